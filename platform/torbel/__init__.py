@@ -1,0 +1,1 @@
+"""People and language models play live economic games together."""

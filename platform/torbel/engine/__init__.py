@@ -1,0 +1,30 @@
+"""All that a game needs. The engine has no Django, no clock and no network."""
+
+from torbel.engine.chat import chat, open_floor
+from torbel.engine.errors import GameError, Rejected
+from torbel.engine.fields import (
+    Amount,
+    Boolean,
+    Choice,
+    Continue,
+    Effect,
+    Field,
+    Form,
+    Integer,
+    PerSeat,
+    SeatChoice,
+    Text,
+)
+from torbel.engine.game import Bot, Game, GameSettings, game
+from torbel.engine.messages import Chain, Figures, Grid, Message, Note, Page, Rows, Said, Series
+from torbel.engine.simulation import simulate
+from torbel.engine.table import Question, Table
+from torbel.engine.values import Phrase, Seat, Share
+from torbel.engine.view import AskView, View
+
+__all__ = [
+    "Amount", "AskView", "Boolean", "Bot", "Chain", "Choice", "Continue", "Effect", "Field",
+    "Figures", "Form", "Game", "GameError", "GameSettings", "Grid", "Integer", "Message", "Note",
+    "Page", "PerSeat", "Phrase", "Question", "Rejected", "Rows", "Said", "Seat", "SeatChoice",
+    "Series", "Share", "Table", "Text", "View", "chat", "game", "open_floor", "simulate",
+]  # fmt: skip

@@ -1,0 +1,51 @@
+"""Turns what a person, a model or a bot gave into an entry for the log."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from torbel.engine.errors import GameError, Rejected
+from torbel.engine.events import Answered, Input, Source
+from torbel.engine.fields import Reading
+from torbel.engine.game import Bot
+from torbel.engine.state import Ask
+from torbel.engine.values import encode
+from torbel.engine.view import ask_view
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An input, and the free text that is stored apart from it."""
+
+    event: Input
+    texts: dict[str, str] = field(default_factory=dict)
+
+
+def chosen(ask: Ask, raw: object, source: Source, clock: float = 0.0) -> Submission:
+    """Check an answer, or raise `Rejected`. Recordings name true seats; all others use labels."""
+    reading = Reading(ask.event.id, None if source == "recorded" else ask.lens.labels)
+    value = encode(ask.event.field.parse(raw, reading))
+    return Submission(
+        Answered(ask.event.id, source, value, value, _since(ask, clock)), reading.texts
+    )
+
+
+def defaulted(ask: Ask, source: Source, clock: float = 0.0, failure: str = "") -> Submission:
+    applied = encode(ask.event.field.fallback())
+    return Submission(Answered(ask.event.id, source, applied, None, _since(ask, clock), failure))
+
+
+def by_bot(ask: Ask, bot: Bot, seed: str) -> Submission:
+    """The bot's randomness comes from the seed and the ask alone, so it survives a restart."""
+    try:
+        raw = bot(ask_view(ask), Random(f"{seed}/bot/{ask.event.id}"))
+    except Exception as error:
+        raise GameError.caused_by(error) from error
+    try:
+        return chosen(ask, raw, "bot", ask.opened)
+    except Rejected as rejection:
+        agent, name = ask.seated.occupant.agent, ask.event.name
+        raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
+
+
+def _since(ask: Ask, clock: float) -> float:
+    return round(max(0.0, clock - ask.opened), 3)

@@ -1,0 +1,62 @@
+"""Talk without turns, within one shared deadline."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from torbel.engine.fields import Text
+from torbel.engine.messages import Said
+from torbel.engine.table import Asking, Question, Table
+from torbel.engine.values import Seat
+
+
+async def open_floor(
+    table: Table,
+    name: str,
+    question: Callable[[Seat], Asking[Any]],
+    hear: Callable[[Seat, Any], bool],
+    limit: int,
+    until: Callable[[], bool] = lambda: False,
+) -> None:
+    """Keep an ask open for every seat, and pass each answer to `hear` as it comes.
+
+    A seat leaves the floor when `hear` returns False, when its time runs out, or after `limit`
+    answers. The floor closes when all have left, or as soon as `until()` holds.
+    """
+    race = table.new_race()
+    spoken: Counter[Seat] = Counter()
+    waiting = {seat: table.open(seat, name, question(seat), race) for seat in table.seats}
+    listening: list[Seat] = []
+    while waiting:
+        seat, value = await table.next_answer(list(waiting.values()))
+        del waiting[seat]
+        spoke = not table.decision(seat, name).defaulted and hear(seat, value)
+        if until():
+            return table.withdraw(waiting.values())
+        if not spoke:
+            continue
+        spoken[seat] += 1
+        again, listening = listening, []
+        if spoken[seat] < limit:
+            # An agent is asked again only after someone else speaks, so it never answers itself.
+            (again if table.occupant(seat).kind == "person" else listening).append(seat)
+        waiting |= {other: table.open(other, name, question(other), race) for other in again}
+    return None
+
+
+async def chat(
+    table: Table, messages: int = 5, max_length: int = 300, seconds: float | None = None
+) -> list[tuple[Seat, str]]:
+    """A chat among the table's seats, each with up to `messages` lines. Returns what was said."""
+    lines: list[tuple[Seat, str]] = []
+    field = Text("Write to your group, or send nothing to leave the chat.", max_length, True)
+
+    def hear(seat: Seat, words: str) -> bool:
+        if words:
+            lines.append((seat, words))
+            table.tell(table.seats, Said(seat, words))
+            table.record("chat", seat=seat, text=words, source=table.decision(seat, "chat"))
+        return bool(words)
+
+    await open_floor(table, "chat", lambda _: Question(field, seconds=seconds), hear, messages)
+    return lines

@@ -1,0 +1,147 @@
+"""Steps a game's coroutine with `send()`. There is no event loop, so play is repeatable."""
+
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from torbel.engine import events
+from torbel.engine.errors import GameError, Line, authors_line, calling_line
+from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
+from torbel.engine.values import Texts
+
+Branch = Coroutine[Any, Any, Any]
+
+
+@dataclass
+class NextAnswer:
+    """Awaited, gives the first answer to any of these asks."""
+
+    asks: Sequence[str]
+
+    def __await__(self) -> Generator["NextAnswer", Answered, Answered]:
+        return (yield self)
+
+
+@dataclass
+class AllOf:
+    """Awaited, runs the branches side by side and gives their results in order."""
+
+    branches: Sequence[Branch]
+
+    def __await__(self) -> Generator["AllOf", list[Any], list[Any]]:
+        return (yield self)
+
+
+@dataclass
+class _Task:
+    branch: Branch
+    finish: Callable[[Any], None]
+    awaits: Sequence[str] = field(default_factory=list)
+
+
+class Driver:
+    """A running game, kept in step with its log.
+
+    Each input that it follows makes the game emit outputs. They wait in `unlogged` until the log
+    shows the same ones, which is how both live play and replay are checked.
+    """
+
+    def __init__(self, script: Callable[["Driver"], Branch], texts: Texts) -> None:
+        self.texts = texts
+        self.error: GameError | None = None
+        self._unlogged: deque[tuple[Output, Line | None]] = deque()
+        self._waiting: dict[str, _Task] = {}
+        self._early: dict[str, Answered] = {}
+        self._stopped = False
+        root = _Task(script(self), lambda outcome: self.emit(Ended(outcome or "completed")))
+        self._guarded(root, None)
+
+    @property
+    def unlogged(self) -> list[Output]:
+        return [] if self.error or self._stopped else [event for event, _ in self._unlogged]
+
+    def emit(self, event: Output) -> None:
+        self._unlogged.append((event, calling_line()))
+
+    def follow(self, event: Event) -> None:
+        """Take the log's next event. A fault is kept in `error`, and halts the game."""
+        if isinstance(event, Stopped):
+            self._stopped = True
+        if self.error or self._stopped:
+            return
+        if not isinstance(event, Input):
+            self._compare(event)
+        elif isinstance(event, Answered):
+            self._deliver(event)
+
+    def _compare(self, logged: Output) -> None:
+        emitted, line = self._unlogged.popleft() if self._unlogged else (None, None)
+        if emitted is logged:
+            return
+        now = events.dump(emitted) if emitted else "nothing"
+        if now != (then := events.dump(logged)):
+            self.error = GameError(
+                "The game does not replay. Was it edited, or does it use a clock, the order of a "
+                f"set, or randomness other than table.random?\n  logged: {then}\n  now:    {now}",
+                line,
+            )
+
+    def _deliver(self, answer: Answered) -> None:
+        task = self._waiting.get(answer.ask)
+        if task is None:
+            self._early[answer.ask] = answer
+            return
+        for ask in task.awaits:
+            del self._waiting[ask]
+        self._guarded(task, answer)
+
+    def _guarded(self, task: _Task, value: Any) -> None:
+        try:
+            self._step(task, value)
+        except Exception as error:
+            self.error = GameError.caused_by(error)
+            self.error.__cause__ = None if error is self.error else error
+
+    def _step(self, task: _Task, value: Any) -> None:
+        while True:
+            try:
+                wanted = task.branch.send(value)
+            except StopIteration as done:
+                result = done.value
+                break
+            if isinstance(wanted, AllOf):
+                return self._fork(task, wanted.branches)
+            if not isinstance(wanted, NextAnswer):
+                raise GameError(
+                    "A game may await only its table, not asyncio or other libraries.",
+                    authors_line(reversed(list(_frames(task.branch)))),
+                )
+            answered = next((ask for ask in wanted.asks if ask in self._early), None)
+            if answered is None:
+                task.awaits = wanted.asks
+                self._waiting.update(dict.fromkeys(wanted.asks, task))
+                return None
+            value = self._early.pop(answered)
+        return task.finish(result)
+
+    def _fork(self, parent: _Task, branches: Sequence[Branch]) -> None:
+        results: dict[int, Any] = {}
+
+        def finisher(index: int) -> Callable[[Any], None]:
+            def finish(result: Any) -> None:
+                results[index] = result
+                if len(results) == len(branches):
+                    self._step(parent, [results[i] for i in range(len(branches))])
+
+            return finish
+
+        for index, branch in enumerate(branches):
+            self._step(_Task(branch, finisher(index)), None)
+
+
+def _frames(awaitable: Any) -> Iterator[tuple[FrameType, int]]:
+    while frame := getattr(awaitable, "cr_frame", None):
+        yield frame, frame.f_lineno
+        awaitable = awaitable.cr_await

@@ -1,0 +1,57 @@
+"""What can go wrong in play, and where in the author's code it happened."""
+
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from types import FrameType
+
+Line = tuple[str, int]
+
+_ENGINE = str(Path(__file__).parent)
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+class Rejected(Exception):
+    """An answer that changed nothing. `code` is for programs; the message is for the player."""
+
+    def __init__(self, message: str, code: str = "invalid") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class GameError(Exception):
+    """A mistake in a game's code, with the author's line where it is known."""
+
+    def __init__(self, problem: str, line: Line | None = None) -> None:
+        super().__init__(f"{line[0]}, line {line[1]}: {problem}" if line else problem)
+        self.problem = problem
+        self.line = line
+
+    @classmethod
+    def caused_by(cls, error: Exception) -> "GameError":
+        if isinstance(error, GameError) and error.line:
+            return error
+        frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+        problem = str(error) if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
+        return cls(problem, authors_line(frames))
+
+
+@cache
+def _is_authors(file: str) -> bool:
+    standard = file.startswith(_STANDARD_LIBRARY) and "site-packages" not in file
+    return not (standard or file.startswith((_ENGINE, "<")))
+
+
+def authors_line(frames: Iterable[tuple[FrameType, int]]) -> Line | None:
+    """The first of these frames that is neither the engine's nor Python's own."""
+    for frame, number in frames:
+        if _is_authors(frame.f_code.co_filename):
+            return frame.f_code.co_filename, number
+    return None
+
+
+def calling_line() -> Line | None:
+    return authors_line(traceback.walk_stack(sys._getframe(1)))

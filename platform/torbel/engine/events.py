@@ -1,0 +1,149 @@
+"""The entries of a log. Inputs come from outside a game; outputs are what it emits in return.
+
+These classes are the stored format. Add optional fields freely; never rename one, or change a
+default, since defaults are left out of the log.
+"""
+
+from decimal import Decimal
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from torbel.engine.fields import AnyField
+
+Kind = Literal["person", "model", "bot", "recording"]
+Source = Literal[
+    "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform"
+]
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """Where in the study something happened. Each counts from 1; 0 means not applicable."""
+
+    part: int = 0
+    generation: int = 0
+    generations: int = 0
+    play: int = 0
+    plays: int = 0
+    round: int = 0
+    rounds: int = 0
+
+
+class Occupant(Struct, frozen=True, omit_defaults=True):
+    agent: str
+    kind: Kind
+    participant: int | None = None
+
+
+class _Event(Struct, tag_field="event", omit_defaults=True):
+    pass
+
+
+class Answered(_Event, tag="answered"):
+    """`chosen` is None where the default was applied."""
+
+    ask: str
+    source: Source
+    applied: Any
+    chosen: Any = None
+    seconds: float = 0.0
+    failure: str = ""
+
+    @property
+    def defaulted(self) -> bool:
+        return self.source in ("timeout", "model_failure")
+
+
+class Attendance(_Event, tag="attendance"):
+    """A person stopped answering, or came back. Nobody waits for someone who is away."""
+
+    seat: int
+    away: bool
+
+
+class Stopped(_Event, tag="stopped"):
+    """The log was ended from outside. This needs no game code, so it works on a broken game."""
+
+    outcome: str
+
+
+class Seated(_Event, tag="seated"):
+    seat: int
+    player: int
+    occupant: Occupant
+    tag: str = ""
+
+
+class Began(_Event, tag="began"):
+    part: int
+    game: str
+    title: str
+    instructions: str
+
+
+class Asked(_Event, tag="asked"):
+    id: str
+    seat: int
+    name: str
+    field: AnyField
+    place: Place
+    show: list[dict[str, Any]] = []
+    facts: dict[str, Any] = {}
+    seconds: float | None = None
+    min_seconds: float = 0
+    # Asks with one `race` share a deadline, and an answer to one may withdraw the others.
+    race: str = ""
+    # Not a decision in a game: reading the instructions, for one.
+    aside: bool = False
+
+
+class Withdrawn(_Event, tag="withdrawn"):
+    ask: str
+
+
+class Told(_Event, tag="told"):
+    """With `pin`, the message stays in view until another has that pin."""
+
+    audience: list[int]
+    message: dict[str, Any]
+    place: Place
+    pin: str = ""
+
+
+class Relabelled(_Event, tag="relabelled"):
+    """Each viewer's private labels for seats. An empty set of labels restores the public ones."""
+
+    labels: dict[int, dict[int, str]]
+
+
+class Paid(_Event, tag="paid"):
+    seat: int
+    points: Decimal
+    place: Place
+
+
+class Recorded(_Event, tag="recorded"):
+    table: str
+    row: dict[str, Any]
+    place: Place
+
+
+class Ended(_Event, tag="ended"):
+    outcome: str
+
+
+Input = Answered | Attendance | Stopped
+Output = Seated | Began | Asked | Withdrawn | Told | Relabelled | Paid | Recorded | Ended
+Event = Input | Output
+
+_encoder = msgspec.json.Encoder()
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+def dump(event: Event) -> str:
+    return _encoder.encode(event).decode()
+
+
+def load(stored: str) -> Event:
+    return _decoder.decode(stored)

@@ -1,0 +1,139 @@
+"""How a game is declared: its rules as one coroutine, with settings, instructions and bots."""
+
+import inspect
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, Literal, TypeVar
+
+import jinja2
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from torbel.engine.errors import GameError, calling_line
+from torbel.engine.numbers import tidy
+from torbel.engine.table import Table
+from torbel.engine.view import AskView
+
+Bot = Callable[[AskView, Random], object]
+Memory = Literal["none", "full"]
+
+
+class GameSettings(BaseModel):
+    """The keys of a part in the study file. Every game has these, and adds its own."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    generations: PositiveInt = 1
+    """How many times the game is played. Between them, the better half survives."""
+    strategies: bool | None = None
+    """Whether each new player writes a strategy. By default, when there are several generations."""
+    unselected: Literal["stay", "leave"] = "stay"
+    """Whether a person who is not selected goes on as a newcomer, or is paid and leaves."""
+    replacement: str | None = None
+    """The agent that takes the seat of a person who leaves."""
+
+    @property
+    def writes_strategies(self) -> bool:
+        return self.generations > 1 if self.strategies is None else self.strategies
+
+    def problem(self, players: int) -> str | None:
+        """Why these settings cannot be played by this many, if they cannot."""
+        return None
+
+
+S = TypeVar("S", bound=GameSettings)
+
+_TEMPLATES = jinja2.Environment(
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: tidy(value, 6) if type(value) in (Decimal, int) else value,
+)
+
+
+@dataclass(frozen=True)
+class Game(Generic[S]):
+    name: str
+    title: str
+    play: Callable[[Table, S], Coroutine[Any, Any, None]]
+    settings: type[S]
+    template: jinja2.Template
+    source: Path
+    players: int
+    group: int | None = None
+    memory: Memory = "full"
+    bots: Mapping[str, Bot] = field(default_factory=dict)
+    demo: Mapping[str, Any] = field(default_factory=dict)
+
+    def problem(self, settings: S, players: int) -> str | None:
+        if self.group and players % self.group:
+            return f"{self.name} needs a multiple of {self.group} players, not {players}"
+        return settings.problem(players)
+
+    def instructions(self, settings: S, players: int) -> str:
+        try:
+            return self.template.render(dict(settings), players=players, settings=settings).strip()
+        except jinja2.TemplateError as error:
+            raise GameError(f"In the instructions of {self.name}: {error}") from None
+
+    def bot(self, name: str) -> Bot:
+        """The named bot. Asked for a strategy, it gives the first line of its docstring."""
+        policy = self.bots[name]
+        strategy = (inspect.getdoc(policy) or f"I play as {name}.").splitlines()[0]
+        return lambda ask, random: strategy if ask.name == "strategy" else policy(ask, random)
+
+
+def random_bot(ask: AskView, random: Random) -> object:
+    """I choose at random."""
+    return ask.field.sample(random)
+
+
+def game(
+    *,
+    settings: type[S] = GameSettings,  # type: ignore[assignment]  # S has no default before 3.13
+    instructions: str | None = None,
+    title: str | None = None,
+    group: int | None = None,
+    players: int | None = None,
+    memory: Memory = "full",
+    bots: Mapping[str, Bot] | None = None,
+    demo: Mapping[str, Any] | None = None,
+) -> Callable[[Callable[[Table, S], Coroutine[Any, Any, None]]], Game[S]]:
+    """Declare a game.
+
+    instructions: a Markdown file beside the game, or else the function's docstring. Either is a
+        Jinja template over the settings and `players`.
+    group: split the society into fixed groups of this size, and play once for each.
+    players: the size of society for the demo and the conformance test.
+    memory: whether a model's prompt holds its history, unless the study says otherwise.
+    demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
+    """
+
+    def declare(play: Callable[[Table, S], Coroutine[Any, Any, None]]) -> Game[S]:
+        if not inspect.iscoroutinefunction(play):
+            raise GameError("A game is an `async def`.", calling_line())
+        source = Path(inspect.getfile(play))
+        text = (
+            source.with_name(instructions).read_text(encoding="utf-8")
+            if instructions
+            else inspect.getdoc(play)
+        )
+        if not text:
+            raise GameError("A game needs instructions: a docstring, or a file.", calling_line())
+        return Game(
+            name=play.__name__,
+            title=title or play.__name__.replace("_", " ").capitalize(),
+            play=play,
+            settings=settings,
+            template=_TEMPLATES.from_string(text),
+            source=source,
+            players=players or group or 2,
+            group=group,
+            memory=memory,
+            bots={"random": random_bot, **(bots or {})},
+            demo=demo or {},
+        )
+
+    return declare

@@ -1,0 +1,50 @@
+"""Numbers as people type and read them."""
+
+import re
+import unicodedata
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from torbel.engine.errors import Rejected
+
+_PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}(,[0-9]{3})+\.[0-9]+")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_WIDE = Context(prec=200, rounding=ROUND_HALF_UP)
+_LONGEST = 60
+
+
+def read_number(raw: object) -> Decimal:
+    """Take `2,5`, ` 7 ` and full-width digits as meant. Refuse `1,250`, which has two readings."""
+    if isinstance(raw, int | float | Decimal) and not isinstance(raw, bool):
+        number = Decimal(repr(raw)) if isinstance(raw, float) else Decimal(raw)
+        if number.is_finite() and abs(number.adjusted()) < _LONGEST:
+            return number
+    elif isinstance(raw, str) and len(raw) < _LONGEST:
+        typed = "".join(map(_ascii, raw.strip()))
+        if _MAYBE_THOUSANDS.fullmatch(typed):
+            raise Rejected(f"{typed} can be read two ways. Leave out the thousands separator.")
+        if _GROUPED.fullmatch(typed):
+            return Decimal(typed.replace(",", ""))
+        if _PLAIN.fullmatch(typed):
+            return Decimal(typed.replace(",", "."))
+    raise Rejected("Enter a number.")
+
+
+def _ascii(character: str) -> str:
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    return {"\uff0e": ".", "\uff0c": ",", "\uff0d": "-", "−": "-"}.get(character, character)
+
+
+def exact(number: Decimal | int) -> str:
+    """Every digit, with no exponent and no trailing zeros: the form for logs and exports."""
+    return f"{Decimal(number).normalize(_WIDE):f}" if number else "0"
+
+
+def rounded(number: Decimal | int, places: int) -> Decimal:
+    return Decimal(number).quantize(Decimal(1).scaleb(-places), context=_WIDE)
+
+
+def tidy(number: Decimal | int, places: int = 2) -> str:
+    """The form for screens and prompts."""
+    return f"{Decimal(exact(rounded(number, places))):,f}".replace("-", "−")

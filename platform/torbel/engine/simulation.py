@@ -1,0 +1,94 @@
+"""A society played in memory, with no database and no clock: for tests and for planning."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from torbel.engine import answers
+from torbel.engine.answers import Submission
+from torbel.engine.driver import Driver
+from torbel.engine.errors import GameError
+from torbel.engine.events import Event, Occupant, Paid, Recorded
+from torbel.engine.game import Game
+from torbel.engine.society import Part, Plan
+from torbel.engine.state import Ask, State
+from torbel.engine.values import Texts, decode
+
+LONGEST_LOG = 1_000_000
+
+
+class Simulation:
+    def __init__(self, plan: Plan, log: Iterable[Event] = (), texts: Texts | None = None) -> None:
+        """Start a society, or resume it from its log. Raises `GameError` where the game fails."""
+        self.plan = plan
+        self.log: list[Event] = []
+        self.state = State()
+        self.state.texts.update(texts or {})
+        self._driver = Driver(plan.script, self.state.texts)
+        self._append(log)
+        self._settle()
+
+    def submit(self, submission: Submission) -> None:
+        self.state.texts.update(submission.texts)
+        self._append([submission.event])
+        self._settle()
+
+    def finish(
+        self, answer: Callable[[Ask], Submission], longest: int = LONGEST_LOG
+    ) -> "Simulation":
+        """Answer the oldest open ask until the society ends."""
+        while self.state.outcome is None:
+            if len(self.log) > longest:
+                raise GameError(f"The game has not ended after {longest:,} events.")
+            self.submit(answer(next(iter(self.state.open.values()))))
+        return self
+
+    def points(self) -> dict[int, Decimal]:
+        """Each seat's points over the whole log."""
+        totals = dict.fromkeys(self.state.seats, Decimal(0))
+        for event in self.log:
+            if isinstance(event, Paid):
+                totals[event.seat] += event.points
+        return totals
+
+    def rows(self, table: str) -> list[dict[str, Any]]:
+        """What the game recorded in that table, with where it did so."""
+        return [
+            {
+                "generation": event.place.generation,
+                "play": event.place.play,
+                "round": event.place.round,
+                **decode(event.row, self.state.texts),
+            }
+            for event in self.log
+            if isinstance(event, Recorded) and event.table == table
+        ]
+
+    def _settle(self) -> None:
+        self._append(self._driver.unlogged)
+        if self._driver.error:
+            raise self._driver.error
+
+    def _append(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self.log.append(event)
+            self.state.apply(event)
+            self._driver.follow(event)
+
+
+def plan_for(
+    game: Game[Any], bots: Sequence[str], settings: Mapping[str, Any], seed: object = 1
+) -> Plan:
+    checked = game.settings.model_validate(settings)
+    if problem := game.problem(checked, len(bots)):
+        raise ValueError(problem)
+    return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)])
+
+
+def simulate(game: Game[Any], bots: Sequence[str], seed: object = 1, **settings: Any) -> Simulation:
+    """Play a whole game among the named bots, seated in the order given."""
+    plan = plan_for(game, bots, settings, seed)
+    policies = {name: game.bot(name) for name in bots}
+    return Simulation(plan).finish(
+        lambda ask: answers.by_bot(ask, policies[ask.seated.occupant.agent], plan.seed)
+    )

@@ -1,0 +1,268 @@
+"""The table is all that a game can do: ask, tell, pay, record, and split into branches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from random import Random
+from typing import Any, Generic, TypeVar, cast
+
+from msgspec.structs import replace
+
+from torbel.engine import events
+from torbel.engine.driver import AllOf, Driver, NextAnswer
+from torbel.engine.errors import GameError
+from torbel.engine.events import Occupant, Place
+from torbel.engine.fields import AnyField, Field
+from torbel.engine.messages import Message, Note
+from torbel.engine.numbers import exact
+from torbel.engine.values import Decision, Seat, decode, encode
+
+T = TypeVar("T")
+Audience = Seat | Iterable[Seat]
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    """A field, with what is shown beside it.
+
+    `facts` repeats for bots and outside programs what `show` says in words. The seat gets both.
+    """
+
+    field: Field[T]
+    show: Sequence[Message] = ()
+    facts: Mapping[str, object] | None = None
+    seconds: float | None = None
+    min_seconds: float = 0
+    aside: bool = False
+
+
+Asking = Field[T] | Question[T]
+
+
+@dataclass
+class Stage:
+    """What all the branches of one log share."""
+
+    driver: Driver
+    seed: str
+    agents: Mapping[str, Occupant] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict)
+    seated: dict[Seat, events.Seated] = field(default_factory=dict)
+    points: dict[Seat, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    decisions: dict[tuple[Seat, str], Decision] = field(default_factory=dict)
+    players: int = 0
+
+
+class Table:
+    """One branch of play. It has its own random stream and ask ids, which its path decides, so
+    the order in which other branches' answers arrive cannot change them."""
+
+    def __init__(
+        self, stage: Stage, path: str, seats: Iterable[Seat], place: Place, seconds: float | None
+    ) -> None:
+        self.seats = list(seats)
+        self.place = place
+        self.seconds = seconds
+        self.stage = stage
+        self._path = path
+        self._forks = 0
+        self._races = 0
+        self._asked: Counter[Seat] = Counter()
+        self._open: dict[str, events.Asked] = {}
+
+    @cached_property
+    def random(self) -> Random:
+        return Random(f"{self.stage.seed}/{self._path}")
+
+    def rounds(self, count: int) -> Iterator[int]:
+        for number in range(1, count + 1):
+            self.place = replace(self.place, round=number, rounds=count)
+            yield number
+
+    def plays(self, count: int) -> Iterator[int]:
+        for number in range(1, count + 1):
+            self.place = replace(self.place, play=number, plays=count, round=0, rounds=0)
+            yield number
+
+    async def ask(self, seat: Seat, name: str, question: Asking[T]) -> T:
+        _, value = await self.next_answer([self.open(seat, name, question)])
+        return cast(T, value)
+
+    async def ask_all(
+        self,
+        name: str,
+        question: Asking[T] | Callable[[Seat], Asking[T]],
+        seats: Iterable[Seat] | None = None,
+    ) -> dict[Seat, T]:
+        """Sealed answers from all at once. Give a function to ask each seat its own question."""
+        asks = [
+            self.open(seat, name, question(seat) if callable(question) else question)
+            for seat in (self.seats if seats is None else seats)
+        ]
+        return dict([await self.next_answer([ask]) for ask in asks])
+
+    async def ask_first(
+        self, name: str, question: Asking[T], seats: Iterable[Seat] | None = None
+    ) -> tuple[Seat, T] | None:
+        """The first seat to answer, and its answer. None if nobody does."""
+        race = self.new_race()
+        waiting = {
+            seat: self.open(seat, name, question, race)
+            for seat in (self.seats if seats is None else seats)
+        }
+        while waiting:
+            seat, value = await self.next_answer(list(waiting.values()))
+            del waiting[seat]
+            if not self.decision(seat, name).defaulted:
+                self.withdraw(waiting.values())
+                return seat, value
+        return None
+
+    async def parallel(self, *branches: Callable[["Table"], Coroutine[Any, Any, T]]) -> list[T]:
+        """Run functions side by side, each at a table of its own with the same seats."""
+        return await self._branch([(self.seats, branch) for branch in branches])
+
+    async def in_groups(
+        self, groups: Iterable[Sequence[Seat]], play: Callable[["Table"], Coroutine[Any, Any, T]]
+    ) -> list[T]:
+        """Run `play` for each group at its own table. No group waits for another."""
+        return await self._branch([(group, play) for group in groups])
+
+    def groups(self, size: int, shuffle: bool = False) -> list[list[Seat]]:
+        if len(self.seats) % size:
+            raise GameError(f"{len(self.seats)} players do not split into groups of {size}.")
+        seats = self.random.sample(self.seats, len(self.seats)) if shuffle else self.seats
+        return [sorted(seats[start : start + size]) for start in range(0, len(seats), size)]
+
+    def others(self, seat: Seat) -> list[Seat]:
+        return [other for other in self.seats if other != seat]
+
+    def tell(self, audience: Audience, message: Message | str, pin: str = "") -> None:
+        """With `pin`, it stays in view, and in every prompt, until another takes that pin."""
+        seats = [audience] if isinstance(audience, int) else audience
+        if isinstance(message, str):
+            message = Note("{text}", text=message)
+        if not isinstance(message, Message):
+            raise GameError("Tell a message, such as Note(...) or Rows(...), or plain text.")
+        self._emit(events.Told(sorted(map(self._number, seats)), message.logged, self.place, pin))
+
+    def pay(self, seat: Seat, points: Decimal | int) -> None:
+        if not isinstance(points, Decimal | int):
+            raise GameError(f"Points are whole numbers or Decimal, not {type(points).__name__}.")
+        self.stage.points[seat] += points
+        self._emit(events.Paid(self._number(seat), Decimal(exact(points)), self.place))
+
+    def points(self, seat: Seat) -> Decimal:
+        """What the seat has been paid in this generation."""
+        return self.stage.points[seat]
+
+    def record(self, table: str, /, **row: object) -> None:
+        """Add a row to an exported table. No player sees it."""
+        if not table.isidentifier():
+            raise GameError(f"{table!r} cannot name a table. Use letters, digits and _.")
+        self._emit(events.Recorded(table, encode(row), self.place))
+
+    def decision(self, seat: Seat, name: str) -> Decision:
+        """The seat's latest ask of that name."""
+        return self.stage.decisions[seat, name]
+
+    def player(self, seat: Seat) -> int:
+        return self.stage.seated[seat].player
+
+    def occupant(self, seat: Seat) -> Occupant:
+        return self.stage.seated[seat].occupant
+
+    def replace(self, seat: Seat, occupant: Occupant | None = None) -> None:
+        """Put a new player in the seat: someone else, or the same occupant under a new name."""
+        occupant = occupant or self.occupant(seat)
+        self.stage.players += 1
+        tag = self.stage.tags.get(occupant.kind, "")
+        self.stage.seated[seat] = events.Seated(int(seat), self.stage.players, occupant, tag)
+        self._emit(self.stage.seated[seat])
+
+    def shuffle_labels(self) -> None:
+        """Give each seat fresh letters for the others at this table, so nobody can be tracked."""
+        labels = {}
+        for viewer in self.seats:
+            others = self.random.sample(self.others(viewer), len(self.seats) - 1)
+            named = {int(seat): _letters(index) for index, seat in enumerate(others)}
+            labels[int(viewer)] = {int(viewer): "you", **named}
+        self._emit(events.Relabelled(labels))
+
+    def restore_labels(self) -> None:
+        self._emit(events.Relabelled({int(viewer): {} for viewer in self.seats}))
+
+    # The pieces that the ways of asking are made from.
+
+    def open(self, seat: Seat, name: str, question: Asking[Any], race: str = "") -> str:
+        if isinstance(question, Field):
+            question = Question(question)
+        if not isinstance(question, Question):
+            raise GameError("Ask with a field, such as Integer(...), or a Question(...).")
+        question.field.fallback()
+        self._asked[seat] += 1
+        ask = events.Asked(
+            id=f"{self._path}/{seat}.{self._asked[seat]}",
+            seat=self._number(seat),
+            name=name,
+            field=cast(AnyField, question.field),
+            place=self.place,
+            show=[message.logged for message in question.show],
+            facts=encode(question.facts or {}),
+            seconds=_float(question.seconds or self.seconds),
+            min_seconds=float(question.min_seconds),
+            race=race,
+            aside=question.aside,
+        )
+        self._open[ask.id] = ask
+        self._emit(ask)
+        return ask.id
+
+    def new_race(self) -> str:
+        self._races += 1
+        return f"{self._path}/race.{self._races}"
+
+    async def next_answer(self, asks: Sequence[str]) -> tuple[Seat, Any]:
+        answer = await NextAnswer(asks)
+        ask = self._open.pop(answer.ask)
+        seat = Seat(ask.seat)
+        self.stage.decisions[seat, ask.name] = Decision(ask.id, answer.defaulted)
+        return seat, decode(answer.applied, self.stage.driver.texts)
+
+    def withdraw(self, asks: Iterable[str]) -> None:
+        for ask in asks:
+            del self._open[ask]
+            self._emit(events.Withdrawn(ask))
+
+    async def _branch(
+        self, branches: Sequence[tuple[Sequence[Seat], Callable[["Table"], Coroutine[Any, Any, T]]]]
+    ) -> list[T]:
+        self._forks += 1
+        running = [
+            play(
+                Table(
+                    self.stage, f"{self._path}.{self._forks}.{n}", seats, self.place, self.seconds
+                )
+            )
+            for n, (seats, play) in enumerate(branches, 1)
+        ]
+        return await AllOf(running) if running else []
+
+    def _number(self, seat: Seat) -> int:
+        if seat not in self.stage.seated:
+            raise GameError(f"{seat!r} is not a seat. Take seats from table.seats.")
+        return int(seat)
+
+    def _emit(self, event: events.Output) -> None:
+        self.stage.driver.emit(event)
+
+
+def _float(seconds: float | None) -> float | None:
+    return None if seconds is None else float(seconds)
+
+
+def _letters(index: int) -> str:
+    rest, letter = divmod(index, 26)
+    return (_letters(rest - 1) if rest else "") + chr(ord("A") + letter)

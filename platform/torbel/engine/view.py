@@ -1,0 +1,63 @@
+"""The one exit for what a seat may see. Browsers, models and bots all get it from here."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from torbel.engine.events import Place
+from torbel.engine.fields import Field, Hold
+from torbel.engine.messages import Shown
+from torbel.engine.state import Ask, State
+
+
+class AskView(Struct):
+    id: str
+    name: str
+    field: Field[Any]
+    place: Place
+    show: list[Shown]
+    facts: dict[str, Any]
+
+
+class Entry(Struct):
+    place: Place
+    message: Shown
+
+
+class View(Struct):
+    you: str
+    title: str
+    instructions: str
+    place: Place
+    pins: list[Shown]
+    history: list[Entry]
+    asks: list[AskView]
+
+
+def view_of(state: State, number: int, since: int | None = None) -> View:
+    """A seat's view, with its history from entry `since`, or else the present player's own."""
+    seat = state.seats[number]
+    history = seat.history[seat.arrived if since is None else since :]
+    return View(
+        you=f"Player {seat.seated.player}",
+        title=state.part.title if state.part else "",
+        instructions=state.part.instructions if state.part else "",
+        place=seat.place,
+        pins=[pin.lens.show(pin.event.message) for pin in seat.pins.values()],
+        history=[
+            Entry(heard.event.place, heard.lens.show(heard.event.message)) for heard in history
+        ],
+        asks=[ask_view(ask) for ask in seat.open.values() if not isinstance(ask.event.field, Hold)],
+    )
+
+
+def ask_view(ask: Ask) -> AskView:
+    event, lens = ask.event, ask.lens
+    return AskView(
+        event.id,
+        event.name,
+        event.field.shown(lens),
+        event.place,
+        lens.show(event.show),
+        lens.fact(event.facts),
+    )
