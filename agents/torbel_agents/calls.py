@@ -1,0 +1,36 @@
+"""The record of a model call, and the names of the ways in which one fails."""
+
+from decimal import Decimal
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Failure = Literal[
+    "parse",
+    "invalid",
+    "refusal",
+    "length",
+    "quota",
+    "auth",
+    "server",
+    "request",
+    "context",
+    "deadline",
+]
+
+
+class Call(Struct, kw_only=True):
+    """One HTTP attempt. `cost` is in US dollars, and None when it is unknown."""
+
+    attempt: int
+    model: str
+    model_version: str = ""
+    prompt: list[dict[str, Any]]
+    reply: str = ""
+    reasoning: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    seconds: float = 0.0
+    failure: Failure | Literal[""] = ""
+    error: str = ""

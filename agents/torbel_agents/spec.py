@@ -1,0 +1,104 @@
+"""An `[agents.x]` table of the study file that names a model."""
+
+import re
+from decimal import Decimal
+from difflib import get_close_matches
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+# Each provider's usual key variables, the preferred one first.
+KEY_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "openai-chat": ("OPENAI_API_KEY",),
+    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    "google-gla": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    "openrouter": ("OPENROUTER_API_KEY",),
+}
+
+
+class ModelSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    model: str
+    """The provider and its name for the model, such as "anthropic:claude-sonnet-4-5"."""
+    base_url: str | None = None
+    """Another server that speaks the provider's protocol. It gets no key unless one is named."""
+    api_key_env: str | None = None
+    """The name of the environment variable that holds the key."""
+    max_tokens: int = Field(default=1024, ge=16)
+    """The most tokens in one reply, thinking included."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    """The sampling temperature. By default, the provider's."""
+    thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh"] | None = None
+    """The model's built-in thinking: on, off or an effort. By default, the provider's."""
+    memory: Literal["none", "full"] | None = None
+    """Whether the prompt holds all that the player has been told. By default, the game says."""
+    persona: str = ""
+    """Text added to the system prompt."""
+    output: Literal["native", "tool", "prompted"] | None = None
+    """How the answer's schema reaches the model. By default, native wherever it is supported."""
+    reasoning: bool = True
+    """Whether the model writes a short reason before its answer."""
+    attempts: int = Field(default=3, ge=1, le=10)
+    """How many unusable replies make a failure."""
+    concurrency: int | None = Field(default=None, ge=1)
+    """The most calls in flight to this provider and endpoint: 32, or 4 behind `base_url`."""
+    seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+    """The time allowed for an ask that has no deadline."""
+    input_price: Decimal | None = Field(default=None, ge=0)
+    """US dollars per million input tokens, in place of the published price."""
+    output_price: Decimal | None = Field(default=None, ge=0)
+    """US dollars per million output tokens, in place of the published price."""
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0].removesuffix("-gla")
+
+    @property
+    def name(self) -> str:
+        return self.model.partition(":")[2]
+
+    @property
+    def calls_in_flight(self) -> int:
+        return self.concurrency or (4 if self.base_url else 32)
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        provider, _, name = model.partition(":")
+        known = ", ".join(known for known in KEY_VARIABLES if known != "google-gla")
+        if not name.strip():
+            raise ValueError(f'Write "provider:model", where the provider is one of {known}.')
+        if provider not in KEY_VARIABLES:
+            close = get_close_matches(provider.lower(), KEY_VARIABLES, n=1)
+            hint = f'Did you mean "{close[0]}"?' if close else f"Use one of {known}."
+            raise ValueError(f'There is no provider "{provider}". {hint}')
+        return model
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_web_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError('Give a full address, such as "http://127.0.0.1:8089/v1".')
+        if "@" in parts.netloc:
+            raise ValueError("Leave the password out of the address, and use api_key_env.")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError("Give the name of an environment variable, not the key itself.")
+        return name
+
+    @model_validator(mode="after")
+    def _has_both_prices(self) -> Self:
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("Give both input_price and output_price, or neither.")
+        return self
