@@ -1,0 +1,128 @@
+import { announce, flagTab } from "./alerts.js";
+import { AskCard } from "./ask.js";
+import { TICK_MS } from "./countdown.js";
+import { fill, h, present } from "./dom.js";
+import { placeKey } from "./place.js";
+import { words } from "./words.js";
+
+// A live ask may be absent for a moment between one id and the next.
+const LINGER_MS = 1000;
+// The server's deadline and the page's countdown differ by the time that a frame takes.
+const SLACK_SECONDS = 0.75;
+const HEADINGS = {
+  consent: words.consent,
+  instructions: words.instructions,
+  quiz: words.quiz,
+  survey: words.survey,
+  debrief: words.debrief,
+};
+
+const keyOf = (ask) => (ask.live ? `${ask.name} ${placeKey(ask.place)}` : ask.id);
+
+/** The open asks, and what became of the last one. */
+export class Asks {
+  node = h("div.stack");
+  notice = h("div.stack", { role: "alert" });
+  #cards = new Map();
+  #lingering = new Map();
+  #answer;
+  #onClose;
+
+  constructor({ answer, onClose }) {
+    this.#answer = answer;
+    this.#onClose = onClose;
+    setInterval(() => this.#cards.forEach((card) => card.tick()), TICK_MS);
+  }
+
+  get empty() {
+    return this.#cards.size === 0;
+  }
+
+  pause(paused) {
+    this.#cards.forEach((card) => card.pause(paused));
+  }
+
+  update({ asks, stage, paused }) {
+    const open = new Map(asks.map((ask) => [keyOf(ask), ask]));
+    for (const [key, card] of this.#cards) {
+      if (open.has(key)) continue;
+      if (card.ask.live && card.sent?.value && !asks.length && stage === "play") this.#linger(key);
+      else this.#close(key);
+    }
+    let first = null;
+    for (const [key, ask] of open) {
+      this.#stopLingering(key);
+      if (!this.#cards.has(key)) {
+        const opened = this.#open(key, stage);
+        first ??= opened;
+      }
+      const card = this.#cards.get(key);
+      card.pause(paused);
+      card.update(ask);
+      card.tick();
+    }
+    if (first) flagTab(words.yourTurn());
+    return first;
+  }
+
+  /** Move focus to a new card, unless the person is busy with another. */
+  introduce(card) {
+    if (this.node.contains(document.activeElement)) announce(words.yourTurn());
+    else present(card.node);
+  }
+
+  stored(id) {
+    const card = this.#cardOf(id);
+    card?.stored();
+    if (!card?.ask.live) announce(words.saved());
+  }
+
+  refused({ ask, code, message }) {
+    const card = this.#cardOf(ask);
+    card?.refused(message);
+    if (!card || code === "late" || code === "answered") this.#say(message);
+  }
+
+  #cardOf(id) {
+    return [...this.#cards.values()].find((card) => card.ask.id === id);
+  }
+
+  #open(key, stage) {
+    const card = new AskCard(key, (HEADINGS[stage] ?? words.yourTurn)(), (id, value) => {
+      this.#say("");
+      this.#answer(id, value);
+    });
+    this.#cards.set(key, card);
+    this.node.append(card.node);
+    return card;
+  }
+
+  #linger(key) {
+    if (this.#lingering.has(key)) return;
+    const close = () => {
+      this.#close(key);
+      this.#onClose();
+    };
+    this.#lingering.set(key, setTimeout(close, LINGER_MS));
+  }
+
+  #stopLingering(key) {
+    clearTimeout(this.#lingering.get(key));
+    this.#lingering.delete(key);
+  }
+
+  #close(key) {
+    const card = this.#cards.get(key);
+    const { left } = card.clock;
+    // A chat or a page of results is meant to run out of time.
+    const owed = !card.sent && !card.ask.live && card.ask.field.kind !== "continue";
+    if (owed) this.#say(left !== null && left < SLACK_SECONDS ? words.timedOut() : "");
+    this.#stopLingering(key);
+    this.#cards.delete(key);
+    card.remove();
+  }
+
+  #say(message) {
+    fill(this.notice, message && h("p.banner", {}, message));
+  }
+}

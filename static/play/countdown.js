@@ -1,0 +1,49 @@
+import { h, write } from "./dom.js";
+import { words } from "./words.js";
+
+export const TICK_MS = 200;
+
+/** Seconds that the server gave, counted down on the monotonic clock, never the device's date. */
+export class Countdown {
+  #seconds = null;
+  #since = 0;
+  paused = false;
+
+  set(seconds) {
+    this.#seconds = seconds ?? null;
+    this.#since = performance.now();
+  }
+
+  pause(paused) {
+    this.set(this.left);
+    this.paused = paused;
+  }
+
+  /** Null when there is no limit. */
+  get left() {
+    if (this.#seconds === null || this.paused) return this.#seconds;
+    return Math.max(0, this.#seconds - (performance.now() - this.#since) / 1000);
+  }
+}
+
+/** A countdown's dial and figures. Call `draw` on every tick. */
+export class Clock extends Countdown {
+  node = h("p.clock", { role: "timer" });
+  total = null;
+
+  constructor(wording = words.timeLeft) {
+    super();
+    this.wording = wording;
+  }
+
+  draw() {
+    const left = this.left;
+    this.node.hidden = left === null;
+    if (left === null) return;
+    const whole = Math.ceil(left);
+    const time = `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+    const running = whole ? this.wording(time) : words.timeUp();
+    write(this.node, this.paused ? words.timePaused(time) : running);
+    this.node.style.setProperty("--left", this.total ? left / this.total : 1);
+  }
+}

@@ -1,0 +1,25 @@
+import { h, newId } from "../dom.js";
+import { words } from "../words.js";
+import { radios } from "./choice.js";
+import { fixed, submitButton } from "./parts.js";
+
+export function proceed({ prompt }, { nested }) {
+  return fixed(true, nested ? h("p", {}, prompt) : h("div"), [submitButton(prompt)]);
+}
+
+/** Both answers look alike, so that neither is suggested. */
+export function boolean({ prompt, yes = words.yes(), no = words.no() }, { send, nested }) {
+  const options = [
+    [true, yes],
+    [false, no],
+  ];
+  if (nested) return radios(prompt, options);
+  const id = newId();
+  const button = ([value, label]) =>
+    h(
+      "button.button.large",
+      { type: "button", "aria-describedby": id, onclick: () => send(value) },
+      label,
+    );
+  return fixed(null, h("p.prompt", { id }, prompt), options.map(button));
+}

@@ -1,0 +1,140 @@
+// Integers and amounts. Nothing is filled in at first, since a starting value would anchor people.
+
+import { h, newId, write } from "../dom.js";
+import { percent, readNumber, rounded, tidy } from "../numbers.js";
+import { words } from "../words.js";
+import { blaming, fixed, submitButton } from "./parts.js";
+
+const SLIDER_STOPS = 100;
+const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
+
+export function number(field, { nested }) {
+  const range = new Range(field);
+  if (!range.span) return onlyValue(field);
+
+  const hint = h("p.hint", { id: newId() }, range.description);
+  const box = h("input", {
+    id: newId(),
+    type: "text",
+    // The number pads of phones have no minus sign.
+    inputmode: range.low >= 0 && (range.whole ? "numeric" : "decimal"),
+    autocomplete: "off",
+    "aria-describedby": hint.id,
+  });
+  const choose = (share) => {
+    box.value = range.at(share);
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  const bar = slider(field, range, choose);
+  const picks = nested ? null : quickPicks(range, choose);
+  const effects = field.preview?.length ? preview(field.preview) : null;
+  const refresh = () => {
+    const value = range.read(box.value);
+    for (const part of [bar, picks, effects]) part?.show(value);
+  };
+  box.addEventListener("input", refresh);
+  refresh();
+
+  return {
+    node: h(
+      "div.field",
+      {},
+      h("div", {}, h("label.prompt", { for: box.id }, field.prompt), hint),
+      h(picks ? "div.entry.with-picks" : "div.entry", {}, box, bar.node, picks?.node),
+      effects?.node,
+    ),
+    read: () => box.value,
+    write(draft) {
+      box.value = draft ?? "";
+      refresh();
+    },
+    missing: () => !box.value.trim() && words.enterNumber(),
+    blame: blaming(box),
+  };
+}
+
+class Range {
+  constructor(field) {
+    this.field = field;
+    this.whole = field.kind === "integer";
+    this.places = this.whole ? 0 : 2;
+    this.low = Number(field.low);
+    this.high = Number(field.high);
+    this.span = this.high - this.low;
+    const describe = this.whole ? words.wholeRange : words.amountRange;
+    this.description = describe(tidy(field.low), tidy(field.high));
+  }
+
+  /** The text for a share of the way up. The top is the server's own, exact at any size. */
+  at(share) {
+    if (share === 1) return String(this.field.high);
+    return String(rounded(this.low + share * this.span, this.places));
+  }
+
+  /** Null unless the text is a valid answer. */
+  read(text) {
+    const value = readNumber(text);
+    const valid = value >= this.low && value <= this.high && value === rounded(value, this.places);
+    return valid ? value : null;
+  }
+}
+
+function onlyValue({ prompt, low }) {
+  const node = h("div", {}, h("p.prompt", {}, prompt), h("p.hint", {}, words.onlyValue(tidy(low))));
+  return fixed(String(low), node, [submitButton(words.continueWith(tidy(low)))]);
+}
+
+function slider(field, range, choose) {
+  const stops = Math.min(SLIDER_STOPS, Math.round(range.span * 10 ** range.places));
+  const slide = () => choose(node.value / stops);
+  const node = h("input.slider", {
+    type: "range",
+    max: stops,
+    "aria-label": words.slider(field.prompt),
+    oninput: slide,
+    // The unseen thumb rests at the bottom, where a click moves nothing and so fires no input.
+    onclick: () => node.matches(".unset") && slide(),
+  });
+  function show(value) {
+    const share = value === null ? 0 : (value - range.low) / range.span;
+    node.value = Math.round(share * stops);
+    node.classList.toggle("unset", value === null);
+    node.style.setProperty("--filled", share);
+    node.setAttribute("aria-valuetext", value === null ? words.nothingChosen() : tidy(value));
+  }
+  return { node, show };
+}
+
+function quickPicks(range, choose) {
+  const shares = new Map(QUARTERS.map((share) => [range.at(share), share]));
+  const inPercent = !range.whole && range.low === 0 && shares.size === QUARTERS.length;
+  const buttons = [...shares].map(([text, share]) => {
+    const label = inPercent ? percent(share) : tidy(text);
+    const button = h("button.button", { type: "button", onclick: () => choose(share) }, label);
+    return [Number(text), button];
+  });
+  const group = { role: "group", "aria-label": words.quickPicks() };
+  return {
+    node: h(
+      "div.picks",
+      group,
+      buttons.map(([, button]) => button),
+    ),
+    show: (value) =>
+      buttons.forEach(([pick, button]) => button.setAttribute("aria-pressed", pick === value)),
+  };
+}
+
+function preview(effects) {
+  const results = effects.map(() => h("dd"));
+  const lines = effects.map(({ label }, index) =>
+    h("div", { "aria-atomic": "true" }, h("dt", {}, label), results[index]),
+  );
+  function show(value) {
+    effects.forEach(({ base, per_unit: perUnit }, index) => {
+      const result = rounded(Number(base) + Number(perUnit) * value, 2);
+      write(results[index], value === null ? "–" : tidy(result));
+    });
+  }
+  return { node: h("dl.preview", { "aria-live": "polite" }, lines), show };
+}

@@ -1,0 +1,96 @@
+import { h } from "./dom.js";
+import { recall, remember } from "./memory.js";
+import { appendMessages } from "./messages/index.js";
+import { placeKey, placeName } from "./place.js";
+import { words } from "./words.js";
+
+const MOST_RECENT = 6;
+
+/** All that a seat has been told: in full by round, as recent news, and as this round's talk. */
+export class History {
+  entries = [];
+  #seen = recall("seen");
+  #rounds = h("ol.history", { tabindex: 0, "aria-label": words.history(), hidden: true });
+  #nothing = h("p.hint", {}, words.noHistory());
+  #news = new Feed({ "aria-live": "polite" });
+  #lines = new Feed({ role: "log", tabindex: 0, "aria-label": words.conversation() });
+
+  full = h("section.card", {}, h("h2.eyebrow", {}, words.history()), this.#nothing, this.#rounds);
+  recent = h("section.recent", {}, h("h2.eyebrow", {}, words.recent()), this.#news.node);
+  talk = h("section.card", {}, this.#lines.node);
+
+  constructor() {
+    this.#lines.node.classList.add("talk");
+  }
+
+  add({ from, entries }) {
+    const kept = this.entries.slice(0, from);
+    const restart = kept.length < this.entries.length;
+    if (restart) {
+      this.entries = [];
+      this.#rounds.replaceChildren();
+    }
+    for (const entry of restart ? [...kept, ...entries] : entries) this.#append(entry);
+    this.#rounds.hidden = this.entries.length === 0;
+    this.#nothing.hidden = !this.#rounds.hidden;
+  }
+
+  /** What has been told so far is no longer news. */
+  markSeen() {
+    this.#seen = this.entries.length;
+    remember("seen", this.#seen);
+  }
+
+  draw(place, playing) {
+    const here = (entry) => placeKey(entry.place) === placeKey(place);
+    const spoken = (entry) => playing && entry.message.kind === "said" && here(entry);
+    const news = this.#unseen()
+      .filter((entry) => !spoken(entry))
+      .slice(-MOST_RECENT);
+    const lines = this.entries.filter(spoken);
+    this.recent.hidden = news.length === 0;
+    this.talk.hidden = lines.length === 0;
+    this.#news.show(news);
+    this.#lines.show(lines);
+  }
+
+  // A new tab does not know when the last answer was, so it shows the latest round.
+  #unseen() {
+    if (this.#seen !== null) return this.entries.slice(this.#seen);
+    const latest = this.entries.at(-1);
+    return this.entries.filter((entry) => placeKey(entry.place) === placeKey(latest.place));
+  }
+
+  #append(entry) {
+    const last = this.entries.at(-1);
+    if (!last || placeKey(last.place) !== placeKey(entry.place)) {
+      this.#rounds.prepend(h("li", {}, h("h3", {}, placeName(entry.place)), h("div.stack")));
+    }
+    appendMessages(this.#rounds.firstChild.lastChild, [entry.message]);
+    this.entries.push(entry);
+  }
+}
+
+/** A live region that adds only what is new, so that a screen reader says each entry once. */
+class Feed {
+  #shown = [];
+
+  constructor(attributes) {
+    this.node = h("div.stack", attributes);
+  }
+
+  show(entries) {
+    const { node } = this;
+    const following = node.scrollHeight - node.scrollTop - node.clientHeight < 40;
+    if (this.#shown.some((entry, index) => entry !== entries[index])) {
+      this.#shown = [];
+      node.replaceChildren();
+    }
+    appendMessages(
+      node,
+      entries.slice(this.#shown.length).map((entry) => entry.message),
+    );
+    this.#shown = entries;
+    if (following) node.scrollTop = node.scrollHeight;
+  }
+}

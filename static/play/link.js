@@ -1,0 +1,98 @@
+import { parseFrame } from "./frames.js";
+
+const PING_MS = 5000;
+const SILENCE_MS = 12000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 2000;
+const UNKNOWN_LINK = 4404;
+
+/** The socket to the server. It reconnects by itself, and repeats whatever is not yet settled. */
+export class Link {
+  #page;
+  #socket = null;
+  #unsettled = new Map();
+  #failures = 0;
+  #ended = false;
+  #ping;
+  #watchdog;
+
+  /** `page` has `since()`, `onFrame(frame)` and `onState("up" | "down" | "unknown")`. */
+  constructor(page) {
+    this.#page = page;
+    // A device that slept may hold a dead socket and a stopped countdown: a new view mends both.
+    document.addEventListener("visibilitychange", () => document.hidden || this.#connect());
+    addEventListener("online", () => this.#connect());
+    this.#connect();
+  }
+
+  /** Send now if possible, and again after each reconnect, until `settle(key)`. */
+  send(key, frame) {
+    this.#unsettled.set(key, frame);
+    this.#transmit(frame);
+  }
+
+  settle(key) {
+    this.#unsettled.delete(key);
+  }
+
+  #transmit(frame) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(frame));
+  }
+
+  #connect() {
+    if (this.#ended) return;
+    this.#hangUp();
+    const origin = location.origin.replace(/^http/, "ws");
+    const socket = new WebSocket(`${origin}${location.pathname}socket?since=${this.#page.since()}`);
+    this.#socket = socket;
+    this.#watch();
+    socket.onopen = () => {
+      this.#unsettled.forEach((frame) => this.#transmit(frame));
+      this.#pingLater();
+    };
+    socket.onmessage = ({ data }) => this.#hear(parseFrame(data));
+    socket.onclose = ({ code }) => (code === UNKNOWN_LINK ? this.#end() : this.#retry());
+  }
+
+  #hear(frame) {
+    this.#failures = 0;
+    this.#watch();
+    this.#page.onState("up");
+    if (frame.type === "pong") this.#pingLater();
+    else this.#page.onFrame(frame);
+  }
+
+  // Each pong sets the next timer: browsers slow a repeating timer in a hidden tab to one a minute.
+  #pingLater() {
+    clearTimeout(this.#ping);
+    this.#ping = setTimeout(() => this.#transmit({ type: "ping" }), PING_MS);
+  }
+
+  #watch() {
+    clearTimeout(this.#watchdog);
+    this.#watchdog = setTimeout(() => this.#retry(), SILENCE_MS);
+  }
+
+  #retry() {
+    this.#hangUp();
+    this.#page.onState("down");
+    const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    // Jitter keeps a whole session from returning at the same instant after a restart.
+    this.#watchdog = setTimeout(() => this.#connect(), longest * (1 - Math.random() / 2));
+  }
+
+  #end() {
+    this.#ended = true;
+    this.#hangUp();
+    this.#page.onState("unknown");
+  }
+
+  #hangUp() {
+    clearTimeout(this.#ping);
+    clearTimeout(this.#watchdog);
+    if (!this.#socket) return;
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    this.#socket = null;
+  }
+}

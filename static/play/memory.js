@@ -1,0 +1,22 @@
+// What should outlive a refresh, such as a draft. It is kept for this tab only, so that the next
+// person at a shared computer finds nothing. Where storage is blocked, the page works without it.
+
+const named = (key) => `${location.pathname} ${key}`;
+
+export function recall(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(named(key)));
+  } catch {
+    return null;
+  }
+}
+
+/** Remembering `null` forgets. */
+export function remember(key, value) {
+  try {
+    if (value === null) sessionStorage.removeItem(named(key));
+    else sessionStorage.setItem(named(key), JSON.stringify(value));
+  } catch {
+    // Blocked or full: only a refresh would lose the value.
+  }
+}

@@ -1,0 +1,35 @@
+import { h } from "../dom.js";
+import { words } from "../words.js";
+
+/** Players joined by arrows, newest deed first. Each link's `whom` is the next link's `who`. */
+export function chain({ title, links }) {
+  const items = links.map(([when, who, what, whom], index) =>
+    h(
+      "li",
+      {},
+      player(who),
+      h(
+        "span.deed",
+        {},
+        h("strong", {}, what),
+        h("span.unseen", {}, words.to(whom)),
+        h("span.when", {}, when),
+      ),
+      index === links.length - 1 && player(whom, { "aria-hidden": "true" }),
+    ),
+  );
+  return h("figure.chain", {}, h("figcaption", {}, title), h("ol", {}, items));
+}
+
+function player(name, attributes = {}) {
+  const label = name
+    .replace(/\s*\(.*\)$/, "")
+    .split(" ")
+    .at(-1);
+  return h(
+    name === words.you() ? "span.player.own" : "span.player",
+    attributes,
+    h("span.avatar", { "aria-hidden": "true" }, label),
+    h("span.name", {}, name),
+  );
+}

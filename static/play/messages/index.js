@@ -1,0 +1,27 @@
+// How each kind of message is drawn. A new kind is one function, from message to node, listed here.
+
+import { h } from "../dom.js";
+import { words } from "../words.js";
+import { chain } from "./chain.js";
+import { grid } from "./grid.js";
+import { series } from "./series.js";
+import { figures, rows } from "./tables.js";
+import { note, page, said } from "./text.js";
+
+const KINDS = { chain, figures, grid, note, page, rows, said, series };
+
+const unknown = () => h("p.error", {}, words.unknownMessage());
+
+/** Draw messages at the end of `parent`. A run of players' lines becomes one conversation. */
+export function appendMessages(parent, messages) {
+  for (const message of messages) {
+    const spoken = message.kind === "said";
+    if (spoken && !parent.lastElementChild?.matches(".conversation")) {
+      parent.append(h("div.conversation"));
+    }
+    (spoken ? parent.lastElementChild : parent).append((KINDS[message.kind] ?? unknown)(message));
+  }
+  return parent;
+}
+
+export const drawMessages = (messages) => [...appendMessages(h("div"), messages).children];

@@ -1,0 +1,24 @@
+import { h } from "../dom.js";
+import { words } from "../words.js";
+
+export const note = ({ text }) => h("p.note", {}, text);
+
+/** The only markup that the page takes in: the researcher's text, which the server has sanitised. */
+export function page({ html }) {
+  const node = h("div.prose");
+  node.innerHTML = html;
+  // Following a link must not take someone out of a running game.
+  for (const link of node.querySelectorAll("a[href]:not([href^='#'])")) {
+    Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
+  }
+  return node;
+}
+
+export function said({ speaker, words: spoken, aside }) {
+  return h(
+    speaker === words.you() ? "div.said.own" : "div.said",
+    {},
+    h("p.speaker", {}, h("strong", {}, speaker), aside && ` · ${aside}`),
+    h("p.words", {}, spoken),
+  );
+}

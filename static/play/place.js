@@ -1,0 +1,45 @@
+// Where a person is: in the study as a whole, and within a game.
+
+import { h, marks } from "./dom.js";
+import { words } from "./words.js";
+
+const MOST_TICKS = 30;
+const LEVELS = [
+  ["generation", "generations"],
+  ["play", "plays"],
+  ["round", "rounds"],
+];
+const STEPS = [
+  [words.consent, ["consent"]],
+  [words.instructions, ["instructions", "quiz"]],
+  [words.game, ["lobby", "play", "survey"]],
+  [words.earnings, ["debrief", "exit"]],
+];
+
+const levelsOf = (place) => LEVELS.filter(([level, total]) => place[level] && place[total] > 1);
+
+export const placeKey = (place) => [place.part, place.generation, place.play, place.round].join();
+
+export function placeName(place) {
+  const names = levelsOf(place).map(([level]) => words[level](place[level]));
+  if (place.part > 1) names.unshift(words.part(place.part));
+  return names.join(" · ") || words.start();
+}
+
+export function progress(place) {
+  const levels = levelsOf(place).map(([level, count]) => {
+    const [now, total] = [place[level], place[count]];
+    const ticks = Math.min(total, MOST_TICKS);
+    const bar = marks("span.ticks", (now * ticks) / total, ticks);
+    return h("li", {}, words.outOf(words[level](now), total), bar);
+  });
+  return levels.length > 0 && h("ul.progress", { "aria-label": words.progress() }, levels);
+}
+
+export function steps(stage) {
+  const now = STEPS.findIndex(([, stages]) => stages.includes(stage));
+  const items = STEPS.map(([name], index) =>
+    h(index < now ? "li.done" : "li", { "aria-current": index === now && "step" }, name()),
+  );
+  return h("ol.steps", { "aria-label": words.steps() }, items);
+}

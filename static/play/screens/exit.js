@@ -1,0 +1,40 @@
+import { announce } from "../alerts.js";
+import { h } from "../dom.js";
+import { words } from "../words.js";
+
+/** The last page: what the person is owed, and how to claim it. */
+export function earnings({ heading, text, lines, total, code, return_url: url }) {
+  const line = (selector, label, sum) => h(selector, {}, h("dt", {}, label), h("dd", {}, sum));
+  const receipt = [
+    ...lines.map(([label, amount]) => line("div", label, amount)),
+    total && line("div.total", words.total(), total),
+  ].filter(Boolean);
+  return [
+    h("h2.headline", {}, heading),
+    text && h("p.muted", {}, text),
+    receipt.length > 0 && h("dl.receipt", {}, receipt),
+    code && completionCode(code),
+    h(
+      "div.actions",
+      {},
+      /^https?:\/\//i.test(url) && h("a.button.primary.large", { href: url }, words.finish()),
+      h("button.button", { type: "button", onclick: () => print() }, words.print()),
+    ),
+  ];
+}
+
+function completionCode(code) {
+  const text = h("code.code", {}, code);
+  const button = h("button.button", { type: "button", onclick: copy }, words.copy());
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(code);
+      button.textContent = words.copied();
+      announce(words.copied());
+    } catch {
+      // Plain HTTP, as in a lab, has no clipboard: select the code, ready to be copied by hand.
+      getSelection().selectAllChildren(text);
+    }
+  }
+  return h("div.field", {}, h("h3.eyebrow", {}, words.code()), h("div.actions", {}, text, button));
+}

@@ -1,0 +1,81 @@
+"""The system's Chromium, driven by Playwright's async API so that it shares pytest's loop."""
+
+import json
+import os
+import shutil
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from playwright.async_api import async_playwright, expect
+
+from tests.support.needs import needs
+
+PHONE = {"width": 360, "height": 740}
+DESKTOP = {"width": 1280, "height": 860}
+PATIENCE_MS = 20_000
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+_REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
+    console.error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`))"""
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Browser:
+    def __init__(self, chromium):
+        self._chromium = chromium
+        self._expected = []
+        self._errors = []
+
+    async def device(self, viewport=DESKTOP):
+        """A page on a device of its own. `page.context.new_page()` opens a second tab there."""
+        context = await self._chromium.new_context(viewport=viewport, reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", self._hear)
+        context.on("weberror", lambda thrown: self._errors.append(str(thrown.error)))
+        await context.add_init_script(_REPORT_VIOLATIONS)
+        return await context.new_page()
+
+    def allow_error(self, text):
+        """Let through console errors that hold this text, for a test that causes them."""
+        self._expected.append(text)
+
+    @property
+    def errors(self):
+        return [error for error in self._errors if not any(ok in error for ok in self._expected)]
+
+    def _hear(self, message):
+        if message.type == "error":
+            self._errors.append(message.text)
+
+
+@asynccontextmanager
+async def chromium():
+    """A `Browser`. Leaving the block fails on any console error or CSP violation."""
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    needs(program, "Chromium is not on PATH")
+    async with async_playwright() as playwright:
+        launched = await playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        browser = Browser(launched)
+        try:
+            yield browser
+        finally:
+            await launched.close()
+    assert not browser.errors, f"The browser reported: {json.dumps(browser.errors, indent=2)}"
+
+
+async def look(page, name):
+    """Check that the page needs no sideways scrolling. With TORBEL_SHOTS=DIR, save a picture."""
+    width = page.viewport_size["width"]
+    assert await page.evaluate("document.documentElement.scrollWidth") <= width, name
+    if folder := os.environ.get("TORBEL_SHOTS"):
+        await page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
