@@ -1,0 +1,82 @@
+"""The real page with a stand-in for the server, for frames and orders that no game here sends."""
+
+import asyncio
+import json
+from pathlib import Path
+from urllib.parse import urlsplit
+
+STATIC = Path(__file__).parents[2] / "static"
+PLACE = {"part": 1, "round": 2, "rounds": 5}
+_SHELL = """<!doctype html><html lang="en"><meta charset="utf-8"><title>A study</title>
+<link rel="icon" href="/favicon.svg"><link rel="stylesheet" href="/torbel.css">
+<script type="module" src="/play/main.js"></script><div id="page"></div>"""
+_VIEW = {
+    "stage": "play",
+    "you": "Player 1",
+    "title": "A game",
+    "instructions": "<p>Share the pot.</p>",
+    "place": PLACE,
+    "pins": [],
+    "history": {"from": 0, "entries": []},
+    "asks": [],
+    "lobby": None,
+    "paused": False,
+    "away": False,
+    "exit": None,
+}
+
+
+def ask(id, field, **changes):
+    timing = {"seconds": 60, "seconds_left": 60, "locked_for": 0, "live": False}
+    plain = {"id": id, "name": "ask", "field": field, "place": PLACE, "show": [], "facts": {}}
+    return plain | timing | changes
+
+
+def told(start, *messages):
+    return {"from": start, "entries": [{"place": PLACE, "message": each} for each in messages]}
+
+
+class Script:
+    def __init__(self, page):
+        self.page = page
+        self.socket = None
+        self._sockets = asyncio.Queue()
+        self._heard = asyncio.Queue()
+
+    async def start(self, **view):
+        await self.page.route("**/*", _serve)
+        await self.page.route_web_socket("**/socket*", self._accept)
+        await self.page.goto("http://127.0.0.1/p/token/")
+        await self.connected(**view)
+
+    async def connected(self, **view):
+        """Wait for the page's next socket, and send it a whole view."""
+        self.socket = await asyncio.wait_for(self._sockets.get(), 20)
+        self.send("view", **_VIEW | view)
+
+    def send(self, type, **frame):
+        self.socket.send(json.dumps({"type": type, **frame}))
+
+    async def heard(self):
+        """The page's next frame, pings aside."""
+        return await asyncio.wait_for(self._heard.get(), 20)
+
+    def _accept(self, socket):
+        def hear(text):
+            frame = json.loads(text)
+            if frame["type"] == "ping":
+                socket.send(json.dumps({"type": "pong"}))
+            else:
+                self._heard.put_nowait(frame)
+
+        socket.on_message(hear)
+        self._sockets.put_nowait(socket)
+
+
+async def _serve(route):
+    path = urlsplit(route.request.url).path
+    if path.startswith("/p/"):
+        policy = {"Content-Security-Policy": "default-src 'self'"}
+        await route.fulfill(body=_SHELL, content_type="text/html", headers=policy)
+    else:
+        await route.fulfill(path=STATIC / path.lstrip("/"))

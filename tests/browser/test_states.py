@@ -1,0 +1,85 @@
+"""What the page does when the link, the clock or the person drops out."""
+
+from playwright.async_api import expect
+
+from tests.browser.script import ask, told
+from tests.support.browser import look
+
+NUMBER = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 20}
+
+
+def note(text):
+    return {"kind": "note", "text": text}
+
+
+async def test_an_answer_with_no_receipt_is_sent_again(script):
+    await script.start(asks=[ask("a", NUMBER)], history=told(0, note("First.")))
+    await script.page.get_by_role("textbox").fill("7")
+    await script.page.keyboard.press("Enter")
+    first = await script.heard()
+
+    await script.socket.close()
+    await script.connected(asks=[ask("a", NUMBER)], history=told(1, note("Second.")))
+    assert script.socket.url.endswith("/p/token/socket?since=1")
+    assert await script.heard() == first
+    await expect(script.page.locator(".history .note")).to_have_text(["First.", "Second."])
+
+
+async def test_a_silent_link_is_replaced(script):
+    await script.page.clock.install()
+    await script.start()
+    await expect(script.page.get_by_text("Waiting for the other players")).to_be_visible()
+    script.socket.on_message(lambda _: None)
+    await script.page.clock.run_for(13_000)
+    await script.connected(asks=[ask("a", NUMBER)])
+    await expect(script.page.get_by_role("textbox")).to_be_visible()
+
+
+async def test_an_unknown_link_says_so(script):
+    await script.start()
+    await script.socket.close(code=4404)
+    await expect(script.page.get_by_role("heading")).to_have_text("This link does not work")
+
+
+async def test_a_pause_stops_the_countdown_and_the_lock(script):
+    page = script.page
+    await page.clock.install()
+    await script.start(asks=[ask("a", NUMBER, seconds_left=42, locked_for=20)], paused=True)
+    await page.get_by_role("textbox").fill("1")
+    await page.clock.run_for(10_000)
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("timer")).to_have_text("0:42, paused")
+    await expect(page.get_by_text("You can answer in 20 s.")).to_be_visible()
+    await look(page, "paused")
+
+    script.send("view", paused=False, asks=[ask("a", NUMBER, seconds_left=22)])
+    await expect(page.get_by_text("The study is paused")).to_be_hidden()
+    await page.get_by_role("textbox").fill("2")
+    await page.keyboard.press("Enter")
+    assert (await script.heard())["value"] == "2"
+
+
+async def test_a_timeout_is_named_and_someone_away_can_come_back(script):
+    page = script.page
+    await script.start(asks=[ask("a", NUMBER, seconds_left=0.1)])
+    await expect(page.get_by_role("timer")).to_have_text("Time is up")
+    script.send("view", asks=[], away=True)
+    await expect(page.get_by_text("Time ran out")).to_be_visible()
+    await look(page, "away")
+    await page.get_by_role("button", name="I’m back").click()
+    assert await script.heard() == {"type": "back"}
+
+
+async def test_news_is_what_came_after_the_last_answer(script):
+    await script.start(asks=[ask("a", NUMBER)], history=told(0, note("Old.")))
+    script.send("view", asks=[], history=told(1, note("You gave 3.")))
+    script.send("view", asks=[ask("b", NUMBER)], history=told(2, note("You got 8.")))
+    await expect(script.page.locator(".recent .note")).to_have_text(["You gave 3.", "You got 8."])
+    await expect(script.page.get_by_text("Time ran out")).to_be_hidden()
+
+
+async def test_a_hidden_tab_shows_a_new_ask_in_its_title(script):
+    await script.start()
+    await script.page.evaluate("Object.defineProperty(document, 'hidden', {value: true}) && 0")
+    script.send("view", asks=[ask("a", NUMBER)])
+    await expect(script.page).to_have_title("● Your turn – A study")
