@@ -26,11 +26,20 @@ class Call(Struct, kw_only=True):
     model: str
     model_version: str = ""
     prompt: list[dict[str, Any]]
+    schema: dict[str, Any] = {}
     reply: str = ""
     reasoning: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
     seconds: float = 0.0
+    failure: Failure | Literal[""] = ""
+    error: str = ""
+
+
+class Reply(Struct):
+    """How an ask ended: with the raw value that passed the validator, or with a failure."""
+
+    value: Any = None
     failure: Failure | Literal[""] = ""
     error: str = ""

@@ -29,9 +29,8 @@ def build_prompt(view: View, ask: AskView, spec: ModelSpec, memory: Memory) -> P
     remembered = view.history
     if (spec.memory or memory) == "none":
         remembered = [e for e in remembered if e.message["kind"] == "said" and e.place == ask.place]
-    # A pinned message is also in the history, and the ask may repeat a pinned figure.
-    remembered = [e for e in remembered if e.message not in view.pins]
     shown = [as_text(message) for message in ask.show]
+    # The ask may repeat a pinned figure.
     lines = {line for text in shown for line in text.splitlines()}
     pins = [text for text in map(as_text, view.pins) if text not in lines]
     now = f"It is {where}." if (where := _where(ask.place)) else ""

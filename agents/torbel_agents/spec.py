@@ -23,12 +23,12 @@ class ModelSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     model: str
-    """The provider and its name for the model, such as "anthropic:claude-sonnet-4-5"."""
+    """The provider and its name for the model, such as "anthropic:claude-sonnet-4-6"."""
     base_url: str | None = None
     """Another server that speaks the provider's protocol. It gets no key unless one is named."""
     api_key_env: str | None = None
     """The name of the environment variable that holds the key."""
-    max_tokens: int = Field(default=1024, ge=16)
+    max_tokens: int = Field(default=4096, ge=16)
     """The most tokens in one reply, thinking included."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The sampling temperature. By default, the provider's."""
@@ -56,6 +56,11 @@ class ModelSpec(BaseModel):
     @property
     def provider(self) -> str:
         return self.model.partition(":")[0].removesuffix("-gla")
+
+    @property
+    def vendor(self) -> str:
+        """The provider, with OpenAI's two protocols as one."""
+        return self.provider.removesuffix("-chat")
 
     @property
     def name(self) -> str:

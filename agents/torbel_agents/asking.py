@@ -1,0 +1,124 @@
+"""One ask put to a model: attempts, corrections and back-off, until an answer or a failure."""
+
+import asyncio
+import math
+import random
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from torbel.engine import Field, Rejected
+from torbel.engine.values import Json
+from torbel_agents.calls import Call, Reply
+from torbel_agents.output import Output, read_object
+from torbel_agents.prompts import Prompt
+from torbel_agents.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from torbel_agents.connection import Connection, Transient
+
+Log = Callable[[Call], Awaitable[None]]
+Permit = Callable[[], Awaitable[None]]
+
+UNUSABLE = ("parse", "invalid", "length")
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 30
+
+
+@dataclass
+class Asking:
+    """Times are on the loop's clock. No back-off ends after `deadline` or `last_retry`."""
+
+    spec: ModelSpec
+    connection: "Connection"
+    log: Log
+    permit: Permit
+    deadline: float
+    last_retry: float = math.inf
+    most_setbacks: float = math.inf
+
+    async def ask(self, prompt: Prompt, field: Field[Any]) -> Reply:
+        now = asyncio.get_running_loop().time
+        output = Output.fitted(field, self.spec)
+        earlier, request = [{"role": "system", "content": prompt.system}], prompt.user
+        mistakes = setbacks = 0
+        for attempt in count(1):
+            if now() < self.deadline:
+                await self.permit()
+            if now() >= self.deadline:
+                break
+            messages = [*earlier, self._say(request, output)]
+            call = Call(
+                attempt=attempt, model=self.spec.model, prompt=messages, schema=output.schema()
+            )
+            value, transient = await self._attempt(call, output)
+            if not call.failure:
+                return Reply(value)
+            failed = Reply(None, call.failure, call.error)
+            if transient:
+                setbacks += 1
+                wait = max(transient.retry_after, _back_off(setbacks))
+                too_late = now() + wait >= min(self.deadline, self.last_retry)
+                if too_late or setbacks >= self.most_setbacks:
+                    return failed
+                await asyncio.sleep(wait)
+                continue
+            mistakes += 1
+            if call.failure not in UNUSABLE or mistakes >= self.spec.attempts:
+                return failed
+            correction = f"Your last reply could not be used. {call.error} Try again."
+            if call.failure == "length":
+                output = output.shortened()
+            if call.failure == "length" or not call.reply.strip():
+                # With no reply worth showing, the turn is redone: some servers insist that
+                # the user and the model take turns.
+                request = f"{request}\n\n{correction}"
+            else:
+                earlier = [*messages, {"role": "assistant", "content": call.reply}]
+                request = correction
+        return Reply(None, "deadline", "The time ran out before the call could be made.")
+
+    def _say(self, text: str, output: Output) -> dict[str, str]:
+        instruction = output.instruction(self.connection.needs_schema_in_prompt)
+        return {"role": "user", "content": f"{text}\n\n{instruction}"}
+
+    async def _attempt(self, call: Call, output: Output) -> tuple[Json, "Transient | None"]:
+        now = asyncio.get_running_loop().time
+        started = now()
+        try:
+            async with asyncio.timeout_at(self.deadline):
+                transient = await self.connection.send(call)
+            return self._judge(call, output), transient
+        except TimeoutError:
+            call.failure, call.error = "deadline", "The time ran out before the model replied."
+            return None, None
+        except asyncio.CancelledError:
+            call.failure, call.error = "deadline", "The call was cancelled before the reply came."
+            raise
+        finally:
+            call.seconds = round(now() - started, 3)
+            await self.log(call)
+
+    def _judge(self, call: Call, output: Output) -> Json:
+        """The reply's answer, if valid. One that ends on its very last token is still whole."""
+        if call.failure not in ("", "length"):
+            return None
+        try:
+            read = read_object(call.reply)
+            if isinstance(reason := read.get("reasoning"), str):
+                both = f"{call.reasoning}\n\n{self.connection.storable(reason)}"
+                call.reasoning = both.strip()
+            output.check(read["answer"])
+        except Rejected as rejection:
+            if not call.failure:
+                call.failure = "parse" if rejection.code == "parse" else "invalid"
+                call.error = str(rejection)
+            return None
+        call.failure, call.error = "", ""
+        return read["answer"]
+
+
+def _back_off(setbacks: int) -> float:
+    """Jittered, so that a society's calls do not all come back at once."""
+    return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(setbacks - 1, 16)) * random.uniform(0.75, 1.25)

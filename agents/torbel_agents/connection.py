@@ -1,0 +1,166 @@
+"""One HTTP attempt through Pydantic AI, with whatever happens to it named. Slow to import."""
+
+import json
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, cast
+
+from pydantic_ai import exceptions, messages
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from torbel_agents.calls import Call, Failure
+from torbel_agents.costs import price
+from torbel_agents.providers import build_model, http_client
+from torbel_agents.spec import ModelSpec
+
+_LONGEST_ERROR = 2000
+# Anything shorter is a placeholder, and hiding it would mangle ordinary words.
+_SHORTEST_KEY = 8
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Transient:
+    """A failure that may pass if the call is repeated, no sooner than `retry_after` seconds."""
+
+    retry_after: float
+
+
+class Connection:
+    def __init__(self, spec: ModelSpec, key: str) -> None:
+        self._spec, self._key = spec, key
+        self._http = http_client(spec, key)
+        self._model = build_model(spec, key, self._http)
+        profile = self._model.profile
+        native = profile.get("supports_json_schema_output", False)
+        self._mode = spec.output or ("native" if native else "tool")
+        self.needs_schema_in_prompt = self._mode == "prompted" or (
+            self._mode == "native"
+            and profile.get("native_output_requires_schema_in_instructions", False)
+        )
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def send(self, call: Call) -> Transient | None:
+        """Send the call's prompt and schema, and fill in what came back."""
+        try:
+            response = await model_request(
+                self._model,
+                [_message(**message) for message in call.prompt],
+                model_settings=self._settings(),
+                model_request_parameters=self._parameters(call.schema),
+            )
+            self._record(call, response)
+        except Exception as error:  # SDKs raise all sorts of things at a malformed response.
+            call.failure, transient = _diagnose(error)
+            call.error = self.storable(_describe(error))[:_LONGEST_ERROR]
+            if isinstance(error, exceptions.ModelHTTPError):
+                call.cost = price(self._spec, 0, 0)
+            return Transient(getattr(error, "retry_after", None) or 0) if transient else None
+        return Transient(0) if call.failure == "server" else None
+
+    def storable(self, text: str) -> str:
+        """The text without the key, and with escapes for what a database cannot hold."""
+        if len(self._key) >= _SHORTEST_KEY:
+            text = text.replace(self._key, "[key]")
+        return _UNSTORABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+    def _settings(self) -> ModelSettings:
+        spec = self._spec
+        settings = {
+            "max_tokens": spec.max_tokens,
+            "temperature": spec.temperature,
+            "thinking": spec.thinking,
+            # The Responses API keeps prompts by default, and these hold participants' words.
+            "openai_store": False if spec.provider == "openai" else None,
+        }
+        return cast(ModelSettings, {k: v for k, v in settings.items() if v is not None})
+
+    def _parameters(self, schema: dict[str, Any]) -> ModelRequestParameters:
+        # Forcing strict mode can drop the limits on length, which other servers enforce.
+        strict = None if self._spec.base_url else True
+        if self._mode == "tool":
+            tool = ToolDefinition(
+                name="reply",
+                description="Give your reply.",
+                parameters_json_schema=schema,
+                kind="output",
+                strict=strict if self._spec.vendor == "openai" else None,
+            )
+            return ModelRequestParameters(
+                output_mode="tool", output_tools=[tool], allow_text_output=False
+            )
+        return ModelRequestParameters(
+            output_mode=self._mode,
+            output_object=OutputObjectDefinition(schema, name="reply", strict=strict),
+            prompted_output_template=False,  # So that the logged prompt is the whole prompt.
+        )
+
+    def _record(self, call: Call, response: messages.ModelResponse) -> None:
+        details, usage = response.provider_details or {}, response.usage
+        arguments = [
+            part.args if isinstance(part.args, str) else json.dumps(part.args, ensure_ascii=False)
+            for part in response.tool_calls
+        ]
+        reply = "\n".join(arguments) or response.text or details.get("refusal") or ""
+        call.reply = self.storable(reply)
+        call.reasoning = self.storable(response.thinking or "")
+        call.model_version = self.storable(response.model_name or "")
+        call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
+        if "cost" in details and not self._spec.base_url and self._spec.input_price is None:
+            call.cost = Decimal(str(details["cost"]))  # OpenRouter states what it charged.
+        elif usage.input_tokens or usage.output_tokens:
+            call.cost = price(
+                self._spec, usage.input_tokens, usage.output_tokens, usage.cache_read_tokens
+            )
+        if response.finish_reason == "content_filter" or details.get("refusal"):
+            call.failure, call.error = "refusal", "The model or its provider refused to answer."
+        elif response.finish_reason == "length":
+            call.failure, call.error = "length", "The reply ran out of tokens."
+        elif response.finish_reason == "error" and not reply:
+            call.failure, call.error = "server", "The provider stopped the reply with an error."
+
+
+def _message(role: str, content: str) -> messages.ModelMessage:
+    if role == "assistant":
+        return messages.ModelResponse([messages.TextPart(content)])
+    if role == "system":
+        return messages.ModelRequest([messages.SystemPromptPart(content)])
+    return messages.ModelRequest([messages.UserPromptPart(content)])
+
+
+def _diagnose(error: Exception) -> tuple[Failure, bool]:
+    """The failure's name, and whether it may pass."""
+    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else 0
+    if isinstance(error, exceptions.ModelQuotaExceededError) or status == 402:
+        return "quota", False
+    if isinstance(error, exceptions.ModelRateLimitError) or status == 429:
+        return "quota", True
+    if isinstance(error, exceptions.ContentFilterError):
+        return "refusal", False
+    if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):
+        return "auth", False
+    if isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413:
+        return "context", False
+    if isinstance(error, exceptions.OutputTokenLimitExceeded):
+        return "length", False
+    if status in (408, 409) or status >= 500:
+        return "server", True
+    if status or isinstance(error, exceptions.ModelRequestRejectedError | exceptions.UserError):
+        return "request", False
+    return "server", True
+
+
+def _describe(error: Exception) -> str:
+    if not isinstance(error, exceptions.ModelHTTPError):
+        return str(error) or type(error).__name__
+    body: Any = error.body
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return f"HTTP {error.status_code}: {body}"

@@ -1,0 +1,117 @@
+"""The object that a model must reply with: its schema, its description, and how it is read."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from torbel.engine import Amount, Continue, Field, Form, Integer, Rejected, Text
+from torbel.engine.fields import Reading
+from torbel.engine.numbers import exact
+from torbel.engine.values import Json
+from torbel_agents.patterns import amount_pattern
+from torbel_agents.spec import ModelSpec
+
+LONGEST_REASONING = 400
+_CHARACTERS_PER_TOKEN = 3
+_TOKENS_PER_VALUE = 15
+_SHORTEST_TEXT = 20
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Output:
+    """The lengths are in characters, and chosen so that a whole reply fits in `max_tokens`."""
+
+    field: Field[Any]
+    reasoning_length: int
+    text_length: int
+    constants: bool = True
+
+    @classmethod
+    def fitted(cls, field: Field[Any], spec: ModelSpec) -> "Output":
+        leaves = _leaves(field)
+        texts = sum(isinstance(leaf, Text) for leaf in leaves)
+        room = (spec.max_tokens - _TOKENS_PER_VALUE * (len(leaves) + 1)) * _CHARACTERS_PER_TOKEN
+        reasoning = min(LONGEST_REASONING, room // 3)
+        if not spec.reasoning or reasoning < _SHORTEST_TEXT:
+            reasoning = 0
+        text = max(_SHORTEST_TEXT, (room - reasoning) // max(texts, 1))
+        # Gemini takes a constant only if it is a string or a number.
+        return cls(field, reasoning, text, constants=spec.provider != "google")
+
+    def shortened(self) -> "Output":
+        """What to ask for after a reply that ran out of tokens."""
+        text = max(_SHORTEST_TEXT, self.text_length // 2)
+        return replace(self, reasoning_length=0, text_length=text)
+
+    def schema(self) -> dict[str, Json]:
+        reasoning = {"reasoning": {"type": "string", "maxLength": self.reasoning_length}}
+        answer = {"answer": self._schema_of(self.field)}
+        return _object(reasoning | answer if self.reasoning_length else answer)
+
+    def instruction(self, with_schema: bool) -> str:
+        keys = '"answer", your answer'
+        if self.reasoning_length:
+            keys = f'"reasoning", why, in at most {self.reasoning_length} characters; then {keys}'
+        text = f"Reply with one JSON object and nothing else. It holds {keys}."
+        texts = [leaf for leaf in _leaves(self.field) if isinstance(leaf, Text)]
+        if any(leaf.max_length > self.text_length for leaf in texts):
+            text += f" Keep any text in your answer to {self.text_length} characters."
+        return f"{text} Its schema is:\n{json.dumps(self.schema())}" if with_schema else text
+
+    def check(self, value: Json) -> None:
+        """Raises `Rejected`, exactly as for a person's answer."""
+        self.field.parse(value, Reading())
+
+    def _schema_of(self, field: Field[Any]) -> dict[str, Json]:
+        match field:
+            case Amount():
+                return {
+                    "type": "string",
+                    "description": f"A number from {exact(field.low)} to {exact(field.high)}",
+                    "pattern": amount_pattern(field.low, field.high),
+                }
+            case Integer():
+                description = f"A whole number from {field.low} to {field.high}"
+                return field.schema() | {"description": description}
+            case Text():
+                return field.schema() | {"maxLength": min(field.max_length, self.text_length)}
+            case Form():
+                return _object({key: self._schema_of(part) for key, part in field.fields.items()})
+            case Continue() if not self.constants:
+                return {"type": "boolean", "description": "Always true"}
+        return field.schema()
+
+
+def read_object(reply: str) -> dict[str, Json]:
+    """The reply as an object with an answer, or `Rejected`. Nothing is fished out of prose."""
+    fenced = _FENCED.fullmatch(reply.strip())
+    try:
+        read = json.loads(fenced[1] if fenced else reply, object_pairs_hook=_once_each)
+    except (ValueError, RecursionError):
+        raise Rejected("The reply was not one JSON object.", "parse") from None
+    if not isinstance(read, dict) or "answer" not in read:
+        raise Rejected('The reply was not a JSON object with the key "answer".', "parse")
+    return read
+
+
+def _once_each(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    if len(read := dict(pairs)) < len(pairs):
+        raise Rejected("The reply gave the same key twice.", "parse")
+    return read
+
+
+def _leaves(field: Field[Any]) -> list[Field[Any]]:
+    if isinstance(field, Form):
+        return [leaf for part in field.fields.values() for leaf in _leaves(part)]
+    return [field]
+
+
+def _object(properties: dict[str, Json]) -> dict[str, Json]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
