@@ -12,7 +12,7 @@ from torbel_experiments.donor import donor
 async def test_a_tiny_model_plays_the_donor_game_on_a_tight_budget(local_model, calls):
     spec = ModelSpec(model="openai-chat:smollm2", base_url=local_model, max_tokens=100)
     await player.check(spec, calls.log)
-    settings = {"generations": 1, "rounds": 3, "plays": 2}
+    settings = {"generations": 1, "rounds": 2, "plays": 3}
     simulation = Simulation(plan_for(donor, ["model"] * 4, settings))
     answered = {"strategy": [], "donation": []}
 
