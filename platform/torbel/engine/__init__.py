@@ -1,6 +1,7 @@
 """All that a game needs. The engine has no Django, no clock and no network."""
 
 from torbel.engine.chat import chat, open_floor
+from torbel.engine.conformance import check_game
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.fields import (
     Amount,
@@ -26,5 +27,6 @@ __all__ = [
     "Amount", "AskView", "Boolean", "Bot", "Chain", "Choice", "Continue", "Effect", "Field",
     "Figures", "Form", "Game", "GameError", "GameSettings", "Grid", "Integer", "Message", "Note",
     "Page", "PerSeat", "Phrase", "Question", "Rejected", "Rows", "Said", "Seat", "SeatChoice",
-    "Series", "Share", "Table", "Text", "View", "chat", "game", "open_floor", "simulate",
+    "Series", "Share", "Table", "Text", "View", "chat", "check_game", "game", "open_floor",
+    "simulate",
 ]  # fmt: skip

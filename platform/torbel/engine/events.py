@@ -29,6 +29,19 @@ class Place(Struct, frozen=True, omit_defaults=True):
     round: int = 0
     rounds: int = 0
 
+    def progress(self, parts: int) -> float:
+        """The share of a study of that many parts that lies before this place."""
+        share = 0.0
+        for at, of in (
+            (self.round, self.rounds),
+            (self.play, self.plays),
+            (self.generation, self.generations),
+            (self.part, parts),
+        ):
+            if at and of:
+                share = (at - 1 + share) / of
+        return share
+
 
 class Occupant(Struct, frozen=True, omit_defaults=True):
     agent: str
@@ -60,6 +73,12 @@ class Attendance(_Event, tag="attendance"):
 
     seat: int
     away: bool
+
+
+class Extended(_Event, tag="extended"):
+    """More time for the asks that are open."""
+
+    seconds: float
 
 
 class Stopped(_Event, tag="stopped"):
@@ -127,13 +146,14 @@ class Recorded(_Event, tag="recorded"):
     table: str
     row: dict[str, Any]
     place: Place
+    branch: str
 
 
 class Ended(_Event, tag="ended"):
     outcome: str
 
 
-Input = Answered | Attendance | Stopped
+Input = Answered | Attendance | Extended | Stopped
 Output = Seated | Began | Asked | Withdrawn | Told | Relabelled | Paid | Recorded | Ended
 Event = Input | Output
 

@@ -1,4 +1,4 @@
-"""A society played in memory, with no database and no clock: for tests and for planning."""
+"""A society played in memory, with no database and no waiting: for tests and for planning."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -23,6 +23,7 @@ class Simulation:
         self.plan = plan
         self.log: list[Event] = []
         self.state = State()
+        self.clock = 0.0
         self.state.texts.update(texts or {})
         self._driver = Driver(plan.script, self.state.texts)
         self._append(log)
@@ -72,14 +73,18 @@ class Simulation:
     def _append(self, events: Iterable[Event]) -> None:
         for event in events:
             self.log.append(event)
-            self.state.apply(event)
+            self.state.apply(event, self.clock)
             self._driver.follow(event)
 
 
 def plan_for(
-    game: Game[Any], bots: Sequence[str], settings: Mapping[str, Any], seed: object = 1
+    game: Game[Any],
+    bots: Sequence[str],
+    settings: Mapping[str, Any],
+    seed: object = 1,
+    files: Mapping[str, bytes] | None = None,
 ) -> Plan:
-    checked = game.settings.model_validate(settings)
+    checked = game.settings.model_validate(settings, context=(files or {}).__getitem__)
     if problem := game.problem(checked, len(bots)):
         raise ValueError(problem)
     return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)])

@@ -85,6 +85,8 @@ class State:
             case events.Attendance():
                 self.seats[event.seat].away = event.away
                 self.seats[event.seat].missed = 0
+            case events.Extended():
+                self._extend(event.seconds)
             case events.Ended() | events.Stopped():
                 self.outcome = event.outcome
                 for ask in list(self.open):
@@ -111,6 +113,13 @@ class State:
             seat.missed = 0
         elif not ask.event.race:  # Keeping quiet in a chat is no sign of absence.
             seat.missed += 1
+
+    def _extend(self, seconds: float) -> None:
+        for ask in self.open.values():
+            if ask.due is not None:
+                ask.due += seconds
+        for race in {ask.event.race for ask in self.open.values()} - {""}:
+            self._race_starts[race] += seconds
 
     def _close(self, id: str) -> Ask:
         ask = self.open.pop(id)

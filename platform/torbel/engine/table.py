@@ -1,5 +1,6 @@
 """The table is all that a game can do: ask, tell, pay, record, and split into branches."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from torbel.engine.values import Decision, Seat, decode, encode
 
 T = TypeVar("T")
 Audience = Seat | Iterable[Seat]
+
+RESERVED_TABLES = ("decisions", "scores", "participants", "payments")
+RESERVED_COLUMNS = ("session", "treatment", "society", "part", "generation", "play", "round")
 
 
 @dataclass(frozen=True)
@@ -160,9 +164,12 @@ class Table:
 
     def record(self, table: str, /, **row: object) -> None:
         """Add a row to an exported table. No player sees it."""
-        if not table.isidentifier():
-            raise GameError(f"{table!r} cannot name a table. Use letters, digits and _.")
-        self._emit(events.Recorded(table, encode(row), self.place))
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", table) or table in RESERVED_TABLES:
+            taken = ", ".join(RESERVED_TABLES)
+            raise GameError(f"Name a table with a-z, 0-9 and _, and not one of: {taken}.")
+        if clash := [column for column in RESERVED_COLUMNS if column in row]:
+            raise GameError(f"Every row already has a column {clash[0]!r}. Leave it out.")
+        self._emit(events.Recorded(table, encode(row), self.place, self._path))
 
     def decision(self, seat: Seat, name: str) -> Decision:
         """The seat's latest ask of that name."""

@@ -1,0 +1,3 @@
+from torbel.cli import main
+
+main()

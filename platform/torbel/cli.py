@@ -1,0 +1,38 @@
+"""`torbel` and `python manage.py`: Django's commands, with ours in front."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+from django.db import DatabaseError
+
+from torbel.site import home
+
+USAGE = """\
+usage: torbel COMMAND [--help]
+
+  demo              play a short game in your browser
+  validate STUDY    check a study file; show its cells, length and worst-case cost
+  run STUDY         play a study that has no people, and export it
+  serve             start the server
+  open STUDY        open a session for people to join
+  export SESSION    write a session's tables
+  createsuperuser   make a researcher's account for the console
+
+`torbel help` also lists Django's own commands."""
+
+_NO_DATABASE = {"validate", "help", "version", "check", "makemigrations", "--version"}
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "torbel.site.settings"
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+    if arguments[0] not in _NO_DATABASE and not {"-h", "--help"} & set(arguments):
+        try:
+            home.prepare()
+        except (OSError, DatabaseError) as error:
+            sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")
+    execute_from_command_line(["torbel", *arguments])

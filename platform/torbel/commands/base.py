@@ -1,0 +1,90 @@
+"""What all of our commands share: `--json`, and plain messages in place of tracebacks."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import msgspec
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from torbel.engine import GameError
+from torbel.engine.text_files import UnreadableFile
+from torbel.live.models import Session
+from torbel.studies.problems import StudyError
+from torbel_agents.player import ModelUnavailable
+
+_PLAIN = (CommandError, GameError, ModelUnavailable, StudyError, UnreadableFile)
+_DJANGO_OPTIONS = {
+    "--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color",
+}  # fmt: skip
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []  # type: ignore[misc]
+    suppressed_base_arguments = _DJANGO_OPTIONS
+
+    def arguments(self, parser: CommandParser) -> None:
+        raise NotImplementedError
+
+    def run(self, options: argparse.Namespace) -> None:
+        raise NotImplementedError
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.arguments(parser)
+        parser.add_argument(
+            "--json", action="store_true", help="print only JSON on standard output"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self._json, self._reported, self._out = options["json"], False, sys.stdout
+        try:
+            # A print() in a researcher's game must not spoil the JSON.
+            with redirect_stdout(sys.stderr if self._json else sys.stdout):
+                self.run(argparse.Namespace(**options))
+        except (*_PLAIN, OSError) as error:
+            if options["traceback"]:
+                raise
+            message = _describe(error)
+            if self._json and not self._reported:
+                problems = [{"key": k, "problem": p} for k, p in getattr(error, "problems", ())]
+                self.report({"error": message, "problems": problems}, [])
+            sys.exit(message)
+
+    def report(self, data: object, lines: Iterable[str]) -> None:
+        """The result: `data` with --json, or else `lines`."""
+        self._reported = True
+        text = msgspec.json.encode(data).decode() if self._json else "\n".join(lines)
+        print(text, file=self._out, flush=True)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
+def find_session(id: str) -> Session:
+    if session := Session.objects.filter(pk=id).first():
+        return session
+    latest = [f"{s.pk} ({s.name})" for s in Session.objects.order_by("-created")[:5]]
+    hint = f"The latest are: {', '.join(latest)}." if latest else "Is TORBEL_HOME right?"
+    raise CommandError(f"There is no session {id!r}. {hint}")
+
+
+def dollars(text: str) -> Decimal:
+    try:
+        amount = Decimal(text)
+        if 0 <= amount < 10**9:
+            return amount
+    except InvalidOperation:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not an amount in dollars, such as 12.50")
+
+
+def port(text: str) -> int:
+    if text.isdecimal() and int(text) < 2**16:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")

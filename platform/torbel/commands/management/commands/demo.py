@@ -1,0 +1,47 @@
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.urls import reverse
+
+from torbel.commands import base
+from torbel.commands.serving import bind
+from torbel.console.links import one_time_link
+from torbel.live.sessions import open_session
+from torbel.participants.views import admit
+from torbel.site.server import serve
+from torbel.studies.demo import demo_design
+
+
+class Command(base.Command):
+    help = "Serve a short game with a seat for you, and print the links to it and to the console."
+
+    def arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--game", default="donor", help="a built-in game, or file.py:name")
+        parser.add_argument("--model", help="seat this model in place of bots, as provider:name")
+        parser.add_argument("--base-url", help="where the model is served, if not by its provider")
+        parser.add_argument("--port", type=base.port, default=8000)
+
+    def run(self, options: Namespace) -> None:
+        design = demo_design(options.game, options.model, options.base_url, Path.cwd())
+        bound = bind("127.0.0.1", options.port)
+        session = open_session(design)
+        links: dict[str, Any] = {
+            "session": session.pk,
+            "join_url": session.join_url,
+            "player_url": settings.TORBEL_URL + reverse("play", args=[admit(session, "you").token]),
+            "console_url": one_time_link(session),
+        }
+        others = options.model or "scripted bots, not language models. --model seats a model"
+        lines = [
+            f"The other players are {others}.",
+            "",
+            f"  Play:     {links['player_url']}",
+            f"  Console:  {links['console_url']}",
+            "",
+            "The console's link signs you in once. Ctrl-C stops the server.",
+            f"For the data: torbel export {session.pk} --out demo-data",
+        ]
+        serve(bound, lambda: self.report(links, lines))

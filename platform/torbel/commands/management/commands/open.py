@@ -1,0 +1,22 @@
+from argparse import Namespace
+from pathlib import Path
+
+from django.core.management.base import CommandParser
+
+from torbel.commands import base
+from torbel.live.sessions import open_session
+from torbel.studies.reader import read_study
+
+
+class Command(base.Command):
+    help = "Open a session on the same database as a running server."
+
+    def arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", type=Path, help="a study file")
+
+    def run(self, options: Namespace) -> None:
+        session = open_session(read_study(options.study))
+        self.report(
+            {"session": session.pk, "join_url": session.join_url},
+            [f"Session {session.pk} is open.", f"People join at {session.join_url}"],
+        )

@@ -1,0 +1,22 @@
+from argparse import Namespace
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from torbel.commands import base
+from torbel.commands.serving import bind
+from torbel.site.server import serve
+
+
+class Command(base.Command):
+    help = "Start the server, with its embedded worker."
+
+    def arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 admits other computers")
+        parser.add_argument("--port", type=base.port, default=8000)
+
+    def run(self, options: Namespace) -> None:
+        bound = bind(options.host, options.port)
+        console = f"{settings.TORBEL_URL}/console/"
+        links = {"url": settings.TORBEL_URL, "console_url": console}
+        serve(bound, lambda: self.report(links, [f"Serving. The console is at {console}"]))

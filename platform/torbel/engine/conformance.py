@@ -1,0 +1,166 @@
+"""What every game must do. An author's whole test can be `check_game(my_game)`."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Any
+
+import msgspec
+
+from torbel.engine import answers, events
+from torbel.engine.answers import Submission
+from torbel.engine.errors import GameError
+from torbel.engine.events import Answered, Event
+from torbel.engine.game import Game, random_bot
+from torbel.engine.simulation import Simulation, plan_for
+from torbel.engine.society import Plan
+from torbel.engine.state import Ask
+from torbel.engine.view import view_of
+
+_SEEDS = 3
+_SEALED_ANSWERS = 12
+_LONGEST_LOG = 200_000
+# Loads the game in a fresh interpreter, where sets and hashes have another order.
+_REPLAY = """\
+import runpy, sys
+from torbel.engine.conformance import replay_from_input
+sys.path.insert(0, sys.argv[2])
+replay_from_input(runpy.run_path(sys.argv[1]))
+"""
+
+
+class _Job(msgspec.Struct):
+    game: str
+    players: int
+    settings: dict[str, Any]
+    files: dict[str, bytes]
+    seed: str
+    log: list[Event]
+    texts: dict[str, str]
+
+
+def check_game(
+    game: Game[Any],
+    players: int | None = None,
+    files: Mapping[str, bytes] | None = None,
+    **settings: Any,
+) -> None:
+    """Raise `GameError` unless, with these settings (and the files that they name):
+
+    - random play ends, and so does play in which every ask times out;
+    - each bot gives valid answers;
+    - another process replays the log exactly;
+    - a sealed answer changes no other seat's view before the reveal;
+    - players' text stays out of the log, where it could not be erased.
+    """
+    seats = players or game.players
+
+    def plan(seed: int, bots: list[str]) -> Plan:
+        return plan_for(game, bots, settings, seed, files)
+
+    for seed in range(_SEEDS):
+        played = _play_at_random(plan(seed, ["random"] * seats))
+        _check_text_is_apart(played)
+    Simulation(played.plan).finish(lambda ask: answers.defaulted(ask, "timeout"), _LONGEST_LOG)
+    for name in game.bots:
+        Simulation(plan(0, [name] * seats)).finish(
+            lambda ask: answers.by_bot(ask, game.bot(ask.seated.occupant.agent), "0"), _LONGEST_LOG
+        )
+    _check_replay(game, played, dict(files or {}))
+    _check_sealed_answers(played)
+
+
+def _play_at_random(plan: Plan) -> Simulation:
+    """Random answers in a random order, with a few time-outs among them."""
+    society, random = Simulation(plan), Random(plan.seed)
+
+    def answer(_: Ask) -> Submission:
+        ask = random.choice(list(society.state.open.values()))
+        if random.random() < 0.05:
+            return answers.defaulted(ask, "timeout")
+        return answers.by_bot(ask, random_bot, plan.seed)
+
+    return society.finish(answer, _LONGEST_LOG)
+
+
+def _check_text_is_apart(played: Simulation) -> None:
+    texts = [text for text in played.state.texts.values() if len(text) > 12][:50]
+    for event in played.log:
+        logged = events.dump(event)
+        if any(text in logged for text in texts):
+            raise GameError(
+                "A player's text was copied into the log, where it cannot be erased. Pass it on "
+                f"whole, as in Said(seat, text), and never inside an f-string:\n  {logged}"
+            )
+
+
+def _check_replay(game: Game[Any], played: Simulation, files: dict[str, bytes]) -> None:
+    plan = played.plan
+    settings = plan.parts[0].settings.model_dump(mode="json")
+    job = _Job(
+        game.name, len(plan.lineup), settings, files, plan.seed, played.log, played.state.texts
+    )
+    for hash_seed in ("1", "2"):
+        done = subprocess.run(
+            [sys.executable, "-c", _REPLAY, game.source, game.source.parent],
+            input=msgspec.json.encode(job),
+            capture_output=True,
+            env=os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        if done.returncode:
+            raise GameError(done.stderr.decode(errors="replace").strip())
+
+
+def replay_from_input(module: dict[str, Any]) -> None:
+    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
+    game = next(g for g in module.values() if isinstance(g, Game) and g.name == job.game)
+    plan = plan_for(game, ["random"] * job.players, job.settings, job.seed, job.files)
+    try:
+        replayed = Simulation(plan, job.log, job.texts)
+    except GameError as error:
+        sys.exit(str(error))
+    if len(replayed.log) != len(job.log):
+        sys.exit("The game does not replay: in another process it went on past its end.")
+
+
+def _check_sealed_answers(played: Simulation) -> None:
+    sealed = list(_sealed_answers(played))
+    for position in Random(0).sample(sealed, min(len(sealed), _SEALED_ANSWERS)):
+        answer = played.log[position]
+        assert isinstance(answer, Answered)
+        views = set()
+        for luck in ("a", "b", "c"):
+            society = Simulation(played.plan, played.log[:position], played.state.texts)
+            ask = society.state.open[answer.ask]
+            others = [rival.event.seat for rival in _rivals(society, ask)]
+            society.submit(answers.by_bot(ask, random_bot, luck))
+            views.add(msgspec.json.encode([view_of(society.state, seat) for seat in others]))
+        if len(views) > 1:
+            raise GameError(
+                f"Seat {ask.event.seat}'s answer to {ask.event.name!r} changed what others saw "
+                "while they were still answering the same question."
+            )
+
+
+def _sealed_answers(played: Simulation) -> Iterator[int]:
+    """The positions of answers that were given while others still had the same ask open."""
+    society = Simulation(played.plan, texts=played.state.texts)
+    for position, event in enumerate(played.log):
+        if isinstance(event, Answered):
+            if _rivals(society, society.state.open[event.ask]):
+                yield position
+            society.submit(Submission(event))
+
+
+def _rivals(society: Simulation, ask: Ask) -> list[Ask]:
+    """Others who have the same ask open in the same round. A chat is not sealed."""
+    mine = ask.event
+    return [
+        other
+        for other in society.state.open.values()
+        if not mine.race
+        and other.event.seat != mine.seat
+        and (other.event.name, other.event.place) == (mine.name, mine.place)
+    ]

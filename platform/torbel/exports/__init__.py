@@ -1,0 +1,1 @@
+"""A session's data as tables, read from its logs alone."""

@@ -1,0 +1,113 @@
+"""Writes a session's tables into a folder."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from django.db import connection
+
+from torbel.exports import people
+from torbel.exports.society import DECISION_COLUMNS, SCORE_COLUMNS, Row, SocietyRows, decision_id
+from torbel.exports.tables import Sheet, as_json
+from torbel.live import store
+from torbel.live.models import Session
+from torbel.studies.design import Design
+
+
+def export(session: Session, out: Path, identified: bool = False) -> list[str]:
+    """Returns the files' names. They appear only once all are complete."""
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
+        with _snapshot():
+            _write(session, Path(draft), identified)
+        return sorted(file.replace(out / file.name).name for file in list(Path(draft).iterdir()))
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """One moment of the database. `atomic()` would take the write lock, and hold up play."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write(session: Session, folder: Path, identified: bool) -> None:
+    sheets: dict[str, Sheet] = defaultdict(
+        Sheet,
+        decisions=Sheet(DECISION_COLUMNS),
+        scores=Sheet(SCORE_COLUMNS),
+        participants=Sheet(people.PARTICIPANT_COLUMNS),
+    )
+    if identified:
+        sheets["payments"] = Sheet(people.PAYMENT_COLUMNS)
+    with (folder / "events.jsonl").open("wb") as events:
+        for table, row in _rows(session, events, identified):
+            sheets[table].add({"session": session.pk, **row})
+    for table, sheet in sheets.items():
+        sheet.write(folder / f"{table}.csv")
+    with (folder / "model_calls.jsonl").open("wb") as calls:
+        calls.writelines(as_json(call) + b"\n" for call in _calls(session))
+
+
+def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tuple[str, Row]]:
+    for society in session.societies.all():
+        where = {"treatment": society.treatment, "society": society.number}
+        texts = store.texts(society.log_id)
+        log = _copied(society.log_id, texts, {"session": session.pk, **where}, events)
+        rows = SocietyRows(society.number, log, texts)
+        yield from (("decisions", where | row) for row in rows.decisions())
+        yield from (("scores", where | row) for row in rows.scores())
+        yield from ((table, where | row) for table, row in rows.records())
+    for person in people.people(session):
+        where = {"session": session.pk, **people.placed(person)}
+        for _ in _copied(person.log_id, store.texts(person.log_id), where, events):
+            pass
+    yield from (("participants", row) for row in people.participants(session))
+    if identified:
+        payment = Design.model_validate_json(session.design).study.payment
+        yield from (("payments", row) for row in people.payments(session, payment))
+
+
+def _copied(log: int, texts: dict[str, str], where: Row, file: IO[bytes]) -> Iterator[store.Stored]:
+    """The log's entries, each written to the file as it passes. An answer brings its texts."""
+    by_ask: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, text in sorted(texts.items()):
+        by_ask[key.rpartition("#")[0]][key] = text
+    for stored in store.entries(log):
+        event = msgspec.to_builtins(stored.event)
+        line = {**where, "sequence": stored.sequence, "at": round(stored.at, 3), **event}
+        if event["event"] == "answered" and event["ask"] in by_ask:
+            line["texts"] = by_ask[event["ask"]]
+        file.write(as_json(line) + b"\n")
+        yield stored
+
+
+def _calls(session: Session) -> Iterator[Row]:
+    columns = (
+        "log__society__treatment",
+        "log__society__number",
+        "ask",
+        "agent",
+        "at",
+        "cost",
+        "call",
+    )
+    calls = session.calls.order_by("pk").values_list(*columns)
+    for treatment, society, ask, agent, at, cost, call in calls.iterator():
+        yield {
+            "session": session.pk,
+            "treatment": treatment,
+            "society": society,
+            "decision": decision_id(society, ask) if ask else None,
+            "agent": agent,
+            "at": at,
+            **msgspec.json.decode(call),
+            "cost": cost,
+        }

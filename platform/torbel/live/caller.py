@@ -1,0 +1,183 @@
+"""The worker's side of a model's ask: claim the job, call the model, store the reply.
+
+A worker runs no game code and appends to no log. Whoever serves the society takes the reply.
+"""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from functools import cache, lru_cache
+from typing import Any, cast
+
+import msgspec
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from torbel.engine.fields import AnyField, Field
+from torbel.live import sessions
+from torbel.live.models import Job, Session
+from torbel.live.store import in_database
+from torbel.studies.design import Design
+from torbel_agents import player
+from torbel_agents.calls import Call
+from torbel_agents.player import Reply
+from torbel_agents.prompts import Prompt
+from torbel_agents.spec import ModelSpec
+
+logger = logging.getLogger(__name__)
+
+_LEASE_SECONDS = 8
+# This many asks in a row lost to the provider mean an outage, not a player's bad luck.
+OUTAGE_STREAK = 20
+_PROVIDER_FAILURES = ("quota", "server", "request")
+
+# Told of each reply, where worker and server share a process. Otherwise the server polls.
+listeners: list[Callable[[], object]] = []
+
+
+class Work(msgspec.Struct):
+    prompt: Prompt
+    field: AnyField
+
+    @classmethod
+    def of(cls, prompt: Prompt, field: Field[Any]) -> str:
+        return msgspec.json.encode(cls(prompt, cast(AnyField, field))).decode()
+
+
+class _Halted(Exception):
+    """The session is not running, or the ask has closed, so nothing more is spent on it."""
+
+
+def claimable(session: Session) -> QuerySet[Job]:
+    in_time = Q(due=None) | Q(due__gt=session.clock())
+    return session.jobs.filter(in_time, reply="", leased_until__lt=time.time())
+
+
+class Caller:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._held: set[int] = set()
+        self._streaks: Counter[tuple[str, str]] = Counter()
+        threading.Thread(target=self._loop.run_forever, name="models", daemon=True).start()
+        self._loop.call_soon_threadsafe(self._start, self._renew_leases())
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._held)
+
+    def wake(self, session: str) -> None:
+        self._loop.call_soon_threadsafe(self._start, self._claim(session))
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = self._loop.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _claim(self, id: str) -> None:
+        for job, seconds in await in_database(_lease, id):
+            if job.pk not in self._held:
+                self._held.add(job.pk)
+                self._start(self._work(job, seconds))
+
+    async def _renew_leases(self) -> None:
+        while True:
+            await asyncio.sleep(_LEASE_SECONDS / 3)
+            if self._held:
+                held = Job.objects.filter(pk__in=list(self._held))
+                try:
+                    await in_database(held.update, leased_until=time.time() + _LEASE_SECONDS)
+                except Exception:
+                    logger.exception("Could not renew the leases on model calls.")
+
+    async def _work(self, job: Job, seconds: float | None) -> None:
+        answered: list[Call] = []
+
+        async def log(call: Call) -> None:
+            if call.failure:
+                await in_database(_store, job, [call], None)
+            else:
+                answered.append(call)  # Stored with its reply, so that a crash never buys it twice.
+
+        try:
+            spec = (await in_database(_models, job.session_id))[job.agent]
+            work = msgspec.json.decode(job.work, type=Work)
+            reply = await player.answer(
+                spec,
+                work.prompt,
+                work.field,
+                seconds=seconds,
+                log=log,
+                permit=lambda: in_database(_permit, job),
+            )
+            await self._watch_provider(job, reply)
+            await in_database(_store, job, answered, reply)
+            for listener in listeners:
+                listener()
+        except _Halted:
+            await in_database(Job.objects.filter(pk=job.pk).update, leased_until=0)
+        except Exception:
+            logger.exception("A model's job failed. It is taken again when its lease runs out.")
+        finally:
+            self._held.discard(job.pk)
+
+    async def _watch_provider(self, job: Job, reply: Reply) -> None:
+        """Pause, and keep the ask open, rather than play a whole study on defaults."""
+        key = job.session_id, job.agent
+        if not reply.failure:
+            del self._streaks[key]
+        self._streaks[key] += reply.failure in _PROVIDER_FAILURES
+        if reply.failure == "auth" or self._streaks[key] >= OUTAGE_STREAK:
+            del self._streaks[key]
+            alarm = f"The provider of {job.agent!r} keeps failing ({reply.failure}): {reply.error}"
+            await in_database(_sound, job.session_id, alarm)
+            raise _Halted
+        if reply.failure == "deadline" and job.due is not None:
+            raise _Halted  # The session's clock, which may have been paused, has the last word.
+
+
+@cache
+def caller() -> Caller:
+    return Caller()
+
+
+@lru_cache(maxsize=32)
+def _models(session: str) -> dict[str, ModelSpec]:
+    return Design.model_validate_json(Session.objects.get(pk=session).design).models
+
+
+def _lease(id: str) -> list[tuple[Job, float | None]]:
+    session = Session.objects.defer("design").get(pk=id)
+    if session.state != Session.State.OPEN or not claimable(session).exists():
+        return []
+    with transaction.atomic():
+        jobs = list(claimable(session).order_by("pk"))
+        claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
+        claimed.update(leased_until=time.time() + _LEASE_SECONDS)
+    return [(job, None if job.due is None else job.due - session.clock()) for job in jobs]
+
+
+def _permit(job: Job) -> None:
+    wanted = Session.objects.filter(jobs=job.pk, state=Session.State.OPEN)
+    session = wanted.only("spent", "max_cost").first()
+    if session is None:
+        raise _Halted
+    if session.max_cost is not None and session.spent >= session.max_cost:
+        cap = f"{session.max_cost.normalize():f}"
+        _sound(session.pk, f"Model calls have cost ${session.spent:.4f}, and the cap is ${cap}.")
+        raise _Halted
+
+
+def _sound(session: str, alarm: str) -> None:
+    if sessions.pause(session, alarm):
+        logger.error("Session %s is paused. %s", session, alarm)
+
+
+def _store(job: Job, calls: list[Call], reply: Reply | None) -> None:
+    with transaction.atomic():
+        sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
+        if reply:
+            Job.objects.filter(pk=job.pk).update(reply=msgspec.json.encode(reply).decode())

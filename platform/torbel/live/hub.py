@@ -1,0 +1,112 @@
+"""All that this process holds in memory: sessions, and logs in play."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar, cast
+
+from torbel.live import sessions
+from torbel.live.lobby import Lobby
+from torbel.live.log import LiveLog
+from torbel.live.models import Session, Society
+from torbel.live.society import SocietyLog
+from torbel.live.store import Writer, in_database
+from torbel.participants.models import Participant
+from torbel.participants.visit import Visit
+from torbel.studies.design import Design
+
+T = TypeVar("T")
+
+# An unfinished log that nobody watches or adds to leaves memory after this long.
+_IDLE_SECONDS = 900
+
+
+class LiveSession:
+    def __init__(self, hub: "Hub", row: Session) -> None:
+        self.id = row.pk
+        self.row = row
+        self.design = Design.model_validate_json(row.design)
+        self.lobby = Lobby(hub, self)
+
+    def clock(self) -> float:
+        return self.row.clock()
+
+    @property
+    def running(self) -> bool:
+        return self.row.state == Session.State.OPEN
+
+
+class Hub:
+    def __init__(self) -> None:
+        self.writer = Writer()
+        self.sessions: dict[str, LiveSession] = {}
+        self.logs: dict[int, LiveLog] = {}
+        self._cache: dict[tuple[str, object], asyncio.Task[Any]] = {}
+
+    async def session(self, id: str) -> LiveSession:
+        async def load() -> LiveSession:
+            # Before anyone reads its clock, take out the time during which nobody served it.
+            await in_database(sessions.beat, [id])
+            row = await in_database(Session.objects.get, pk=id)
+            return self.sessions.setdefault(id, LiveSession(self, row))
+
+        return await self._once(("session", id), load)
+
+    async def society(self, log: int) -> SocietyLog:
+        async def load() -> SocietyLog:
+            row = await in_database(Society.objects.select_related("log").get, log_id=log)
+            return self._keep(SocietyLog(self, await self.session(row.session_id), row))
+
+        return await self._once(("society", log), load)
+
+    async def visit(self, participant: int) -> Visit:
+        async def load() -> Visit:
+            row = await in_database(Participant.objects.select_related("log").get, pk=participant)
+            return self._keep(Visit(self, await self.session(row.session_id), row))
+
+        return await self._once(("visit", participant), load)
+
+    def refresh(self, row: Session) -> None:
+        """Take a session's latest row, and let its logs act on any change."""
+        session = self.sessions[row.pk]
+        before, session.row = session.row, row
+        if any(
+            getattr(before, key) != getattr(row, key) for key in ("state", "full", "stood_still")
+        ):
+            session.lobby.changed()
+            for log in self.logs.values():
+                if log.session is session:
+                    log.nudge()
+                    log.notify()
+
+    def evict(self) -> None:
+        long_ago = time.monotonic() - _IDLE_SECONDS
+        for key, task in list(self._cache.items()):
+            log = task.result() if task.done() and not task.exception() else None
+            if (
+                isinstance(log, LiveLog)
+                and log.idle
+                and (log.state.outcome or log.last_used < long_ago)
+            ):
+                log.close()
+                del self._cache[key], self.logs[log.id]
+        in_use = {log.session.id for log in self.logs.values()}
+        for id, session in list(self.sessions.items()):
+            if id not in in_use and session.row.state == Session.State.ENDED:
+                del self._cache["session", id], self.sessions[id]
+
+    def _keep(self, log: T) -> T:
+        live = cast(LiveLog, log)
+        self.logs[live.id] = live
+        live.nudge()
+        return log
+
+    async def _once(self, key: tuple[str, object], load: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Load each thing once, however many ask for it at the same time."""
+        if key not in self._cache:
+            self._cache[key] = asyncio.create_task(load())
+        try:
+            return cast(T, await asyncio.shield(self._cache[key]))
+        except Exception:
+            self._cache.pop(key, None)
+            raise

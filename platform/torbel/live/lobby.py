@@ -1,0 +1,104 @@
+"""Gathers people who are present, and seats them."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import TYPE_CHECKING
+
+from torbel.live.models import Log, Session, Society
+from torbel.live.sessions import NOW
+from torbel.live.store import Conflict, in_database
+from torbel.participants.models import Participant
+from torbel.participants.visit import Visit
+
+if TYPE_CHECKING:
+    from torbel.live.hub import Hub, LiveSession
+
+logger = logging.getLogger(__name__)
+
+
+class Lobby:
+    def __init__(self, hub: "Hub", session: "LiveSession") -> None:
+        self.needed = 0
+        self._hub = hub
+        self._session = session
+        self._present: set[Visit] = set()
+        self._gathering: asyncio.Task[None] | None = None
+        self._again = False
+
+    @property
+    def present(self) -> int:
+        return min(len(self._present), self.needed)
+
+    def update(self, visit: Visit) -> None:
+        """Call whenever a person's step or presence may have changed."""
+        waiting = visit.lobby is not None and visit.presence.here
+        if waiting != (visit in self._present):
+            self._present ^= {visit}
+            self.changed()
+
+    def changed(self) -> None:
+        self._again = True
+        if self._gathering is None:
+            self._gathering = asyncio.create_task(self._gather())
+
+    async def _gather(self) -> None:
+        try:
+            while self._again:
+                self._again = False
+                try:
+                    await self._fill_next_society()
+                except Exception:
+                    logger.exception("Could not seat a society. Trying again.")
+                    await asyncio.sleep(1)
+                    self._again = True
+            for visit in self._present:
+                visit.notify()
+        finally:
+            self._gathering = None
+
+    async def _fill_next_society(self) -> None:
+        if not self._present or not self._session.running:
+            return
+        unstarted = Society.objects.filter(session_id=self._session.id, seated__isnull=True)
+        society = await in_database(unstarted.first)
+        if society is None:
+            return
+        self.needed = society.people
+        queue = sorted(self._present, key=lambda visit: visit.lobby.opened if visit.lobby else 0)
+        group = queue[: society.people]
+        if len(group) == society.people:
+            self._again = True
+            if all(await asyncio.gather(*(visit.presence.confirm() for visit in group))):
+                await self._seat(society, group)
+
+    async def _seat(self, society: Society, group: list[Visit]) -> None:
+        """One transaction over all their logs, so that nobody is both seated and sent away."""
+        async with AsyncExitStack() as locks:
+            for visit in group:
+                await locks.enter_async_context(visit.lock)
+            if all(visit.lobby and visit.presence.here for visit in group):
+                appends = [visit.seating(society) for visit in group]
+                appends[0].effects.append(partial(_start, society, [v.participant for v in group]))
+                try:
+                    await self._hub.writer.write(*appends)
+                except Conflict:
+                    appends = []
+                for visit, append in zip(group, appends, strict=False):
+                    visit.absorb(append)
+        for visit in group:
+            visit.nudge(stale=True)
+            self.update(visit)
+
+
+def _start(society: Society, participants: list[int]) -> None:
+    unstarted = Society.objects.filter(session_id=society.session_id, seated__isnull=True)
+    if not unstarted.filter(pk=society.pk).update(seated=participants):
+        raise Conflict
+    Participant.objects.filter(pk__in=participants).update(society=society)
+    Log.objects.filter(pk=society.log_id).update(due=NOW)
+    if not unstarted.exists():
+        Session.objects.filter(pk=society.session_id).update(full=True)
+        unseated = Participant.objects.filter(session_id=society.session_id, society=None)
+        Log.objects.filter(participant__in=unseated, outcome="", length__gt=0).update(due=NOW)

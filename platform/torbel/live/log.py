@@ -1,0 +1,269 @@
+"""A log in play: a cache of what is stored, and the only way to add to it.
+
+Each turn commits either the game's consequences or new inputs, never both. So an input is always
+checked against committed state, and the game only ever steps on committed answers.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from torbel.engine import Rejected
+from torbel.engine.answers import Submission
+from torbel.engine.driver import Driver
+from torbel.engine.events import Answered, Ended, Event, Stopped
+from torbel.engine.state import State
+from torbel.live import store
+from torbel.live.models import Log
+from torbel.live.store import Append, Conflict, in_database
+
+if TYPE_CHECKING:
+    from torbel.live.hub import Hub, LiveSession
+
+logger = logging.getLogger(__name__)
+
+# If this process dies after an append, another finds the log due this much later.
+LEASE_SECONDS = 10
+_RETRY_SECONDS = 0.5
+
+# Called with the log caught up. Returns an input, or None if there is nothing to add.
+Proposal = Callable[[], Submission | None]
+
+
+@dataclass
+class _Waiting:
+    propose: Proposal
+    done: "asyncio.Future[None]"
+
+    def finish(self, error: Exception | None = None) -> None:
+        if self.done.done():
+            return
+        if error:
+            self.done.set_exception(error)
+        else:
+            self.done.set_result(None)
+
+
+class LiveLog:
+    def __init__(self, hub: "Hub", session: "LiveSession", row: Log) -> None:
+        self.hub = hub
+        self.session = session
+        self.id = row.pk
+        self.state = State()
+        self.driver: Driver | None = None
+        self.length = 0
+        self.watchers: set[Callable[[], None]] = set()
+        self.lock = asyncio.Lock()
+        self.last_used = time.monotonic()
+        self._inbox: deque[_Waiting] = deque()
+        self._stale = True
+        self._claimed = False
+        self._due = row.due
+        self._pump: asyncio.Task[None] | None = None
+        self._again = False
+        self._timer: asyncio.TimerHandle | None = None
+
+    # What kinds of log differ in.
+
+    def automatic(self, clock: float) -> Iterator[Submission]:
+        """The inputs that nobody sends: time-outs, for one."""
+        raise NotImplementedError
+
+    def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
+        """What must be stored together with these events."""
+        return []
+
+    async def at_rest(self) -> None:
+        """Called when there is nothing to append. Must be safe to repeat."""
+
+    def next_due(self) -> float | None:
+        return min(
+            (ask.due for ask in self.state.open.values() if ask.due is not None), default=None
+        )
+
+    # What others call.
+
+    async def submit(self, propose: Proposal) -> None:
+        """Returns once the input is stored, or raises the proposal's `Rejected`."""
+        waiting = _Waiting(propose, asyncio.get_running_loop().create_future())
+        self._inbox.append(waiting)
+        self.nudge()
+        await waiting.done
+
+    def nudge(self, *, stale: bool = False, claimed: bool = False) -> None:
+        """Have it do whatever is due. `stale` if another process may have appended."""
+        self._stale |= stale
+        self._claimed |= claimed
+        self._again = True
+        if self._pump is None:
+            self._pump = asyncio.create_task(self._run())
+
+    async def settled(self) -> None:
+        await self.submit(lambda: None)
+
+    @property
+    def idle(self) -> bool:
+        return self._pump is None and not self.watchers and not self.lock.locked()
+
+    def prepare(self, coming: Sequence[Event], texts: dict[str, str] | None = None) -> Append:
+        clock = self.session.clock()
+        ending = [event.outcome for event in coming if isinstance(event, Ended | Stopped)]
+        return Append(
+            self.id,
+            self.length,
+            clock,
+            due=clock + LEASE_SECONDS,
+            outcome=ending[0] if ending else self.state.outcome or "",
+            summary=self.summary(coming),
+            events=coming,
+            texts=texts or {},
+            effects=self.effects(coming),
+        )
+
+    async def write(self, append: Append) -> None:
+        await self.hub.writer.write(append)
+        self.absorb(append)
+
+    def absorb(self, committed: Append) -> None:
+        self._due = committed.due
+        self.state.texts.update(committed.texts)
+        for event in committed.events:
+            self._follow(event, committed.clock)
+        if committed.events:
+            self.notify()
+
+    def notify(self) -> None:
+        for watcher in self.watchers:
+            watcher()
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    # The pump.
+
+    async def _run(self) -> None:
+        try:
+            while self._again:
+                self._again = False
+                try:
+                    async with self.lock:
+                        while await self._turn():
+                            pass
+                        await self._rest()
+                except Conflict:
+                    self.nudge(stale=True)
+                except Exception:
+                    logger.exception("Could not move log %s on. Trying again.", self.id)
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    self.nudge(stale=True)
+        finally:
+            self._pump = None
+
+    async def _turn(self) -> bool:
+        if self._stale:
+            await self._catch_up()
+        if self.driver and (consequences := self.driver.unlogged):
+            await self.write(self.prepare(consequences))
+            return True
+        batch = _Batch(self.state)
+        taken = self._take_inbox(batch)
+        if self.state.outcome is None and not self._inbox:
+            for submission in self.automatic(self.session.clock()):
+                batch.add(submission)
+        if not batch.events:
+            return False
+        try:
+            await self.write(self.prepare(batch.events, batch.texts))
+        except BaseException:
+            self._inbox.extendleft(reversed(taken))
+            raise
+        for waiting in taken:
+            waiting.finish()
+        return True
+
+    def _take_inbox(self, batch: "_Batch") -> list[_Waiting]:
+        taken = []
+        while self._inbox:
+            waiting = self._inbox[0]
+            try:
+                submission = waiting.propose()
+            except Exception as error:
+                if not isinstance(error, Rejected):
+                    logger.exception("An input to log %s could not be read.", self.id)
+                self._inbox.popleft().finish(error)
+                continue
+            if submission is None:
+                self._inbox.popleft().finish()
+            elif batch.add(submission):
+                taken.append(self._inbox.popleft())
+            else:
+                break
+        return taken
+
+    async def _catch_up(self) -> None:
+        self._stale = False
+        # Texts are read second, so that none is missing for an entry that was read.
+        tail, texts = await in_database(
+            lambda: (list(store.entries(self.id, self.length)), store.texts(self.id, self.length))
+        )
+        self.state.texts.update(texts)
+        for count, stored in enumerate(tail, 1):
+            self._follow(stored.event, stored.clock)
+            if count % 500 == 0:
+                await asyncio.sleep(0)  # A long replay must not hold up other societies.
+        self.notify()
+
+    def _follow(self, event: Event, clock: float) -> None:
+        self.length += 1
+        self.last_used = time.monotonic()
+        self.state.apply(event, clock)
+        if self.driver:
+            self.driver.follow(event)
+
+    async def _rest(self) -> None:
+        await self.at_rest()
+        due = self.next_due()
+        if self._claimed or (self.state.outcome is not None and self._due is not None):
+            self._claimed = False
+            append = self.prepare([])
+            append.due = due
+            await self.write(append)
+        # The row is the record. The timer only makes this process punctual.
+        self.close()
+        if due is not None and self.session.running:
+            delay = max(due - self.session.clock(), 0.005)
+            self._timer = asyncio.get_running_loop().call_later(delay, self.nudge)
+
+
+class _Batch:
+    """Inputs that cannot affect one another, and so may be committed together."""
+
+    def __init__(self, state: State) -> None:
+        self.events: list[Event] = []
+        self.texts: dict[str, str] = {}
+        self._state = state
+        self._keys: set[str] = set()
+        self._closed = False
+
+    def add(self, submission: Submission) -> bool:
+        event = submission.event
+        if isinstance(event, Answered):
+            key = self._state.open[event.ask].event.race or event.ask
+            if self._closed or key in self._keys:
+                return False
+            self._keys.add(key)
+        elif self.events:
+            return False
+        else:
+            self._closed = True
+        self.events.append(event)
+        self.texts |= submission.texts
+        return True

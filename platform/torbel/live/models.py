@@ -1,0 +1,155 @@
+import secrets
+import time
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+# No vowels, so that an id spells no word; no digits first, so that a spreadsheet keeps it as text.
+_LETTERS = "bcdfghjkmnpqrstvwxz"
+
+
+def session_id() -> str:
+    return "".join(secrets.choice(_LETTERS) for _ in range(8))
+
+
+def unguessable() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Session(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        ENDED = "ended"
+
+    id = models.CharField(primary_key=True, max_length=16, default=session_id)
+    name = models.CharField(max_length=100)
+    title = models.CharField(max_length=100)
+    design = models.TextField()
+    join_code = models.CharField(max_length=32, unique=True, default=unguessable)
+    created = models.DateTimeField(auto_now_add=True)
+    # A batch session's work belongs to its `run`, and servers leave it alone.
+    batch = models.BooleanField(default=False)
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN, db_index=True)
+    # No seat is left for another person.
+    full = models.BooleanField(default=False)
+    # Why the session paused or ended by itself.
+    alarm = models.TextField(blank=True)
+    max_cost = models.DecimalField(max_digits=18, decimal_places=8, null=True)
+    spent = models.DecimalField(max_digits=18, decimal_places=8, default=0)
+    # The session's clock stands still while it is paused, and while no server is up.
+    paused_at = models.FloatField(null=True)
+    stood_still = models.FloatField(default=0)
+    heartbeat = models.FloatField(default=time.time)
+
+    def __str__(self) -> str:
+        return self.id
+
+    def clock(self) -> float:
+        return (self.paused_at or time.time()) - self.stood_still
+
+    @property
+    def join_url(self) -> str:
+        return f"{settings.TORBEL_URL}{reverse('join', args=[self.join_code])}"
+
+
+class Log(models.Model):
+    """A society's or a participant's log. The entries are the truth; the rest is derived."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="logs")
+    length = models.PositiveIntegerField(default=0)
+    # When, by the session's clock, someone must look at it again. Moving this on is the lease.
+    due = models.FloatField(null=True)
+    outcome = models.CharField(max_length=32, blank=True)
+    # Where play stands, for the console and the progress bar.
+    summary = models.JSONField(default=dict)
+    fault = models.TextField(blank=True)
+    fault_clock = models.FloatField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due"], name="log_due", condition=models.Q(due__isnull=False))
+        ]
+
+    def __str__(self) -> str:
+        return f"log {self.pk}"
+
+
+class Entry(models.Model):
+    pk = models.CompositePrimaryKey("log_id", "sequence")
+    log = models.ForeignKey(Log, models.PROTECT, related_name="entries", db_index=False)
+    sequence = models.PositiveIntegerField()
+    # Unix time, and the session's clock.
+    at = models.FloatField()
+    clock = models.FloatField()
+    event = models.TextField()
+
+    def __str__(self) -> str:
+        return self.event
+
+
+class Text(models.Model):
+    """Free text, kept apart from the entries so that it can be erased."""
+
+    pk = models.CompositePrimaryKey("log_id", "key")
+    log = models.ForeignKey(Log, models.PROTECT, related_name="texts", db_index=False)
+    key = models.CharField(max_length=255)
+    sequence = models.PositiveIntegerField()
+    body = models.TextField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Society(models.Model):
+    session = models.ForeignKey(Session, models.PROTECT, related_name="societies")
+    number = models.PositiveIntegerField()
+    treatment = models.CharField(max_length=100)
+    people = models.PositiveIntegerField()
+    log = models.OneToOneField(Log, models.PROTECT, related_name="society")
+    # The participants in the order that they were seated. None until the society starts.
+    seated = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="one_society")]
+
+    def __str__(self) -> str:
+        return f"society {self.number}"
+
+
+class Job(models.Model):
+    """An ask that a model must answer. It lives until the answer is in the log."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="jobs")
+    log = models.ForeignKey(Log, models.PROTECT, db_index=False)
+    ask = models.CharField(max_length=255)
+    agent = models.CharField(max_length=255)
+    work = models.TextField()
+    due = models.FloatField(null=True)
+    leased_until = models.FloatField(default=0)
+    reply = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "ask"], name="one_job")]
+
+    def __str__(self) -> str:
+        return self.ask
+
+
+class ModelCall(models.Model):
+    """One request to a provider. The check before a session opens has no log and no ask."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="calls")
+    log = models.ForeignKey(Log, models.PROTECT, null=True, related_name="calls")
+    ask = models.CharField(max_length=255, blank=True)
+    agent = models.CharField(max_length=255)
+    at = models.DateTimeField(auto_now_add=True)
+    failure = models.CharField(max_length=16, blank=True)
+    cost = models.DecimalField(max_digits=18, decimal_places=8, null=True)
+    # A `torbel_agents.calls.Call`, as JSON.
+    call = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.agent} on {self.ask}"

@@ -1,0 +1,129 @@
+"""Opening, pausing and ending sessions. Each is a change of rows, which any process may make."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+import msgspec
+from django.db import transaction
+from django.db.models import F
+
+from torbel.live.models import Log, ModelCall, Session, Society
+from torbel.studies.design import Design
+from torbel_agents import player
+from torbel_agents.calls import Call
+
+# A longer silence than this means that no server was up.
+OUTAGE_SECONDS = 3.0
+NOW = 0.0
+
+
+def open_session(design: Design, batch: bool = False) -> Session:
+    """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated."""
+    calls = check_models(design)
+    study = design.study
+    with transaction.atomic():
+        session = Session.objects.create(
+            name=study.name,
+            title=study.title,
+            design=design.model_dump_json(),
+            batch=batch,
+            full=not study.has_people,
+            max_cost=study.max_cost,
+        )
+        arms = [study.treatment(name) for name in design.assignment()]
+        logs = Log.objects.bulk_create(
+            Log(session=session, due=None if arm.people else NOW) for arm in arms
+        )
+        Society.objects.bulk_create(
+            Society(
+                session=session,
+                number=number,
+                treatment=arm.name,
+                people=arm.people,
+                log=log,
+                seated=None if arm.people else [],
+            )
+            for number, (arm, log) in enumerate(zip(arms, logs, strict=True), 1)
+        )
+        for agent, call in calls:
+            record_calls(session.pk, agent, [call])
+    return session
+
+
+def check_models(design: Design) -> list[tuple[str, Call]]:
+    calls = []
+
+    async def check(agent: str) -> None:
+        async def keep(call: Call) -> None:
+            calls.append((agent, call))
+
+        try:
+            await player.check(design.models[agent], keep)
+        except player.ModelUnavailable as error:
+            raise player.ModelUnavailable(f"The agent {agent!r} cannot play. {error}") from None
+
+    for agent in design.models:
+        asyncio.run(check(agent))
+    return calls
+
+
+def record_calls(
+    session: str, agent: str, calls: Sequence[Call], log: int | None = None, ask: str = ""
+) -> None:
+    with transaction.atomic():
+        ModelCall.objects.bulk_create(
+            ModelCall(
+                session_id=session,
+                log_id=log,
+                ask=ask,
+                agent=agent,
+                failure=call.failure,
+                cost=call.cost,
+                call=msgspec.json.encode(call).decode(),
+            )
+            for call in calls
+        )
+        if cost := sum(call.cost or 0 for call in calls):
+            Session.objects.filter(pk=session).update(spent=F("spent") + cost)
+
+
+def beat(ids: Iterable[str]) -> None:
+    """Say that a server is up. If none was, the sessions' clocks stood still meanwhile."""
+    with transaction.atomic():
+        now = time.time()
+        sessions = Session.objects.filter(pk__in=ids, heartbeat__lt=now - OUTAGE_SECONDS / 4)
+        sessions.filter(paused_at=None, heartbeat__lt=now - OUTAGE_SECONDS).update(
+            stood_still=F("stood_still") + (now - F("heartbeat"))
+        )
+        sessions.update(heartbeat=now)
+
+
+def pause(id: str, alarm: str = "") -> bool:
+    running = Session.objects.filter(pk=id, state=Session.State.OPEN)
+    return bool(running.update(state=Session.State.PAUSED, paused_at=time.time(), alarm=alarm))
+
+
+def resume(id: str, max_cost: Decimal | None = None) -> None:
+    if max_cost is not None:
+        Session.objects.filter(pk=id).update(max_cost=max_cost)
+    _restart_clock(id, state=Session.State.OPEN, alarm="")
+
+
+def end(id: str) -> None:
+    """Societies stop where they are, and everyone is paid what they have earned."""
+    with transaction.atomic():
+        _restart_clock(id)
+        Session.objects.filter(pk=id).update(state=Session.State.ENDED, full=True)
+        Log.objects.filter(session_id=id, outcome="", length__gt=0).update(due=NOW)
+
+
+def _restart_clock(id: str, **changes: object) -> None:
+    now = time.time()
+    Session.objects.filter(pk=id, state=Session.State.PAUSED).update(
+        stood_still=F("stood_still") + (now - F("paused_at")),
+        paused_at=None,
+        heartbeat=now,
+        **changes,
+    )

@@ -1,0 +1,144 @@
+"""A participant's socket. docs/client.md describes the frames."""
+
+import asyncio
+import logging
+from decimal import Decimal
+from typing import Any
+from urllib.parse import parse_qs
+
+import msgspec
+from channels.consumer import get_handler_name
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from torbel.engine import Rejected
+from torbel.live.answering import submit_answer
+from torbel.live.hub import Hub
+from torbel.live.screen import Screen, public_id
+from torbel.live.store import in_database
+from torbel.participants.models import Participant
+
+logger = logging.getLogger(__name__)
+
+LARGEST_FRAME = 64 * 1024
+UNKNOWN_LINK = 4404
+
+# Decimals arrive as written, never by way of a float.
+_decoder = msgspec.json.Decoder(float_hook=Decimal)
+
+
+class PlayerSocket(AsyncWebsocketConsumer):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self._hub = hub
+        self._screen: Screen | None = None
+        self._changed = asyncio.Event()
+        self._probed = False
+        self._pushing: asyncio.Task[None] | None = None
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._leave()
+
+    async def dispatch(self, message: Any) -> None:
+        # Channels' own version hops to a shared thread for every message.
+        await getattr(self, get_handler_name(message))(message)
+
+    async def connect(self) -> None:
+        await self.accept()
+        token = self.scope["url_route"]["kwargs"].get("token", "")
+        found = Participant.objects.filter(token=token).values_list("pk", flat=True)
+        participant = await in_database(found.first)
+        if participant is None:
+            return await self.close(UNKNOWN_LINK)
+        since = parse_qs(self.scope["query_string"].decode("latin-1")).get("since", [""])[0]
+        cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
+        visit = await self._hub.visit(participant)
+        self._screen = Screen(visit, cursor)
+        visit.watchers.add(self._changed.set)
+        visit.nudge(stale=True)
+        await visit.settled()
+        await self._follow_society(self._screen)
+        if not cursor:
+            await self._come_back(self._screen)  # A person loaded the page, so they are here.
+        visit.presence.connect(self._probe)
+        self._changed.set()
+        self._pushing = asyncio.create_task(self._push(self._screen))
+        return None
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if (screen := self._screen) is None:
+            return
+        screen.visit.presence.heard()
+        ask = None
+        try:
+            match _read(text_data):
+                case {"type": "answer", "ask": str(ask), "value": value}:
+                    await submit_answer(screen.visit, screen.society, ask, value)
+                    receipt = public_id(screen.visit.token, f"receipt/{ask}")
+                    await self._send({"type": "receipt", "ask": ask, "receipt": receipt})
+                case {"type": "ping"}:
+                    await self._send({"type": "pong"})
+                case {"type": "pong"}:
+                    pass
+                case {"type": "back"}:
+                    await self._come_back(screen)
+                case {"type": "withdraw"}:
+                    await screen.visit.withdraw()
+                case _:
+                    raise Rejected("That is not a frame that the server knows.", "malformed")
+        except Rejected as why:
+            await self._send(
+                {"type": "rejected", "ask": ask, "code": why.code, "message": str(why)}
+            )
+
+    async def _push(self, screen: Screen) -> None:
+        try:
+            while await self._changed.wait():
+                self._changed.clear()
+                await self._follow_society(screen)
+                if frame := await screen.next_frame():
+                    await self._send(frame)
+                if self._probed:
+                    self._probed = False
+                    await self._send({"type": "ping"})
+        except Exception:
+            logger.exception("Could not update a page. It will reconnect.")
+            await self.close()
+
+    async def _follow_society(self, screen: Screen) -> None:
+        if screen.society is None and screen.visit.open_step("play"):
+            assert screen.visit.society_log
+            screen.society = await self._hub.society(screen.visit.society_log)
+            screen.society.watchers.add(self._changed.set)
+            screen.society.nudge(stale=True)
+            await screen.society.settled()
+
+    async def _come_back(self, screen: Screen) -> None:
+        if screen.society and screen.visit.open_step("play"):
+            await screen.society.set_away(screen.visit.participant, False)
+
+    def _probe(self) -> None:
+        self._probed = True
+        self._changed.set()
+
+    def _leave(self) -> None:
+        if self._pushing:
+            self._pushing.cancel()
+        if screen := self._screen:
+            screen.visit.presence.disconnect(self._probe)
+            for log in filter(None, (screen.visit, screen.society)):
+                log.watchers.discard(self._changed.set)
+
+    async def _send(self, frame: dict[str, Any]) -> None:
+        await self.send(msgspec.json.encode(frame).decode())
+
+
+def _read(text: str | None) -> object:
+    if text is None or len(text) > LARGEST_FRAME:
+        raise Rejected(f"Send JSON text of at most {LARGEST_FRAME} characters.", "malformed")
+    try:
+        return _decoder.decode(text)
+    except (msgspec.DecodeError, RecursionError, ArithmeticError):
+        raise Rejected("That frame is not valid JSON.", "malformed") from None

@@ -1,0 +1,1 @@
+"""A person's way through a study, from the link to the exit page."""

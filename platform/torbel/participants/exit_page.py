@@ -1,0 +1,36 @@
+"""What the last page says."""
+
+from decimal import Decimal
+from typing import Any
+
+from torbel.payments.earnings import money
+from torbel.payments.models import LedgerEntry
+
+_WORDING = {
+    "completed": ("Thank you for taking part", "You have finished. You can close this page."),
+    "declined": ("You chose not to take part", "That is fine. You can close this page."),
+    "unmatched": (
+        "Not enough people arrived",
+        "We could not start a game in time. Thank you for waiting.",
+    ),
+    "dropped": ("The study went on without you", "We did not hear from you for some time."),
+    "withdrew": ("You have left the study", "Thank you for your time. You can close this page."),
+    "full": ("This study is full", "There is no seat left. Thank you for your interest."),
+}
+_CUT_SHORT = "The game had to end early, through no fault of yours. You can close this page."
+
+
+def exit_page(participant: int, outcome: str, cut_short: bool) -> dict[str, Any]:
+    """Read from the ledger, so that the page shows exactly what is owed."""
+    entries = list(LedgerEntry.objects.filter(participant_id=participant))
+    total = sum((entry.amount for entry in entries), Decimal(0))
+    heading, text = _WORDING[outcome]
+    return {
+        "outcome": outcome,
+        "heading": heading,
+        "text": _CUT_SHORT if cut_short and outcome == "completed" else text,
+        "lines": [[entry.reason, money(entry.amount, entry.currency)] for entry in entries],
+        "total": money(total, entries[0].currency) if entries else "",
+        "code": "",
+        "return_url": "",
+    }

@@ -1,0 +1,32 @@
+from django.db import models
+
+from torbel.live.models import Log, Session, Society, unguessable
+
+
+class Participant(models.Model):
+    session = models.ForeignKey(Session, models.PROTECT, related_name="participants")
+    token = models.CharField(max_length=32, unique=True, default=unguessable)
+    log = models.OneToOneField(Log, models.PROTECT, related_name="participant")
+    society = models.ForeignKey(Society, models.PROTECT, null=True, related_name="participants")
+    arrived = models.DateTimeField(auto_now_add=True)
+    # Set once, together with the ledger's entries.
+    outcome = models.CharField(max_length=32, blank=True)
+
+    def __str__(self) -> str:
+        return f"participant {self.pk}"
+
+
+class Identity(models.Model):
+    """Who a participant is outside the study. Nothing else in the database says so."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, related_name="identity")
+    session = models.ForeignKey(Session, models.PROTECT, db_index=False)
+    external_id = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["session", "external_id"], name="one_person")
+        ]
+
+    def __str__(self) -> str:
+        return f"identity of participant {self.participant_id}"

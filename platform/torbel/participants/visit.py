@@ -1,0 +1,133 @@
+"""A participant's own log in play. It settles their pay in the transaction that ends their play."""
+
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from torbel.engine import answers, events
+from torbel.engine.answers import Submission
+from torbel.engine.driver import Driver
+from torbel.engine.events import Answered, Asked, Event, Occupant
+from torbel.engine.state import Ask
+from torbel.engine.values import Json, decode, encode
+from torbel.live.log import LiveLog
+from torbel.live.models import Society
+from torbel.live.store import Append
+from torbel.participants.models import Participant
+from torbel.participants.presence import Presence
+from torbel.participants.steps import ME, steps
+from torbel.payments.earnings import earnings
+from torbel.payments.models import LedgerEntry
+from torbel.studies.schema import HUMAN
+
+if TYPE_CHECKING:
+    from torbel.live.hub import Hub, LiveSession
+    from torbel.live.society import SocietyLog
+
+
+class Visit(LiveLog):
+    def __init__(self, hub: "Hub", session: "LiveSession", participant: Participant) -> None:
+        super().__init__(hub, session, participant.log)
+        self.participant = participant.pk
+        self.token = participant.token
+        self.presence = Presence(lambda: session.lobby.update(self))
+        self.driver = Driver(partial(steps, session.design, self.participant), self.state.texts)
+
+    def step(self, name: str) -> Ask | None:
+        """The latest ask of that name, open or not."""
+        asks = self.state.seats[ME].asks if self.state.seats else []
+        return next((ask for ask in reversed(asks) if ask.event.name == name), None)
+
+    def result(self, name: str) -> Any:
+        ask = self.step(name)
+        return decode(ask.answer.applied, self.state.texts) if ask and ask.answer else None
+
+    def open_step(self, name: str) -> Ask | None:
+        return next((ask for ask in self.state.open.values() if ask.event.name == name), None)
+
+    @property
+    def lobby(self) -> Ask | None:
+        return self.open_step("lobby")
+
+    @property
+    def society_log(self) -> int | None:
+        seating = self.result("lobby")
+        return int(seating["log"]) if seating else None
+
+    def seating(self, society: Society) -> Append:
+        assert self.lobby
+        seating = {"society": society.number, "log": society.log_id}
+        return self.prepare([self._by_platform(self.lobby, seating).event])
+
+    async def finish_play(self, outcome: str, society: "SocietyLog") -> None:
+        def propose() -> Submission | None:
+            points = society.state.earned.get(
+                Occupant(HUMAN, "person", self.participant), Decimal(0)
+            )
+            result = {"outcome": outcome, "points": points, "society": society.state.outcome}
+            if play := self.open_step("play"):
+                return self._by_platform(play, result)
+            return None
+
+        self.nudge(stale=True)
+        await self.submit(propose)
+
+    async def withdraw(self) -> None:
+        """Leave at any step, with the pay earned so far."""
+
+        def before_seating() -> Submission | None:
+            if self.state.outcome is None and self.society_log is None:
+                return Submission(
+                    events.Stopped("withdrew" if self.result("consent") else "declined")
+                )
+            return None
+
+        await self.submit(before_seating)
+        if self.society_log is not None and self.open_step("play"):
+            society = await self.hub.society(self.society_log)
+            await society.settled()
+            await self.finish_play("withdrew", society)
+            await society.set_away(self.participant, True)
+
+    def automatic(self, clock: float) -> Iterator[Submission]:
+        assert self.driver
+        if self.society_log is None and (self.session.row.full or self.driver.error):
+            yield Submission(events.Stopped("full"))
+        elif self.driver.error and (result := self.result("play")):
+            # An upgrade changed the steps under this visit. Their pay stands, so let them go.
+            yield Submission(events.Stopped(result["outcome"]))
+        for ask in self.state.open.values():
+            if ask.due is not None and clock >= ask.due:
+                yield answers.defaulted(ask, "timeout", clock)
+
+    def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
+        names = [ask.event.name for ask in self.state.open.values()]
+        names += [event.name for event in coming if isinstance(event, Asked)]
+        return {"step": names[-1] if names else "", "consented": bool(self.result("consent"))}
+
+    def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
+        play = self.open_step("play")
+        for event in coming:
+            if isinstance(event, Answered) and play and event.ask == play.event.id:
+                result = decode(event.applied, {})
+                return [partial(self._settle, result["outcome"], True, result["points"])]
+            if isinstance(event, events.Ended | events.Stopped):
+                left_early = event.outcome in ("dropped", "withdrew") and not self.step("lobby")
+                paid = bool(self.result("consent")) and not left_early
+                return [partial(self._settle, event.outcome, paid, None)]
+        return []
+
+    def notify(self) -> None:
+        self.session.lobby.update(self)
+        super().notify()
+
+    def _settle(self, outcome: str, paid: bool, points: Decimal | None) -> None:
+        first = Participant.objects.filter(pk=self.participant, outcome="").update(outcome=outcome)
+        if first and paid:
+            payment = self.session.design.study.payment
+            LedgerEntry.objects.bulk_create(earnings(payment, self.participant, points))
+
+    def _by_platform(self, ask: Ask, value: Json) -> Submission:
+        seconds = round(self.session.clock() - ask.opened, 3)
+        return Submission(Answered(ask.event.id, "platform", encode(value), seconds=seconds))

@@ -1,0 +1,1 @@
+"""What each participant is owed."""

@@ -1,0 +1,26 @@
+"""The queue only wakes workers. The database says what is due."""
+
+import threading
+from functools import cache
+
+from celery import Celery
+
+app = Celery("torbel", broker="memory://localhost/", include=["torbel.live.tasks"], fixups=[])
+app.conf.update(
+    broker_transport_options={"polling_interval": 0.01},
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+)
+
+
+@cache
+def start_embedded_worker() -> None:
+    worker = app.WorkController(  # type: ignore[attr-defined]  # missing from the stubs
+        pool_cls="solo",
+        concurrency=1,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    threading.Thread(target=worker.start, name="celery", daemon=True).start()

@@ -1,0 +1,55 @@
+"""One Daphne process that serves pages and sockets, and keeps societies moving."""
+
+import asyncio
+import socket
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+from django.urls import path, re_path
+
+from torbel.live.hub import Hub
+from torbel.live.sockets import LARGEST_FRAME, PlayerSocket
+from torbel.live.sweeper import Sweeper
+from torbel.site.celery import start_embedded_worker
+
+# A whole lab may arrive in the same second.
+_BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind before anything else starts, so that a busy port is a plain `OSError`."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+
+
+def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
+    """Run until the process is told to stop."""
+    from daphne.server import Server, twisted_loop  # Installs Twisted's reactor.
+
+    # WhiteNoise streams our few small files synchronously, which is as intended.
+    warnings.filterwarnings("ignore", "StreamingHttpResponse must consume")
+    host, port = bound.getsockname()[:2]
+    bound.close()
+    asyncio.set_event_loop(twisted_loop)
+    hub = Hub()
+    start_embedded_worker()
+    sweeping = twisted_loop.create_task(Sweeper(hub).run())
+    interface = host.replace(":", r"\:")
+    Server(
+        _application(hub),
+        endpoints=[f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"],
+        websocket_max_message_size=LARGEST_FRAME * 4,
+        websocket_max_frame_size=LARGEST_FRAME * 4,
+        websocket_handshake_timeout=30,
+        ready_callable=lambda: twisted_loop.call_soon(ready),
+    ).run()
+    sweeping.cancel()
+
+
+def _application(hub: Hub) -> ProtocolTypeRouter:
+    player: Any = PlayerSocket.as_asgi(hub=hub)
+    routes: Any = [path("p/<slug:token>/socket", player), re_path("", player)]
+    return ProtocolTypeRouter({"http": get_asgi_application(), "websocket": URLRouter(routes)})

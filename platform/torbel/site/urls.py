@@ -1,0 +1,25 @@
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from torbel.live.models import Session
+from torbel.participants import views
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Session.objects.exists()
+    except DatabaseError:
+        return HttpResponse("no database\n", content_type="text/plain", status=503)
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="console:sessions")),
+    path("healthz", health),
+    path("join/<slug:code>", views.join, name="join"),
+    path("p/<slug:token>/", views.play, name="play"),
+    path("console/", include("torbel.console.urls")),
+]
+handler404 = views.not_found

@@ -1,0 +1,62 @@
+"""How long a study takes, and the most that its models can cost, from a dry run with random play."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+
+from torbel.engine import answers
+from torbel.engine.answers import Submission
+from torbel.engine.game import random_bot
+from torbel.engine.simulation import Simulation
+from torbel.engine.state import Ask
+from torbel.engine.view import ask_view, view_of
+from torbel.studies.design import Design
+from torbel.studies.schema import Treatment
+from torbel_agents import costs
+from torbel_agents.prompts import build_prompt
+
+
+@dataclass
+class Cell:
+    """The figures for one society of a treatment."""
+
+    treatment: str
+    players: dict[str, int]
+    societies: int
+    decisions: int = 0
+    model_asks: int = 0
+    # The longest chain of asks if every one runs to its deadline. None with no people.
+    longest_seconds: float | None = None
+    # In US dollars. None if a model has no known price.
+    worst_cost: Decimal | None = Decimal(0)
+
+
+def estimate(design: Design, treatment: Treatment) -> Cell:
+    """Raises `GameError` if the game fails in the dry run."""
+    cell = Cell(treatment.name, treatment.players, design.study.societies)
+    lineup = design.lineup(treatment.name, 1, range(treatment.people))
+    society = Simulation(design.plan(treatment.name, 1, lineup))
+    longest_prompt: dict[str, int] = defaultdict(int)
+    asks: dict[str, int] = defaultdict(int)
+
+    def answer(ask: Ask) -> Submission:
+        agent = ask.seated.occupant.agent
+        cell.decisions += not ask.event.aside
+        if spec := design.models.get(agent):
+            asks[agent] += 1
+            memory = society.plan.parts[ask.event.place.part - 1].game.memory
+            prompt = build_prompt(
+                view_of(society.state, ask.event.seat), ask_view(ask), spec, memory
+            )
+            longest_prompt[agent] = max(longest_prompt[agent], len(prompt.system + prompt.user))
+        society.clock = max(society.clock, ask.due or 0)
+        return answers.by_bot(ask, random_bot, society.plan.seed)
+
+    society.finish(answer)
+    cell.model_asks = sum(asks.values())
+    cell.longest_seconds = society.clock if treatment.people else None
+    for agent, count in asks.items():
+        each = costs.worst_case(design.models[agent], longest_prompt[agent])
+        known = each is not None and cell.worst_cost is not None
+        cell.worst_cost = (cell.worst_cost or 0) + (each or Decimal(0)) * count if known else None
+    return cell

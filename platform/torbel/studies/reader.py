@@ -1,0 +1,227 @@
+"""Reads a study file into a design, or says all that is wrong with it at once."""
+
+import secrets
+import tomllib
+from collections import Counter
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from torbel.engine import Game, GameError, GameSettings
+from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies.design import Design, FrozenPart
+from torbel.studies.games import find_game, source_hash
+from torbel.studies.problems import Problems, StudyError, suggestion
+from torbel.studies.schema import (
+    HUMAN,
+    BotSpec,
+    Heading,
+    Part,
+    Participants,
+    Payment,
+    Study,
+    Treatment,
+)
+from torbel_agents.spec import ModelSpec
+
+_SECTIONS = ("payment", "participants", "agents", "treatments", "parts")
+_AGENT_KINDS: dict[str, type[BaseModel]] = {"model": ModelSpec, "bot": BotSpec}
+
+
+def read_study(path: Path) -> Design:
+    try:
+        raw = tomllib.loads(decode_text(path.read_bytes()), parse_float=Decimal)
+    except OSError as error:
+        raise StudyError(str(path), [("", f"Cannot read it: {error.strerror}.")]) from None
+    except (UnreadableFile, tomllib.TOMLDecodeError) as error:
+        raise StudyError(str(path), [("", f"It is not valid TOML. {error}")]) from None
+    return design_from(raw, path.resolve().parent, str(path))
+
+
+def design_from(raw: dict[str, Any], folder: Path, file: str) -> Design:
+    reader = _Reader(raw, folder)
+    design = reader.read()
+    if design is None:
+        raise StudyError(file, reader.problems.found)
+    return design
+
+
+class _Reader:
+    """Each section is checked on its own, so that one mistake hides no other."""
+
+    def __init__(self, raw: dict[str, Any], folder: Path) -> None:
+        self.raw = raw
+        self.folder = folder
+        self.problems = Problems()
+        self.files: dict[str, bytes] = {}
+        self.agents = self._agents()
+        self.parts = self._listed("parts", Part)
+        self.treatments = self._listed("treatments", Treatment)
+        self.games = self._games()
+
+    def read(self) -> Design | None:
+        top = {key: value for key, value in self.raw.items() if key not in _SECTIONS}
+        heading = self.problems.check(Heading, top, "", also=_SECTIONS)
+        payment = self.problems.check(Payment, self.raw.get("payment", {}), "payment")
+        people = self.problems.salvage(
+            Participants, self.raw.get("participants", {}), "participants"
+        )
+        people = people or Participants()
+        consent = self._text("participants.consent", people.consent)
+        debrief = self._text("participants.debrief", people.debrief)
+        self._check_needs_of_people(people)
+        for number, game in self.games.items():
+            self._settings(game, self.parts[number].model_extra or {}, f"parts[{number}]")
+        cells = {t.name: self._cell(f"treatments[{n}]", t) for n, t in self.treatments.items()}
+        for name, count in Counter(t.name for t in self.treatments.values()).items():
+            if count > 1:
+                self.problems.add("treatments", f"{count} treatments are named {name!r}")
+        if self.problems.found or heading is None:
+            return None
+        study = Study(
+            **dict(heading),
+            payment=payment,
+            participants=people,
+            agents=self.agents,
+            treatments=list(self.treatments.values()),
+            parts=list(self.parts.values()),
+        )
+        return Design(
+            study=study,
+            seed=secrets.randbits(48) if study.seed is None else study.seed,
+            folder=str(self.folder),
+            consent=consent,
+            debrief=debrief,
+            cells=cells,
+            files=self.files,
+        )
+
+    def _listed(self, key: str, model: type[Any]) -> dict[int, Any]:
+        tables = self.raw.get(key)
+        if not isinstance(tables, list) or not tables:
+            self.problems.add(
+                key, f"A study needs at least one [[{key}]] table, in double brackets"
+            )
+            return {}
+        checked = {
+            n: self.problems.salvage(model, t, f"{key}[{n}]") for n, t in enumerate(tables, 1)
+        }
+        return {number: table for number, table in checked.items() if table}
+
+    def _agents(self) -> dict[str, Any]:
+        tables = self.raw.get("agents", {})
+        if not isinstance(tables, dict):
+            self.problems.add("agents", "Give each agent a table of its own, as [agents.NAME]")
+            return {}
+        agents: dict[str, Any] = dict.fromkeys(tables)
+        for name, table in tables.items():
+            key = f"agents.{name}"
+            keys = table if isinstance(table, dict) else {}
+            kinds = [kind for kind in _AGENT_KINDS if kind in keys]
+            if name == HUMAN:
+                self.problems.add(key, f"The name {HUMAN!r} is kept for people")
+            elif len(kinds) == 1:
+                agents[name] = self.problems.salvage(_AGENT_KINDS[kinds[0]], table, key)
+            else:
+                self.problems.add(key, f"Give exactly one of: {', '.join(_AGENT_KINDS)}")
+                known = {field for kind in _AGENT_KINDS.values() for field in kind.model_fields}
+                for word in sorted(set(keys) - known):
+                    self.problems.add(f"{key}.{word}", "Unknown key." + suggestion(word, known))
+        return agents
+
+    def _games(self) -> dict[int, Game[Any]]:
+        games = {}
+        for number, part in self.parts.items():
+            try:
+                games[number] = find_game(part.game, self.folder)
+            except GameError as error:
+                self.problems.add(f"parts[{number}].game", str(error))
+        return games
+
+    def _file(self, name: str) -> bytes:
+        try:
+            self.files[name] = (self.folder / name).read_bytes()
+        except OSError as error:
+            raise UnreadableFile(f"Cannot read {self.folder / name}: {error.strerror}") from None
+        return self.files[name]
+
+    def _text(self, key: str, name: str | None) -> str:
+        try:
+            text = "" if name is None else decode_text(self._file(name)).strip()
+        except UnreadableFile as error:
+            self.problems.add(key, str(error))
+            return ""
+        if name is not None and not text:
+            self.problems.add(key, f"{name} is empty")
+        return text
+
+    def _check_needs_of_people(self, people: Participants) -> None:
+        if any(treatment.people for treatment in self.treatments.values()):
+            if people.consent is None:
+                self.problems.add(
+                    "participants.consent", "A study with people needs a consent form"
+                )
+            if "payment" not in self.raw:
+                self.problems.add("payment", "A study with people needs a [payment] table")
+
+    def _settings(self, game: Game[Any], raw: dict[str, Any], key: str) -> GameSettings | None:
+        settings: GameSettings | None = self.problems.check(
+            game.settings, raw, key, also=Part.model_fields, context=self._file
+        )
+        if settings and settings.unselected == "leave" and settings.replacement is None:
+            self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")
+        if settings and settings.replacement is not None:
+            self._check_agent(settings.replacement, f"{key}.replacement", [game])
+        return settings
+
+    def _check_agent(self, name: str, key: str, games: list[Game[Any]]) -> None:
+        if name not in self.agents:
+            hint = suggestion(name, [*self.agents, HUMAN])
+            self.problems.add(key, f"There is no [agents.{name}].{hint}")
+        elif isinstance(spec := self.agents[name], BotSpec):
+            for game in games:
+                if spec.bot not in game.bots:
+                    text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)
+                    self.problems.add(f"agents.{name}.bot", text)
+
+    def _cell(self, key: str, treatment: Treatment) -> list[FrozenPart]:
+        for name in treatment.players:
+            if name != HUMAN:
+                self._check_agent(name, f"{key}.players.{name}", list(self.games.values()))
+        if not treatment.size:
+            self.problems.add(f"{key}.players", "A society needs at least one player")
+            return []
+        names = {name for n, part in self.parts.items() for name in (str(n), part.label)}
+        for name in sorted(treatment.parts.keys() - names):
+            self.problems.add(f"{key}.parts.{name}", "No such part." + suggestion(name, names))
+        frozen = [self._freeze(key, treatment, number) for number in self.games]
+        return [part for part in frozen if part]
+
+    def _freeze(self, key: str, treatment: Treatment, number: int) -> FrozenPart | None:
+        game, part = self.games[number], self.parts[number]
+        raw = {**(part.model_extra or {}), "seconds": part.seconds}
+        where = f"parts[{number}]"
+        for name in (part.label, str(number)):
+            if name in treatment.parts:
+                raw |= treatment.parts[name]
+                where = f"{key}.parts.{name}"
+        timed = self.problems.check(Part, {"game": part.game, "seconds": raw.pop("seconds")}, where)
+        settings = self._settings(game, raw, where)
+        if settings is None or timed is None:
+            return None
+        try:
+            if problem := game.problem(settings, treatment.size):
+                raise GameError(f"In treatment {treatment.name!r}, {problem}")
+            instructions = game.instructions(settings, treatment.size)
+        except Exception as error:
+            self.problems.add(where, str(GameError.caused_by(error).problem))
+            return None
+        return FrozenPart(
+            game=part.game,
+            source_hash=source_hash(game),
+            seconds=timed.seconds,
+            settings=settings.model_dump(mode="json"),
+            instructions=instructions,
+        )

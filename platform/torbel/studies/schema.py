@@ -1,0 +1,143 @@
+"""The keys of a study file. Nothing here needs a game's code."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from babel.numbers import get_currency_precision, is_currency
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
+
+from torbel_agents.spec import ModelSpec
+
+HUMAN = "human"
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Money = Annotated[Decimal, Field(ge=0, lt=10**9)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+def _currency(code: str) -> str:
+    if not is_currency(code.upper()):
+        raise ValueError(f"{code!r} is not a currency code such as GBP, USD or EUR")
+    return code.upper()
+
+
+class Payment(Section):
+    currency: Annotated[str, AfterValidator(_currency)] = "USD"
+    """An ISO 4217 code."""
+    base: Money = Decimal(0)
+    """Paid for taking part."""
+    per_point: Money = Decimal(0)
+    """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
+    max_bonus: Money | None = None
+    """The most that the bonus can be."""
+
+    @property
+    def coin(self) -> Decimal:
+        return Decimal(1).scaleb(-get_currency_precision(self.currency))
+
+    @model_validator(mode="after")
+    def _whole_coins(self) -> Self:
+        for key in ("base", "max_bonus"):
+            if (getattr(self, key) or 0) % self.coin:
+                raise ValueError(f"{key} must be a multiple of {self.coin} {self.currency}")
+        return self
+
+
+class Participants(Section):
+    recruiter: Literal["link"] = "link"
+    """Where people come from."""
+    consent: str | None = None
+    """A Markdown file with the consent form."""
+    debrief: str | None = None
+    """A Markdown file that is shown after play."""
+    lobby_seconds: Seconds = 600
+    """The longest wait for a society to fill, before a paid exit."""
+    dropout: Literal["default"] = "default"
+    """What happens to the seat of a person who stops answering."""
+    dropout_after: PositiveInt = 2
+    """Asks missed in a row before a person counts as away."""
+
+
+class BotSpec(Section):
+    bot: str
+    """A bot of the study's games. Every game has `random`."""
+
+
+AgentSpec = ModelSpec | BotSpec
+
+
+class Treatment(Section):
+    name: Name
+    players: dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]]
+    """How many of each agent a society has, and how many `human`."""
+    disclosure: Literal["labelled"] = "labelled"
+    """What people are told about who holds the other seats."""
+    parts: dict[str, dict[str, Any]] = {}
+    """Settings that differ in this treatment, under a part's name or number."""
+
+    @property
+    def size(self) -> int:
+        return sum(self.players.values())
+
+    @property
+    def people(self) -> int:
+        return self.players.get(HUMAN, 0)
+
+
+class Part(Section):
+    """Any other key is one of the game's settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    game: str
+    """A built-in game, or `file.py:name`."""
+    name: Name | None = None
+    """What treatments call this part. By default, the game's name."""
+    seconds: Seconds = 60
+    """A person's time for each ask."""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.game.rpartition(":")[2]
+
+
+class Heading(Section):
+    name: Name
+    title: Name = "A study of decisions"
+    """What participants see. The name stays private, since it may give the design away."""
+    seed: int | None = None
+    """Decides every draw. If left out, one is drawn for the session and stored with it."""
+    societies: Annotated[PositiveInt, Field(le=100_000, strict=True)] = 1
+    """Societies for each treatment."""
+    shuffle_seats: bool = True
+    """Whether seats are drawn, or filled in the order of `players`."""
+    max_cost: Money | None = None
+    """The session pauses once model calls have cost this many US dollars."""
+
+
+class Study(Heading):
+    payment: Payment = Payment()
+    participants: Participants = Participants()
+    agents: dict[str, AgentSpec] = {}
+    treatments: list[Treatment]
+    parts: list[Part]
+
+    def treatment(self, name: str) -> Treatment:
+        return next(treatment for treatment in self.treatments if treatment.name == name)
+
+    @property
+    def has_people(self) -> bool:
+        return any(treatment.people for treatment in self.treatments)

@@ -1,0 +1,20 @@
+"""What is allowed, but probably not meant."""
+
+from collections.abc import Iterator
+
+from torbel.studies.design import Design
+from torbel_agents import costs
+
+
+def warnings(design: Design) -> Iterator[str]:
+    study = design.study
+    if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
+        yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
+    unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
+    for name in unpriced:
+        yield (
+            f"The price of {name!r} is unknown, so max_cost cannot count its calls. "
+            "Give input_price and output_price."
+        )
+    if study.max_cost is None and len(unpriced) < len(design.models):
+        yield "There is no max_cost, so nothing caps what model calls may cost."

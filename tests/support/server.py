@@ -1,0 +1,142 @@
+"""The real program, in processes of its own, with its data in a temporary folder."""
+
+import csv
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import httpx2
+
+_KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def clean_environment():
+    """No real key or endpoint reaches a test."""
+    return {name: value for name, value in os.environ.items() if not name.endswith(_KEYS)}
+
+
+def read_tables(folder):
+    """Each file of an export as a list of dicts, by its name without the ending."""
+    tables = {}
+    for file in Path(folder).iterdir():
+        with file.open(encoding="utf-8", newline="") as lines:
+            rows = csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines)
+            tables[file.stem] = list(rows)
+    return tables
+
+
+class Torbel:
+    """Runs commands in `folder`. As a context manager, it also serves."""
+
+    def __init__(self, folder, program=(sys.executable, "-m", "torbel"), **environment):
+        self.folder = Path(folder)
+        self.program = list(program)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.home = self.folder / "home"
+        self.environment = clean_environment() | {
+            "TORBEL_HOME": str(self.home),
+            "TORBEL_URL": self.url,
+            **environment,
+        }
+        self.process = None
+        self._numbers = count(1)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def command(self, *arguments, timeout=300):
+        return subprocess.run(
+            [*self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def json(self, *arguments, **options):
+        done = self.command(*arguments, "--json", **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def start(self, *arguments):
+        """Run `serve`, or another command that serves, and return the JSON that it prints."""
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.program, *(arguments or ["serve"]), "--port", str(self.port), "--json"],
+                cwd=self.folder,
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        printed = self.process.stdout.readline()
+        assert printed and httpx2.get(f"{self.url}/healthz").status_code == 200, self.log
+        return json.loads(printed)
+
+    def kill(self):
+        """As `kill -9`."""
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+            self.process = None
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def study(self, toml):
+        """Write a study file, beside a consent.md."""
+        (self.folder / "consent.md").write_text("# Consent\n\nYou may leave at any time.\n")
+        path = self.folder / f"study-{next(self._numbers)}.toml"
+        path.write_text(toml, encoding="utf-8")
+        return path
+
+    def open(self, toml):
+        """Returns the session's id and its join link."""
+        opened = self.json("open", self.study(toml))
+        return opened["session"], opened["join_url"]
+
+    def run(self, toml, **options):
+        """Play a study with no people, and return its tables."""
+        out = self.folder / f"out-{next(self._numbers)}"
+        self.json("run", self.study(toml), "--out", out, **options)
+        return read_tables(out)
+
+    def export(self, session):
+        """The session's tables, payments included."""
+        out = self.folder / f"out-{next(self._numbers)}"
+        self.json("export", session, "--out", out, "--identified")
+        return read_tables(out)
+
+    def sql(self, query, *parameters):
+        with (
+            closing(sqlite3.connect(self.home / "torbel.sqlite3", timeout=30)) as database,
+            database,
+        ):
+            return database.execute(query, parameters).fetchall()
+
+
+def eventually(look, seconds=30):
+    """Wait for something that another process brings about, and return it."""
+    give_up = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.1)
+    return seen
