@@ -36,8 +36,8 @@ def stern_judge(ask: AskView, random: Random) -> Decimal:
 
 
 def _two_links(ask: AskView) -> tuple[Decimal | None, Decimal | None]:
-    last, before, *_ = [*ask.facts["trace"], None, None]
-    return last, before
+    shares = [*ask.facts["trace"], None, None]
+    return shares[0], shares[1]
 
 
 def _give(ask: AskView, share: Decimal) -> Decimal:

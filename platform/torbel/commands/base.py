@@ -23,7 +23,7 @@ _DJANGO_OPTIONS = {
 
 
 class Command(BaseCommand):
-    requires_system_checks: list[str] = []  # type: ignore[misc]
+    requires_system_checks: list[str] = []
     suppressed_base_arguments = _DJANGO_OPTIONS
 
     def arguments(self, parser: CommandParser) -> None:

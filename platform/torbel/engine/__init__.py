@@ -17,7 +17,18 @@ from torbel.engine.fields import (
     Text,
 )
 from torbel.engine.game import Bot, Game, GameSettings, game
-from torbel.engine.messages import Chain, Figures, Grid, Message, Note, Page, Rows, Said, Series
+from torbel.engine.messages import (
+    Chain,
+    Figures,
+    Grid,
+    Items,
+    Message,
+    Note,
+    Page,
+    Rows,
+    Said,
+    Series,
+)
 from torbel.engine.simulation import simulate
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Phrase, Seat, Share
@@ -25,8 +36,8 @@ from torbel.engine.view import AskView, View
 
 __all__ = [
     "Amount", "AskView", "Boolean", "Bot", "Chain", "Choice", "Continue", "Effect", "Field",
-    "Figures", "Form", "Game", "GameError", "GameSettings", "Grid", "Integer", "Message", "Note",
-    "Page", "PerSeat", "Phrase", "Question", "Rejected", "Rows", "Said", "Seat", "SeatChoice",
+    "Figures", "Form", "Game", "GameError", "GameSettings", "Grid", "Integer", "Items", "Message",
+    "Note", "Page", "PerSeat", "Phrase", "Question", "Rejected", "Rows", "Said", "Seat", "SeatChoice",
     "Series", "Share", "Table", "Text", "View", "chat", "check_game", "game", "open_floor",
     "simulate",
 ]  # fmt: skip

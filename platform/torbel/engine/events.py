@@ -12,7 +12,10 @@ from msgspec import Struct
 
 from torbel.engine.fields import AnyField
 
+GUEST = 0
+
 Kind = Literal["person", "model", "bot", "recording"]
+TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
 Source = Literal[
     "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform"
 ]
@@ -92,6 +95,8 @@ class Seated(_Event, tag="seated"):
     player: int
     occupant: Occupant
     tag: str = ""
+    # Set for a guest, such as a mediator, who is asked things but does not play.
+    role: str = ""
 
 
 class Began(_Event, tag="began"):
@@ -110,11 +115,12 @@ class Asked(_Event, tag="asked"):
     show: list[dict[str, Any]] = []
     facts: dict[str, Any] = {}
     seconds: float | None = None
-    min_seconds: float = 0
+    min_seconds: float = 0.0
     # Asks with one `race` share a deadline, and an answer to one may withdraw the others.
     race: str = ""
     # Not a decision in a game: reading the instructions, for one.
     aside: bool = False
+    widget: str = ""
 
 
 class Withdrawn(_Event, tag="withdrawn"):

@@ -1,7 +1,7 @@
 """How a game is declared: its rules as one coroutine, with settings, instructions and bots."""
 
 import inspect
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -17,6 +17,8 @@ from torbel.engine.table import Table
 from torbel.engine.view import AskView
 
 Bot = Callable[[AskView, Random], object]
+# Given an ask, candidate answers and a number of playouts for each, returns the best candidate.
+Planner = Callable[[AskView, Sequence[Any], int, Random], object]
 Memory = Literal["none", "full"]
 
 
@@ -37,6 +39,10 @@ class GameSettings(BaseModel):
     @property
     def writes_strategies(self) -> bool:
         return self.generations > 1 if self.strategies is None else self.strategies
+
+    def agents(self) -> dict[str, str]:
+        """The settings that name one of the study's agents, and the names."""
+        return {"replacement": self.replacement} if self.replacement else {}
 
     def problem(self, players: int) -> str | None:
         """Why these settings cannot be played by this many, if they cannot."""
@@ -65,6 +71,7 @@ class Game(Generic[S]):
     group: int | None = None
     memory: Memory = "full"
     bots: Mapping[str, Bot] = field(default_factory=dict)
+    planners: Mapping[str, Planner] = field(default_factory=dict)
     demo: Mapping[str, Any] = field(default_factory=dict)
 
     def problem(self, settings: S, players: int) -> str | None:
@@ -84,6 +91,17 @@ class Game(Generic[S]):
         strategy = (inspect.getdoc(policy) or f"I play as {name}.").splitlines()[0]
         return lambda ask, random: strategy if ask.name == "strategy" else policy(ask, random)
 
+    def planning(self, bot: Bot, candidates: int, playouts: int) -> Bot:
+        """The bot with rollouts: it draws several answers, and the game's planner picks one."""
+
+        def plan(ask: AskView, random: Random) -> object:
+            if ask.name not in self.planners:
+                return bot(ask, random)
+            drawn = [bot(ask, random) for _ in range(candidates)]
+            return self.planners[ask.name](ask, drawn, playouts, random)
+
+        return plan
+
 
 def random_bot(ask: AskView, random: Random) -> object:
     """I choose at random."""
@@ -99,6 +117,7 @@ def game(
     players: int | None = None,
     memory: Memory = "full",
     bots: Mapping[str, Bot] | None = None,
+    planners: Mapping[str, Planner] | None = None,
     demo: Mapping[str, Any] | None = None,
 ) -> Callable[[Callable[[Table, S], Coroutine[Any, Any, None]]], Game[S]]:
     """Declare a game.
@@ -108,6 +127,7 @@ def game(
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
+    planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
     """
 
@@ -133,6 +153,7 @@ def game(
             group=group,
             memory=memory,
             bots={"random": random_bot, **(bots or {})},
+            planners=planners or {},
             demo=demo or {},
         )
 

@@ -128,6 +128,21 @@ class Grid(Message, kind="grid"):
         return "\n".join([f"{shown['title']} ({legend}):", *shown["lines"]])
 
 
+class Items(Message, kind="items"):
+    """Things, drawn one picture each. A row is (picture, name, count, remark)."""
+
+    def __init__(self, title: Wording, rows: Sequence[tuple[str, Wording, int, Wording]]) -> None:
+        super().__init__(title=title, rows=rows)
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        lines = [
+            f"- {name}: {count}" + (f" ({remark})" if remark else "")
+            for _, name, count, remark in shown["rows"]
+        ]
+        return "\n".join([f"{shown['title']}:", *lines])
+
+
 class Chain(Message, kind="chain"):
     """Who did what to whom. Each link is (when, who, what they did, to whom)."""
 

@@ -8,7 +8,7 @@ from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError
-from torbel.engine.events import Event, Occupant, Paid, Recorded
+from torbel.engine.events import GUEST, Event, Occupant, Paid, Recorded
 from torbel.engine.game import Game
 from torbel.engine.society import Part, Plan
 from torbel.engine.state import Ask, State
@@ -46,7 +46,7 @@ class Simulation:
 
     def points(self) -> dict[int, Decimal]:
         """Each seat's points over the whole log."""
-        totals = dict.fromkeys(self.state.seats, Decimal(0))
+        totals = {seat: Decimal(0) for seat in self.state.seats if seat != GUEST}
         for event in self.log:
             if isinstance(event, Paid):
                 totals[event.seat] += event.points
@@ -87,13 +87,14 @@ def plan_for(
     checked = game.settings.model_validate(settings, context=(files or {}).__getitem__)
     if problem := game.problem(checked, len(bots)):
         raise ValueError(problem)
-    return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)])
+    guests = dict.fromkeys(checked.agents().values(), Occupant("random", "bot"))
+    return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)], guests)
 
 
 def simulate(game: Game[Any], bots: Sequence[str], seed: object = 1, **settings: Any) -> Simulation:
     """Play a whole game among the named bots, seated in the order given."""
     plan = plan_for(game, bots, settings, seed)
-    policies = {name: game.bot(name) for name in bots}
+    policies = {name: game.bot(name) for name in (*bots, "random")}
     return Simulation(plan).finish(
         lambda ask: answers.by_bot(ask, policies[ask.seated.occupant.agent], plan.seed)
     )

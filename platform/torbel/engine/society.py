@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from torbel.engine.driver import Driver
-from torbel.engine.events import Began, Occupant, Place
+from torbel.engine.events import TAGS, Began, Occupant, Place
 from torbel.engine.fields import Continue
 from torbel.engine.game import Game, GameSettings
 from torbel.engine.generations import evolve
@@ -14,7 +14,6 @@ from torbel.engine.messages import Page, Rows
 from torbel.engine.table import Question, Stage, Table
 from torbel.engine.values import Seat
 
-TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
 _ROSTER = {
     "person": "People",
     "model": "AI language models",

@@ -147,6 +147,6 @@ class State:
                 other.lens = Lens(viewer, public.labels, public.tags, self.texts)
 
     def _public_lens(self, viewer: int) -> Lens:
-        labels = {number: str(seat.seated.player) for number, seat in self.seats.items()}
+        labels = {n: seat.seated.role or str(seat.seated.player) for n, seat in self.seats.items()}
         tags = {number: seat.seated.tag for number, seat in self.seats.items()}
         return Lens(viewer, labels, tags, self.texts)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from torbel.engine import events
 from torbel.engine.driver import AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
-from torbel.engine.events import Occupant, Place
+from torbel.engine.events import GUEST, TAGS, Occupant, Place
 from torbel.engine.fields import AnyField, Field
 from torbel.engine.messages import Message, Note
 from torbel.engine.numbers import exact
@@ -40,6 +40,8 @@ class Question(Generic[T]):
     seconds: float | None = None
     min_seconds: float = 0
     aside: bool = False
+    # A browser that has a widget of this name draws it in place of the plain form.
+    widget: str = ""
 
 
 Asking = Field[T] | Question[T]
@@ -189,6 +191,18 @@ class Table:
         self.stage.seated[seat] = events.Seated(int(seat), self.stage.players, occupant, tag)
         self._emit(self.stage.seated[seat])
 
+    def guest(self, role: str, agent: str) -> Seat:
+        """A seat for one of the study's agents that is asked things but is no player.
+
+        It knows only what each ask shows it. There is one such seat, shared by all tables.
+        """
+        occupant = self.stage.agents[agent]
+        seated = events.Seated(GUEST, 0, occupant, TAGS[occupant.kind], role)
+        if self.stage.seated.get(Seat(GUEST)) != seated:
+            self.stage.seated[Seat(GUEST)] = seated
+            self._emit(seated)
+        return Seat(GUEST)
+
     def shuffle_labels(self) -> None:
         """Give each seat fresh letters for the others at this table, so nobody can be tracked."""
         labels = {}
@@ -222,6 +236,7 @@ class Table:
             min_seconds=float(question.min_seconds),
             race=race,
             aside=question.aside,
+            widget=question.widget,
         )
         self._open[ask.id] = ask
         self._emit(ask)

@@ -17,6 +17,7 @@ class AskView(Struct):
     place: Place
     show: list[Shown]
     facts: dict[str, Any]
+    widget: str = ""
 
 
 class Entry(Struct):
@@ -39,7 +40,7 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
     seat = state.seats[number]
     history = seat.history[seat.arrived if since is None else since :]
     return View(
-        you=f"Player {seat.seated.player}",
+        you=f"the {seat.seated.role}" if seat.seated.role else f"Player {seat.seated.player}",
         title=state.part.title if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
@@ -60,4 +61,5 @@ def ask_view(ask: Ask) -> AskView:
         event.place,
         lens.show(event.show),
         lens.fact(event.facts),
+        event.widget,
     )

@@ -63,7 +63,8 @@ class SocietyRows:
         if place.generation and (place.part, place.generation) > self._generation:
             self._generation = place.part, place.generation
             for seat in self._state.seats.values():
-                self._score(place, seat.seated)
+                if not seat.seated.role:
+                    self._score(place, seat.seated)
 
     def _score(self, place: Place, seated: Seated) -> Row:
         key = place.part, place.generation, seated.player
@@ -111,8 +112,8 @@ class SocietyRows:
 
 def _who(seated: Seated) -> Row:
     return {
-        "seat": seated.seat,
-        "player": seated.player,
+        "seat": seated.seat or None,
+        "player": seated.player or None,
         "agent": seated.occupant.agent,
         "participant": seated.occupant.participant,
     }

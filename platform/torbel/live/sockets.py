@@ -71,10 +71,11 @@ class PlayerSocket(AsyncWebsocketConsumer):
         if (screen := self._screen) is None:
             return
         screen.visit.presence.heard()
-        ask = None
+        id = None
         try:
             match _read(text_data):
                 case {"type": "answer", "ask": str(ask), "value": value}:
+                    id = ask
                     await submit_answer(screen.visit, screen.society, ask, value)
                     receipt = public_id(screen.visit.token, f"receipt/{ask}")
                     await self._send({"type": "receipt", "ask": ask, "receipt": receipt})
@@ -89,9 +90,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
                 case _:
                     raise Rejected("That is not a frame that the server knows.", "malformed")
         except Rejected as why:
-            await self._send(
-                {"type": "rejected", "ask": ask, "code": why.code, "message": str(why)}
-            )
+            await self._send({"type": "rejected", "ask": id, "code": why.code, "message": str(why)})
 
     async def _push(self, screen: Screen) -> None:
         try:

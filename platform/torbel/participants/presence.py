@@ -1,4 +1,4 @@
-"""Whether a person is really there: an open socket may belong to a laptop that has gone to sleep."""
+"""Whether a person is there: a laptop that has gone to sleep may leave its socket open."""
 
 import asyncio
 from collections.abc import Callable

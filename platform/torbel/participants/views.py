@@ -56,10 +56,8 @@ def admit(session: Session, external_id: str | None) -> Participant:
 @never_cache
 @require_safe
 def play(request: HttpRequest, token: str) -> HttpResponse:
-    title = get_object_or_404(
-        Participant.objects.values_list("session__title", flat=True), token=token
-    )
-    return render(request, "participant/play.html", {"title": title})
+    session = get_object_or_404(Session.objects.only("title"), participants__token=token)
+    return render(request, "participant/play.html", {"title": session.title})
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -16,7 +16,7 @@ app.conf.update(
 
 @cache
 def start_embedded_worker() -> None:
-    worker = app.WorkController(  # type: ignore[attr-defined]  # missing from the stubs
+    worker = app.WorkController(
         pool_cls="solo",
         concurrency=1,
         without_heartbeat=True,

@@ -23,6 +23,7 @@ class FrozenPart(BaseModel):
     seconds: float
     settings: dict[str, Any]
     instructions: str
+    agents: list[str] = []
 
 
 class Design(BaseModel):
@@ -50,7 +51,7 @@ class Design(BaseModel):
     def models(self) -> dict[str, ModelSpec]:
         """The model agents that can take a seat."""
         used = {name for t in self.study.treatments for name, n in t.players.items() if n}
-        used |= {part.settings.get("replacement") for cell in self.cells.values() for part in cell}
+        used |= {name for cell in self.cells.values() for part in cell for name in part.agents}
         agents = self.study.agents.items()
         return {name: spec for name, spec in agents if name in used and isinstance(spec, ModelSpec)}
 

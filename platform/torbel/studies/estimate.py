@@ -1,4 +1,4 @@
-"""How long a study takes, and the most that its models can cost, from a dry run with random play."""
+"""How long a study takes, and the most that its models can cost, from a random dry run."""
 
 from collections import defaultdict
 from dataclasses import dataclass

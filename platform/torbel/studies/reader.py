@@ -172,8 +172,8 @@ class _Reader:
         )
         if settings and settings.unselected == "leave" and settings.replacement is None:
             self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")
-        if settings and settings.replacement is not None:
-            self._check_agent(settings.replacement, f"{key}.replacement", [game])
+        for setting, agent in (settings.agents() if settings else {}).items():
+            self._check_agent(agent, f"{key}.{setting}", [game])
         return settings
 
     def _check_agent(self, name: str, key: str, games: list[Game[Any]]) -> None:
@@ -224,4 +224,5 @@ class _Reader:
             seconds=timed.seconds,
             settings=settings.model_dump(mode="json"),
             instructions=instructions,
+            agents=list(settings.agents().values()),
         )

@@ -51,7 +51,8 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
         yield f"Pay for {result['people']} seated people {most}."
     if design.models:
         cost = result["worst_model_cost"]
-        yield f"Model calls cost {'an unknown amount' if cost is None else f'at most ${cost:,.2f}'}."
+        most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
+        yield f"Model calls cost {most}."
     yield from (f"Warning: {warning}" for warning in result["warnings"])
 
 
