@@ -11,17 +11,28 @@ from torbel.site import home
 USAGE = """\
 usage: torbel COMMAND [--help]
 
-  demo              play a short game in your browser
-  validate STUDY    check a study file; show its cells, length and worst-case cost
-  run STUDY         play a study that has no people, and export it
-  serve             start the server
-  open STUDY        open a session for people to join
-  export SESSION    write a session's tables
-  createsuperuser   make a researcher's account for the console
+  demo                 play a short game in your browser
+  validate STUDY       check a study file; show its cells, length and worst-case cost
+  run STUDY            play a study that has no people, and export it
+  serve                start the server
+  open STUDY           open a session for people to join
+  export SESSION       write a session's tables
+  baseline NAME FILE   our measures over published human data
+  new DIR              write a starter game, study and test
+  createsuperuser      make a researcher's account for the console
 
 `torbel help` also lists Django's own commands."""
 
-_NO_DATABASE = {"validate", "help", "version", "check", "makemigrations", "--version"}
+_NO_DATABASE = {
+    "validate",
+    "baseline",
+    "new",
+    "help",
+    "version",
+    "check",
+    "makemigrations",
+    "--version",
+}
 
 
 def main() -> None:

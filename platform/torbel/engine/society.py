@@ -11,6 +11,7 @@ from torbel.engine.fields import Continue
 from torbel.engine.game import Game, GameSettings
 from torbel.engine.generations import evolve
 from torbel.engine.messages import Page, Rows
+from torbel.engine.state import Ask
 from torbel.engine.table import Question, Stage, Table
 from torbel.engine.values import Seat
 
@@ -44,6 +45,9 @@ class Plan:
     @property
     def has_people(self) -> bool:
         return any(occupant.kind == "person" for occupant in self.lineup)
+
+    def game_of(self, ask: Ask) -> Game[Any]:
+        return self.parts[ask.event.place.part - 1].game
 
     async def script(self, driver: Driver) -> None:
         stage = Stage(driver, self.seed, self.agents, TAGS if self.has_people else {})

@@ -10,7 +10,7 @@ from torbel.engine.events import Answered, Asked, Began, Event, Occupant, Place,
 from torbel.engine.lens import Lens
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Ask:
     """An ask with the labels, the player and the time that it was put under."""
 

@@ -21,11 +21,11 @@ from torbel.live import sessions
 from torbel.live.models import Job, Session
 from torbel.live.store import in_database
 from torbel.studies.design import Design
+from torbel.studies.schema import ModelAgent
 from torbel_agents import player
 from torbel_agents.calls import Call
 from torbel_agents.player import Reply
 from torbel_agents.prompts import Prompt
-from torbel_agents.spec import ModelSpec
 
 logger = logging.getLogger(__name__)
 
@@ -41,10 +41,12 @@ listeners: list[Callable[[], object]] = []
 class Work(msgspec.Struct):
     prompt: Prompt
     field: AnyField
+    # An agent that plans ahead draws several candidate answers.
+    draws: int
 
     @classmethod
-    def of(cls, prompt: Prompt, field: Field[Any]) -> str:
-        return msgspec.json.encode(cls(prompt, cast(AnyField, field))).decode()
+    def of(cls, prompt: Prompt, field: Field[Any], draws: int) -> str:
+        return msgspec.json.encode(cls(prompt, cast(AnyField, field), draws)).decode()
 
 
 class _Halted(Exception):
@@ -94,31 +96,19 @@ class Caller:
                     logger.exception("Could not renew the leases on model calls.")
 
     async def _work(self, job: Job, seconds: float | None) -> None:
+        # Stored together with the reply, so that a crash between the two never buys a call twice.
         answered: list[Call] = []
-
-        async def log(call: Call) -> None:
-            if call.failure:
-                await in_database(_store, job, [call], None)
-            else:
-                answered.append(call)  # Stored with its reply, so that a crash never buys it twice.
-
         try:
-            spec = (await in_database(_models, job.session_id))[job.agent]
-            work = msgspec.json.decode(job.work, type=Work)
-            reply = await player.answer(
-                spec,
-                work.prompt,
-                work.field,
-                seconds=seconds,
-                log=log,
-                permit=lambda: in_database(_permit, job),
-            )
-            await self._watch_provider(job, reply)
-            await in_database(_store, job, answered, reply)
+            try:
+                replies = await _draw(job, seconds, answered)
+                await self._watch_provider(job, min(replies, key=lambda reply: bool(reply.failure)))
+            except _Halted:
+                replies = []
+            await in_database(_store, job, answered, replies)
+            if not replies:
+                await in_database(Job.objects.filter(pk=job.pk).update, leased_until=0)
             for listener in listeners:
                 listener()
-        except _Halted:
-            await in_database(Job.objects.filter(pk=job.pk).update, leased_until=0)
         except Exception:
             logger.exception("A model's job failed. It is taken again when its lease runs out.")
         finally:
@@ -139,13 +129,36 @@ class Caller:
             raise _Halted  # The session's clock, which may have been paused, has the last word.
 
 
+async def _draw(job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
+    async def log(call: Call) -> None:
+        if call.failure:
+            await in_database(_store, job, [call], [])
+        else:
+            answered.append(call)
+
+    async def permit() -> None:
+        await in_database(_permit, job)
+
+    spec = (await in_database(_models, job.session_id))[job.agent]
+    work = msgspec.json.decode(job.work, type=Work)
+    calls = (
+        player.answer(spec, work.prompt, work.field, seconds=seconds, log=log, permit=permit)
+        for _ in range(work.draws)
+    )
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    replies = [result for result in results if isinstance(result, Reply)]
+    if not replies:
+        raise cast(BaseException, results[0])
+    return replies
+
+
 @cache
 def caller() -> Caller:
     return Caller()
 
 
 @lru_cache(maxsize=32)
-def _models(session: str) -> dict[str, ModelSpec]:
+def _models(session: str) -> dict[str, ModelAgent]:
     return Design.model_validate_json(Session.objects.get(pk=session).design).models
 
 
@@ -176,8 +189,8 @@ def _sound(session: str, alarm: str) -> None:
         logger.error("Session %s is paused. %s", session, alarm)
 
 
-def _store(job: Job, calls: list[Call], reply: Reply | None) -> None:
+def _store(job: Job, calls: list[Call], replies: list[Reply]) -> None:
     with transaction.atomic():
         sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
-        if reply:
-            Job.objects.filter(pk=job.pk).update(reply=msgspec.json.encode(reply).decode())
+        if replies:
+            Job.objects.filter(pk=job.pk).update(reply=msgspec.json.encode(replies).decode())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from torbel.engine import GameError, Rejected, answers, events
+from torbel.engine import GameError, answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Asked, Event, Occupant, Withdrawn
@@ -18,7 +18,7 @@ from torbel.live import tasks
 from torbel.live.caller import Work
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
-from torbel.studies.schema import BotSpec
+from torbel.studies.players import best_of, draws, scripted
 from torbel_agents.player import Reply
 from torbel_agents.prompts import build_prompt
 
@@ -99,11 +99,9 @@ class SocietyLog(LiveLog):
         assert self._plan
         seat = self.state.seats[ask.event.seat]
         occupant = seat.seated.occupant
-        spec = self.session.design.study.agents.get(occupant.agent)
-        if isinstance(spec, BotSpec):
-            game = self._plan.parts[ask.event.place.part - 1].game
+        if occupant.kind in ("bot", "recording"):
             try:
-                return answers.by_bot(ask, game.bot(spec.bot), self._plan.seed)
+                return scripted(self.session.design, self._plan, self.number, seat, ask)
             except GameError as error:
                 self._error = error
                 return None
@@ -113,16 +111,19 @@ class SocietyLog(LiveLog):
             return answers.defaulted(ask, "model_failure", clock, "deadline")
         return answers.defaulted(ask, "timeout", clock)
 
-    def from_model(self, id: str, reply: Reply) -> Submission | None:
+    def from_model(self, id: str, replies: Sequence[Reply]) -> Submission | None:
         ask, clock = self.state.open.get(id), self.session.clock()
-        if ask is None:
+        if ask is None or self._plan is None or self.fault:
             return None
+        candidates = [reply.value for reply in replies if not reply.failure]
+        if not candidates:
+            return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
+        agent = self.session.design.models[self._occupant(ask).agent]
         try:
-            if not reply.failure:
-                return answers.chosen(ask, reply.value, "model", clock)
-        except Rejected:
-            logger.exception("A model's answer passed its check, and then failed it.")
-        return answers.defaulted(ask, "model_failure", clock, reply.failure or "invalid")
+            return answers.chosen(ask, best_of(self._plan, agent, ask, candidates), "model", clock)
+        except Exception as error:
+            self._error = GameError.caused_by(error)
+            return None
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
         waiting = {id: ask.event.seat for id, ask in self.state.open.items()}
@@ -189,15 +190,15 @@ class SocietyLog(LiveLog):
     def _job(self, ask: Ask) -> Job:
         assert self._plan
         agent, shown = self._occupant(ask).agent, ask_view(ask)
-        memory = self._plan.parts[ask.event.place.part - 1].game.memory
+        spec = self.session.design.models[agent]
         view = view_of(self.state, ask.event.seat)
-        prompt = build_prompt(view, shown, self.session.design.models[agent], memory)
+        prompt = build_prompt(view, shown, spec, self._plan.game_of(ask).memory)
         return Job(
             session_id=self.session.id,
             log_id=self.id,
             ask=ask.event.id,
             agent=agent,
-            work=Work.of(prompt, shown.field),
+            work=Work.of(prompt, shown.field, draws(self._plan, spec, ask)),
             due=ask.due,
         )
 

@@ -102,10 +102,10 @@ class Sweeper:
         """The job's row goes in the transaction that closes its ask."""
         try:
             society = await self._hub.society(job.log_id)
-            reply = msgspec.json.decode(job.reply, type=Reply)
+            replies = msgspec.json.decode(job.reply, type=list[Reply])
             if job.ask not in society.state.open:
                 society.nudge(stale=True)
-            await society.submit(partial(society.from_model, job.ask, reply))
+            await society.submit(partial(society.from_model, job.ask, replies))
         finally:
             del self._delivering[job.pk]
 

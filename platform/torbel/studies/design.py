@@ -8,11 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from torbel.engine.events import Occupant
+from torbel.engine.events import Kind, Occupant
 from torbel.engine.society import Part, Plan
 from torbel.studies.games import find_game
-from torbel.studies.schema import HUMAN, Study
-from torbel_agents.spec import ModelSpec
+from torbel.studies.recordings import Recording
+from torbel.studies.schema import HUMAN, BotAgent, ModelAgent, RecordedAgent, Study
+
+_KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
 
 
 class FrozenPart(BaseModel):
@@ -48,12 +50,22 @@ class Design(BaseModel):
         }
 
     @cached_property
-    def models(self) -> dict[str, ModelSpec]:
+    def models(self) -> dict[str, ModelAgent]:
         """The model agents that can take a seat."""
         used = {name for t in self.study.treatments for name, n in t.players.items() if n}
         used |= {name for cell in self.cells.values() for part in cell for name in part.agents}
         agents = self.study.agents.items()
-        return {name: spec for name, spec in agents if name in used and isinstance(spec, ModelSpec)}
+        return {
+            name: spec for name, spec in agents if name in used and isinstance(spec, ModelAgent)
+        }
+
+    @cached_property
+    def recordings(self) -> dict[str, Recording]:
+        return {
+            name: Recording(agent.recorded, self.files[agent.recorded])
+            for name, agent in self.study.agents.items()
+            if isinstance(agent, RecordedAgent)
+        }
 
     def assignment(self) -> list[str]:
         """Each society's treatment, in seeded blocks that hold every treatment once."""
@@ -83,4 +95,4 @@ class Design(BaseModel):
         return Plan(f"{self.seed}/{society}", lineup, parts, agents)
 
     def _occupant(self, name: str) -> Occupant:
-        return Occupant(name, "model" if isinstance(self.study.agents[name], ModelSpec) else "bot")
+        return Occupant(name, _KINDS[type(self.study.agents[name])])

@@ -11,6 +11,7 @@ from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
 from torbel.engine.view import ask_view, view_of
 from torbel.studies.design import Design
+from torbel.studies.players import draws
 from torbel.studies.schema import Treatment
 from torbel_agents import costs
 from torbel_agents.prompts import build_prompt
@@ -43,8 +44,8 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
         agent = ask.seated.occupant.agent
         cell.decisions += not ask.event.aside
         if spec := design.models.get(agent):
-            asks[agent] += 1
-            memory = society.plan.parts[ask.event.place.part - 1].game.memory
+            asks[agent] += draws(society.plan, spec, ask)
+            memory = society.plan.game_of(ask).memory
             prompt = build_prompt(
                 view_of(society.state, ask.event.seat), ask_view(ask), spec, memory
             )

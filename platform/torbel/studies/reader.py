@@ -7,27 +7,26 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.problems import Problems, StudyError, suggestion
+from torbel.studies.recordings import Recording
 from torbel.studies.schema import (
+    AGENT_KEYS,
     HUMAN,
-    BotSpec,
+    BotAgent,
     Heading,
     Part,
     Participants,
     Payment,
+    RecordedAgent,
     Study,
     Treatment,
 )
-from torbel_agents.spec import ModelSpec
 
 _SECTIONS = ("payment", "participants", "agents", "treatments", "parts")
-_AGENT_KINDS: dict[str, type[BaseModel]] = {"model": ModelSpec, "bot": BotSpec}
 
 
 def read_study(path: Path) -> Design:
@@ -72,6 +71,7 @@ class _Reader:
         consent = self._text("participants.consent", people.consent)
         debrief = self._text("participants.debrief", people.debrief)
         self._check_needs_of_people(people)
+        self._check_recordings()
         for number, game in self.games.items():
             self._settings(game, self.parts[number].model_extra or {}, f"parts[{number}]")
         cells = {t.name: self._cell(f"treatments[{n}]", t) for n, t in self.treatments.items()}
@@ -119,14 +119,14 @@ class _Reader:
         for name, table in tables.items():
             key = f"agents.{name}"
             keys = table if isinstance(table, dict) else {}
-            kinds = [kind for kind in _AGENT_KINDS if kind in keys]
+            kinds = [kind for kind in AGENT_KEYS if kind in keys]
             if name == HUMAN:
                 self.problems.add(key, f"The name {HUMAN!r} is kept for people")
             elif len(kinds) == 1:
-                agents[name] = self.problems.salvage(_AGENT_KINDS[kinds[0]], table, key)
+                agents[name] = self.problems.salvage(AGENT_KEYS[kinds[0]], table, key)
             else:
-                self.problems.add(key, f"Give exactly one of: {', '.join(_AGENT_KINDS)}")
-                known = {field for kind in _AGENT_KINDS.values() for field in kind.model_fields}
+                self.problems.add(key, f"Give exactly one of: {', '.join(AGENT_KEYS)}")
+                known = {field for kind in AGENT_KEYS.values() for field in kind.model_fields}
                 for word in sorted(set(keys) - known):
                     self.problems.add(f"{key}.{word}", "Unknown key." + suggestion(word, known))
         return agents
@@ -157,6 +157,14 @@ class _Reader:
             self.problems.add(key, f"{name} is empty")
         return text
 
+    def _check_recordings(self) -> None:
+        for name, agent in self.agents.items():
+            if isinstance(agent, RecordedAgent):
+                try:
+                    Recording(agent.recorded, self._file(agent.recorded))
+                except UnreadableFile as error:
+                    self.problems.add(f"agents.{name}.recorded", str(error))
+
     def _check_needs_of_people(self, people: Participants) -> None:
         if any(treatment.people for treatment in self.treatments.values()):
             if people.consent is None:
@@ -180,7 +188,7 @@ class _Reader:
         if name not in self.agents:
             hint = suggestion(name, [*self.agents, HUMAN])
             self.problems.add(key, f"There is no [agents.{name}].{hint}")
-        elif isinstance(spec := self.agents[name], BotSpec):
+        elif isinstance(spec := self.agents[name], BotAgent):
             for game in games:
                 if spec.bot not in game.bots:
                     text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)
@@ -190,6 +198,9 @@ class _Reader:
         for name in treatment.players:
             if name != HUMAN:
                 self._check_agent(name, f"{key}.players.{name}", list(self.games.values()))
+            plans = getattr(self.agents.get(name), "rollouts", None)
+            if plans and self.games and not any(game.planners for game in self.games.values()):
+                self.problems.add(f"agents.{name}.rollouts", "No game in this study has rollouts")
         if not treatment.size:
             self.problems.add(f"{key}.players", "A society needs at least one player")
             return []

@@ -71,12 +71,36 @@ class Participants(Section):
     """Asks missed in a row before a person counts as away."""
 
 
-class BotSpec(Section):
+class Rollouts(Section):
+    candidates: int = Field(5, ge=2, le=50)
+    """Answers drawn for each ask. With a model, each is a call."""
+    playouts: int = Field(8, ge=1, le=200)
+    """Times that each candidate is played out."""
+
+
+class BotAgent(Section):
     bot: str
     """A bot of the study's games. Every game has `random`."""
+    rollouts: Rollouts | None = None
+    """Plan ahead, in games that can."""
 
 
-AgentSpec = ModelSpec | BotSpec
+class ModelAgent(ModelSpec):
+    rollouts: Rollouts | None = None
+    """Plan ahead, in games that can."""
+
+
+class RecordedAgent(Section):
+    recorded: str
+    """A CSV file with the columns society, round, seat, name and chosen, as in decisions.csv."""
+
+
+Agent = ModelAgent | BotAgent | RecordedAgent
+AGENT_KEYS: dict[str, type[Agent]] = {
+    "model": ModelAgent,
+    "bot": BotAgent,
+    "recorded": RecordedAgent,
+}
 
 
 class Treatment(Section):
@@ -131,7 +155,7 @@ class Heading(Section):
 class Study(Heading):
     payment: Payment = Payment()
     participants: Participants = Participants()
-    agents: dict[str, AgentSpec] = {}
+    agents: dict[str, Agent] = {}
     treatments: list[Treatment]
     parts: list[Part]
 

@@ -1,0 +1,61 @@
+"""How a study's bots, recordings and planning agents come to an answer."""
+
+from collections.abc import Sequence
+from random import Random
+
+from torbel.engine import answers
+from torbel.engine.answers import Submission
+from torbel.engine.game import random_bot
+from torbel.engine.simulation import Simulation
+from torbel.engine.society import Plan
+from torbel.engine.state import Ask, SeatState
+from torbel.engine.view import ask_view
+from torbel.studies.design import Design
+from torbel.studies.schema import BotAgent, ModelAgent
+
+
+def scripted(design: Design, plan: Plan, society: int, seat: SeatState, ask: Ask) -> Submission:
+    """The answer of a bot or a recording. Raises `GameError` if it has none."""
+    name = seat.seated.occupant.agent
+    agent = design.study.agents[name]
+    if not isinstance(agent, BotAgent):
+        return design.recordings[name].answer(society, ask, seat.asks)
+    game = plan.game_of(ask)
+    bot = game.bot(agent.bot)
+    if agent.rollouts:
+        bot = game.planning(bot, agent.rollouts.candidates, agent.rollouts.playouts)
+    return answers.by_bot(ask, bot, plan.seed)
+
+
+def draws(plan: Plan, agent: ModelAgent, ask: Ask) -> int:
+    plans = ask.event.name in plan.game_of(ask).planners
+    return agent.rollouts.candidates if agent.rollouts and plans else 1
+
+
+def best_of(plan: Plan, agent: ModelAgent, ask: Ask, candidates: Sequence[object]) -> object:
+    if agent.rollouts is None or len(candidates) == 1:
+        return candidates[0]
+    planner = plan.game_of(ask).planners[ask.event.name]
+    random = Random(f"{plan.seed}/rollouts/{ask.event.id}")
+    return planner(ask_view(ask), candidates, agent.rollouts.playouts, random)
+
+
+def check_scripted_play(design: Design) -> None:
+    """Play through each society that has a recording, with random answers for people and models,
+    so that a missing or invalid row is found before anyone's time or money is spent."""
+    for number, name in enumerate(design.assignment(), 1):
+        treatment = design.study.treatment(name)
+        if any(count and agent in design.recordings for agent, count in treatment.players.items()):
+            lineup = design.lineup(name, number, range(treatment.people))
+            _play_through(design, design.plan(name, number, lineup), number)
+
+
+def _play_through(design: Design, plan: Plan, number: int) -> None:
+    society = Simulation(plan)
+
+    def answer(ask: Ask) -> Submission:
+        if ask.seated.occupant.kind in ("bot", "recording"):
+            return scripted(design, plan, number, society.state.seats[ask.event.seat], ask)
+        return answers.by_bot(ask, random_bot, plan.seed)
+
+    society.finish(answer)
