@@ -59,6 +59,7 @@ export class Link {
     this.#watch();
     this.#page.onState("up");
     if (frame.type === "pong") this.#pingLater();
+    else if (frame.type === "ping") this.#transmit({ type: "pong" });
     else this.#page.onFrame(frame);
   }
 

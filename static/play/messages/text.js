@@ -7,10 +7,6 @@ export const note = ({ text }) => h("p.note", {}, text);
 export function page({ html }) {
   const node = h("div.prose");
   node.innerHTML = html;
-  // Following a link must not take someone out of a running game.
-  for (const link of node.querySelectorAll("a[href]:not([href^='#'])")) {
-    Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
-  }
   return node;
 }
 
