@@ -1,0 +1,68 @@
+"""Measures over the rows of the `public_goods` and `punishments` tables, in memory or from CSV.
+
+Only choices count: what a time-out or a model's failure left behind is set aside. A measure with
+nothing to count is None.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+Record = Mapping[str, Any]
+
+_FAILURES = ("timeout", "model_failure")
+_GROUP_ROUND = ("session", "treatment", "society", "part", "generation", "play", "round", "group")
+
+
+def mean_contribution(rows: Iterable[Record]) -> float | None:
+    tokens = _contributions(rows)
+    return _ratio(sum(tokens), len(tokens))
+
+
+def mean_contribution_by_round(rows: Iterable[Record]) -> dict[int, float | None]:
+    rounds: dict[int, list[Record]] = defaultdict(list)
+    for row in rows:
+        rounds[int(row["round"])].append(row)
+    return {round: mean_contribution(rounds[round]) for round in sorted(rounds)}
+
+
+def free_rider_share(rows: Iterable[Record]) -> float | None:
+    """The share of contributions that are zero."""
+    tokens = _contributions(rows)
+    return _ratio(tokens.count(0), len(tokens))
+
+
+def efficiency(rows: Iterable[Record]) -> float | None:
+    """Earnings as a share of the most that the groups could have earned.
+
+    One member's failure changes what all earn, so that group's round is left out whole.
+    """
+    groups: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
+    for row in rows:
+        groups[tuple(map(row.get, _GROUP_ROUND))].append(row)
+    whole = [row for group in groups.values() if all(map(_all_chosen, group)) for row in group]
+    return _ratio(_total(whole, "earned"), _total(whole, "optimum"))
+
+
+def antisocial_share(punishments: Iterable[Record]) -> float | None:
+    """The share of points aimed at someone who contributed at least as much as the giver."""
+    rows = list(filter(_all_chosen, punishments))
+    antisocial = [r for r in rows if int(r["target_contribution"]) >= int(r["giver_contribution"])]
+    return _ratio(_total(antisocial, "points"), _total(rows, "points"))
+
+
+def _contributions(rows: Iterable[Record]) -> list[int]:
+    return [int(row["contribution"]) for row in rows if row.get("source") not in _FAILURES]
+
+
+def _all_chosen(row: Record) -> bool:
+    return not any(column.endswith("source") and row[column] in _FAILURES for column in row)
+
+
+def _total(rows: Iterable[Record], column: str) -> Decimal:
+    return sum((Decimal(str(row[column])) for row in rows), Decimal(0))
+
+
+def _ratio(part: Decimal | int, whole: Decimal | int) -> float | None:
+    return float(Decimal(part) / whole) if whole else None

@@ -1,0 +1,59 @@
+"""The arithmetic of one group's round. Nothing is rounded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from torbel.engine import Seat
+from torbel_experiments.public_goods.settings import Settings
+
+NOTHING = Decimal(0)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    settings: Settings
+    contributions: Mapping[Seat, int]
+    # Each giver's points for each target. Empty in a round without punishment.
+    points: Mapping[Seat, Mapping[Seat, int]]
+
+    @property
+    def pot(self) -> int:
+        return sum(self.contributions.values())
+
+    @property
+    def provided(self) -> bool:
+        return self.pot >= self.settings.threshold
+
+    @property
+    def share(self) -> Decimal:
+        return self.settings.return_per_token * self.pot if self.provided else NOTHING
+
+    def kept(self, seat: Seat) -> int:
+        refunded = self.settings.refund and not self.provided
+        return self.settings.endowment_of(seat) - (0 if refunded else self.contributions[seat])
+
+    def income(self, seat: Seat) -> Decimal:
+        """Earnings before punishment."""
+        return self.kept(seat) + self.share
+
+    def given(self, seat: Seat) -> int:
+        return sum(self.points.get(seat, {}).values())
+
+    def received(self, seat: Seat) -> int:
+        return sum(targets.get(seat, 0) for targets in self.points.values())
+
+    def loss(self, seat: Seat) -> Decimal:
+        """Others' points can take the round's income, and no more."""
+        return min(self.income(seat), self.settings.cost_to_target * self.received(seat))
+
+    def cost(self, seat: Seat) -> Decimal:
+        return self.settings.cost_to_giver * self.given(seat)
+
+    def earned(self, seat: Seat) -> Decimal:
+        return self.income(seat) - self.loss(seat) - self.cost(seat)
+
+    def optimum(self, seat: Seat) -> Decimal:
+        """The most that the seat's tokens could earn for its group."""
+        multiplier = self.settings.return_per_token * self.settings.group_size
+        return self.settings.endowment_of(seat) * max(multiplier, Decimal(1))

@@ -1,0 +1,122 @@
+"""What players are asked and told.
+
+Others appear only as the keys of a dict by seat, which the engine relabels and reorders for each
+viewer, and only beside what they did in this round. Anything that lasts, such as an endowment or a
+total, would undo the shuffle.
+"""
+
+from decimal import Decimal
+
+from torbel.engine import (
+    Effect,
+    Figures,
+    Integer,
+    Note,
+    PerSeat,
+    Phrase,
+    Question,
+    Rows,
+    Seat,
+    Table,
+)
+from torbel_experiments.public_goods.payoffs import NOTHING, Outcome
+from torbel_experiments.public_goods.settings import Settings
+
+
+def contribution(
+    settings: Settings, seat: Seat, punishing: bool, others_mean: Decimal | None
+) -> Question[int]:
+    endowment = settings.endowment_of(seat)
+    gain = "Each member gains" + (", if the pot reaches {n}" if settings.threshold else "")
+    preview = [
+        Effect("You keep", Decimal(endowment), Decimal(-1)),
+        Effect(Phrase(gain, n=settings.threshold), NOTHING, settings.return_per_token),
+    ]
+    prompt = Phrase("How many of your {n} tokens do you put in the pot?", n=endowment)
+    rule = "Punishment is allowed in this round." if punishing else "This round has no punishment."
+    return Question(
+        Integer(prompt, 0, endowment, default=0, preview=preview),
+        show=[Note(rule)] if settings.vote else [],
+        facts={"endowment": endowment, "others_last_mean": others_mean},
+    )
+
+
+def punishment(table: Table, outcome: Outcome, seat: Seat) -> Question[dict[Seat, int]]:
+    settings = outcome.settings
+    preview = [
+        Effect("Costs you", NOTHING, settings.cost_to_giver),
+        Effect("Costs them up to", NOTHING, settings.cost_to_target),
+    ]
+    points = Integer("", 0, settings.max_points, default=0, preview=preview)
+    chosen = chosen_contributions(table, outcome)
+    return Question(
+        PerSeat("How many punishment points do you give each?", table.others(seat), points),
+        show=[
+            _contributions(table, outcome),
+            Note("Before punishment, you earn {n} in this round.", n=outcome.income(seat)),
+        ],
+        facts={
+            "own": chosen[seat],
+            "others": {other: chosen[other] for other in table.others(seat)},
+            "max_points": settings.max_points,
+        },
+    )
+
+
+def chosen_contributions(table: Table, outcome: Outcome) -> dict[Seat, int | None]:
+    """None for a seat that made no choice."""
+    return {
+        seat: None if table.decision(seat, "contribution").defaulted else tokens
+        for seat, tokens in outcome.contributions.items()
+    }
+
+
+def reveal(table: Table, outcome: Outcome) -> None:
+    table.tell(table.seats, _contributions(table, outcome))
+    silent = [seat for seat in outcome.points if table.decision(seat, "punishment").defaulted]
+    for seat in table.seats:
+        if outcome.points:
+            table.tell(seat, _punished(outcome, seat, silent))
+        table.tell(
+            seat,
+            Figures(("You earned", outcome.earned(seat)), ("Your total", table.points(seat))),
+        )
+
+
+def _contributions(table: Table, outcome: Outcome) -> Rows:
+    if outcome.provided:
+        title = "The pot holds {pot}, so each member gains {share}"
+    elif outcome.settings.refund:
+        title = "The pot holds {pot} of the {needed} needed, so all tokens go back"
+    else:
+        title = "The pot holds {pot} of the {needed} needed, so its tokens are lost"
+    rows = {
+        seat: "no choice made" if tokens is None else tokens
+        for seat, tokens in chosen_contributions(table, outcome).items()
+    }
+    return Rows(
+        Phrase(title, pot=outcome.pot, share=outcome.share, needed=outcome.settings.threshold),
+        rows,
+        ["Tokens put in"],
+    )
+
+
+def _punished(outcome: Outcome, seat: Seat, silent: list[Seat]) -> Note:
+    """Totals only. Of those who made no choice, too, it gives only the number."""
+    others_silent = sum(other != seat for other in silent)
+    sentences = ["Punishment points you received: {received}, which cost you {loss}."]
+    if others_silent:
+        sentences.append("{silent} of the others made no choice, so gave no points.")
+    sentences.append(
+        "You made no choice, so gave no points."
+        if seat in silent
+        else "Points you gave: {given}, which cost you {cost}."
+    )
+    return Note(
+        " ".join(sentences),
+        received=outcome.received(seat),
+        loss=outcome.loss(seat),
+        silent=others_silent,
+        given=outcome.given(seat),
+        cost=outcome.cost(seat),
+    )
