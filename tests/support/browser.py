@@ -78,4 +78,5 @@ async def look(page, name):
     width = page.viewport_size["width"]
     assert await page.evaluate("document.documentElement.scrollWidth") <= width, name
     if folder := os.environ.get("TORBEL_SHOTS"):
+        await page.evaluate("scrollTo(0, 0)")  # Sticky parts are drawn where the scroll left them.
         await page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
