@@ -1,0 +1,38 @@
+from decimal import Decimal
+
+from django import forms
+from django.http import QueryDict
+
+from torbel.console.overview import Overview
+from torbel.console.templatetags.console import dollars
+
+
+class ResumeForm(forms.Form):
+    max_cost = forms.DecimalField(
+        label="New spending cap, in US dollars",
+        required=False,
+        min_value=0,
+        max_value=10**9 - 1,
+        decimal_places=4,
+        widget=forms.TextInput({"inputmode": "decimal", "autocomplete": "off"}),
+        error_messages={"invalid": "Enter an amount in dollars, such as 12.50."},
+    )
+
+    def __init__(self, overview: Overview, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        self._overview = overview
+
+    def clean_max_cost(self) -> Decimal | None:
+        session = self._overview.session
+        new: Decimal | None = self.cleaned_data["max_cost"]
+        cap = session.max_cost if new is None else new
+        if self._overview.models and cap is not None and cap <= session.spent:
+            raise forms.ValidationError(
+                f"Set a cap above the {dollars(session.spent)} already spent, "
+                "or the session would pause again at once."
+            )
+        return new
+
+    def clean(self) -> None:
+        if self._overview.session.batch:
+            raise forms.ValidationError("No server plays this session. Use torbel run --resume.")

@@ -1,0 +1,164 @@
+"""What the session page shows. Each figure is one query, however large the session is."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, get_args
+
+import msgspec
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, IntegerField, Max, Q, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+
+from torbel.console.standing import Standing, standings
+from torbel.engine.events import Source
+from torbel.live.models import Session, Society
+from torbel.live.society import PATIENCE_SECONDS
+from torbel.participants.models import Participant
+from torbel.payments.earnings import money
+from torbel.payments.models import LedgerEntry
+from torbel.studies.design import Design
+from torbel_agents.calls import Call
+
+SOCIETIES_A_PAGE = 20
+_FAULTS_SHOWN = 5
+# A `torbel run` that has given no sign of life for this long has stopped.
+_SILENCE_SECONDS = 15
+
+_STEPS = {
+    "": "Page not opened yet",
+    "consent": "At consent",
+    "instructions": "Reading instructions",
+    "lobby": "In the lobby",
+    "play": "Playing",
+}
+_FAULTY = ~Q(log__fault="") & ~Q(log__outcome="completed")
+_SOCIETY_COUNTS = {
+    "total": Count("pk"),
+    "completed": Count("pk", filter=Q(log__outcome="completed")),
+    "faulty": Count("pk", filter=_FAULTY),
+}
+
+Row = dict[str, Any]
+
+
+def with_counts(sessions: Iterable[Session]) -> list[Row]:
+    """The rows of the sessions list."""
+    listed = list(sessions)
+    societies = Society.objects.filter(session__in=listed).values("session").order_by()
+    counts = {row["session"]: row for row in societies.annotate(**_SOCIETY_COUNTS)}
+    arrivals = Participant.objects.filter(session__in=listed).values_list("session")
+    people = dict(arrivals.annotate(Count("pk")))
+    return [
+        {"session": s, "societies": counts[s.pk], "people": people.get(s.pk, 0)} for s in listed
+    ]
+
+
+class Overview:
+    patience_minutes = PATIENCE_SECONDS // 60
+
+    def __init__(self, session: Session, page: str | None = None) -> None:
+        design = Design.model_validate_json(session.design)
+        self.session = session
+        self.study = design.study
+        self.models = design.models
+        self._page = page
+
+    @property
+    def run_stopped(self) -> bool:
+        session = self.session
+        silent = time.time() - session.heartbeat > _SILENCE_SECONDS
+        unfinished = session.batch and session.state != Session.State.ENDED
+        return unfinished and (silent or session.state == Session.State.PAUSED)
+
+    @cached_property
+    def counts(self) -> Row:
+        return self.session.societies.aggregate(**_SOCIETY_COUNTS)
+
+    @cached_property
+    def page(self) -> Page[Society]:
+        societies = self.session.societies.select_related("log")
+        return Paginator(societies, SOCIETIES_A_PAGE).get_page(self._page)
+
+    @cached_property
+    def societies(self) -> list[Standing]:
+        return standings(self.page, len(self.study.parts))
+
+    @cached_property
+    def faults(self) -> list[Society]:
+        """From any page, so that none is overlooked."""
+        return list(self.session.societies.filter(_FAULTY).select_related("log")[:_FAULTS_SHOWN])
+
+    @cached_property
+    def people(self) -> Row:
+        steps: Counter[str] = Counter(dict.fromkeys(list(_STEPS.values())[1:], 0))
+        outcomes: Counter[str] = Counter()
+        groups = self.session.participants.values_list("outcome", "log__summary__step")
+        for outcome, step, count in groups.annotate(Count("pk")).order_by("outcome"):
+            if outcome:
+                outcomes[outcome.replace("_", " ").capitalize()] += count
+            else:
+                steps[_STEPS.get(step or "") or step.capitalize()] += count
+        return {
+            "steps": list(steps.items()),
+            "outcomes": list(outcomes.items()),
+            "active": steps.total(),
+            "total": steps.total() + outcomes.total(),
+        }
+
+    @cached_property
+    def answers(self) -> Row:
+        sums = self.session.logs.aggregate(
+            **{
+                source: Sum(Cast(KT(f"summary__sources__{source}"), IntegerField()), default=0)
+                for source in get_args(Source)
+            }
+        )
+        return {
+            "sources": [(source, count) for source, count in sums.items() if count],
+            "total": sum(sums.values()),
+            "defaulted": sums["timeout"] + sums["model_failure"],
+        }
+
+    @cached_property
+    def calls(self) -> list[Row]:
+        by_agent = self.session.calls.values("agent").annotate(
+            count=Count("pk"),
+            failed=Count("pk", filter=~Q(failure="")),
+            unpriced=Count("pk", filter=Q(failure="", cost=None)),
+            spent=Sum("cost"),
+        )
+        return [
+            {**row, "model": self.models[row["agent"]].model} for row in by_agent.order_by("agent")
+        ]
+
+    @cached_property
+    def failures(self) -> list[Row]:
+        failed = self.session.calls.exclude(failure="").values("agent", "failure")
+        groups = list(failed.annotate(count=Count("pk"), latest=Max("pk")).order_by("-latest"))
+        latest = self.session.calls.in_bulk([group["latest"] for group in groups])
+        return [
+            {**group, "at": row.at, "error": msgspec.json.decode(row.call, type=Call).error}
+            for group in groups
+            if (row := latest.get(group["latest"]))
+        ]
+
+    @cached_property
+    def owed(self) -> Row:
+        payment = self.study.payment
+        sums = LedgerEntry.objects.filter(participant__session=self.session).aggregate(
+            people=Count("participant", distinct=True),
+            total=Sum("amount", default=Decimal(0)),
+            **{
+                kind: Sum("amount", filter=Q(kind=kind), default=Decimal(0))
+                for kind in LedgerEntry.Kind.values
+            },
+        )
+        people = sums.pop("people")
+        return {"people": people} | {
+            kind: money(amount.quantize(payment.coin), payment.currency)
+            for kind, amount in sums.items()
+        }

@@ -1,0 +1,62 @@
+"""What the society page shows, read from its log with no game code."""
+
+from collections import defaultdict
+from decimal import Decimal
+from statistics import mean
+
+from torbel.console.standing import Standing
+from torbel.engine.events import Occupant, Seated
+from torbel.engine.state import State
+from torbel.exports.society import Row, SocietyRows
+from torbel.live import store
+from torbel.live.models import Society
+from torbel.studies.schema import Study
+
+_DECISIONS_SHOWN = 40
+
+
+class SocietyReport:
+    def __init__(self, society: Society, study: Study) -> None:
+        log = list(store.entries(society.log_id))
+        rows = SocietyRows(society.number, log, store.texts(society.log_id))
+        self.standing = Standing(society, len(study.parts))
+        self._state = State()
+        self._occupants: dict[int, Occupant] = {}
+        for stored in log:
+            self._state.apply(stored.event, stored.clock)
+            if isinstance(stored.event, Seated):
+                self._occupants[stored.event.player] = stored.event.occupant
+        self._scores = list(rows.scores())
+        self._decisions = list(rows.decisions())
+        self.decision_count = len(self._decisions)
+
+    def seats(self) -> list[Row]:
+        points: dict[int, Decimal] = defaultdict(Decimal)
+        for score in self._scores:
+            points[score["player"]] += score["points"]
+        return [
+            {
+                "seated": seat.seated,
+                "away": seat.away,
+                "asked": sorted({ask.event.name for ask in seat.open.values()}),
+                "points": points[seat.seated.player],
+            }
+            for _, seat in sorted(self._state.seats.items())
+        ]
+
+    def generations(self) -> list[Row]:
+        points: dict[tuple[int, int], list[Decimal]] = defaultdict(list)
+        for score in self._scores:
+            if score["finished"]:
+                points[score["part"], score["generation"]].append(score["points"])
+        return [
+            {"part": part, "number": number, "low": min(p), "mean": mean(p), "high": max(p)}
+            for (part, number), p in points.items()
+        ]
+
+    def decisions(self) -> list[Row]:
+        """The latest first."""
+        return [
+            {**row, "occupant": self._occupants[row["player"]]}
+            for row in reversed(self._decisions[-_DECISIONS_SHOWN:])
+        ]

@@ -1,0 +1,39 @@
+// Keeps the session page up to date, and says so when it cannot.
+
+import { patch } from "./patch.js";
+
+const EVERY_MS = 1000;
+const PATIENCE_MS = 8000;
+
+const live = document.getElementById("live");
+const connection = document.getElementById("connection");
+let updated = new Date();
+
+async function refresh() {
+  const response = await fetch(live.dataset.source + location.search, {
+    redirect: "manual",
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
+  if (response.type === "opaqueredirect") return "You are signed out. Reload to sign in.";
+  if (!response.ok) return `The server answered with error ${response.status}. Trying again.`;
+  const fresh = document.createElement("template");
+  fresh.innerHTML = await response.text();
+  patch(live, fresh.content);
+  updated = new Date();
+  return "";
+}
+
+function report(trouble) {
+  const time = updated.toISOString().slice(11, 19);
+  const words = trouble && `${trouble} This is the session as of ${time} UTC.`;
+  if (words === connection.textContent) return;
+  const line = Object.assign(document.createElement("p"), { textContent: words });
+  connection.replaceChildren(...(words ? [line] : []));
+}
+
+async function poll() {
+  if (!document.hidden) report(await refresh().catch(() => "Connection lost. Trying again."));
+  setTimeout(poll, EVERY_MS);
+}
+
+setTimeout(poll, EVERY_MS);

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.console.researcher import PASSWORD, USERNAME, signed_in
+from tests.support.browser import chromium
+from tests.support.server import Torbel
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    """One server for all of the console's tests, with one superuser."""
+    folder = tmp_path_factory.mktemp("console")
+    with Torbel(folder, DJANGO_SUPERUSER_PASSWORD=PASSWORD) as running:
+        made = running.command(
+            "createsuperuser", "--no-input", "--username", USERNAME, "--email", "r@example.org"
+        )
+        assert made.returncode == 0, made.stderr
+        yield running
+    assert "Traceback" not in running.log
+
+
+@pytest.fixture(scope="package")
+def http(server):
+    with signed_in(server) as client:
+        yield client
+
+
+@pytest.fixture
+async def browser():
+    async with chromium() as launched:
+        yield launched

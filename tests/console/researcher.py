@@ -1,0 +1,98 @@
+"""What the console's tests share: a study, a researcher, and people who play."""
+
+import json
+import re
+from contextlib import contextmanager
+from html import unescape
+
+import httpx2
+
+from tests.support.browser import DESKTOP, PHONE, look
+
+USERNAME, PASSWORD = "researcher", "a long test password"
+BOTS = '[agents.saint]\nbot = "cooperator"'
+
+
+def study(name="trust", players="human = 1, saint = 3", agents=BOTS, top="", game="donor", more=""):
+    settings = "generations = 2\nrounds = 2\nplays = 1" if game == "donor" else ""
+    return f"""
+name = {json.dumps(name)}
+seed = 1
+{top}
+[payment]
+currency = "GBP"
+base = "3.00"
+per_point = "0.02"
+[participants]
+consent = "consent.md"
+{agents}
+[[treatments]]
+name = "mixed"
+players = {{ {players} }}
+{more}
+[[parts]]
+game = "{game}"
+seconds = 600
+{settings}
+"""
+
+
+def stand_in_agent(provider):
+    """At these prices, each call costs 11 cents."""
+    return f"""{BOTS}
+[agents.stand-in]
+model = "openai-chat:stand-in"
+base_url = "{provider.url()}"
+input_price = 100
+output_price = 100
+attempts = 1
+concurrency = 1
+"""
+
+
+def post(http, path, **data):
+    return http.post(path, data={"csrfmiddlewaretoken": http.cookies["csrftoken"], **data})
+
+
+@contextmanager
+def signed_in(server, username=USERNAME):
+    with httpx2.Client(base_url=server.url, timeout=60) as http:
+        http.get("/console/sign-in/")
+        done = post(http, "/console/sign-in/", username=username, password=PASSWORD)
+        assert done.status_code == 302
+        yield http
+
+
+def words(response):
+    """The text of a page, on one line."""
+    return " ".join(unescape(re.sub("<[^>]*>", " ", response.text)).split())
+
+
+def state_of(server, session):
+    return server.sql("SELECT state FROM live_session WHERE id = ?", session)[0][0]
+
+
+async def visit(browser, server, path):
+    """Go to a console page by way of the sign-in form."""
+    page = await browser.device()
+    await page.goto(server.url + path)
+    await page.get_by_label("Username").fill(USERNAME)
+    await page.get_by_label("Password").fill(PASSWORD)
+    await page.get_by_role("button", name="Sign in").click()
+    await page.wait_for_url(server.url + path)
+    return page
+
+
+async def look_twice(page, name):
+    for size in (PHONE, DESKTOP):
+        await page.set_viewport_size(size)
+        await look(page, f"console-{name}")
+
+
+async def play_until(me, name=None):
+    """Answer every ask before the next one of that name, and return that one."""
+    async for ask in me:
+        if ask.name == name:
+            return ask
+        await me.answer(ask, ask.sample())
+    return None
