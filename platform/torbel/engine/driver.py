@@ -1,5 +1,6 @@
 """Steps a game's coroutine with `send()`. There is no event loop, so play is repeatable."""
 
+import inspect
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,11 +8,14 @@ from types import FrameType
 from typing import Any
 
 from torbel.engine import events
-from torbel.engine.errors import GameError, Line, authors_line, calling_line
+from torbel.engine.errors import FOREIGN_AWAIT, GameError, Line, authors_line, calling_line
 from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
 from torbel.engine.values import Texts
 
 Branch = Coroutine[Any, Any, Any]
+
+# A game that loops for ever would take its server's other societies with it.
+_MOST_AT_ONCE = 100_000
 
 
 @dataclass
@@ -55,6 +59,7 @@ class Driver:
         self._waiting: dict[str, _Task] = {}
         self._early: dict[str, Answered] = {}
         self._stopped = False
+        self._made: list[tuple[Branch, Line | None]] = []
         root = _Task(script(self), lambda outcome: self.emit(Ended(outcome or "completed")))
         self._guarded(root, None)
 
@@ -63,7 +68,12 @@ class Driver:
         return [] if self.error or self._stopped else [event for event, _ in self._unlogged]
 
     def emit(self, event: Output) -> None:
+        if len(self._unlogged) > _MOST_AT_ONCE:
+            raise GameError(f"The game made {_MOST_AT_ONCE:,} events without asking anyone.")
         self._unlogged.append((event, calling_line()))
+
+    def expect_await(self, call: Branch) -> None:
+        self._made.append((call, calling_line()))
 
     def follow(self, event: Event) -> None:
         """Take the log's next event. A fault is kept in `error`, and halts the game."""
@@ -102,7 +112,12 @@ class Driver:
             self._step(task, value)
         except Exception as error:
             self.error = GameError.caused_by(error)
-            self.error.__cause__ = None if error is self.error else error
+        # Usually the true cause, where a game went on to use the coroutine as if it were an answer.
+        for call, line in self._made:
+            if inspect.getcoroutinestate(call) == inspect.CORO_CREATED:
+                self.error = GameError("This call needs `await` before it.", line)
+                call.close()
+        self._made.clear()
 
     def _step(self, task: _Task, value: Any) -> None:
         while True:
@@ -115,7 +130,7 @@ class Driver:
                 return self._fork(task, wanted.branches)
             if not isinstance(wanted, NextAnswer):
                 raise GameError(
-                    "A game may await only its table, not asyncio or other libraries.",
+                    FOREIGN_AWAIT,
                     authors_line(reversed(list(_frames(task.branch)))),
                 )
             answered = next((ask for ask in wanted.asks if ask in self._early), None)

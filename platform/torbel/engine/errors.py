@@ -10,6 +10,8 @@ from types import FrameType
 
 Line = tuple[str, int]
 
+FOREIGN_AWAIT = "A game may await only its table, not asyncio or other libraries."
+
 _ENGINE = str(Path(__file__).parent)
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
@@ -34,8 +36,10 @@ class GameError(Exception):
     def caused_by(cls, error: Exception) -> "GameError":
         if isinstance(error, GameError) and error.line:
             return error
-        frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+        frames = list(traceback.walk_tb(error.__traceback__))[::-1]
         problem = str(error) if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
+        if frames and frames[0][0].f_globals.get("__package__") == "asyncio":
+            problem = FOREIGN_AWAIT
         return cls(problem, authors_line(frames))
 
 

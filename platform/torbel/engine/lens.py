@@ -99,7 +99,8 @@ class Lens:
 
     def _opens_with_seat(self, template: str, phrase: Json) -> bool:
         opening = template[1:].partition("}")[0] if template.startswith("{") else None
-        return bool(phrase["$phrase"][1].get(opening) == {"$seat": self.viewer})
+        value = phrase["$phrase"][1].get(opening)
+        return {"$seat": self.viewer} in (value[:1] if isinstance(value, list) else [value])
 
     def _sorted(self, pairs: Json) -> list[tuple[int, Json]]:
         by_seat = dict(pairs)

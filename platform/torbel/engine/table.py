@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, wraps
 from random import Random
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -18,8 +18,9 @@ from torbel.engine.events import GUEST, TAGS, Occupant, Place
 from torbel.engine.fields import AnyField, Field
 from torbel.engine.messages import Message, Note
 from torbel.engine.numbers import exact
-from torbel.engine.values import Decision, Seat, decode, encode
+from torbel.engine.values import Decision, Phrase, Seat, decode, encode
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Audience = Seat | Iterable[Seat]
 
@@ -61,6 +62,20 @@ class Stage:
     players: int = 0
 
 
+def _must_await(
+    method: Callable[Concatenate["Table", P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Table", P], Coroutine[Any, Any, T]]:
+    """A forgotten `await` would otherwise skip the ask without a word."""
+
+    @wraps(method)
+    def call(table: "Table", /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, T]:
+        made = method(table, *args, **kwargs)
+        table.stage.driver.expect_await(made)
+        return made
+
+    return call
+
+
 class Table:
     """One branch of play. It has its own random stream and ask ids, which its path decides, so
     the order in which other branches' answers arrive cannot change them."""
@@ -92,23 +107,29 @@ class Table:
             self.place = replace(self.place, play=number, plays=count, round=0, rounds=0)
             yield number
 
+    @_must_await
     async def ask(self, seat: Seat, name: str, question: Asking[T]) -> T:
         _, value = await self.next_answer([self.open(seat, name, question)])
         return cast(T, value)
 
+    @_must_await
     async def ask_all(
         self,
         name: str,
-        question: Asking[T] | Callable[[Seat], Asking[T]],
+        question: Asking[T] | Callable[[Seat], Asking[T]] | Mapping[Seat, Asking[T]],
         seats: Iterable[Seat] | None = None,
     ) -> dict[Seat, T]:
-        """Sealed answers from all at once. Give a function to ask each seat its own question."""
+        """Sealed answers from all at once. A function, or a dict by seat, asks each its own."""
+        if isinstance(question, Mapping):
+            seats = list(question) if seats is None else seats
+            question = question.__getitem__
         asks = [
             self.open(seat, name, question(seat) if callable(question) else question)
             for seat in (self.seats if seats is None else seats)
         ]
         return dict([await self.next_answer([ask]) for ask in asks])
 
+    @_must_await
     async def ask_first(
         self, name: str, question: Asking[T], seats: Iterable[Seat] | None = None
     ) -> tuple[Seat, T] | None:
@@ -126,10 +147,12 @@ class Table:
                 return seat, value
         return None
 
+    @_must_await
     async def parallel(self, *branches: Callable[["Table"], Coroutine[Any, Any, T]]) -> list[T]:
         """Run functions side by side, each at a table of its own with the same seats."""
         return await self._branch([(self.seats, branch) for branch in branches])
 
+    @_must_await
     async def in_groups(
         self, groups: Iterable[Sequence[Seat]], play: Callable[["Table"], Coroutine[Any, Any, T]]
     ) -> list[T]:
@@ -176,6 +199,15 @@ class Table:
     def decision(self, seat: Seat, name: str) -> Decision:
         """The seat's latest ask of that name."""
         return self.stage.decisions[seat, name]
+
+    def choices(self, name: str, answers: Mapping[Seat, object]) -> dict[Seat, object]:
+        """The answers to the latest ask of that name, for telling: defaults are marked as such."""
+        return {
+            seat: Phrase("{value} (no choice made)", value=value)
+            if self.decision(seat, name).defaulted
+            else value
+            for seat, value in answers.items()
+        }
 
     def player(self, seat: Seat) -> int:
         return self.stage.seated[seat].player

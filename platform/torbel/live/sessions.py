@@ -11,7 +11,7 @@ from django.db.models import F
 
 from torbel.live.models import Log, ModelCall, Session, Society
 from torbel.studies.design import Design
-from torbel.studies.players import check_scripted_play
+from torbel.studies.dry_run import dry_run
 from torbel_agents import player
 from torbel_agents.calls import Call
 
@@ -22,7 +22,7 @@ NOW = 0.0
 
 def open_session(design: Design, batch: bool = False) -> Session:
     """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated."""
-    check_scripted_play(design)
+    dry_run(design)
     calls = check_models(design)
     study = design.study
     with transaction.atomic():

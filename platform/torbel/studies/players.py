@@ -5,8 +5,6 @@ from random import Random
 
 from torbel.engine import answers
 from torbel.engine.answers import Submission
-from torbel.engine.game import random_bot
-from torbel.engine.simulation import Simulation
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import ask_view
@@ -38,24 +36,3 @@ def best_of(plan: Plan, agent: ModelAgent, ask: Ask, candidates: Sequence[object
     planner = plan.game_of(ask).planners[ask.event.name]
     random = Random(f"{plan.seed}/rollouts/{ask.event.id}")
     return planner(ask_view(ask), candidates, agent.rollouts.playouts, random)
-
-
-def check_scripted_play(design: Design) -> None:
-    """Play through each society that has a recording, with random answers for people and models,
-    so that a missing or invalid row is found before anyone's time or money is spent."""
-    for number, name in enumerate(design.assignment(), 1):
-        treatment = design.study.treatment(name)
-        if any(count and agent in design.recordings for agent, count in treatment.players.items()):
-            lineup = design.lineup(name, number, range(treatment.people))
-            _play_through(design, design.plan(name, number, lineup), number)
-
-
-def _play_through(design: Design, plan: Plan, number: int) -> None:
-    society = Simulation(plan)
-
-    def answer(ask: Ask) -> Submission:
-        if ask.seated.occupant.kind in ("bot", "recording"):
-            return scripted(design, plan, number, society.state.seats[ask.event.seat], ask)
-        return answers.by_bot(ask, random_bot, plan.seed)
-
-    society.finish(answer)

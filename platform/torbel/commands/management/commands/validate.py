@@ -10,8 +10,8 @@ from django.core.management.base import CommandParser
 from torbel.commands import base
 from torbel.payments.earnings import money
 from torbel.studies.design import Design
+from torbel.studies.dry_run import dry_run
 from torbel.studies.estimate import Cell, estimate
-from torbel.studies.players import check_scripted_play
 from torbel.studies.reader import read_study
 from torbel.studies.warnings import warnings
 
@@ -26,7 +26,7 @@ class Command(base.Command):
         design = read_study(options.study)
         study, payment = design.study, design.study.payment
         cells = [estimate(design, treatment) for treatment in study.treatments]
-        check_scripted_play(design)
+        dry_run(design)
         costs = [cell.worst_cost for cell in cells if cell.worst_cost is not None]
         people = study.societies * sum(treatment.people for treatment in study.treatments)
         bonus = payment.max_bonus if payment.per_point else Decimal(0)

@@ -1,0 +1,77 @@
+"""Each mistake is named, with the author's own line."""
+
+import pytest
+
+from torbel.engine import GameError, check_game
+from torbel.studies.games import find_game
+
+HEAD = """\
+import asyncio, random, time
+from torbel.engine import *
+NUMBER = Integer("Pick.", 0, 100, default=0)
+
+@game()
+async def mine(table, settings):
+    "Rules."
+    one, two = table.seats
+"""
+LINE = len(HEAD.splitlines()) + 1
+
+
+def check(tmp_path, *body):
+    (tmp_path / "mine.py").write_text(HEAD + "".join(f"    {line}\n" for line in body))
+    with pytest.raises(GameError) as raised:
+        check_game(find_game("mine.py:mine", tmp_path))
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        ('await table.ask(one, "n", Integer("Pick.", 0, 9))', "needs a default"),
+        ('await table.ask_all("n", Integer("Pick.", 0, 9, default=10))', "no valid answer"),
+        ('await table.ask(one, "n", "How many?")', "Ask with a field"),
+        ('await table.ask(7, "n", NUMBER)', "not a seat"),
+        ("await asyncio.sleep(0)", "may await only its table"),
+        ("await asyncio.sleep(1)", "may await only its table"),
+        ("table.pay(one, random.randrange(10**9))", "does not replay"),
+        ("table.pay(one, time.time_ns())", "does not replay"),
+        ('table.tell(one, " ".join({"a", "b", "c", "d", "e", "f", "g"}))', "does not replay"),
+        ("table.pay(one, 0.1)", "not float"),
+        ('table.tell(one, Note("{missing}"))', "Cannot fill in"),
+        ('table.record("scores", n=1)', "Name a table"),
+        ('table.record("mine", round=1)', "already has a column"),
+        ('table.record("mine", who={one, two})', "no fixed order"),
+        ('table.ask_all("n", NUMBER)', "needs `await`"),
+        ("1 / 0", "ZeroDivisionError"),
+        ("if:", "invalid syntax"),
+    ],
+)
+def test_a_mistake_points_at_its_line(tmp_path, mistake, words):
+    message = check(tmp_path, mistake)
+    assert f"mine.py, line {LINE}:" in message
+    assert words in message
+
+
+def test_a_game_that_never_ends_under_time_outs_is_caught(tmp_path):
+    assert "has not ended" in check(tmp_path, 'while not await table.ask(one, "n", NUMBER): pass')
+
+
+def test_a_game_that_never_asks_or_ends_is_caught(tmp_path):
+    assert "without asking" in check(tmp_path, "while True: table.pay(one, 1)")
+
+
+def test_text_copied_into_a_message_is_caught(tmp_path):
+    body = ['words = await table.ask(one, "w", Text("Say."))', 'table.tell(two, f"> {words}")']
+    assert "cannot be erased" in check(tmp_path, *body)
+
+
+def test_a_sealed_answer_that_leaks_is_caught(tmp_path):
+    message = check(
+        tmp_path,
+        "async def leak(branch):",
+        '    number = await branch.ask(branch.seats[0], "n", NUMBER)',
+        '    branch.tell(table.seats, Note("{n}", n=number))',
+        "await table.in_groups([[one], [two]], leak)",
+    )
+    assert "changed what others saw" in message
