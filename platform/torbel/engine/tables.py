@@ -1,19 +1,25 @@
 """The one reader for tables that users bring: CSV and its relatives, as people save them."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
 from torbel.engine.errors import Rejected
 from torbel.engine.numbers import read_number
-from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.engine.text_files import UnreadableFile, decode_lines
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
+_SCIENTIFIC = re.compile(r"[+-]?[0-9]([.,][0-9]{1,30})?[eE][+-]?[0-9]{1,2}")
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '’\u00a0\u202f])[0-9]{3}((?P=mark)[0-9]{3})*"
+    r"((?!(?P=mark))[.,][0-9]{1,30})?"
+)
+_DOUBTFUL = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Row:
 
     def number(self, column: str) -> Decimal:
         try:
-            return read_number(self.text(column))
+            return _number(self.text(column))
         except Rejected as rejection:
             raise self.error(column, str(rejection)) from None
 
@@ -46,20 +52,24 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
     """The rows under the header, which is the first line that has all of `columns`.
 
     Names are matched in lower case, with `_` for spaces and hyphens. Title rows, blank rows and
-    repeats of the header are passed over. Anything doubtful raises `UnreadableFile` with its line.
+    repeats of the header are passed over. A cell keeps its spaces and line ends. Anything doubtful
+    raises `UnreadableFile` with its line.
     """
-    lines = io.StringIO(decode_text(data)).readlines()
+    lines = decode_lines(data)
+    if not any(line.strip() for line in lines):
+        raise UnreadableFile("The file is empty.")
     start, delimiter, header = _find_header(lines, columns)
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise UnreadableFile(f"Line {start + 1}: there are two columns named {twice[0]!r}.")
     needed = max(map(header.index, columns)) + 1
+    width = max(index for index, name in enumerate(header) if name) + 1
     rows = []
     for line, cells in _records(lines, start + 1, delimiter):
-        if not any(cell.strip() for cell in cells) or _is_header(cells, header):
+        if _is_blank(cells) or _is_header(cells, header):
             continue
-        if len(cells) < needed or any(cell.strip() for cell in cells[_width(header) :]):
+        if len(cells) < needed or any(cell.strip() for cell in cells[width:]):
             raise UnreadableFile(
-                f"Line {line} has {len(cells)} cells, but the header has {_width(header)}. Remove "
+                f"Line {line} has {len(cells)} cells, but the header has {width}. Remove "
                 f"any note or total, and put quotes around a cell that holds {delimiter!r}."
             )
         rows.append(Row(line, dict(zip(header, cells, strict=False))))
@@ -68,12 +78,30 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
     return rows
 
 
+def _number(text: str) -> Decimal:
+    """As a person types it, or as a spreadsheet formats it."""
+    if _DOUBTFUL.fullmatch(text):
+        raise Rejected(
+            "That can be read two ways. Leave out the thousands separator, or if these are "
+            "decimals, add a 0 at the end."
+        )
+    if grouped := _GROUPED.fullmatch(text):
+        return Decimal(text.replace(grouped["mark"], "").replace(",", "."))
+    if scientific := _SCIENTIFIC.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        if scientific[1] and int(number.as_tuple().exponent) > 0:
+            raise Rejected("A spreadsheet may have cut off its last digits. Write it in full.")
+        return number
+    return read_number(text)
+
+
 def _name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().lstrip("\ufeff").casefold())
 
 
-def _width(header: list[str]) -> int:
-    return max(index for index, name in enumerate(header) if name) + 1
+def _is_blank(cells: list[str]) -> bool:
+    """A table pasted from a chat or a notebook may end in a code fence."""
+    return cells == ["```"] or not any(cell.strip() for cell in cells)
 
 
 def _is_header(cells: list[str], header: list[str]) -> bool:
@@ -100,10 +128,23 @@ def _find_header(lines: list[str], columns: Sequence[str]) -> tuple[int, str, li
 
 def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    # Where the header has a space after each delimiter, such spaces are layout and not text.
+    padded = f"{delimiter} " in lines[start - 1]
     line = start + 1
     try:
         for cells in reader:
-            yield line, cells
-            line = start + reader.line_num + 1
+            end = start + reader.line_num
+            yield line, cells if padded else _with_spaces(cells, lines[line - 1 : end], delimiter)
+            line = end + 1
     except csv.Error as error:
         raise UnreadableFile(f"Line {line}: {error}. Is a quotation mark missing?") from None
+
+
+def _with_spaces(cells: list[str], lines: list[str], delimiter: str) -> list[str]:
+    """The cells with their leading spaces back, unless a space only led up to an opening quote."""
+    if any(" " in line for line in lines):
+        with suppress(csv.Error):
+            exact = next(csv.reader(lines, delimiter=delimiter))
+            if [cell.lstrip(" ") for cell in exact] == [cell.lstrip(" ") for cell in cells]:
+                return exact
+    return cells
