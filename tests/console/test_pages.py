@@ -43,7 +43,7 @@ async def test_the_figures_match_the_export_and_no_token_is_shown(server, http):
     points = sum(
         float(row["points"]) for row in tables["scores"] if row["player"] == last["player"]
     )
-    assert f"{round(points, 2):g} Progress" in society
+    assert f" {round(points, 2):g} " in society.partition("Progress")[0]
     assert "saint (scripted bot)" in society and "model" not in society.lower()
     for path in ("/console/", page, f"{page}live/", f"{page}societies/1/"):
         html = http.get(path).text

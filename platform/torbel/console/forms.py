@@ -9,7 +9,7 @@ from torbel.console.templatetags.console import dollars
 
 class ResumeForm(forms.Form):
     max_cost = forms.DecimalField(
-        label="New spending cap, in US dollars",
+        label="New spending cap in US$",
         required=False,
         min_value=0,
         max_value=10**9 - 1,

@@ -21,11 +21,11 @@ class SocietyReport:
         rows = SocietyRows(society.number, log, store.texts(society.log_id))
         self.standing = Standing(society, len(study.parts))
         self._state = State()
-        self._occupants: dict[int, Occupant] = {}
+        self._occupants: dict[tuple[int, str], Occupant] = {}
         for stored in log:
             self._state.apply(stored.event, stored.clock)
-            if isinstance(stored.event, Seated):
-                self._occupants[stored.event.player] = stored.event.occupant
+            if isinstance(seated := stored.event, Seated):
+                self._occupants[seated.player, seated.occupant.agent] = seated.occupant
         self._scores = list(rows.scores())
         self._decisions = list(rows.decisions())
         self.decision_count = len(self._decisions)
@@ -40,6 +40,7 @@ class SocietyReport:
                 "away": seat.away,
                 "asked": sorted({ask.event.name for ask in seat.open.values()}),
                 "points": points[seat.seated.player],
+                "earned": self._state.earned[seat.seated.occupant],
             }
             for _, seat in sorted(self._state.seats.items())
         ]
@@ -57,6 +58,6 @@ class SocietyReport:
     def decisions(self) -> list[Row]:
         """The latest first."""
         return [
-            {**row, "occupant": self._occupants[row["player"]]}
+            {**row, "occupant": self._occupants[row["player"], row["agent"]]}
             for row in reversed(self._decisions[-_DECISIONS_SHOWN:])
         ]
