@@ -24,7 +24,6 @@ class Course:
 @game(
     settings=Settings,
     instructions="instructions.md",
-    title="The public goods game",
     players=4,
     bots=BOTS,
     demo={"rounds": 5, "punishment": True, "bots": ["enforcer", "conditional", "defector"]},

@@ -27,7 +27,9 @@ def contribution(
     settings: Settings, seat: Seat, punishing: bool, others_mean: Decimal | None
 ) -> Question[int]:
     endowment = settings.endowment_of(seat)
-    gain = "Each member gains" + (", if the pot reaches {n}" if settings.threshold else "")
+    gain = "What you put in earns each member" + (
+        ", if the pot reaches {n}" if settings.threshold else ""
+    )
     preview = [
         Effect("You keep", Decimal(endowment), Decimal(-1)),
         Effect(Phrase(gain, n=settings.threshold), NOTHING, settings.return_per_token),
@@ -43,18 +45,17 @@ def contribution(
 
 def punishment(table: Table, outcome: Outcome, seat: Seat) -> Question[dict[Seat, int]]:
     settings = outcome.settings
-    preview = [
-        Effect("Costs you", NOTHING, settings.cost_to_giver),
-        Effect("Costs them up to", NOTHING, settings.cost_to_target),
-    ]
-    points = Integer("", 0, settings.max_points, default=0, preview=preview)
+    costs = Note(
+        "So far you earn {income} in this round. Each point costs you {own} and them {theirs}.",
+        income=outcome.income(seat),
+        own=settings.cost_to_giver,
+        theirs=settings.cost_to_target,
+    )
+    points = Integer("", 0, settings.max_points, default=0)
     chosen = chosen_contributions(table, outcome)
     return Question(
         PerSeat("How many punishment points do you give each?", table.others(seat), points),
-        show=[
-            _contributions(table, outcome),
-            Note("Before punishment, you earn {n} in this round.", n=outcome.income(seat)),
-        ],
+        show=[_contributions(table, outcome), costs],
         facts={
             "own": chosen[seat],
             "others": {other: chosen[other] for other in table.others(seat)},
@@ -104,14 +105,17 @@ def _contributions(table: Table, outcome: Outcome) -> Rows:
 def _punished(outcome: Outcome, seat: Seat, silent: list[Seat]) -> Note:
     """Totals only. Of those who made no choice, too, it gives only the number."""
     others_silent = sum(other != seat for other in silent)
-    sentences = ["Punishment points you received: {received}, which cost you {loss}."]
+    sentences = [
+        "Punishment points you received: {received}, which cost you {loss}."
+        if outcome.received(seat)
+        else "You received no punishment points."
+    ]
     if others_silent:
         sentences.append("{silent} of the others made no choice, so gave no points.")
-    sentences.append(
-        "You made no choice, so gave no points."
-        if seat in silent
-        else "Points you gave: {given}, which cost you {cost}."
-    )
+    if seat in silent:
+        sentences.append("You made no choice, so gave no points.")
+    elif outcome.given(seat):
+        sentences.append("Points you gave: {given}, which cost you {cost}.")
     return Note(
         " ".join(sentences),
         received=outcome.received(seat),
