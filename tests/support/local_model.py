@@ -8,7 +8,7 @@ import subprocess
 import time
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.needs import needs
@@ -52,6 +52,6 @@ def free_port():
 
 def _healthy(port):
     try:
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
-    except httpx.TransportError:
+        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
+    except httpx2.TransportError:
         return False

@@ -1,6 +1,6 @@
 """From points to money."""
 
-from decimal import ROUND_CEILING, Decimal, localcontext
+from decimal import Decimal
 
 from babel.numbers import format_currency
 
@@ -8,27 +8,17 @@ from torbel.engine.numbers import tidy
 from torbel.payments.models import LedgerEntry
 from torbel.studies.schema import Payment
 
-_LARGEST_BONUS = Decimal(10**10)
-
 
 def money(amount: Decimal, currency: str) -> str:
     """With the currency's usual decimals, and more where a rate needs them."""
     return format_currency(amount.normalize(), currency, locale="en", decimal_quantization=False)
 
 
-def bonus(payment: Payment, points: Decimal) -> Decimal:
-    """Never negative, never over the cap, and rounded once, up."""
-    cap = _LARGEST_BONUS if payment.max_bonus is None else payment.max_bonus
-    with localcontext(prec=100):
-        earned = min(max(points * payment.per_point, Decimal(0)), cap)
-        return earned.quantize(payment.coin, ROUND_CEILING)
-
-
 def earnings(payment: Payment, participant: int, points: Decimal | None) -> list[LedgerEntry]:
     """The unsaved entries for someone who is owed pay. `points` is None if they never played."""
     owed = [(LedgerEntry.Kind.BASE, payment.base, "For taking part")]
     if points is not None:
-        amount = bonus(payment, points)
+        amount = payment.bonus(points)
         reason = (
             f"Bonus: {tidy(points)} points at {money(payment.per_point, payment.currency)} each"
         )

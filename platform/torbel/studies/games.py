@@ -26,6 +26,8 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
             raise GameError(f"There is no game {name!r}." + suggestion(name, registered()))
         game: Game[Any] = registered()[name].load()
         return game
+    if not file.isprintable():
+        raise GameError(f"{file!r} is no file name. In a path, write / and not \\")
     path = (folder / file).resolve()
     try:
         module = _load(path, path.read_bytes())

@@ -29,9 +29,10 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 class Problems:
     def __init__(self) -> None:
         self.found: list[tuple[str, str]] = []
+        self.aliases: dict[str, str] = {}
 
     def add(self, key: str, text: str) -> None:
-        problem = (key, text if text.endswith((".", "?")) else f"{text}.")
+        problem = (self.aliases.get(key, key), text if text.endswith((".", "?")) else f"{text}.")
         if problem not in self.found:
             self.found.append(problem)
 

@@ -141,6 +141,8 @@ class _Reader:
         return games
 
     def _file(self, name: str) -> bytes:
+        if not name.isprintable():
+            raise UnreadableFile(f"{name!r} is no file name. In a path, write / and not \\")
         try:
             self.files[name] = (self.folder / name).read_bytes()
         except OSError as error:
@@ -214,10 +216,16 @@ class _Reader:
         game, part = self.games[number], self.parts[number]
         raw = {**(part.model_extra or {}), "seconds": part.seconds}
         where = f"parts[{number}]"
+        inherited = set(raw)
         for name in (part.label, str(number)):
             if name in treatment.parts:
                 raw |= treatment.parts[name]
+                inherited -= treatment.parts[name].keys()
                 where = f"{key}.parts.{name}"
+        # What is wrong with the part itself is reported once, there.
+        self.problems.aliases |= {
+            f"{where}.{name}": f"parts[{number}].{name}" for name in inherited
+        }
         timed = self.problems.check(Part, {"game": part.game, "seconds": raw.pop("seconds")}, where)
         settings = self._settings(game, raw, where)
         if settings is None or timed is None:

@@ -1,6 +1,6 @@
 """The keys of a study file. Nothing here needs a game's code."""
 
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal, localcontext
 from typing import Annotated, Any, Literal, Self
 
 from babel.numbers import get_currency_precision, is_currency
@@ -18,9 +18,10 @@ from pydantic import (
 from torbel_agents.spec import ModelSpec
 
 HUMAN = "human"
+_MOST_MONEY = Decimal(10**9)
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Money = Annotated[Decimal, Field(ge=0, lt=10**9)]
+Money = Annotated[Decimal, Field(ge=0, lt=_MOST_MONEY)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
 
 
@@ -47,6 +48,13 @@ class Payment(Section):
     @property
     def coin(self) -> Decimal:
         return Decimal(1).scaleb(-get_currency_precision(self.currency))
+
+    def bonus(self, points: Decimal) -> Decimal:
+        """Never negative, never over the cap, and rounded once, up."""
+        cap = _MOST_MONEY if self.max_bonus is None else self.max_bonus
+        with localcontext(prec=100):
+            earned = min(max(points * self.per_point, Decimal(0)), cap)
+            return earned.quantize(self.coin, ROUND_CEILING)
 
     @model_validator(mode="after")
     def _whole_coins(self) -> Self:

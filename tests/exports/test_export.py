@@ -1,0 +1,84 @@
+import asyncio
+
+import pytest
+
+from tests.support.people import study, take_part
+from tests.support.server import read_tables
+
+TEXTS = [
+    "=1+1",
+    "@SUM(A1)",
+    " -2",
+    "'quoted",
+    'a, "b"\r\nc',
+    "<script>alert(1)</script>",
+    "你好 {x}",
+]
+
+
+async def test_text_is_kept_whole_and_never_becomes_a_formula(server):
+    session, url = server.open(study("human = 7, random = 1"))
+
+    def writes(text):
+        return lambda ask: text if ask.name == "strategy" else ask.sample()
+
+    await asyncio.gather(*(take_part(url, f"=id{n}", writes(t)) for n, t in enumerate(TEXTS)))
+    tables = server.export(session)
+    cells = [row["strategy"] for row in tables["strategies"] if row["source"] == "human"]
+    assert sorted(cell.removeprefix("'") for cell in cells) == sorted(TEXTS)
+    cells += [row["external_id"] for row in tables["payments"]]
+    assert not any(cell.lstrip().startswith(("=", "+", "-", "@")) for cell in cells)
+    assert {text for event in tables["events"] for text in event.get("texts", {}).values()} > set(
+        TEXTS
+    )
+
+
+async def test_an_export_names_nobody_unless_asked(server):
+    session, url = server.open(study("human = 1, random = 5"))
+    me = await take_part(url, "worker-8842")
+    out = server.folder / "plain"
+    server.json("export", session, "--out", out)
+    everything = "".join(file.read_text() for file in out.iterdir())
+    assert "worker-8842" not in everything and me.url.split("/")[-2] not in everything
+    assert "payments" not in read_tables(out)
+    assert server.export(session)["payments"][0]["external_id"] == "worker-8842"
+
+
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        (
+            "decisions",
+            "decision part game generation round seat player agent name source chosen "
+            "applied seconds",
+        ),
+        ("scores", "part generation seat player agent points"),
+        ("donor", "generation play round donor recipient held given source"),
+        ("payments", "external_id outcome currency base bonus total state"),
+        ("events", ""),
+    ],
+)
+def test_the_tables_have_the_promised_columns(played, table, columns):
+    assert all(
+        row.keys() >= {"session", "treatment", "society", *columns.split()} for row in played[table]
+    )
+    assert played[table]
+
+
+@pytest.fixture(scope="module")
+def played(server):
+    session, url = server.open(study("human = 1, random = 5"))
+    asyncio.run(take_part(url, "a"))
+    return server.export(session)
+
+
+def test_an_export_during_play_is_of_one_moment(server):
+    session, _ = server.open(
+        study("random = 12", 'game = "donor"\ngenerations = 4', top="societies = 4")
+    )
+    tables = server.export(session)
+    answers = [event for event in tables["events"] if event["event"] == "answered"]
+    assert len(answers) == len(tables["decisions"])
+    for society in range(1, 5):
+        sequence = [event["sequence"] for event in tables["events"] if event["society"] == society]
+        assert sequence == list(range(1, len(sequence) + 1))
