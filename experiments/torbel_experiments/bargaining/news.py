@@ -61,9 +61,8 @@ def tell_move(negotiation: Negotiation, move: Move) -> None:
 def _tell_offer(negotiation: Negotiation, move: Move, take: Counts) -> None:
     table, left = negotiation.table, rest(negotiation.talk.pool, take)
     mover, other = negotiation.seats[move.side], negotiation.seats[1 - move.side]
-    for seat, own in ((mover, take), (other, left)):
-        offer = Phrase("offer: you get {items}", items=items(own))
-        table.tell(seat, Said(mover, move.words, offer))
+    table.tell(mover, Said(mover, move.words, Phrase("asked for {own}", own=items(take))))
+    table.tell(other, Said(mover, move.words, Phrase("offered you {own}", own=items(left))))
     table.tell(mover, Items("Your offer stands. You would get", item_rows(take)), pin="offer")
     table.tell(other, Offer(Phrase("{who} offers you", who=mover), left), pin="offer")
 
