@@ -5,6 +5,7 @@ import { drawField } from "./fields/index.js";
 import { submitButton } from "./fields/parts.js";
 import { recall, remember } from "./memory.js";
 import { drawMessages } from "./messages/index.js";
+import { WIDGETS } from "./widgets/index.js";
 import { words } from "./words.js";
 
 const URGENT_SECONDS = 10;
@@ -47,13 +48,18 @@ export class AskCard {
     this.clock.total = ask.seconds;
     this.clock.set(ask.seconds_left);
     this.#lock.set(ask.locked_for);
-    redraw(this.#shown, ask.show, drawMessages);
-    redraw(this.#field, ask.field, (field) => this.#build(field));
+    const custom = WIDGETS.get(ask.widget);
+    redraw(this.#shown, custom ? [] : ask.show, drawMessages);
+    redraw(this.#field, custom ? ask.widget : ask.field, () => this.#build(custom));
     if (renewed) {
       const queued = this.#queued;
       this.sent = this.#queued = null;
       queued?.();
     }
+  }
+
+  follow(pins) {
+    this.#widget.follow?.(this.ask, pins);
   }
 
   pause(paused) {
@@ -98,8 +104,9 @@ export class AskCard {
     this.node.remove();
   }
 
-  #build(field) {
-    this.#widget = drawField(field, { live: this.ask.live, send: (value) => this.#send(value) });
+  #build(custom) {
+    const context = { live: this.ask.live, send: (value) => this.#send(value), draw: drawField };
+    this.#widget = custom ? custom(this.ask, context) : drawField(this.ask.field, context);
     this.#widget.write(recall(this.#draft));
     fill(this.#actions, this.#widget.actions ?? submitButton(words.confirm()));
     return this.#widget.node;

@@ -42,6 +42,10 @@ export class Asks {
     this.#cards.forEach((card) => card.pause(paused));
   }
 
+  follow(pins) {
+    this.#cards.forEach((card) => card.follow(pins));
+  }
+
   update({ asks, stage, paused }) {
     const open = new Map(asks.map((ask) => [keyOf(ask), ask]));
     for (const [key, card] of this.#cards) {

@@ -71,6 +71,7 @@ export class Page {
     this.#lobby.clock.pause(view.paused);
     if (changes.lobby) this.#lobby.update(changes.lobby);
     const opened = changes.asks && this.asks.update(view);
+    this.asks.follow(view.pins);
     this.#draw();
 
     if (opened) this.asks.introduce(opened);

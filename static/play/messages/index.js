@@ -4,11 +4,12 @@ import { h } from "../dom.js";
 import { words } from "../words.js";
 import { chain } from "./chain.js";
 import { grid } from "./grid.js";
+import { items } from "./items.js";
 import { series } from "./series.js";
 import { figures, rows } from "./tables.js";
 import { note, page, said } from "./text.js";
 
-const KINDS = { chain, figures, grid, note, page, rows, said, series };
+const KINDS = { chain, figures, grid, items, note, page, rows, said, series };
 
 const unknown = () => h("p.error", {}, words.unknownMessage());
 

@@ -15,6 +15,6 @@ export function said({ speaker, words: spoken, aside }) {
     speaker === words.you() ? "div.said.own" : "div.said",
     {},
     h("p.speaker", {}, h("strong", {}, speaker), aside && ` · ${aside}`),
-    h("p.words", {}, spoken),
+    spoken && h("p.words", {}, spoken),
   );
 }

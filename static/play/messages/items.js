@@ -1,0 +1,16 @@
+import { h } from "../dom.js";
+import { pictures } from "../pictures.js";
+import { words } from "../words.js";
+
+const MOST_PICTURES = 24;
+
+export function items({ title, rows }) {
+  const row = ([picture, name, count, remark]) =>
+    h(
+      "li",
+      {},
+      h("p", {}, h("strong", {}, words.counted(name, count)), h("span.hint", {}, remark)),
+      pictures(picture, Math.min(Number(count.replace(/\D/g, "")), MOST_PICTURES)),
+    );
+  return h("figure.items", {}, h("figcaption", {}, title), h("ul", {}, rows.map(row)));
+}

@@ -1,0 +1,96 @@
+import { h, redraw, write } from "../dom.js";
+import { submitButton } from "../fields/parts.js";
+import { drawMessages } from "../messages/index.js";
+import { words } from "../words.js";
+import { KINDS, offerPanel, steppers } from "./pool.js";
+
+// Without turns, an offer can change under a click that was meant for the one before.
+const NEW_OFFER_MS = 1000;
+
+export function selection(ask) {
+  const take = steppers(ask, ask.field.prompt);
+  return {
+    ...take,
+    node: h("div.stack.bargain", {}, take.node, drawMessages(ask.show.slice(1))),
+    actions: [submitButton(words.confirmTake())],
+  };
+}
+
+export function move(ask, context) {
+  const { facts, field } = ask;
+  const take = facts.offers ? steppers(ask, words.yourOffer()) : null;
+  const composer = { ...field.fields.message, prompt: field.prompt, optional: false };
+  const message = context.draw(composer, { nested: true });
+  const [offer, count, keys] = [h("div", { "aria-live": "polite" }), h("span"), h("span")];
+  // What the last button pressed asks for, and whether the steppers hold an offer not yet sent.
+  let pressed = { action: "say" };
+  let unsent = false;
+  let chosen = false;
+
+  const button = (selector, label, answer) =>
+    h(selector, { type: "submit", onclick: () => (pressed = answer) }, label);
+  const buttons = {
+    offer: take && button("button.button.primary", words.sendOffer(), { action: "offer" }),
+    say: button(`button.button${take ? "" : ".primary"}`, words.sendMessage(), { action: "say" }),
+    end: button("button.button.aside", words.endTalk(), { action: "end" }),
+    no_deal: button("button.button.danger", words.noDeal(), { action: "no_deal" }),
+  };
+
+  function accept(counts) {
+    const node = button("button.button.primary", words.accept(), { action: "accept", counts });
+    node.disabled = ask.live;
+    setTimeout(() => (node.disabled = false), NEW_OFFER_MS);
+    return node;
+  }
+
+  // The offer on screen may be newer than the ask. To offer its split back is to accept it.
+  const isAsked = (counts) => KINDS.every((kind) => ask.facts.offered?.[kind] === counts[kind]);
+
+  function setUnsent(value) {
+    unsent = value;
+    chosen ||= value;
+    write(keys, unsent ? words.enterOffers() : words.enterSends());
+  }
+
+  take?.node.addEventListener("input", () => setUnsent(true));
+  message.node.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    (unsent ? buttons.offer : buttons.say).click();
+  });
+
+  const earlier = facts.moves.findLast((each) => each.yours && each.take)?.take;
+  take?.write(earlier);
+  chosen = Boolean(earlier);
+
+  const pool = take ? take.node : drawMessages(ask.show.slice(0, 1));
+  const hints = h("p.hint", {}, count, " ", keys);
+  return {
+    node: h("div.stack.bargain", {}, offer, pool, h("div", {}, message.node, hints)),
+    actions: Object.values(buttons),
+    read() {
+      const { action, counts } = pressed;
+      const sent = counts && !isAsked(counts) ? "offer" : action;
+      return { message: message.read(), action: sent, ...(counts ?? take?.read()) };
+    },
+    write(draft) {
+      message.write(draft?.message ?? null);
+      const changed = take && draft && KINDS.some((kind) => draft[kind] !== take.read()[kind]);
+      if (changed) take.write(draft);
+      setUnsent(Boolean(changed));
+      pressed = { action: "say" };
+    },
+    missing() {
+      if (pressed.action === "offer") return !chosen && words.chooseTake();
+      return pressed.action === "say" && !message.read().trim() && words.writeSomething();
+    },
+    blame: (problem) => message.blame(problem.replace(/^message: /, "")),
+    follow(renewed, pins) {
+      ask = renewed;
+      write(count, ask.show[1].text);
+      buttons.no_deal.hidden = !("no_deal" in ask.field.fields.action.options);
+      const standing = pins.find((pin) => pin.offered);
+      redraw(offer, standing, (pin) => pin && offerPanel(pin, facts, accept));
+    },
+  };
+}
