@@ -9,6 +9,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests run in parallel by file, except that one process has the local model to itself."""
+    for item in items:
+        uses_model = "local_model" in item.fixturenames
+        item.add_marker(
+            pytest.mark.xdist_group("model" if uses_model else item.nodeid.split("::")[0])
+        )
+
+
 @pytest.fixture
 def torbel(tmp_path):
     """The program with an empty home of its own. Any server that it starts is ended afterwards."""

@@ -116,7 +116,7 @@ class Participant:
                 except Rejected as rejection:
                     if rejection.code == "invalid":
                         self._seen.discard(ask.id)
-                    if rejection.code != "early":
+                    if rejection.code not in ("early", "paused"):
                         raise
                     await asyncio.sleep(_RETRY_SECONDS)
                 finally:

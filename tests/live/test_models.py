@@ -109,7 +109,7 @@ def test_the_spending_cap_pauses_and_resuming_buys_no_call_twice(torbel):
         model = stand_in(provider, more=f"{PRICED}\nconcurrency = 1")
         toml = study("m = 6", top='max_cost = "0.5"', more=model)
         done = torbel.command("run", torbel.study(toml), "--out", "out", "--json")
-        assert done.returncode and "the cap is $0.5" in done.stderr
+        assert done.returncode and "the cap is $0.50" in done.stderr
         calls = read_tables(torbel.folder / "out")["model_calls"]
         assert 0.5 <= sum(call["cost"] for call in calls) <= 0.5 + 2 * calls[-1]["cost"]
         session = json.loads(done.stdout)["session"]

@@ -92,8 +92,8 @@ def test_a_mistake_is_named(problems, old, new, key, words):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_study_saved_on_windows_reads_the_same(read, encoding):
-    toml = GOOD.replace('"test"', '"tëst"').replace("\n", "\r\n")
-    assert read(toml.encode(encoding)).study.name == "tëst"
+    toml = GOOD.replace('"test-', '"tëst-').replace("\n", "\r\n")
+    assert read(toml.encode(encoding)).study.name.startswith("tëst-")
 
 
 def test_money_written_as_a_bare_number_stays_exact(read):

@@ -3,20 +3,27 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from itertools import count
 
 import httpx2
+import msgspec
 from websockets.asyncio.client import connect
 
 from torbel.client import join
+from torbel.engine import QuizItem
+from torbel.engine.lens import Lens
+from torbel.studies.reader import read_study
 
 BOTS = ("cooperator", "defector", "random")
+# Sessions of one study share a balance of treatments, so each test has a study of its own.
+_NUMBERS = count(1)
 
 
 def study(players, part='game = "donor"\ngenerations = 1\nrounds = 2', top="", people="", more=""):
     """A study file's text. `players` is the inside of the treatment's table."""
     bots = "".join(f'[agents.{bot}]\nbot = "{bot}"\n' for bot in BOTS)
     return f"""
-name = "test"
+name = "test-{next(_NUMBERS)}"
 seed = 1
 {top}
 [payment]
@@ -35,6 +42,22 @@ players = {{ {players} }}
 [[parts]]
 {part}
 """
+
+
+def knowing_the_rules(study_file):
+    """A way of answering that gets the study's quizzes right, and is otherwise random."""
+    lens, right = Lens(1, {}, {}, {}), {}
+    for cell in read_study(study_file).cells.values():
+        for item in (item for part in cell for item in part.quiz):
+            shown = msgspec.convert(item, QuizItem).field.shown(lens)
+            right[shown.prompt, str(shown.options)] = item["right"]
+
+    def choose(ask):
+        if ask.name == "quiz":
+            return right[ask.field.prompt, str(ask.field.options)]
+        return ask.sample()
+
+    return choose
 
 
 async def within(awaitable, seconds=60):

@@ -8,6 +8,7 @@ from torbel_experiments.bargaining import news
 from torbel_experiments.bargaining.bots import BOTS
 from torbel_experiments.bargaining.negotiation import SIDES, Negotiation
 from torbel_experiments.bargaining.questions import Answer, move_question, selection_question
+from torbel_experiments.bargaining.quiz import quiz
 from torbel_experiments.bargaining.reading import read_offers
 from torbel_experiments.bargaining.records import record
 from torbel_experiments.bargaining.rollouts import plan_move
@@ -23,6 +24,7 @@ from torbel_experiments.bargaining.talk import MISSED, Move, Talk
     title="Deal or no deal",
     players=4,
     bots=BOTS,
+    quiz=quiz,
     planners={"move": plan_move},
     demo={"negotiations": 3, "partners": "new", "offers": True, "bots": list(BOTS)},
 )

@@ -4,6 +4,7 @@ from functools import partial
 from torbel.engine import Amount, Effect, Figures, Note, Phrase, Question, Seat, Table, game
 from torbel.engine.numbers import rounded
 from torbel_experiments.donor.bots import BOTS
+from torbel_experiments.donor.quiz import quiz
 from torbel_experiments.donor.schedule import draw_schedule
 from torbel_experiments.donor.settings import Settings
 from torbel_experiments.donor.trace import Gift, show_trace, trace
@@ -18,6 +19,7 @@ NOTHING = Decimal(0)
     players=12,
     memory="none",
     bots=BOTS,
+    quiz=quiz,
     demo={"generations": 2, "rounds": 6, "bots": ["discriminator", "stern_judge", *BOTS]},
 )
 async def donor(table: Table, settings: Settings) -> None:

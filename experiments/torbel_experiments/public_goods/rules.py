@@ -6,6 +6,7 @@ from torbel.engine import Boolean, Note, Seat, Table, game
 from torbel_experiments.public_goods import records, screens
 from torbel_experiments.public_goods.bots import BOTS
 from torbel_experiments.public_goods.payoffs import Outcome
+from torbel_experiments.public_goods.quiz import quiz
 from torbel_experiments.public_goods.settings import Settings
 from torbel_experiments.public_goods.talk import talk
 
@@ -26,6 +27,7 @@ class Course:
     instructions="instructions.md",
     players=4,
     bots=BOTS,
+    quiz=quiz,
     demo={"rounds": 5, "punishment": True, "bots": ["enforcer", "conditional", "defector"]},
 )
 async def public_goods(table: Table, settings: Settings) -> None:

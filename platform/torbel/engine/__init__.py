@@ -29,6 +29,7 @@ from torbel.engine.messages import (
     Said,
     Series,
 )
+from torbel.engine.quiz import QuizItem
 from torbel.engine.simulation import simulate
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Phrase, Seat, Share
@@ -58,6 +59,7 @@ __all__ = [
     "PerSeat",
     "Phrase",
     "Question",
+    "QuizItem",
     "Rejected",
     "Rows",
     "Said",

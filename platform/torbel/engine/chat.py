@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from torbel.engine.fields import Text
 from torbel.engine.messages import Said
 from torbel.engine.table import Asking, Question, Table
 from torbel.engine.values import Seat
+
+SECONDS_BETWEEN_LINES = 1
 
 
 async def open_floor(
@@ -25,7 +28,18 @@ async def open_floor(
     """
     race = table.new_race()
     spoken: Counter[Seat] = Counter()
-    waiting = {seat: table.open(seat, name, question(seat), race) for seat in table.seats}
+
+    def invite(seats: list[Seat]) -> dict[Seat, str]:
+        # In a drawn order: agents answer as they are asked, and seat order would undo a shuffle.
+        asks = {}
+        for seat in table.random.sample(seats, len(seats)):
+            asking = question(seat)
+            asking = asking if isinstance(asking, Question) else Question(asking)
+            pause = max(asking.min_seconds, SECONDS_BETWEEN_LINES if spoken[seat] else 0)
+            asks[seat] = table.open(seat, name, replace(asking, min_seconds=pause), race)
+        return asks
+
+    waiting = invite(table.seats)
     listening: list[Seat] = []
     while waiting:
         seat, value = await table.next_answer(list(waiting.values()))
@@ -39,8 +53,9 @@ async def open_floor(
         again, listening = listening, []
         if spoken[seat] < limit:
             # An agent is asked again only after someone else speaks, so it never answers itself.
-            (again if table.occupant(seat).kind == "person" else listening).append(seat)
-        waiting |= {other: table.open(other, name, question(other), race) for other in again}
+            person = table.occupant(seat).kind == "person" and seat not in table.stage.driver.away
+            (again if person else listening).append(seat)
+        waiting |= invite(again)
     return None
 
 

@@ -55,9 +55,11 @@ class Driver:
     def __init__(self, script: Callable[["Driver"], Branch], texts: Texts) -> None:
         self.texts = texts
         self.error: GameError | None = None
+        self.away: set[int] = set()
         self._unlogged: deque[tuple[Output, Line | None]] = deque()
         self._waiting: dict[str, _Task] = {}
         self._early: dict[str, Answered] = {}
+        self._held: dict[str, Answered] = {}
         self._stopped = False
         self._made: list[tuple[Branch, Line | None]] = []
         root = _Task(script(self), lambda outcome: self.emit(Ended(outcome or "completed")))
@@ -83,8 +85,14 @@ class Driver:
             return
         if not isinstance(event, Input):
             self._compare(event)
+        elif isinstance(event, Answered) and event.hold:
+            self._held[event.ask] = event
         elif isinstance(event, Answered):
             self._deliver(event)
+        elif isinstance(event, events.Revealed):
+            self._deliver(self._held.pop(event.ask))
+        elif isinstance(event, events.Attendance):
+            (self.away.add if event.away else self.away.discard)(event.seat)
 
     def _compare(self, logged: Output) -> None:
         emitted, line = self._unlogged.popleft() if self._unlogged else (None, None)

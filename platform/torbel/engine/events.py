@@ -32,9 +32,9 @@ class Place(Struct, frozen=True, omit_defaults=True):
     round: int = 0
     rounds: int = 0
 
-    def progress(self, parts: int) -> float:
-        """The share of a study of that many parts that lies before this place."""
-        share = 0.0
+    def progress(self, parts: int, done: bool = False) -> float:
+        """The share of a study of that many parts up to the start of this place, or its end."""
+        share = float(done)
         for at, of in (
             (self.round, self.rounds),
             (self.play, self.plays),
@@ -57,7 +57,10 @@ class _Event(Struct, tag_field="event", omit_defaults=True):
 
 
 class Answered(_Event, tag="answered"):
-    """`chosen` is None where the default was applied."""
+    """`chosen` is None where the default was applied.
+
+    With `hold`, the game learns of it only once `Revealed`, that many seconds after the ask.
+    """
 
     ask: str
     source: Source
@@ -65,10 +68,17 @@ class Answered(_Event, tag="answered"):
     chosen: Any = None
     seconds: float = 0.0
     failure: str = ""
+    hold: float = 0.0
 
     @property
     def defaulted(self) -> bool:
         return self.source in ("timeout", "model_failure")
+
+
+class Revealed(_Event, tag="revealed"):
+    """A held answer now reaches the game."""
+
+    ask: str
 
 
 class Attendance(_Event, tag="attendance"):
@@ -76,12 +86,28 @@ class Attendance(_Event, tag="attendance"):
 
     seat: int
     away: bool
+    substitute: Occupant | None = None
 
 
-class Extended(_Event, tag="extended"):
-    """More time for the asks that are open."""
+class Flagged(_Event, tag="flagged"):
+    """The page saw a paste, or lost the focus, during this ask of the person's society."""
 
-    seconds: float
+    ask: str
+    signal: str
+
+
+class Intervened(_Event, tag="intervened"):
+    """A change from outside. `by` is the researcher's intervention, or 0 for the platform's own.
+
+    extend: `amount` more seconds for open asks. advance: their time ends now.
+    extra_time: time limits are multiplied by `amount` from now on. message: `text` is its id.
+    """
+
+    action: Literal["extend", "advance", "extra_time", "message"]
+    by: int = 0
+    seat: int | None = None
+    amount: float = 0.0
+    text: str = ""
 
 
 class Stopped(_Event, tag="stopped"):
@@ -104,6 +130,7 @@ class Began(_Event, tag="began"):
     game: str
     title: str
     instructions: str
+    scored: bool = True
 
 
 class Asked(_Event, tag="asked"):
@@ -155,12 +182,20 @@ class Recorded(_Event, tag="recorded"):
     branch: str
 
 
+class Dismissed(_Event, tag="dismissed"):
+    """This person has finished, and need not wait for the rest of the society."""
+
+    seat: int
+
+
 class Ended(_Event, tag="ended"):
     outcome: str
 
 
-Input = Answered | Attendance | Extended | Stopped
-Output = Seated | Began | Asked | Withdrawn | Told | Relabelled | Paid | Recorded | Ended
+Input = Answered | Revealed | Attendance | Flagged | Intervened | Stopped
+Output = (
+    Seated | Began | Asked | Withdrawn | Told | Relabelled | Paid | Recorded | Dismissed | Ended
+)
 Event = Input | Output
 
 _encoder = msgspec.json.Encoder()

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from torbel.engine.errors import GameError, calling_line
 from torbel.engine.numbers import tidy
+from torbel.engine.quiz import QuizItem
 from torbel.engine.table import Table
 from torbel.engine.view import AskView
 
@@ -73,6 +74,9 @@ class Game(Generic[S]):
     bots: Mapping[str, Bot] = field(default_factory=dict)
     planners: Mapping[str, Planner] = field(default_factory=dict)
     demo: Mapping[str, Any] = field(default_factory=dict)
+    quiz: Callable[[S, int], Sequence[QuizItem]] = lambda settings, players: ()
+    # A survey is a part with no rules to read, no points, and no questions for bots.
+    scored: bool = True
 
     def problem(self, settings: S, players: int) -> str | None:
         if self.group and players % self.group:
@@ -119,6 +123,7 @@ def game(
     bots: Mapping[str, Bot] | None = None,
     planners: Mapping[str, Planner] | None = None,
     demo: Mapping[str, Any] | None = None,
+    quiz: Callable[[S, int], Sequence[QuizItem]] = lambda settings, players: (),
 ) -> Callable[[Callable[[Table, S], Coroutine[Any, Any, None]]], Game[S]]:
     """Declare a game.
 
@@ -129,6 +134,7 @@ def game(
     memory: whether a model's prompt holds its history, unless the study says otherwise.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
+    quiz: given the settings and the number of players, questions that test the instructions.
     """
 
     def declare(play: Callable[[Table, S], Coroutine[Any, Any, None]]) -> Game[S]:
@@ -155,6 +161,7 @@ def game(
             bots={"random": random_bot, **(bots or {})},
             planners=planners or {},
             demo=demo or {},
+            quiz=quiz,
         )
 
     return declare

@@ -8,11 +8,11 @@ from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError
-from torbel.engine.events import GUEST, Event, Occupant, Paid, Recorded
+from torbel.engine.events import GUEST, Answered, Event, Occupant, Paid, Recorded
 from torbel.engine.game import Game
 from torbel.engine.society import Part, Plan
 from torbel.engine.state import Ask, State
-from torbel.engine.values import Texts, decode
+from torbel.engine.values import Json, Texts, decode
 
 LONGEST_LOG = 1_000_000
 
@@ -54,12 +54,18 @@ class Simulation:
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         """What the game recorded in that table, with where it did so."""
+        sources = {event.ask: event.source for event in self.log if isinstance(event, Answered)}
+
+        def value(logged: Json) -> Any:
+            is_source = isinstance(logged, dict) and "$source" in logged
+            return sources[logged["$source"]] if is_source else decode(logged, self.state.texts)
+
         return [
             {
                 "generation": event.place.generation,
                 "play": event.place.play,
                 "round": event.place.round,
-                **decode(event.row, self.state.texts),
+                **{column: value(logged) for column, logged in event.row.items()},
             }
             for event in self.log
             if isinstance(event, Recorded) and event.table == table

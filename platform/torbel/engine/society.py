@@ -5,23 +5,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from torbel.engine.disclosure import Disclosure
 from torbel.engine.driver import Driver
-from torbel.engine.events import TAGS, Began, Occupant, Place
+from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
 from torbel.engine.fields import Continue
 from torbel.engine.game import Game, GameSettings
 from torbel.engine.generations import evolve
-from torbel.engine.messages import Page, Rows
+from torbel.engine.messages import Page
+from torbel.engine.quiz import take_quiz
 from torbel.engine.state import Ask
 from torbel.engine.table import Question, Stage, Table
 from torbel.engine.values import Seat
-
-_ROSTER = {
-    "person": "People",
-    "model": "AI language models",
-    "bot": "Bots that follow a fixed rule",
-    "recording": "Recordings of earlier play",
-}
-READING_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -34,6 +28,16 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Briefing:
+    """Instructions and quizzes that follow seating. They exclude no one."""
+
+    seconds: float = 300
+    attempts: int = 2
+    quiz_people: bool = False
+    quiz_agents: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Plan:
     """All that decides a society's play, apart from its answers."""
 
@@ -41,16 +45,23 @@ class Plan:
     lineup: Sequence[Occupant]
     parts: Sequence[Part]
     agents: Mapping[str, Occupant] = field(default_factory=dict)
+    disclosure: Disclosure = field(default_factory=Disclosure)
+    briefing: Briefing = field(default_factory=Briefing)
 
     @property
     def has_people(self) -> bool:
         return any(occupant.kind == "person" for occupant in self.lineup)
 
+    @property
+    def paced(self) -> bool:
+        return self.has_people and self.disclosure.hidden
+
     def game_of(self, ask: Ask) -> Game[Any]:
         return self.parts[ask.event.place.part - 1].game
 
     async def script(self, driver: Driver) -> None:
-        stage = Stage(driver, self.seed, self.agents, TAGS if self.has_people else {})
+        labelled = self.has_people and not self.disclosure.hidden
+        stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {})
         seats = [Seat(number) for number in range(1, len(self.lineup) + 1)]
         for number, part in enumerate(self.parts, 1):
             # Deadlines spare people from waiting. Without people, agents keep their own limits.
@@ -59,29 +70,57 @@ class Plan:
             if number == 1:
                 for seat, occupant in zip(seats, self.lineup, strict=True):
                     table.replace(seat, occupant)
-            await _play_part(table, part)
+            await self._play_part(table, part, last=number == len(self.parts))
 
+    async def _play_part(self, table: Table, part: Part, last: bool) -> None:
+        game, settings = part.game, part.settings
+        instructions = game.instructions(settings, len(table.seats))
+        began = Began(table.place.part, game.name, game.title, instructions, game.scored)
+        table.stage.driver.emit(began)
 
-async def _play_part(table: Table, part: Part) -> None:
-    game, settings = part.game, part.settings
-    instructions = game.instructions(settings, len(table.seats))
-    table.stage.driver.emit(Began(table.place.part, game.name, game.title, instructions))
-    if not part.briefed:
-        page = Question(
-            Continue("Continue"), [Page(instructions)], None, READING_SECONDS, aside=True
-        )
-        people = [seat for seat in table.seats if table.occupant(seat).kind == "person"]
-        await table.ask_all("instructions", page, people)
+        def introduce() -> None:
+            if self.has_people:
+                self.disclosure.introduce(table)
 
-    async def play(society: Table) -> None:
-        groups = society.groups(game.group or len(society.seats))
-        await society.in_groups(groups, lambda group: game.play(group, settings))
+        if instructions and (self.briefing.quiz_agents or (self.has_people and not part.briefed)):
+            introduce()
+            await table.in_groups(table.groups(1), partial(self._brief, part, len(table.seats)))
+        # With no selection to come, a group that has finished need not wait for the others.
+        early = last and settings.generations == 1
 
-    await evolve(table, settings, play, partial(_introduce, table))
+        async def play_group(group: Table) -> None:
+            await game.play(group, settings)
+            if early:
+                await self._see_off(group, table.seats)
 
+        async def play(society: Table) -> None:
+            await society.in_groups(society.groups(game.group or len(society.seats)), play_group)
 
-def _introduce(table: Table) -> None:
-    if table.stage.tags:
-        kinds = [table.occupant(seat).kind for seat in table.seats]
-        counts = {words: kinds.count(kind) for kind, words in _ROSTER.items() if kind in kinds}
-        table.tell(table.seats, Rows("Who is playing, counting you", counts), pin="roster")
+        await evolve(table, settings, play, introduce)
+        if last and not early:
+            await self._see_off(table, table.seats)
+
+    async def _brief(self, part: Part, players: int, table: Table) -> None:
+        [seat] = table.seats
+        occupant = table.occupant(seat)
+        quizzed = occupant.agent in self.briefing.quiz_agents
+        if occupant.kind == "person" and not part.briefed:
+            page = Page(part.game.instructions(part.settings, players))
+            reading = Question(
+                Continue("Continue"), [page], None, self.briefing.seconds, aside=True
+            )
+            quizzed = await table.ask(seat, "instructions", reading) and self.briefing.quiz_people
+        if quizzed:
+            await take_quiz(
+                table, seat, part.game.quiz(part.settings, players), self.briefing.attempts
+            )
+
+    async def _see_off(self, table: Table, society: Sequence[Seat]) -> None:
+        async def see_off(alone: Table) -> None:
+            [seat] = alone.seats
+            alone.restore_labels()
+            await self.disclosure.ask_guess(alone, seat, society)
+            table.stage.driver.emit(Dismissed(int(seat)))
+
+        people = [[seat] for seat in table.seats if table.occupant(seat).kind == "person"]
+        await table.in_groups(people, see_off)

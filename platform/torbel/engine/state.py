@@ -6,7 +6,18 @@ from decimal import Decimal
 from typing import assert_never
 
 from torbel.engine import events
-from torbel.engine.events import Answered, Asked, Began, Event, Occupant, Place, Seated, Told
+from torbel.engine.events import (
+    GUEST,
+    TAGS,
+    Answered,
+    Asked,
+    Began,
+    Event,
+    Occupant,
+    Place,
+    Seated,
+    Told,
+)
 from torbel.engine.lens import Lens
 
 
@@ -42,6 +53,13 @@ class SeatState:
     shuffled: bool = False
     missed: int = 0
     away: bool = False
+    substitute: Occupant | None = None
+    dismissed: bool = False
+    time_factor: float = 1.0
+
+    @property
+    def answerer(self) -> Occupant:
+        return self.substitute or self.seated.occupant
 
 
 class State:
@@ -49,12 +67,18 @@ class State:
         self.texts: dict[str, str] = {}
         self.seats: dict[int, SeatState] = {}
         self.open: dict[str, Ask] = {}
+        # Answered, but not yet revealed to the game.
+        self.held: dict[str, Ask] = {}
         self.part: Began | None = None
         self.place = Place()
         self.earned: dict[Occupant, Decimal] = defaultdict(Decimal)
+        self.last_paid: dict[Occupant, Place] = {}
+        self.interventions: set[int] = set()
+        self.messages: list[str] = []
+        self.flags: set[tuple[str, str]] = set()
         self.sources: Counter[str] = Counter()
         self.outcome: str | None = None
-        self._race_starts: dict[str, float] = {}
+        self._races: dict[tuple[str, int], Ask] = {}
 
     def apply(self, event: Event, clock: float = 0.0) -> None:
         match event:
@@ -65,7 +89,9 @@ class State:
             case Told():
                 self._tell(event)
             case events.Paid():
-                self.earned[self.seats[event.seat].seated.occupant] += event.points
+                occupant = self.seats[event.seat].seated.occupant
+                self.earned[occupant] += event.points
+                self.last_paid[occupant] = event.place
             case events.Recorded():
                 pass
             case events.Relabelled():
@@ -73,8 +99,13 @@ class State:
                     self.seats[viewer].shuffled = bool(labels)
                     shuffled = Lens(viewer, labels, {}, self.texts)
                     self.seats[viewer].lens = shuffled if labels else self._public_lens(viewer)
-            case events.Withdrawn():
-                self._close(event.ask)
+            case events.Withdrawn() | events.Revealed():
+                if not self.held.pop(event.ask, None):
+                    self._close(event.ask)
+            case events.Dismissed():
+                self.seats[event.seat].dismissed = True
+            case events.Flagged():
+                self.flags.add((event.ask, event.signal))
             case Seated():
                 self._seat(event)
             case Began():
@@ -83,12 +114,14 @@ class State:
                     seat.pins.clear()
                     seat.place = Place(part=event.part)
             case events.Attendance():
-                self.seats[event.seat].away = event.away
-                self.seats[event.seat].missed = 0
-            case events.Extended():
-                self._extend(event.seconds)
+                seat = self.seats[event.seat]
+                seat.away, seat.substitute, seat.missed = event.away, event.substitute, 0
+                self._rename()
+            case events.Intervened():
+                self._intervene(event, clock)
             case events.Ended() | events.Stopped():
                 self.outcome = event.outcome
+                self.held.clear()
                 for ask in list(self.open):
                     self._close(ask)
             case _:
@@ -96,9 +129,12 @@ class State:
 
     def _ask(self, event: Asked, clock: float) -> None:
         seat = self.seats[event.seat]
-        started = self._race_starts.setdefault(event.race, clock) if event.race else clock
-        due = None if event.seconds is None else started + event.seconds
+        due = None if event.seconds is None else clock + event.seconds * seat.time_factor
         ask = Ask(event, seat.lens, seat.seated, clock, due)
+        if event.race:
+            earlier = self._races.get((event.race, event.seat))
+            ask.due = earlier.due if earlier else due
+            self._races[event.race, event.seat] = ask
         self.open[event.id] = seat.open[event.id] = ask
         seat.asks.append(ask)
         self.place = seat.place = event.place
@@ -106,6 +142,8 @@ class State:
     def _answer(self, event: Answered) -> None:
         ask = self._close(event.ask)
         ask.answer = event
+        if event.hold:
+            self.held[event.ask] = ask
         if not ask.event.aside:
             self.sources[event.source] += 1
         seat = self.seats[ask.event.seat]
@@ -114,12 +152,24 @@ class State:
         elif not ask.event.race:  # Keeping quiet in a chat is no sign of absence.
             seat.missed += 1
 
-    def _extend(self, seconds: float) -> None:
-        for ask in self.open.values():
-            if ask.due is not None:
-                ask.due += seconds
-        for race in {ask.event.race for ask in self.open.values()} - {""}:
-            self._race_starts[race] += seconds
+    def _intervene(self, event: events.Intervened, clock: float) -> None:
+        self.interventions.add(event.by)
+        if event.action == "message":
+            self.messages.append(event.text)
+            return
+        for number, seat in self.seats.items():
+            if event.seat not in (None, number):
+                continue
+            # A seat's latest ask may be closed and yet pass its deadline on, as in a chat.
+            for ask in {*seat.open.values(), *seat.asks[-1:]}:
+                if ask.due is not None and ask.event.seconds:
+                    ask.due += {
+                        "extend": event.amount,
+                        "advance": min(clock - ask.due, 0),
+                        "extra_time": ask.event.seconds * (event.amount - seat.time_factor),
+                    }[event.action]
+            if event.action == "extra_time":
+                seat.time_factor = event.amount
 
     def _close(self, id: str) -> Ask:
         ask = self.open.pop(id)
@@ -138,15 +188,18 @@ class State:
     def _seat(self, event: Seated) -> None:
         seat = self.seats.setdefault(event.seat, SeatState(event, Lens(event.seat, {}, {}, {})))
         if seat.seated.occupant != event.occupant:
-            seat.missed, seat.away = 0, False
+            seat.missed, seat.away, seat.substitute, seat.time_factor = 0, False, None, 1.0
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
         seat.pins.clear()
-        public = self._public_lens(event.seat)
+        self._rename()
+
+    def _rename(self) -> None:
+        public = self._public_lens(GUEST)
         for viewer, other in self.seats.items():
             if not other.shuffled:
                 other.lens = Lens(viewer, public.labels, public.tags, self.texts)
 
     def _public_lens(self, viewer: int) -> Lens:
         labels = {n: seat.seated.role or str(seat.seated.player) for n, seat in self.seats.items()}
-        tags = {number: seat.seated.tag for number, seat in self.seats.items()}
+        tags = {n: TAGS[seat.answerer.kind] for n, seat in self.seats.items() if seat.seated.tag}
         return Lens(viewer, labels, tags, self.texts)

@@ -33,6 +33,7 @@ class View(Struct):
     pins: list[Shown]
     history: list[Entry]
     asks: list[AskView]
+    guest: bool = False
 
 
 def view_of(state: State, number: int, since: int | None = None) -> View:
@@ -41,6 +42,7 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
     history = seat.history[seat.arrived if since is None else since :]
     return View(
         you=f"the {seat.seated.role}" if seat.seated.role else f"Player {seat.seated.player}",
+        guest=bool(seat.seated.role),
         title=state.part.title if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,

@@ -1,11 +1,13 @@
 """The rows that one society's log gives."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 from torbel.engine import events
 from torbel.engine.events import Paid, Place, Recorded, Seated
+from torbel.engine.messages import as_text
 from torbel.engine.state import Ask, State
 from torbel.engine.values import Json, Texts, decode
 from torbel.live.store import Stored
@@ -37,6 +39,8 @@ class SocietyRows:
         self._records: list[Recorded] = []
         self._scores: dict[tuple[int, int, int], Row] = {}
         self._generation = (0, 0)
+        self._substitutes: dict[str, str] = {}
+        self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
         for stored in log:
             self._read(stored.event)
             self._state.apply(stored.event, stored.clock)
@@ -47,7 +51,12 @@ class SocietyRows:
                 self._games[event.part] = event.game
             case events.Answered():
                 ask = self._asks[event.ask] = self._state.open[event.ask]
-                ask.seated = self._state.seats[ask.event.seat].seated
+                seat = self._state.seats[ask.event.seat]
+                ask.seated = seat.seated
+                if seat.substitute and event.source not in ("human", "timeout"):
+                    self._substitutes[event.ask] = seat.substitute.agent
+            case events.Told() if event.pin.startswith("disclosure"):
+                self._disclose(event)
             case Recorded():
                 self._records.append(event)
             case Paid():
@@ -58,12 +67,24 @@ class SocietyRows:
             case events.Asked():
                 self._enter(event.place)
 
+    def _disclose(self, told: events.Told) -> None:
+        for seat in map(self._state.seats.__getitem__, told.audience):
+            if participant := seat.seated.occupant.participant:
+                self._disclosures[participant].setdefault(
+                    told.pin, as_text(seat.lens.show(told.message))
+                )
+
+    @property
+    def disclosed(self) -> dict[int, str]:
+        """By participant, what they were first told about who is playing, word for word."""
+        return {person: "\n".join(told.values()) for person, told in self._disclosures.items()}
+
     def _enter(self, place: Place) -> None:
         """Everyone seated gets a row for each generation, paid or not."""
         if place.generation and (place.part, place.generation) > self._generation:
             self._generation = place.part, place.generation
             for seat in self._state.seats.values():
-                if not seat.seated.role:
+                if not seat.seated.role and self._state.part and self._state.part.scored:
                     self._score(place, seat.seated)
 
     def _score(self, place: Place, seated: Seated) -> Row:
@@ -90,6 +111,7 @@ class SocietyRows:
                     "game": self._games[event.place.part],
                     **_where(event.place),
                     **_who(ask.seated),
+                    "agent": self._substitutes.get(event.id, ask.seated.occupant.agent),
                     "name": event.name,
                     "source": answer.source,
                     "chosen": self._value(answer.chosen),

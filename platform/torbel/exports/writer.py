@@ -44,6 +44,7 @@ def _write(session: Session, folder: Path, identified: bool) -> None:
         decisions=Sheet(DECISION_COLUMNS),
         scores=Sheet(SCORE_COLUMNS),
         participants=Sheet(people.PARTICIPANT_COLUMNS),
+        interventions=Sheet(people.INTERVENTION_COLUMNS),
     )
     if identified:
         sheets["payments"] = Sheet(people.PAYMENT_COLUMNS)
@@ -57,22 +58,27 @@ def _write(session: Session, folder: Path, identified: bool) -> None:
 
 
 def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tuple[str, Row]]:
+    study = Design.model_validate_json(session.design).study
+    disclosed: dict[int, str] = {}
     for society in session.societies.all():
         where = {"treatment": society.treatment, "society": society.number}
         texts = store.texts(society.log_id)
         log = _copied(society.log_id, texts, {"session": session.pk, **where}, events)
         rows = SocietyRows(society.number, log, texts)
+        disclosed |= rows.disclosed
         yield from (("decisions", where | row) for row in rows.decisions())
         yield from (("scores", where | row) for row in rows.scores())
         yield from ((table, where | row) for table, row in rows.records())
     for person in people.people(session):
         where = {"session": session.pk, **people.placed(person)}
-        for _ in _copied(person.log_id, store.texts(person.log_id), where, events):
-            pass
-    yield from (("participants", row) for row in people.participants(session))
+        log = _copied(person.log_id, store.texts(person.log_id), where, events)
+        for table, row in people.visit_rows(person, log, study):
+            if table == "participants":
+                row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
+            yield table, where | row
+    yield from (("interventions", row) for row in people.interventions(session))
     if identified:
-        payment = Design.model_validate_json(session.design).study.payment
-        yield from (("payments", row) for row in people.payments(session, payment))
+        yield from (("payments", row) for row in people.payments(session, study.payment))
 
 
 def _copied(log: int, texts: dict[str, str], where: Row, file: IO[bytes]) -> Iterator[store.Stored]:

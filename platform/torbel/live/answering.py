@@ -16,12 +16,12 @@ async def submit_answer(visit: Visit, society: SocietyLog | None, id: str, value
     """Returns once the answer is stored, now or earlier. Otherwise raises `Rejected`."""
     log: LiveLog
     for log in (society, visit) if society else (visit,):
-        if ask := _find(log, visit, id):
+        if ask := find_ask(log, visit, id):
             return await log.submit(partial(_propose, log, ask, value))
     raise Rejected("That question was not put to you.", "unknown")
 
 
-def _find(log: LiveLog, visit: Visit, id: str) -> Ask | None:
+def find_ask(log: LiveLog, visit: Visit, id: str) -> Ask | None:
     for seat in log.state.seats.values():
         if seat.asks and seat.asks[0].seated.occupant.participant == visit.participant:
             for ask in reversed(seat.asks):
@@ -34,9 +34,12 @@ def _find(log: LiveLog, visit: Visit, id: str) -> Ask | None:
 def _propose(log: LiveLog, ask: Ask, value: object) -> Submission | None:
     clock = log.session.clock()
     if ask.event.id in log.state.open:
+        if isinstance(log, SocietyLog) and log.session.row.paused_by_hand:
+            raise Rejected("The study is paused. Please answer once it goes on.", "paused")
         if clock - ask.opened < ask.event.min_seconds:
             raise Rejected("Please take a little longer before you answer.", "early")
-        return answers.chosen(ask, value, "human", clock)
+        answer = answers.chosen(ask, value, "human", clock)
+        return log.paced(ask, answer) if isinstance(log, SocietyLog) else answer
     if ask.answer is None or ask.answer.source != "human":
         raise Rejected("That answer came too late, so it was not counted.", "late")
     if not _repeats(log, ask, value):

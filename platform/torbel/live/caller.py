@@ -20,6 +20,7 @@ from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
 from torbel.live.models import Job, Session
 from torbel.live.store import in_database
+from torbel.payments.earnings import money
 from torbel.studies.design import Design
 from torbel.studies.schema import ModelAgent
 from torbel_agents import player
@@ -179,8 +180,8 @@ def _permit(job: Job) -> None:
     if session is None:
         raise _Halted
     if session.max_cost is not None and session.spent >= session.max_cost:
-        cap = f"{session.max_cost.normalize():f}"
-        _sound(session.pk, f"Model calls have cost ${session.spent:.4f}, and the cap is ${cap}.")
+        spent, cap = money(round(session.spent, 4), "USD"), money(session.max_cost, "USD")
+        _sound(session.pk, f"Model calls have cost {spent}, and the cap is {cap}.")
         raise _Halted
 
 

@@ -9,6 +9,7 @@ from torbel.live import sessions
 from torbel.live.lobby import Lobby
 from torbel.live.log import LiveLog
 from torbel.live.models import Session, Society
+from torbel.live.pace import Pace
 from torbel.live.society import SocietyLog
 from torbel.live.store import Writer, in_database
 from torbel.participants.models import Participant
@@ -27,6 +28,7 @@ class LiveSession:
         self.row = row
         self.design = Design.model_validate_json(row.design)
         self.lobby = Lobby(hub, self)
+        self.pace = Pace(self.design.study.participants.pace_seconds)
 
     def clock(self) -> float:
         return self.row.clock()
@@ -71,7 +73,8 @@ class Hub:
         session = self.sessions[row.pk]
         before, session.row = session.row, row
         if any(
-            getattr(before, key) != getattr(row, key) for key in ("state", "full", "stood_still")
+            getattr(before, key) != getattr(row, key)
+            for key in ("state", "full", "seating", "stood_still")
         ):
             session.lobby.changed()
             for log in self.logs.values():

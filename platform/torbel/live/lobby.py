@@ -4,7 +4,10 @@ import asyncio
 import logging
 from contextlib import AsyncExitStack
 from functools import partial
+from random import Random
 from typing import TYPE_CHECKING
+
+from django.db.models import Max
 
 from torbel.live.models import Log, Session, Society
 from torbel.live.sessions import NOW
@@ -61,17 +64,26 @@ class Lobby:
     async def _fill_next_society(self) -> None:
         if not self._present or not self._session.running:
             return
-        unstarted = Society.objects.filter(session_id=self._session.id, seated__isnull=True)
-        society = await in_database(unstarted.first)
-        if society is None:
+        society, self.needed = await in_database(self._next_society)
+        if society is None or len(self._present) < self.needed or not self._session.row.seating:
             return
-        self.needed = society.people
+        self._again = True
         queue = sorted(self._present, key=lambda visit: visit.lobby.opened if visit.lobby else 0)
-        group = queue[: society.people]
-        if len(group) == society.people:
-            self._again = True
-            if all(await asyncio.gather(*(visit.presence.confirm() for visit in group))):
-                await self._seat(society, group)
+        gathered = queue[: self.needed]
+        if all(await asyncio.gather(*(visit.presence.confirm() for visit in gathered))):
+            # Drawn, since seating the longest-waiting would give small treatments longer waits.
+            random = Random(f"{self._session.design.society_seed(society.number)}/people")
+            await self._seat(society, random.sample(gathered, society.people))
+            rows = Session.objects.defer("design")
+            self._hub.refresh(await in_database(rows.get, pk=self._session.id))
+
+    def _next_society(self) -> tuple[Society | None, int]:
+        """The next to start, and how many people must be present for that."""
+        unstarted = Society.objects.filter(session_id=self._session.id, seated__isnull=True)
+        society = unstarted.first()
+        if society and self._session.design.study.participants.gather == "largest":
+            return society, unstarted.aggregate(most=Max("people"))["most"]
+        return society, society.people if society else 0
 
     async def _seat(self, society: Society, group: list[Visit]) -> None:
         """One transaction over all their logs, so that nobody is both seated and sent away."""

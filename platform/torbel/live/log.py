@@ -84,9 +84,9 @@ class LiveLog:
         """Called when there is nothing to append. Must be safe to repeat."""
 
     def next_due(self) -> float | None:
-        return min(
-            (ask.due for ask in self.state.open.values() if ask.due is not None), default=None
-        )
+        dues = [ask.due for ask in self.state.open.values() if ask.due is not None]
+        dues += [ask.opened + ask.answer.hold for ask in self.state.held.values() if ask.answer]
+        return min(dues, default=None)
 
     # What others call.
 

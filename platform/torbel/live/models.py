@@ -31,6 +31,11 @@ class Session(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     # A batch session's work belongs to its `run`, and servers leave it alone.
     batch = models.BooleanField(default=False)
+    # A test session counts toward no balance of treatments.
+    test = models.BooleanField(default=False)
+    # Whether the lobby may seat people. A lab starts with this off.
+    seating = models.BooleanField(default=True)
+    ended = models.DateTimeField(null=True)
     state = models.CharField(max_length=8, choices=State, default=State.OPEN, db_index=True)
     # No seat is left for another person.
     full = models.BooleanField(default=False)
@@ -48,6 +53,10 @@ class Session(models.Model):
 
     def clock(self) -> float:
         return (self.paused_at or time.time()) - self.stood_still
+
+    @property
+    def paused_by_hand(self) -> bool:
+        return self.state == self.State.PAUSED and not self.alarm
 
     @property
     def join_url(self) -> str:
@@ -117,6 +126,43 @@ class Society(models.Model):
 
     def __str__(self) -> str:
         return f"society {self.number}"
+
+
+class Intervention(models.Model):
+    """Something that a researcher did to a session. Rows are kept, and exported."""
+
+    class Action(models.TextChoices):
+        START = "start"
+        PAUSE = "pause"
+        RESUME = "resume"
+        END = "end"
+        EXTEND = "extend"
+        ADVANCE = "advance"
+        EXTRA_TIME = "extra_time"
+        REMOVE = "remove"
+        MESSAGE = "message"
+        MOVE = "move"
+        NO_SHOW = "no_show"
+        ERASE = "erase"
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="interventions")
+    action = models.CharField(max_length=16, choices=Action)
+    society = models.ForeignKey(Society, models.PROTECT, null=True)
+    # The id alone, as in the logs.
+    participant = models.BigIntegerField(null=True)
+    # Seconds for extend, a factor for extra_time, and a new spending cap for resume.
+    amount = models.DecimalField(max_digits=18, decimal_places=8, null=True)
+    text = models.TextField(blank=True)
+    author = models.CharField(max_length=150)
+    at = models.DateTimeField(auto_now_add=True)
+    # False until a server has carried it into the logs.
+    done = models.BooleanField(default=False, db_index=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.action} by {self.author}"
 
 
 class Job(models.Model):

@@ -10,17 +10,21 @@ import msgspec
 
 from torbel.engine.events import Place
 from torbel.engine.messages import Shown
-from torbel.engine.state import Ask
+from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import AskView, View, view_of
-from torbel.live.log import LiveLog
 from torbel.live.society import SocietyLog
 from torbel.live.store import in_database
 from torbel.participants.exit_page import exit_page
 from torbel.participants.markdown import to_html
 from torbel.participants.steps import ME
 from torbel.participants.visit import Visit
+from torbel.studies.disclosure import hides_headcount
+
+Frame = dict[str, Any]
 
 _NO_VIEW = View("", "", "", Place(), [], [], [])
+# Asks in a society that the page shows as a step of their own.
+_STAGES = {"instructions": "instructions", "quiz": "quiz", "survey": "survey", "guess": "survey"}
 
 
 def public_id(token: str, ask: str) -> str:
@@ -31,82 +35,116 @@ def public_id(token: str, ask: str) -> str:
 class Screen:
     def __init__(self, visit: Visit, cursor: int) -> None:
         self.visit = visit
+        self.token = visit.token
         self.society: SocietyLog | None = None
+        self._session = visit.session
         self._cursor = cursor
         self._shown: dict[str, Any] = {}
         self._exit: dict[str, Any] | None = None
+        self._waiting_until: float | None = None
 
-    async def next_frame(self) -> dict[str, Any] | None:
+    async def next_frame(self) -> Frame | None:
         visit, society = self.visit, self.society
         if visit.state.outcome is not None and self._exit is None:
-            cut_short = (visit.result("play") or {}).get("society") not in (None, "completed")
+            cut_short = (visit.result("play") or {}).get("cut_short", False)
             self._exit = await in_database(
                 exit_page, visit.participant, visit.state.outcome, cut_short
             )
-        stage = (
+        step = (
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)
         )
         seat = society.seat_of(visit.participant) if society else None
-        if stage is None or (stage == "play" and seat is None and not (society and society.fault)):
+        broken = bool(step == "play" and society and society.fault)
+        if step is None or (step == "play" and seat is None and not broken):
             return None  # Between two steps.
-        if seat:
+        if self._session.row.full and visit.society_log is None and step != "exit":
+            return None  # They are about to be told that there is no seat.
+        own = view_of(visit.state, ME) if visit.state.seats else _NO_VIEW
+        game = _NO_VIEW
+        if society and seat:
             self._cursor = min(self._cursor, len(seat.history))
-        game = (
-            view_of(society.state, seat.seated.seat, self._cursor) if society and seat else _NO_VIEW
-        )
-        log: LiveLog = society if society and stage == "play" else visit
-        asks = game.asks if stage == "play" else view_of(visit.state, ME).asks
-        paused = stage != "exit" and (not visit.session.running and stage != "debrief")
-        paused = paused or bool(stage == "play" and society and society.fault)
+            game = view_of(society.state, seat.seated.seat, self._cursor)
+        playing = seat if step == "play" else None
+        open_asks = playing.open if playing else visit.state.open
+        asks = [(view, open_asks[view.id]) for view in (game if step == "play" else own).asks]
+        aside = next((ask.event.name for _, ask in asks if ask.event.aside), "")
+        paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
-            stage=stage,
+            stage=_STAGES.get(aside, step) if playing else step,
             you=game.you,
             title=game.title,
-            instructions=to_html(game.instructions),
+            instructions=to_html((game if seat else own).instructions),
             place=game.place,
             pins=[_drawn(pin) for pin in game.pins],
             paused=paused,
-            away=bool(seat and seat.away and stage == "play"),
+            away=bool(playing and playing.away),
+            messages=[visit.state.texts.get(id, "") for id in visit.state.messages],
+            signals=self._session.design.study.participants.signals,
             exit=self._exit,
         )
         # Time left is sent again only when a deadline moves.
-        timing = (paused, visit.session.row.stood_still)
-        if self._changes(asks=([(a.id, log.state.open[a.id].due) for a in asks], asks and timing)):
-            frame["asks"] = [self._ask(view, log.state.open[view.id]) for view in asks]
-        lobby = visit.session.lobby
-        if self._changes(
-            lobby=visit.lobby and (lobby.present, lobby.needed, visit.lobby.due, timing)
-        ):
-            counts = {"present": lobby.present, "needed": lobby.needed}
-            frame["lobby"] = visit.lobby and {**counts, **self._timer(visit.lobby)}
-        if self._changes(history=True) or game.history:
-            frame["history"] = {"from": self._cursor, "entries": game.history}
-            self._cursor += len(game.history)
-            for entry in game.history:
-                _drawn(entry.message)
+        timing = (paused, self._session.row.stood_still)
+        if self._changes(asks=([(view.id, ask.due) for view, ask in asks], asks and timing)):
+            frame["asks"] = [self._ask(view, ask, timed=bool(playing)) for view, ask in asks]
+        frame |= self._lobby(timing)
+        frame |= self._history(game)
+        frame |= self._waiting(playing, timing, afresh=bool(frame))
         return {"type": "view", **frame} if frame else None
 
-    def _changes(self, **now: Any) -> dict[str, Any]:
+    def _changes(self, **now: Any) -> Frame:
         changed = {k: v for k, v in now.items() if k not in self._shown or self._shown[k] != v}
         self._shown |= changed
         return changed
 
-    def _ask(self, view: AskView, ask: Ask) -> dict[str, Any]:
-        waited = self.visit.session.clock() - ask.opened
+    def _ask(self, view: AskView, ask: Ask, timed: bool) -> Frame:
+        """Outside a society nobody is waiting, so no countdown is shown."""
+        waited = self._session.clock() - ask.opened
         return {
             **msgspec.structs.asdict(view),
-            **self._timer(ask),
-            "id": public_id(self.visit.token, view.id),
+            **self._timer(ask.due if timed else None, ask.event.seconds),
+            "id": public_id(self.token, view.id),
             "show": [_drawn(message) for message in view.show],
             "locked_for": round(max(0.0, ask.event.min_seconds - waited), 1),
             "live": bool(ask.event.race),
         }
 
-    def _timer(self, ask: Ask) -> dict[str, float | None]:
-        if ask.due is None:
+    def _lobby(self, timing: object) -> Frame:
+        ask, lobby = self.visit.lobby, self._session.lobby
+        told = ask and not hides_headcount(self._session.design.study)
+        counts = {
+            "present": lobby.present if told else None,
+            "needed": lobby.needed if told else None,
+            "held": not self._session.row.seating,
+        }
+        if not self._changes(lobby=ask and (counts, ask.due, timing)):
+            return {}
+        return {"lobby": ask and counts | self._timer(ask.due, ask.event.seconds)}
+
+    def _history(self, game: View) -> Frame:
+        if not (self._changes(history=True) or game.history):
+            return {}
+        start, self._cursor = self._cursor, self._cursor + len(game.history)
+        for entry in game.history:
+            _drawn(entry.message)
+        return {"history": {"from": start, "entries": game.history}}
+
+    def _waiting(self, seat: SeatState | None, timing: object, afresh: bool) -> Frame:
+        """The latest that the wait for others can end. It is not updated as they answer."""
+        now = self._session.clock()
+        if seat is None or seat.open or self.society is None:
+            self._waiting_until = None
+        elif afresh or (self._waiting_until or 0) <= now:
+            asks = [*self.society.state.open.values(), *self.society.state.held.values()]
+            self._waiting_until = max((ask.due or 0 for ask in asks), default=None)
+        if not self._changes(waiting=self._waiting_until and (self._waiting_until, timing)):
+            return {}
+        return {"waiting": self._timer(self._waiting_until, 0) if self._waiting_until else None}
+
+    def _timer(self, due: float | None, seconds: float | None) -> dict[str, Any]:
+        if due is None:
             return {"seconds": None, "seconds_left": None}
-        left = round(max(0.0, ask.due - self.visit.session.clock()), 1)
-        return {"seconds": max(ask.event.seconds or 0, left), "seconds_left": left}
+        left = round(max(0.0, due - self._session.clock()), 1)
+        return {"seconds": max(seconds or 0, left), "seconds_left": left}
 
 
 def _drawn(message: Shown) -> Shown:

@@ -2,16 +2,19 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 import msgspec
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from torbel.live.models import Log, ModelCall, Session, Society
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
+from torbel.studies.schema import Study
 from torbel_agents import player
 from torbel_agents.calls import Call
 
@@ -20,8 +23,10 @@ OUTAGE_SECONDS = 3.0
 NOW = 0.0
 
 
-def open_session(design: Design, batch: bool = False) -> Session:
+def open_session(design: Design, batch: bool = False, test: bool = False) -> Session:
     """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated."""
+    if not (batch or test) and design.study.has_people:
+        design = design.model_copy(update={"earlier": _earlier_societies(design.study)})
     dry_run(design)
     calls = check_models(design)
     study = design.study
@@ -31,6 +36,8 @@ def open_session(design: Design, batch: bool = False) -> Session:
             title=study.title,
             design=design.model_dump_json(),
             batch=batch,
+            test=test,
+            seating=study.participants.recruiter != "lab",
             full=not study.has_people,
             max_cost=study.max_cost,
         )
@@ -52,6 +59,19 @@ def open_session(design: Design, batch: bool = False) -> Session:
         for agent, call in calls:
             record_calls(session.pk, agent, [call])
     return session
+
+
+def _earlier_societies(study: Study) -> dict[str, int]:
+    """By treatment, the societies of this study that were played, or are being played, in full."""
+    societies = Society.objects.filter(
+        session__name=study.name,
+        session__test=False,
+        session__batch=False,
+        seated__isnull=False,
+        log__outcome__in=["", "completed"],
+        treatment__in=[treatment.name for treatment in study.treatments],
+    )
+    return dict(Counter(societies.values_list("treatment", flat=True)))
 
 
 def check_models(design: Design) -> list[tuple[str, Call]]:
@@ -109,7 +129,7 @@ def pause(id: str, alarm: str = "") -> bool:
 
 def resume(id: str, max_cost: Decimal | None = None) -> None:
     if max_cost is not None:
-        Session.objects.filter(pk=id).update(max_cost=max_cost)
+        Session.objects.filter(pk=id, ended=None).update(max_cost=max_cost)
     _restart_clock(id, state=Session.State.OPEN, alarm="")
 
 
@@ -117,7 +137,9 @@ def end(id: str) -> None:
     """Societies stop where they are, and everyone is paid what they have earned."""
     with transaction.atomic():
         _restart_clock(id)
-        Session.objects.filter(pk=id).update(state=Session.State.ENDED, full=True)
+        Session.objects.filter(pk=id, ended=None).update(
+            state=Session.State.ENDED, full=True, ended=timezone.now()
+        )
         Log.objects.filter(session_id=id, outcome="", length__gt=0).update(due=NOW)
 
 

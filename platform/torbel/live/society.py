@@ -1,11 +1,14 @@
-"""A society's log in play: its bots, its time-outs, its models' jobs and its people's release."""
+"""A society's log in play: who answers each ask, and when its people are let go."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from django.db.models import F
+from msgspec.structs import replace
 
 from torbel.engine import GameError, answers, events
 from torbel.engine.answers import Submission
@@ -13,14 +16,12 @@ from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Asked, Event, Occupant, Withdrawn
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
-from torbel.engine.view import ask_view, view_of
-from torbel.live import tasks
-from torbel.live.caller import Work
+from torbel.live import jobs, tasks
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
-from torbel.studies.players import best_of, draws, scripted
+from torbel.studies.players import scripted
+from torbel.studies.schema import HUMAN
 from torbel_agents.player import Reply
-from torbel_agents.prompts import build_prompt
 
 if TYPE_CHECKING:
     from torbel.live.hub import Hub, LiveSession
@@ -34,18 +35,19 @@ PATIENCE_SECONDS = 600
 class SocietyLog(LiveLog):
     def __init__(self, hub: "Hub", session: "LiveSession", society: Society) -> None:
         super().__init__(hub, session, society.log)
+        design = session.design
         self.number = society.number
+        self.treatment = design.study.treatment(society.treatment)
         self._row = society.log
-        self._people: set[int] = set(society.seated or ())
-        self._unreleased = set(self._people)
+        self._unreleased: set[int] = set(society.seated or ())
         self._queued: set[str] = set()
         self._error: Exception | None = None
         self._plan: Plan | None = None
         if society.log.outcome:
             return
         try:
-            lineup = session.design.lineup(society.treatment, society.number, society.seated or ())
-            self._plan = session.design.plan(society.treatment, society.number, lineup)
+            lineup = design.lineup(society.treatment, society.number, society.seated or ())
+            self._plan = design.plan(society.treatment, society.number, lineup)
             self.driver = Driver(self._plan.script, self.state.texts)
         except (GameError, ValueError) as error:
             self._error = error
@@ -55,6 +57,8 @@ class SocietyLog(LiveLog):
         error = self._error or (self.driver and self.driver.error)
         return str(error) if error else ""
 
+    # People.
+
     def seat_of(self, participant: int) -> SeatState | None:
         seats = self.state.seats.values()
         return next((s for s in seats if s.seated.occupant.participant == participant), None)
@@ -62,11 +66,54 @@ class SocietyLog(LiveLog):
     async def set_away(self, participant: int, away: bool) -> None:
         def propose() -> Submission | None:
             seat = self.seat_of(participant)
-            if seat is None or seat.away == away or self.state.outcome:
+            if seat is None or seat.away == away or seat.dismissed or self.state.outcome:
                 return None
-            return Submission(events.Attendance(seat.seated.seat, away))
+            return (
+                self._absence(seat)
+                if away
+                else Submission(events.Attendance(seat.seated.seat, False))
+            )
 
         await self.submit(propose)
+
+    def _absence(self, seat: SeatState) -> Submission:
+        design = self.session.design
+        agent = design.study.substitute(self.treatment)
+        substitute = design.occupant(agent) if agent else None
+        return Submission(events.Attendance(seat.seated.seat, True, substitute))
+
+    def result(self, participant: int, outcome: str) -> dict[str, Any]:
+        """What a person takes from here to their own log, for their pay and their debrief."""
+        person, seat = Occupant(HUMAN, "person", participant), self.seat_of(participant)
+        finished = self.state.outcome in (None, "completed") or bool(seat and seat.dismissed)
+        unplayed = Decimal(0)
+        if outcome == "completed" and not finished:
+            unplayed = self.session.design.unplayed(
+                self.treatment.name, self.state.last_paid.get(person)
+            )
+        agents = self.treatment.size - self.treatment.people
+        return {
+            "outcome": outcome,
+            "points": self.state.earned.get(person, Decimal(0)),
+            "cut_short": not finished,
+            "unplayed": unplayed,
+            "players": self.treatment.size,
+            "agents": agents,
+            "hidden": self.treatment.disclosure != "labelled",
+            "deceived": self.treatment.claimed_agents not in (None, agents),
+        }
+
+    async def _release(self, participant: int) -> None:
+        """Pass a person who has finished here back to their own log, which settles their pay."""
+        seat = self.seat_of(participant)
+        playing = not seat.dismissed if seat else not self.state.seats
+        if playing and self.state.outcome is None:
+            return
+        visit = await self.hub.visit(participant)
+        await visit.finish_play("dropped" if seat and seat.away else "completed", self)
+        self._unreleased.discard(participant)
+
+    # Inputs that nobody sends.
 
     def automatic(self, clock: float) -> Iterator[Submission]:
         if self.session.row.state == Session.State.ENDED:
@@ -76,9 +123,12 @@ class SocietyLog(LiveLog):
                 yield Submission(events.Stopped("fault"))
         elif self._row.fault_clock is not None:
             # The game was mended. The time that it lay broken does not count against anyone.
-            yield Submission(events.Extended(clock - self._row.fault_clock))
+            yield Submission(events.Intervened("extend", amount=clock - self._row.fault_clock))
         elif self.session.running:
             yield from self._dropouts()
+            for id, ask in self.state.held.items():
+                if ask.answer and clock >= ask.opened + ask.answer.hold:
+                    yield Submission(events.Revealed(id))
             for ask in self.state.open.values():
                 if submission := self._answer_for(ask, clock):
                     yield submission
@@ -87,43 +137,99 @@ class SocietyLog(LiveLog):
         if not self.fault or self.state.outcome:
             return super().next_due()
         since = self._row.fault_clock
-        return since + PATIENCE_SECONDS if since is not None and self._people else None
+        return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
 
     def _dropouts(self) -> Iterator[Submission]:
-        limit = self.session.design.study.participants.dropout_after
-        for number, seat in self.state.seats.items():
-            if seat.missed >= limit and not seat.away:
-                yield Submission(events.Attendance(number, away=True))
+        people = self.session.design.study.participants
+        in_game = self.state.part is not None and self.state.part.scored
+        for seat in self.state.seats.values():
+            if seat.dismissed or seat.seated.occupant.kind != "person":
+                continue
+            if seat.away and people.dropout == "end" and in_game and self._still_playing():
+                yield Submission(events.Stopped("dropout"))
+            elif seat.missed >= people.dropout_after and not seat.away:
+                yield self._absence(seat)
+
+    def _still_playing(self) -> bool:
+        return any(ask.event.name != "guess" for ask in self.state.open.values())
+
+    def _answerer(self, ask: Ask) -> Occupant:
+        """A substitute plays a person's game, but takes none of their quizzes or surveys."""
+        seat = self.state.seats[ask.event.seat]
+        return seat.seated.occupant if ask.event.aside else seat.answerer
 
     def _answer_for(self, ask: Ask, clock: float) -> Submission | None:
         assert self._plan
-        seat = self.state.seats[ask.event.seat]
-        occupant = seat.seated.occupant
-        if occupant.kind in ("bot", "recording"):
-            try:
-                return scripted(self.session.design, self._plan, self.number, seat, ask)
-            except GameError as error:
-                self._error = error
-                return None
-        if not seat.away and (ask.due is None or clock < ask.due):
+        seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
+        overdue = ask.due is not None and clock >= ask.due
+        if kind == "person":
+            return answers.defaulted(ask, "timeout", clock) if overdue or seat.away else None
+        if kind == "model":
+            return answers.defaulted(ask, "model_failure", clock, "deadline") if overdue else None
+        try:
+            return self.paced(
+                ask, scripted(self.session.design, self._plan, self.number, seat, ask)
+            )
+        except GameError as error:
+            self._error = error
             return None
-        if occupant.kind == "model":
-            return answers.defaulted(ask, "model_failure", clock, "deadline")
-        return answers.defaulted(ask, "timeout", clock)
+
+    def paced(self, ask: Ask, submission: Submission) -> Submission:
+        """The answer as it is logged: under its true source, and held if seats are hidden."""
+        answer, seat = submission.event, self.state.seats[ask.event.seat]
+        assert isinstance(answer, Answered)
+        by_person = answer.source == "human"
+        if seat.substitute and answer.source in ("bot", "model"):
+            answer = replace(answer, source="substitute")
+        if self._plan and self._plan.paced and not seat.seated.role:
+            hold = self.session.pace.hold(ask, by_person, self._plan.seed)
+            answer = replace(answer, hold=hold if hold > answer.seconds else 0.0)
+        return Submission(answer, submission.texts)
+
+    def _follow(self, event: Event, clock: float) -> None:
+        if isinstance(event, Answered) and event.source == "human":
+            self.session.pace.observe(self.state.open[event.ask].event.name, event.seconds)
+        super()._follow(event, clock)
+
+    # Models.
 
     def from_model(self, id: str, replies: Sequence[Reply]) -> Submission | None:
-        ask, clock = self.state.open.get(id), self.session.clock()
-        if ask is None or self._plan is None or self.fault:
+        if self._plan is None or self.fault or not self._is_for_model(id):
             return None
-        candidates = [reply.value for reply in replies if not reply.failure]
-        if not candidates:
-            return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
-        agent = self.session.design.models[self._occupant(ask).agent]
+        ask = self.state.open[id]
+        agent = self.session.design.models[self._answerer(ask).agent]
         try:
-            return answers.chosen(ask, best_of(self._plan, agent, ask, candidates), "model", clock)
+            return self.paced(
+                ask, jobs.answer_from(self._plan, agent, ask, replies, self.session.clock())
+            )
         except Exception as error:
             self._error = GameError.caused_by(error)
             return None
+
+    def returned_to_person(self, id: str) -> bool:
+        return id in self.state.open and not self._is_for_model(id)
+
+    def _is_for_model(self, id: str) -> bool:
+        return id in self.state.open and self._answerer(self.state.open[id]).kind == "model"
+
+    async def _queue_jobs(self) -> None:
+        assert self._plan
+        self._queued = set(filter(self._is_for_model, self._queued))
+        rows = []
+        for id, ask in self.state.open.items():
+            if id not in self._queued and self._is_for_model(id):
+                agent = self._answerer(ask).agent
+                work = jobs.work_for(self._plan, self.state, self.session.design.models[agent], ask)
+                where = {"session_id": self.session.id, "log_id": self.id}
+                rows.append(Job(**where, ask=id, agent=agent, work=work, due=ask.due))
+        if rows:
+            append = self.prepare([])
+            append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))
+            await self.write(append)
+            self._queued.update(row.ask for row in rows)
+            tasks.call_models.delay(self.session.id)
+
+    # What is stored beside the log.
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
         waiting = {id: ask.event.seat for id, ask in self.state.open.items()}
@@ -132,32 +238,38 @@ class SocietyLog(LiveLog):
             if isinstance(event, Asked):
                 waiting[event.id], place = event.seat, event.place
             elif isinstance(event, Answered | Withdrawn):
-                del waiting[event.ask]
+                waiting.pop(event.ask, None)
                 if isinstance(event, Answered) and not self.state.open[event.ask].event.aside:
                     sources[event.source] += 1
+        seats = self.state.seats
+        people = {n: s.seated.occupant.participant for n, s in seats.items()}
         return {
             "place": msgspec.to_builtins(place),
             "waiting": sorted(set(waiting.values())),
+            "agents": {n: seats[n].answerer.agent for n in waiting.values() if n in seats},
+            "people": {n: participant for n, participant in people.items() if participant},
+            "away": [n for n, seat in seats.items() if seat.away],
             "sources": sources,
         }
 
     def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
-        if isinstance(next(iter(coming), None), events.Stopped):
-            return [lambda: Job.objects.filter(log_id=self.id).delete()]
         effects: list[Callable[[], object]] = []
-        closed = [e.ask for e in coming if isinstance(e, Answered | Withdrawn)]
-        if asks := [id for id in closed if self._is_for_model(id)]:
-            effects.append(lambda: Job.objects.filter(log_id=self.id, ask__in=asks).delete())
+        mine = partial(Job.objects.filter, log_id=self.id)
+        if self.session.design.models:
+            if closed := [event.ask for event in coming if isinstance(event, Answered | Withdrawn)]:
+                effects.append(lambda: mine(ask__in=closed).delete())
+            if any(isinstance(event, events.Stopped) for event in coming):
+                effects.append(lambda: mine().delete())
+            for event in coming:
+                if isinstance(event, events.Intervened) and (event.action, event.seat) == (
+                    "extend",
+                    None,
+                ):
+                    later = F("due") + event.amount
+                    effects.append(partial(mine().update, due=later))
         if self._row.fault and not self.fault and coming:
             effects.append(partial(self._store_fault, "", None))
         return effects
-
-    def _is_for_model(self, id: str) -> bool:
-        ask = self.state.open.get(id)
-        return ask is not None and self._occupant(ask).kind == "model"
-
-    def _occupant(self, ask: Ask) -> Occupant:
-        return self.state.seats[ask.event.seat].seated.occupant
 
     def _store_fault(self, fault: str, clock: float | None) -> None:
         Log.objects.filter(pk=self.id).update(fault=fault, fault_clock=clock)
@@ -175,38 +287,3 @@ class SocietyLog(LiveLog):
             self.notify()
         for participant in sorted(self._unreleased):
             await self._release(participant)
-
-    async def _queue_jobs(self) -> None:
-        self._queued &= self.state.open.keys()
-        asks = [id for id in self.state.open if id not in self._queued and self._is_for_model(id)]
-        if asks:
-            jobs = [self._job(self.state.open[id]) for id in asks]
-            append = self.prepare([])
-            append.effects.append(lambda: Job.objects.bulk_create(jobs, ignore_conflicts=True))
-            await self.write(append)
-            self._queued.update(asks)
-            tasks.call_models.delay(self.session.id)
-
-    def _job(self, ask: Ask) -> Job:
-        assert self._plan
-        agent, shown = self._occupant(ask).agent, ask_view(ask)
-        spec = self.session.design.models[agent]
-        view = view_of(self.state, ask.event.seat)
-        prompt = build_prompt(view, shown, spec, self._plan.game_of(ask).memory)
-        return Job(
-            session_id=self.session.id,
-            log_id=self.id,
-            ask=ask.event.id,
-            agent=agent,
-            work=Work.of(prompt, shown.field, draws(self._plan, spec, ask)),
-            due=ask.due,
-        )
-
-    async def _release(self, participant: int) -> None:
-        """Pass a person who has finished here back to their own log, which settles their pay."""
-        seat = self.seat_of(participant)
-        if self.state.outcome is None and (seat or not self.state.seats):
-            return
-        visit = await self.hub.visit(participant)
-        await visit.finish_play("dropped" if seat and seat.away else "completed", self)
-        self._unreleased.discard(participant)

@@ -11,7 +11,7 @@ from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from torbel.engine import Rejected
-from torbel.live.answering import submit_answer
+from torbel.live.answering import find_ask, submit_answer
 from torbel.live.hub import Hub
 from torbel.live.screen import Screen, public_id
 from torbel.live.store import in_database
@@ -55,8 +55,10 @@ class PlayerSocket(AsyncWebsocketConsumer):
         since = parse_qs(self.scope["query_string"].decode("latin-1")).get("since", [""])[0]
         cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
         visit = await self._hub.visit(participant)
+        visit.token = token  # They may just have been moved to this computer.
         self._screen = Screen(visit, cursor)
         visit.watchers.add(self._changed.set)
+        visit.notify()
         visit.nudge(stale=True)
         await visit.settled()
         await self._follow_society(self._screen)
@@ -68,7 +70,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
         return None
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if (screen := self._screen) is None:
+        if (screen := self._screen) is None or screen.token != screen.visit.token:
             return
         screen.visit.presence.heard()
         id = None
@@ -83,10 +85,12 @@ class PlayerSocket(AsyncWebsocketConsumer):
                     await self._send({"type": "pong"})
                 case {"type": "pong"}:
                     pass
+                case {"type": "signal", "ask": str(ask), "signal": "paste" | "blur" as signal}:
+                    await self._flag(screen, ask, signal)
                 case {"type": "back"}:
                     await self._come_back(screen)
                 case {"type": "withdraw"}:
-                    await screen.visit.withdraw()
+                    await screen.visit.leave("withdrew")
                 case _:
                     raise Rejected("That is not a frame that the server knows.", "malformed")
         except Rejected as why:
@@ -96,6 +100,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         try:
             while await self._changed.wait():
                 self._changed.clear()
+                if screen.token != screen.visit.token:
+                    return await self.close(UNKNOWN_LINK)
                 await self._follow_society(screen)
                 if frame := await screen.next_frame():
                     await self._send(frame)
@@ -117,6 +123,11 @@ class PlayerSocket(AsyncWebsocketConsumer):
     async def _come_back(self, screen: Screen) -> None:
         if screen.society and screen.visit.open_step("play"):
             await screen.society.set_away(screen.visit.participant, False)
+
+    async def _flag(self, screen: Screen, id: str, signal: str) -> None:
+        consented = screen.visit.session.design.study.participants.signals
+        if consented and screen.society and (ask := find_ask(screen.society, screen.visit, id)):
+            await screen.visit.flag(ask.event.id, signal)
 
     def _probe(self) -> None:
         self._probed = True

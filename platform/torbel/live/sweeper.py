@@ -11,12 +11,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from torbel.live import caller, sessions, tasks
+from torbel.live.carrying_out import carry_out
 from torbel.live.hub import Hub
 from torbel.live.log import LEASE_SECONDS, LiveLog
-from torbel.live.models import Job, Log, Session, Society
+from torbel.live.models import Intervention, Job, Log, Session, Society
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.live.store import in_database
-from torbel.participants.models import Participant
+from torbel.participants.models import PRESENT_SECONDS, Participant
+from torbel.participants.visit import Visit
 from torbel_agents.player import Reply
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Sweeper:
         self._hub = hub
         self._scope = Q(pk=batch) if batch else Q(batch=False)
         self._known: set[str] = set()
+        self._seen = 0.0
         self._replied = asyncio.Event()
         self._delivering: dict[int, asyncio.Task[None]] = {}
 
@@ -69,18 +72,32 @@ class Sweeper:
             )
             for log in await asyncio.gather(*(self._load(*claimed) for claimed in due)):
                 log.nudge(stale=True, claimed=True)
+            await self._deliver_interventions(row)
             if await in_database(_tend, row):
                 tasks.call_models.delay(row.pk)
         for id, length in await in_database(_lengths, list(hub.logs)):
             if (cached := hub.logs.get(id)) and length > cached.length and not cached.lock.locked():
                 cached.nudge(stale=True)
+        if time.monotonic() - self._seen > PRESENT_SECONDS / 3:
+            self._seen = time.monotonic()
+            visits = [log for log in hub.logs.values() if isinstance(log, Visit)]
+            if present := [visit.participant for visit in visits if visit.presence.here]:
+                await in_database(
+                    Participant.objects.filter(pk__in=present).update, seen=time.time()
+                )
         hub.evict()
+
+    async def _deliver_interventions(self, session: Session) -> None:
+        pending = session.interventions.filter(done=False).select_related("society")
+        for intervention in await in_database(lambda: list(pending)):
+            await carry_out(self._hub, intervention)
 
     def _active_sessions(self, cached: list[str]) -> list[Session]:
         has_due = Log.objects.filter(due__isnull=False).values("session_id")
+        to_do = Intervention.objects.filter(done=False).values("session_id")
         unfinished = Q(state__in=[Session.State.OPEN, Session.State.PAUSED])
         active = Session.objects.filter(
-            self._scope, unfinished | Q(pk__in=cached) | Q(pk__in=has_due)
+            self._scope, unfinished | Q(pk__in=cached) | Q(pk__in=has_due) | Q(pk__in=to_do)
         )
         late = active.filter(heartbeat__lt=time.time() - sessions.OUTAGE_SECONDS / 4)
         if ids := list(late.values_list("pk", flat=True)):
@@ -106,6 +123,8 @@ class Sweeper:
             if job.ask not in society.state.open:
                 society.nudge(stale=True)
             await society.submit(partial(society.from_model, job.ask, replies))
+            if society.returned_to_person(job.ask):
+                await in_database(job.delete)
         finally:
             del self._delivering[job.pk]
 

@@ -9,11 +9,18 @@ from torbel.payments.models import LedgerEntry
 _WORDING = {
     "completed": ("Thank you for taking part", "You have finished. You can close this page."),
     "declined": ("You chose not to take part", "That is fine. You can close this page."),
+    "failed_quiz": (
+        "You cannot go on to the game",
+        "Some answers showed that the rules were not clear. Thank you for trying.",
+    ),
     "unmatched": (
         "Not enough people arrived",
         "We could not start a game in time. Thank you for waiting.",
     ),
-    "dropped": ("The study went on without you", "We did not hear from you for some time."),
+    "dropped": (
+        "The study went on without you",
+        "You were away for some time, or were taken out by the researcher.",
+    ),
     "withdrew": ("You have left the study", "Thank you for your time. You can close this page."),
     "full": ("This study is full", "There is no seat left. Thank you for your interest."),
 }

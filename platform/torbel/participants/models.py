@@ -1,6 +1,10 @@
+import time
+
 from django.db import models
 
 from torbel.live.models import Log, Session, Society, unguessable
+
+PRESENT_SECONDS = 5
 
 
 class Participant(models.Model):
@@ -9,11 +13,17 @@ class Participant(models.Model):
     log = models.OneToOneField(Log, models.PROTECT, related_name="participant")
     society = models.ForeignKey(Society, models.PROTECT, null=True, related_name="participants")
     arrived = models.DateTimeField(auto_now_add=True)
+    # Unix time at which a server last saw their page connected. It is renewed every few seconds.
+    seen = models.FloatField(default=0)
     # Set once, together with the ledger's entries.
     outcome = models.CharField(max_length=32, blank=True)
 
     def __str__(self) -> str:
         return f"participant {self.pk}"
+
+    @property
+    def present(self) -> bool:
+        return time.time() - self.seen < PRESENT_SECONDS
 
 
 class Identity(models.Model):
@@ -21,12 +31,12 @@ class Identity(models.Model):
 
     participant = models.OneToOneField(Participant, models.PROTECT, related_name="identity")
     session = models.ForeignKey(Session, models.PROTECT, db_index=False)
-    external_id = models.CharField(max_length=200)
+    # A keyed hash, by which the same id finds the same participant once the id itself is gone.
+    digest = models.CharField(max_length=64)
+    external_id = models.CharField(max_length=200, blank=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["session", "external_id"], name="one_person")
-        ]
+        constraints = [models.UniqueConstraint(fields=["session", "digest"], name="one_person")]
 
     def __str__(self) -> str:
         return f"identity of participant {self.participant_id}"

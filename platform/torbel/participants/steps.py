@@ -1,42 +1,77 @@
 """The script of a participant's own log: the steps before and after their society."""
 
-from torbel.engine import Boolean, Continue, Page, Question, Seat, Table
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from torbel.engine import Boolean, Continue, Message, Note, Page, Question, QuizItem, Seat, Table
 from torbel.engine.driver import Driver
-from torbel.engine.events import Occupant, Place
+from torbel.engine.events import Began, Occupant, Place
 from torbel.engine.fields import Hold
+from torbel.engine.quiz import take_quiz
 from torbel.engine.table import Stage
 from torbel.studies.design import Design
+from torbel.studies.disclosure import consent_notices
 from torbel.studies.schema import HUMAN
 
 ME = Seat(1)
-# Nobody waits for a person at these steps. The limits only close the visits of those who left.
-_READING_SECONDS = 3600
-_DEBRIEF_SECONDS = 1800
+# Nobody waits for a person at these steps. The limit only closes the visits of those who left.
+_IDLE_SECONDS = 3600
 
 _CONSENT = Boolean("Do you agree to take part?", False, "I agree", "I do not agree")
-_THANKS = """\
-# Thank you
-
-The game is over. We study how people and artificial agents cooperate, and your decisions are part
-of that work. The next page shows what you have earned."""
+_THANKS = "The game is over. Thank you for playing. The next page shows what you have earned."
 
 
 async def steps(design: Design, participant: int, driver: Driver) -> str:
     """Returns the participant's outcome."""
-    table = Table(Stage(driver, f"{design.seed}/visit/{participant}"), "visit", [ME], Place(), None)
+    stage = Stage(driver, f"{design.seed}/visit/{participant}")
+    table = Table(stage, "visit", [ME], Place(), None)
     table.replace(ME, Occupant(HUMAN, "person", participant))
-    if not await table.ask(ME, "consent", Question(_CONSENT, [Page(design.consent)])):
+    form = [Page(design.consent), *consent_notices(design.study, design.models)]
+    if not await table.ask(ME, "consent", Question(_CONSENT, form)):
         return "declined"
-    for instructions in design.briefing.values():
-        if not await _read(table, "instructions", instructions, "Continue", _READING_SECONDS):
-            return "dropped"
+    table.seconds = _IDLE_SECONDS
+    if outcome := await _brief(table, design):
+        return outcome
+    table.place, table.seconds = Place(), None
     wait = Question(Hold(""), seconds=design.study.participants.lobby_seconds)
     if await table.ask(ME, "lobby", wait) is None:
         return "unmatched"
     result = await table.ask(ME, "play", Hold(""))
-    await _read(table, "debrief", design.debrief or _THANKS, "See my earnings", _DEBRIEF_SECONDS)
+    debrief = Question(
+        Continue("See my earnings"), list(_debrief(design, result)), None, _IDLE_SECONDS
+    )
+    await table.ask(ME, "debrief", debrief)
     return str(result["outcome"])
 
 
-async def _read(table: Table, name: str, markdown: str, button: str, seconds: float) -> bool:
-    return await table.ask(ME, name, Question(Continue(button), [Page(markdown)], seconds=seconds))
+async def _brief(table: Table, design: Design) -> str | None:
+    """Instructions and quizzes. Returns an outcome if the person goes no further."""
+    people = design.study.participants
+    for number, part in design.briefing.items():
+        table.place = Place(part=number)
+        table.stage.driver.emit(Began(number, part.game, "", part.instructions))
+        page = Question(Continue("Continue"), [Page(part.instructions)])
+        if not await table.ask(ME, "instructions", page):
+            return "dropped"
+        items = msgspec.convert(part.quiz, list[QuizItem]) if people.quiz else []
+        match await take_quiz(table, ME, items, people.quiz_attempts):
+            case "left":
+                return "dropped"
+            case "failed" if people.quiz_failure == "exclude":
+                return "failed_quiz"
+    return None
+
+
+def _debrief(design: Design, result: dict[str, Any]) -> Iterator[Message]:
+    yield Page(design.debrief) if design.debrief else Note(_THANKS)
+    if result["hidden"]:
+        yield Note(
+            "Of the {players} players that you started with, counting you, the number that were "
+            "computer programs was {agents}.",
+            players=result["players"],
+            agents=result["agents"],
+        )
+    if result["deceived"]:
+        yield Note("The number that you were told during the game was not true.")

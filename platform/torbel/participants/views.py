@@ -1,14 +1,13 @@
 """The way in: a join link leads to a page whose address is the participant's only credential."""
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from torbel.live.models import Log, Session
-from torbel.participants.models import Identity, Participant
+from torbel.live.models import Session
+from torbel.participants.entry import admit
 
 _LONGEST_ID = 200
 
@@ -35,22 +34,6 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         cookie, token, 7 * 24 * 3600, path=request.path, httponly=True, samesite="Lax"
     )
     return response
-
-
-def admit(session: Session, external_id: str | None) -> Participant:
-    """The participant with this id, new or returning."""
-    with transaction.atomic():
-        if external_id and (
-            known := session.participants.filter(identity__external_id=external_id)
-        ):
-            return known[0]
-        log = Log.objects.create(session=session)
-        participant = Participant.objects.create(session=session, log=log)
-        if external_id:
-            Identity.objects.create(
-                participant=participant, session=session, external_id=external_id
-            )
-        return participant
 
 
 @never_cache

@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any
 from torbel.engine import answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
-from torbel.engine.events import Answered, Asked, Event, Occupant
+from torbel.engine.events import Answered, Asked, Event
 from torbel.engine.state import Ask
 from torbel.engine.values import Json, decode, encode
 from torbel.live.log import LiveLog
 from torbel.live.models import Society
 from torbel.live.store import Append
-from torbel.participants.models import Participant
+from torbel.participants.models import Identity, Participant
 from torbel.participants.presence import Presence
 from torbel.participants.steps import ME, steps
 from torbel.payments.earnings import earnings
 from torbel.payments.models import LedgerEntry
-from torbel.studies.schema import HUMAN
 
 if TYPE_CHECKING:
     from torbel.live.hub import Hub, LiveSession
@@ -62,33 +61,36 @@ class Visit(LiveLog):
 
     async def finish_play(self, outcome: str, society: "SocietyLog") -> None:
         def propose() -> Submission | None:
-            points = society.state.earned.get(
-                Occupant(HUMAN, "person", self.participant), Decimal(0)
+            play = self.open_step("play")
+            return (
+                self._by_platform(play, society.result(self.participant, outcome)) if play else None
             )
-            result = {"outcome": outcome, "points": points, "society": society.state.outcome}
-            if play := self.open_step("play"):
-                return self._by_platform(play, result)
-            return None
 
         self.nudge(stale=True)
         await self.submit(propose)
 
-    async def withdraw(self) -> None:
-        """Leave at any step, with the pay earned so far."""
+    async def leave(self, outcome: str) -> None:
+        """Withdraw or be removed at any step, with the pay earned so far."""
 
         def before_seating() -> Submission | None:
             if self.state.outcome is None and self.society_log is None:
-                return Submission(
-                    events.Stopped("withdrew" if self.result("consent") else "declined")
-                )
+                declines = outcome == "withdrew" and not self.result("consent")
+                return Submission(events.Stopped("declined" if declines else outcome))
             return None
 
         await self.submit(before_seating)
         if self.society_log is not None and self.open_step("play"):
             society = await self.hub.society(self.society_log)
             await society.settled()
-            await self.finish_play("withdrew", society)
+            await self.finish_play(outcome, society)
             await society.set_away(self.participant, True)
+
+    async def flag(self, ask: str, signal: str) -> None:
+        def propose() -> Submission | None:
+            new = self.state.outcome is None and (ask, signal) not in self.state.flags
+            return Submission(events.Flagged(ask, signal)) if new else None
+
+        await self.submit(propose)
 
     def automatic(self, clock: float) -> Iterator[Submission]:
         assert self.driver
@@ -111,7 +113,7 @@ class Visit(LiveLog):
         for event in coming:
             if isinstance(event, Answered) and play and event.ask == play.event.id:
                 result = decode(event.applied, {})
-                return [partial(self._settle, result["outcome"], True, result["points"])]
+                return [partial(self._settle, result["outcome"], True, result)]
             if isinstance(event, events.Ended | events.Stopped):
                 left_early = event.outcome in ("dropped", "withdrew") and not self.step("lobby")
                 paid = bool(self.result("consent")) and not left_early
@@ -122,11 +124,14 @@ class Visit(LiveLog):
         self.session.lobby.update(self)
         super().notify()
 
-    def _settle(self, outcome: str, paid: bool, points: Decimal | None) -> None:
+    def _settle(self, outcome: str, paid: bool, play: dict[str, Any] | None) -> None:
         first = Participant.objects.filter(pk=self.participant, outcome="").update(outcome=outcome)
         if first and paid:
             payment = self.session.design.study.payment
-            LedgerEntry.objects.bulk_create(earnings(payment, self.participant, points))
+            points, unplayed = (play["points"], play["unplayed"]) if play else (None, Decimal(0))
+            LedgerEntry.objects.bulk_create(earnings(payment, self.participant, points, unplayed))
+        elif first and outcome == "declined":
+            Identity.objects.filter(participant_id=self.participant).update(external_id="")
 
     def _by_platform(self, ask: Ask, value: Json) -> Submission:
         seconds = round(self.session.clock() - ask.opened, 3)

@@ -14,15 +14,19 @@ def money(amount: Decimal, currency: str) -> str:
     return format_currency(amount.normalize(), currency, locale="en", decimal_quantization=False)
 
 
-def earnings(payment: Payment, participant: int, points: Decimal | None) -> list[LedgerEntry]:
+def earnings(
+    payment: Payment, participant: int, points: Decimal | None, unplayed: Decimal
+) -> list[LedgerEntry]:
     """The unsaved entries for someone who is owed pay. `points` is None if they never played."""
     owed = [(LedgerEntry.Kind.BASE, payment.base, "For taking part")]
     if points is not None:
-        amount = payment.bonus(points)
+        amount = payment.bonus(points, unplayed)
         reason = (
             f"Bonus: {tidy(points)} points at {money(payment.per_point, payment.currency)} each"
         )
-        if points * payment.per_point > amount:
+        if amount > payment.bonus(points):
+            reason += ", and a share for the part that could not be played"
+        elif points * payment.per_point > amount:
             reason += f", up to the most of {money(amount, payment.currency)}"
         owed.append((LedgerEntry.Kind.BONUS, amount, reason))
     return [

@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "torbel.commands",
     "torbel.console",
+    "torbel.lab",
     "torbel.live",
     "torbel.participants",
     "torbel.payments",

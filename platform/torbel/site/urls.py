@@ -20,6 +20,8 @@ urlpatterns = [
     path("healthz", health),
     path("join/<slug:code>", views.join, name="join"),
     path("p/<slug:token>/", views.play, name="play"),
+    path("", include("torbel.lab.urls")),
+    path("api/", include("torbel.console.api.urls")),
     path("console/", include("torbel.console.urls")),
 ]
 handler404 = views.not_found

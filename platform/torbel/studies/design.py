@@ -1,18 +1,21 @@
 """A study with every default and every file filled in: what a session freezes and runs."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict
 
-from torbel.engine.events import Kind, Occupant
-from torbel.engine.society import Part, Plan
+from torbel.engine.events import Kind, Occupant, Place
+from torbel.engine.society import Briefing, Part, Plan
+from torbel.studies.disclosure import disclosure_for
 from torbel.studies.games import find_game
 from torbel.studies.recordings import Recording
-from torbel.studies.schema import HUMAN, BotAgent, ModelAgent, RecordedAgent, Study
+from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
 
 _KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
 
@@ -25,6 +28,7 @@ class FrozenPart(BaseModel):
     seconds: float
     settings: dict[str, Any]
     instructions: str
+    quiz: list[dict[str, Any]] = []
     agents: list[str] = []
 
 
@@ -38,26 +42,32 @@ class Design(BaseModel):
     debrief: str
     cells: dict[str, list[FrozenPart]]
     files: dict[str, bytes] = {}
+    # By treatment, the societies that started in this study's earlier sessions.
+    earlier: dict[str, int] = {}
 
     @cached_property
-    def briefing(self) -> dict[int, str]:
-        """By part, the instructions that all treatments share. Only these precede the lobby."""
+    def briefing(self) -> dict[int, FrozenPart]:
+        """The parts whose instructions and quiz all treatments share: these precede the lobby."""
         cells = [self.cells[t.name] for t in self.study.treatments if t.people]
         return {
-            number: versions[0].instructions
-            for number, versions in enumerate(zip(*cells, strict=True), 1)
-            if len({part.instructions for part in versions}) == 1
+            number: first
+            for number, (first, *others) in enumerate(zip(*cells, strict=True), 1)
+            if first.instructions
+            and all((p.instructions, p.quiz) == (first.instructions, first.quiz) for p in others)
         }
+
+    @cached_property
+    def agents_in_use(self) -> dict[str, Agent]:
+        treatments = self.study.treatments
+        used = [name for t in treatments for name, count in t.players.items() if count]
+        used += [self.study.substitute(t) or "" for t in treatments if t.people]
+        used += [name for cell in self.cells.values() for part in cell for name in part.agents]
+        return {name: agent for name, agent in self.study.agents.items() if name in used}
 
     @cached_property
     def models(self) -> dict[str, ModelAgent]:
-        """The model agents that can take a seat."""
-        used = {name for t in self.study.treatments for name, n in t.players.items() if n}
-        used |= {name for cell in self.cells.values() for part in cell for name in part.agents}
-        agents = self.study.agents.items()
-        return {
-            name: spec for name, spec in agents if name in used and isinstance(spec, ModelAgent)
-        }
+        agents = self.agents_in_use.items()
+        return {name: agent for name, agent in agents if isinstance(agent, ModelAgent)}
 
     @cached_property
     def recordings(self) -> dict[str, Recording]:
@@ -68,20 +78,30 @@ class Design(BaseModel):
         }
 
     def assignment(self) -> list[str]:
-        """Each society's treatment, in seeded blocks that hold every treatment once."""
-        random = Random(f"{self.seed}/assignment")
-        names = [treatment.name for treatment in self.study.treatments]
-        return [n for _ in range(self.study.societies) for n in random.sample(names, len(names))]
+        """Each society's treatment, in seeded blocks that hold every treatment once.
+
+        Treatments that earlier sessions left behind come first, so that blocks run across sessions.
+        """
+        random = Random(f"{self.seed}/assignment/{sum(self.earlier.values())}")
+        turns = [
+            (self.earlier.get(treatment.name, 0) + turn, random.random(), treatment.name)
+            for turn in range(self.study.societies)
+            for treatment in self.study.treatments
+        ]
+        return [name for _, _, name in sorted(turns)]
+
+    def society_seed(self, society: int) -> str:
+        return f"{self.seed}/{sum(self.earlier.values()) + society}"
 
     def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
         people = iter(participants)
         lineup = [
-            Occupant(HUMAN, "person", next(people)) if name == HUMAN else self._occupant(name)
+            Occupant(HUMAN, "person", next(people)) if name == HUMAN else self.occupant(name)
             for name, count in self.study.treatment(treatment).players.items()
             for _ in range(count)
         ]
         if self.study.shuffle_seats:
-            Random(f"{self.seed}/{society}/seats").shuffle(lineup)
+            Random(f"{self.society_seed(society)}/seats").shuffle(lineup)
         return lineup
 
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
@@ -91,8 +111,24 @@ class Design(BaseModel):
             game = find_game(frozen.game, Path(self.folder))
             settings = game.settings.model_validate(frozen.settings, context=self.files.__getitem__)
             parts.append(Part(game, settings, frozen.seconds, number in self.briefing))
-        agents = {name: self._occupant(name) for name in self.study.agents}
-        return Plan(f"{self.seed}/{society}", lineup, parts, agents)
+        people = self.study.participants
+        quizzed = [name for name, agent in self.models.items() if agent.quiz]
+        return Plan(
+            self.society_seed(society),
+            lineup,
+            parts,
+            {name: self.occupant(name) for name in self.study.agents},
+            disclosure_for(self.study, self.study.treatment(treatment), self.agents_in_use),
+            Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
+        )
 
-    def _occupant(self, name: str) -> Occupant:
-        return Occupant(name, _KINDS[type(self.study.agents[name])])
+    def unplayed(self, treatment: str, last_paid: Place | None) -> Decimal:
+        """The share of the games, surveys aside, that lies after a person's last points."""
+        if last_paid is None:
+            return Decimal(1)
+        games = [bool(part.instructions) for part in self.cells[treatment]]
+        place = replace(last_paid, part=sum(games[: last_paid.part]))
+        return round(Decimal(1 - place.progress(sum(games), done=True)), 4)
+
+    def occupant(self, agent: str) -> Occupant:
+        return Occupant(agent, _KINDS[type(self.study.agents[agent])])

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from torbel.engine import Game, GameError
+from torbel.engine.survey import survey
 from torbel.studies.problems import suggestion
 
 
@@ -22,8 +23,12 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
     if not file:
         if name.endswith(".py"):
             raise GameError(f"Name the game in the file too, as in '{name}:my_game'.")
+        if name == survey.name:
+            return survey
         if name not in registered():
-            raise GameError(f"There is no game {name!r}." + suggestion(name, registered()))
+            raise GameError(
+                f"There is no game {name!r}." + suggestion(name, [*registered(), survey.name])
+            )
         game: Game[Any] = registered()[name].load()
         return game
     if not file.isprintable():

@@ -14,7 +14,7 @@ from torbel.studies.schema import BotAgent, ModelAgent
 
 def scripted(design: Design, plan: Plan, society: int, seat: SeatState, ask: Ask) -> Submission:
     """The answer of a bot or a recording. Raises `GameError` if it has none."""
-    name = seat.seated.occupant.agent
+    name = seat.answerer.agent
     agent = design.study.agents[name]
     if not isinstance(agent, BotAgent):
         return design.recordings[name].answer(society, ask, seat.asks)

@@ -7,9 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies.design import Design, FrozenPart
+from torbel.studies.disclosure import honesty_problems
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.problems import Problems, StudyError, suggestion
 from torbel.studies.recordings import Recording
@@ -17,6 +20,7 @@ from torbel.studies.schema import (
     AGENT_KEYS,
     HUMAN,
     BotAgent,
+    Ethics,
     Heading,
     Part,
     Participants,
@@ -24,9 +28,10 @@ from torbel.studies.schema import (
     RecordedAgent,
     Study,
     Treatment,
+    substitute,
 )
 
-_SECTIONS = ("payment", "participants", "agents", "treatments", "parts")
+_SECTIONS = ("payment", "participants", "ethics", "agents", "treatments", "parts")
 
 
 def read_study(path: Path) -> Design:
@@ -68,10 +73,15 @@ class _Reader:
             Participants, self.raw.get("participants", {}), "participants"
         )
         people = people or Participants()
+        ethics = self.problems.salvage(Ethics, self.raw.get("ethics", {}), "ethics") or Ethics()
         consent = self._text("participants.consent", people.consent)
         debrief = self._text("participants.debrief", people.debrief)
         self._check_needs_of_people(people)
         self._check_recordings()
+        self._check_substitutes(people)
+        for number, treatment in self.treatments.items():
+            for key, problem in honesty_problems(treatment, ethics, people, top):
+                self.problems.add(key.format(f"treatments[{number}]"), problem)
         for number, game in self.games.items():
             self._settings(game, self.parts[number].model_extra or {}, f"parts[{number}]")
         cells = {t.name: self._cell(f"treatments[{n}]", t) for n, t in self.treatments.items()}
@@ -84,6 +94,7 @@ class _Reader:
             **dict(heading),
             payment=payment,
             participants=people,
+            ethics=ethics,
             agents=self.agents,
             treatments=list(self.treatments.values()),
             parts=list(self.parts.values()),
@@ -167,6 +178,16 @@ class _Reader:
                 except UnreadableFile as error:
                     self.problems.add(f"agents.{name}.recorded", str(error))
 
+    def _check_substitutes(self, people: Participants) -> None:
+        if people.dropout != "substitute":
+            return
+        for treatment in filter(lambda treatment: treatment.people, self.treatments.values()):
+            name = substitute(people, self.agents, treatment)
+            if name is None or isinstance(self.agents.get(name), RecordedAgent):
+                self.problems.add("participants.substitute", "Name a model or a bot to stand in")
+            else:
+                self._check_agent(name, "participants.substitute", list(self.games.values()))
+
     def _check_needs_of_people(self, people: Participants) -> None:
         if any(treatment.people for treatment in self.treatments.values()):
             if people.consent is None:
@@ -192,7 +213,7 @@ class _Reader:
             self.problems.add(key, f"There is no [agents.{name}].{hint}")
         elif isinstance(spec := self.agents[name], BotAgent):
             for game in games:
-                if spec.bot not in game.bots:
+                if game.scored and spec.bot not in game.bots:
                     text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)
                     self.problems.add(f"agents.{name}.bot", text)
 
@@ -234,6 +255,7 @@ class _Reader:
             if problem := game.problem(settings, treatment.size):
                 raise GameError(f"In treatment {treatment.name!r}, {problem}")
             instructions = game.instructions(settings, treatment.size)
+            quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
         except Exception as error:
             self.problems.add(where, str(GameError.caused_by(error).problem))
             return None
@@ -243,5 +265,6 @@ class _Reader:
             seconds=timed.seconds,
             settings=settings.model_dump(mode="json"),
             instructions=instructions,
+            quiz=quiz,
             agents=list(settings.agents().values()),
         )

@@ -1,5 +1,6 @@
 """The keys of a study file. Nothing here needs a game's code."""
 
+from collections.abc import Mapping
 from decimal import ROUND_CEILING, Decimal, localcontext
 from typing import Annotated, Any, Literal, Self
 
@@ -45,15 +46,21 @@ class Payment(Section):
     max_bonus: Money | None = None
     """The most that the bonus can be."""
 
+    expected_bonus: Money | None = None
+    """If a society ends early, those who stayed also get this, times the share left unplayed. By
+    default, half of `max_bonus`."""
+
     @property
     def coin(self) -> Decimal:
         return Decimal(1).scaleb(-get_currency_precision(self.currency))
 
-    def bonus(self, points: Decimal) -> Decimal:
+    def bonus(self, points: Decimal, unplayed: Decimal = Decimal(0)) -> Decimal:
         """Never negative, never over the cap, and rounded once, up."""
         cap = _MOST_MONEY if self.max_bonus is None else self.max_bonus
+        usual = (self.max_bonus or Decimal(0)) / 2 if self.per_point else Decimal(0)
+        expected = usual if self.expected_bonus is None else self.expected_bonus
         with localcontext(prec=100):
-            earned = min(max(points * self.per_point, Decimal(0)), cap)
+            earned = min(max(points * self.per_point, Decimal(0)) + unplayed * expected, cap)
             return earned.quantize(self.coin, ROUND_CEILING)
 
     @model_validator(mode="after")
@@ -65,18 +72,48 @@ class Payment(Section):
 
 
 class Participants(Section):
-    recruiter: Literal["link"] = "link"
-    """Where people come from."""
+    recruiter: Literal["link", "lab"] = "link"
+    """Where people come from. In a lab, the lobby seats nobody until the researcher says so."""
     consent: str | None = None
     """A Markdown file with the consent form."""
+    consent_version: Name = "1"
+    """Stored with each consent, beside the time and the hash of what was shown."""
     debrief: str | None = None
     """A Markdown file that is shown after play."""
     lobby_seconds: Seconds = 600
     """The longest wait for a society to fill, before a paid exit."""
-    dropout: Literal["default"] = "default"
-    """What happens to the seat of a person who stops answering."""
+    gather: Literal["next", "largest"] = "next"
+    """Wait for as many people as the next society needs, or as the largest treatment needs."""
+    quiz: bool = False
+    """Ask each game's questions on its instructions."""
+    quiz_attempts: Annotated[int, Field(ge=1, le=10)] = 2
+    """Tries at each question. A wrong answer is explained."""
+    quiz_failure: Literal["exclude", "continue"] = "exclude"
+    """What happens to someone who runs out of tries before the lobby."""
+    reading_seconds: Seconds = 300
+    """The time for instructions that follow seating, while others wait."""
+    dropout: Literal["default", "substitute", "end"] = "default"
+    """For a person who stops answering: apply defaults, seat an agent, or end the society."""
+    substitute: str | None = None
+    """The agent that plays for a person who is away. By default, the treatment's first agent."""
+    pace_seconds: Seconds | None = None
+    """With hidden seats, the typical least time before an answer takes effect. By default, a
+    sixth of the ask's time limit."""
+    signals: bool = False
+    """Note pastes and losses of focus, as flags only. The consent form then says so."""
     dropout_after: PositiveInt = 2
     """Asks missed in a row before a person counts as away."""
+
+
+class Ethics(Section):
+    reference: Name | None = None
+    """The ethics board's approval. It is shown with the consent form."""
+    deception: bool = False
+    """Allow a treatment's `claimed_agents`. This needs a reference and a debrief."""
+    retention_days: NonNegativeInt | None = None
+    """Erase people's identifiers and free text this long after the session ends."""
+    agent_earnings: str | None = None
+    """What people are told becomes of agents' points. By default, that nobody is paid for them."""
 
 
 class Rollouts(Section):
@@ -94,6 +131,8 @@ class BotAgent(Section):
 
 
 class ModelAgent(ModelSpec):
+    quiz: bool = False
+    """Take each game's quiz before playing. The result is recorded, and excludes no one."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
 
@@ -115,8 +154,10 @@ class Treatment(Section):
     name: Name
     players: dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]]
     """How many of each agent a society has, and how many `human`."""
-    disclosure: Literal["labelled"] = "labelled"
-    """What people are told about who holds the other seats."""
+    disclosure: Literal["labelled", "count", "maybe"] = "labelled"
+    """What people are told: what holds each seat, how many are agents, or that some may be."""
+    claimed_agents: NonNegativeInt | None = None
+    """With `count`, the number to state in place of the true one. This is deception."""
     parts: dict[str, dict[str, Any]] = {}
     """Settings that differ in this treatment, under a part's name or number."""
 
@@ -129,13 +170,23 @@ class Treatment(Section):
         return self.players.get(HUMAN, 0)
 
 
+def substitute(
+    people: Participants, agents: Mapping[str, Agent], treatment: Treatment
+) -> str | None:
+    if people.dropout != "substitute":
+        return None
+    able = [name for name, agent in agents.items() if not isinstance(agent, RecordedAgent)]
+    seated = [name for name, count in treatment.players.items() if count and name in able]
+    return people.substitute or next(iter(seated + able), None)
+
+
 class Part(Section):
     """Any other key is one of the game's settings."""
 
     model_config = ConfigDict(extra="allow")
 
     game: str
-    """A built-in game, or `file.py:name`."""
+    """A built-in game, `file.py:name`, or `survey`."""
     name: Name | None = None
     """What treatments call this part. By default, the game's name."""
     seconds: Seconds = 60
@@ -150,6 +201,8 @@ class Heading(Section):
     name: Name
     title: Name = "A study of decisions"
     """What participants see. The name stays private, since it may give the design away."""
+    language: Literal["en", "de", "zh"] = "en"
+    """Of the pages, the built-in games and the models' prompts."""
     seed: int | None = None
     """Decides every draw. If left out, one is drawn for the session and stored with it."""
     societies: Annotated[PositiveInt, Field(le=100_000, strict=True)] = 1
@@ -163,12 +216,17 @@ class Heading(Section):
 class Study(Heading):
     payment: Payment = Payment()
     participants: Participants = Participants()
+    ethics: Ethics = Ethics()
     agents: dict[str, Agent] = {}
     treatments: list[Treatment]
     parts: list[Part]
 
     def treatment(self, name: str) -> Treatment:
         return next(treatment for treatment in self.treatments if treatment.name == name)
+
+    def substitute(self, treatment: Treatment) -> str | None:
+        """The agent that plays for people who are away, if the study has that policy."""
+        return substitute(self.participants, self.agents, treatment)
 
     @property
     def has_people(self) -> bool:

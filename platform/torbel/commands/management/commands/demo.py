@@ -10,7 +10,7 @@ from torbel.commands import base
 from torbel.commands.serving import bind
 from torbel.console.links import one_time_link
 from torbel.live.sessions import open_session
-from torbel.participants.views import admit
+from torbel.participants.entry import admit
 from torbel.site.server import serve
 from torbel.studies.demo import demo_design
 
@@ -27,7 +27,7 @@ class Command(base.Command):
     def run(self, options: Namespace) -> None:
         design = demo_design(options.game, options.model, options.base_url, Path.cwd())
         bound = bind("127.0.0.1", options.port)
-        session = open_session(design)
+        session = open_session(design, test=True)
         links: dict[str, Any] = {
             "session": session.pk,
             "join_url": session.join_url,

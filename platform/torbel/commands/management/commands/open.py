@@ -13,9 +13,10 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", type=Path, help="a study file")
+        parser.add_argument("--test", action="store_true", help="count toward no balance")
 
     def run(self, options: Namespace) -> None:
-        session = open_session(read_study(options.study))
+        session = open_session(read_study(options.study), test=options.test)
         self.report(
             {"session": session.pk, "join_url": session.join_url},
             [f"Session {session.pk} is open.", f"People join at {session.join_url}"],

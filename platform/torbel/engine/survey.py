@@ -1,0 +1,88 @@
+"""A survey is a part that is declared in the study file, as `game = "survey"`."""
+
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import jinja2
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from torbel.engine import fields
+from torbel.engine.game import GameSettings, game
+from torbel.engine.table import Question, Table
+
+
+class SurveyQuestion(BaseModel):
+    """Free text, unless it has `options`, or `low` and `high`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")
+    """What the export calls it."""
+    text: str = Field(min_length=1)
+    options: list[str] | None = Field(None, min_length=2)
+    """Pick one of these."""
+    low: int | None = None
+    high: int | None = None
+    """A whole number from `low` to `high`."""
+    optional: bool = True
+    """Whether free text may be left empty, and whether options include declining to say."""
+    max_length: int = Field(1000, ge=1, le=10_000)
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if (self.low is None) != (self.high is None) or (self.low or 0) > (self.high or 0):
+            raise ValueError("Give both low and high, in that order")
+        if self.options and self.low is not None:
+            raise ValueError("Give options or a range, not both")
+        return self
+
+    def field(self) -> Any:
+        if self.options:
+            options: dict[str, Any] = {option: option for option in self.options}
+            if self.optional:
+                options["declined"] = "I prefer not to say"
+            return fields.Choice(self.text, options, self.options[0])
+        if self.low is not None and self.high is not None:
+            return fields.Integer(self.text, self.low, self.high, self.low)
+        return fields.Text(self.text, self.max_length, self.optional)
+
+
+class Settings(GameSettings):
+    generations: Literal[1] = 1
+    strategies: Literal[False] | None = None
+    heading: str = "A few questions"
+    questions: list[SurveyQuestion] = Field(min_length=1)
+    models: bool = True
+    """Whether models take it too. Bots and recordings never do."""
+
+    def problem(self, players: int) -> str | None:
+        names = [question.name for question in self.questions]
+        twice = sorted({name for name in names if names.count(name) > 1})
+        return f"two questions are named {twice[0]!r}" if twice else None
+
+
+@game(settings=Settings, group=1, title="Survey")
+async def _survey(table: Table, settings: Settings) -> None:
+    """A survey has no instructions."""
+    [seat] = table.seats
+    if table.occupant(seat).kind not in (("person", "model") if settings.models else ("person",)):
+        return
+    form = fields.Form(settings.heading, {q.name: q.field() for q in settings.questions})
+    # The part's time is for each question.
+    seconds = table.seconds and table.seconds * len(settings.questions)
+    answers = await table.ask(seat, "survey", Question(form, seconds=seconds, aside=True))
+    decision = table.decision(seat, "survey")
+    for name, answer in answers.items():
+        table.record(
+            "surveys",
+            seat=seat,
+            player=table.player(seat),
+            agent=table.occupant(seat).agent,
+            participant=table.occupant(seat).participant,
+            question=name,
+            answer=None if decision.defaulted else answer,
+            source=decision,
+        )
+
+
+survey = replace(_survey, name="survey", template=jinja2.Template(""), scored=False)

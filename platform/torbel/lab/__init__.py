@@ -1,0 +1,1 @@
+"""Rooms with permanent seats, for sessions that people attend in person."""

@@ -1,0 +1,29 @@
+"""A society's side of its models' asks: a job for each, and an answer from each reply."""
+
+from collections.abc import Sequence
+
+from torbel.engine import answers
+from torbel.engine.answers import Submission
+from torbel.engine.society import Plan
+from torbel.engine.state import Ask, State
+from torbel.engine.view import ask_view, view_of
+from torbel.live.caller import Work
+from torbel.studies.players import best_of, draws
+from torbel.studies.schema import ModelAgent
+from torbel_agents.player import Reply
+from torbel_agents.prompts import build_prompt
+
+
+def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> str:
+    shown, view = ask_view(ask), view_of(state, ask.event.seat)
+    prompt = build_prompt(view, shown, agent, plan.game_of(ask).memory)
+    return Work.of(prompt, shown.field, draws(plan, agent, ask))
+
+
+def answer_from(
+    plan: Plan, agent: ModelAgent, ask: Ask, replies: Sequence[Reply], clock: float
+) -> Submission:
+    candidates = [reply.value for reply in replies if not reply.failure]
+    if not candidates:
+        return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
+    return answers.chosen(ask, best_of(plan, agent, ask, candidates), "model", clock)

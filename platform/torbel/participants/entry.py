@@ -1,0 +1,37 @@
+"""Who has arrived: the same outside id is always the same participant."""
+
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from torbel.live.models import Log, Session
+from torbel.participants.models import Identity, Participant
+
+
+def digest_of(session: Session, external_id: str) -> str:
+    return salted_hmac(f"identity/{session.pk}", external_id, algorithm="sha256").hexdigest()
+
+
+def find_participant(session: Session, external_id: str) -> Participant | None:
+    people = session.participants
+    # The id itself still finds them if the server's key was lost, and with it the digests.
+    return (
+        people.filter(identity__digest=digest_of(session, external_id)).first()
+        or people.filter(identity__external_id=external_id).first()
+    )
+
+
+def admit(session: Session, external_id: str | None) -> Participant:
+    """The participant with this id, new or returning."""
+    with transaction.atomic():
+        if external_id and (known := find_participant(session, external_id)):
+            return known
+        log = Log.objects.create(session=session)
+        participant = Participant.objects.create(session=session, log=log)
+        if external_id:
+            Identity.objects.create(
+                participant=participant,
+                session=session,
+                digest=digest_of(session, external_id),
+                external_id=external_id,
+            )
+        return participant

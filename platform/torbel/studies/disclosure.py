@@ -1,0 +1,82 @@
+"""What a study must tell people, and the rules that keep it honest."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from torbel.engine import Note
+from torbel.engine.disclosure import Disclosure
+from torbel.studies.schema import Agent, Ethics, ModelAgent, Participants, Study, Treatment
+
+_VENDORS = {
+    "anthropic": "Anthropic",
+    "google": "Google",
+    "openai": "OpenAI",
+    "openrouter": "OpenRouter",
+}
+_THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
+_SUBSTITUTES = "If a person stops answering, a computer program plays for them until they return."
+
+
+def disclosure_for(study: Study, treatment: Treatment, agents: Mapping[str, Agent]) -> Disclosure:
+    """The wording depends on the whole study's agents, so that it gives no treatment away."""
+    return Disclosure(
+        treatment.disclosure,
+        models_only=all(isinstance(agent, ModelAgent) for agent in agents.values()),
+        claimed_agents=treatment.claimed_agents,
+        earnings=study.ethics.agent_earnings or Disclosure.earnings,
+        remarks=[_SUBSTITUTES] if study.substitute(treatment) else [],
+    )
+
+
+def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[Note]:
+    """Shown under the researcher's form, so that consent covers what the design really does."""
+    if study.participants.dropout == "substitute":
+        yield Note(_SUBSTITUTES)
+    if vendors := sorted(filter(None, set(map(_vendor, models.values())))):
+        yield Note(
+            "What you write and decide in this study may be sent, without your id, to these "
+            "providers of AI services: {vendors}.",
+            vendors=vendors,
+        )
+    if study.participants.signals:
+        yield Note(
+            "During the game we note when you paste text or leave the page. We do not see what "
+            "you paste or where you go, and it does not change your pay."
+        )
+    if (days := study.ethics.retention_days) is not None:
+        yield Note("Your id and what you write are erased {days} days after the study.", days=days)
+    if study.ethics.reference:
+        yield Note("Ethics approval: {reference}", reference=study.ethics.reference)
+
+
+def _vendor(model: ModelAgent) -> str | None:
+    host = urlsplit(model.base_url).hostname if model.base_url else _VENDORS[model.vendor]
+    return None if host in _THIS_COMPUTER else host
+
+
+def hides_headcount(study: Study) -> bool:
+    """Whether the number of people that the lobby waits for would give a treatment away."""
+    return any(t.disclosure == "maybe" or t.claimed_agents is not None for t in study.treatments)
+
+
+def honesty_problems(
+    treatment: Treatment, ethics: Ethics, people: Participants, top: Mapping[str, Any]
+) -> Iterator[tuple[str, str]]:
+    """Keys and their problems. `{}` in a key stands for the treatment's own."""
+    if (
+        treatment.people
+        and treatment.disclosure != "labelled"
+        and top.get("shuffle_seats") is False
+    ):
+        yield "shuffle_seats", "With hidden seats, a fixed order would give the agents away"
+    if treatment.claimed_agents is None:
+        return
+    if treatment.disclosure != "count" or treatment.claimed_agents >= treatment.size:
+        yield "{}.claimed_agents", 'This needs disclosure = "count", and a number below the size'
+    if not ethics.deception:
+        yield "ethics.deception", "claimed_agents is a false claim. Allow it with deception = true"
+    if not ethics.reference:
+        yield "ethics.reference", "A false claim needs the reference of its ethics approval"
+    if not people.debrief:
+        yield "participants.debrief", "A false claim needs a debrief that explains it"
