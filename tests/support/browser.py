@@ -26,6 +26,12 @@ _OFFLINE = [
 ]
 _REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`))"""
+_WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+_RUN_AXE = """async (values) => {
+    const { violations } = await axe.run({ runOnly: { type: "tag", values }, preload: false });
+    return violations.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -80,3 +86,17 @@ async def look(page, name):
     if folder := os.environ.get("TORBEL_SHOTS"):
         await page.evaluate("scrollTo(0, 0)")  # Sticky parts are drawn where the scroll left them.
         await page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
+
+
+def axe_source():
+    """axe-core's script. An audit calls this first, so that it skips before doing any work."""
+    path = Path(os.environ.get("TORBEL_TEST_AXE", ""))
+    needs(path.is_file(), "TORBEL_TEST_AXE does not name axe-core's axe.min.js")
+    return path.read_text(encoding="utf-8")
+
+
+async def violations(page):
+    """What axe-core finds against WCAG 2.2 AA on the page as it stands, one line each."""
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(axe_source())  # A script tag would break the page's own CSP.
+    return await page.evaluate(_RUN_AXE, _WCAG_22_AA)
