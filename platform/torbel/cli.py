@@ -17,6 +17,7 @@ usage: torbel COMMAND [--help]
   serve                start the server
   open STUDY           open a session for people to join
   export SESSION       write a session's tables
+  erase --id ID        erase a person's id and free text
   baseline NAME FILE   our measures over published human data
   new DIR              write a starter game, study and test
   createsuperuser      make a researcher's account for the console

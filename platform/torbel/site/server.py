@@ -1,6 +1,7 @@
 """One Daphne process that serves pages and sockets, and keeps societies moving."""
 
 import asyncio
+import logging
 import socket
 import warnings
 from collections.abc import Callable
@@ -12,11 +13,16 @@ from django.urls import path, re_path
 
 from torbel.live.hub import Hub
 from torbel.live.sockets import LARGEST_FRAME, PlayerSocket
+from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
+from torbel.participants.erasure import erase_expired
 from torbel.site.celery import start_embedded_worker
+
+logger = logging.getLogger(__name__)
 
 # A whole lab may arrive in the same second.
 _BACKLOG = 2048
+_RETENTION_CHECK_SECONDS = 3600
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,6 +43,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     hub = Hub()
     start_embedded_worker()
     sweeping = twisted_loop.create_task(Sweeper(hub).run())
+    retaining = twisted_loop.create_task(_keep_retention())
     interface = host.replace(":", r"\:")
     Server(
         _application(hub),
@@ -47,6 +54,16 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
         ready_callable=lambda: twisted_loop.call_soon(ready),
     ).run()
     sweeping.cancel()
+    retaining.cancel()
+
+
+async def _keep_retention() -> None:
+    while True:
+        try:
+            await in_database(erase_expired)
+        except Exception:
+            logger.exception("Could not erase those who are past their study's retention.")
+        await asyncio.sleep(_RETENTION_CHECK_SECONDS)
 
 
 def _application(hub: Hub) -> ProtocolTypeRouter:

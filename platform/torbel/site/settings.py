@@ -62,7 +62,9 @@ DATABASES = {
         "NAME": home.folder() / "torbel.sqlite3",
         "OPTIONS": {
             # FULL: an acknowledged answer must survive a power cut, not only a crash.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # secure_delete: erased text must not linger in the file.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            "PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },

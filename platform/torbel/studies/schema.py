@@ -110,8 +110,8 @@ class Ethics(Section):
     """The ethics board's approval. It is shown with the consent form."""
     deception: bool = False
     """Allow a treatment's `claimed_agents`. This needs a reference and a debrief."""
-    retention_days: NonNegativeInt | None = None
-    """Erase people's identifiers and free text this long after the session ends."""
+    retention_days: Annotated[int, Field(ge=1, le=36500)] | None = None
+    """Erase people's identifiers and free text this many days after they arrived."""
     agent_earnings: str | None = None
     """What people are told becomes of agents' points. By default, that nobody is paid for them."""
 
