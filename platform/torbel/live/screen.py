@@ -71,6 +71,7 @@ class Screen:
         paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
             stage=_STAGES.get(aside, step) if playing else step,
+            language=self._session.design.study.language,
             you=game.you,
             title=game.title,
             instructions=to_html((game if seat else own).instructions),
