@@ -1,16 +1,69 @@
-"""Who may see and steer which sessions. Every console page finds its sessions here."""
+"""Who may see and steer which sessions. Every page and API route finds its sessions here."""
 
-from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from typing import cast
 
-from torbel.live.models import Session
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest
+
+from torbel.console.models import Ownership, Share
+from torbel.live.models import Session, Society
+from torbel.participants.models import Participant
 
 
-def visible_sessions(request: HttpRequest) -> QuerySet[Session]:
-    return Session.objects.all() if request.user.is_superuser else Session.objects.none()
+def researcher(request: HttpRequest) -> User:
+    """For views that only someone who is signed in can reach."""
+    return cast(User, request.user)
+
+
+def visible_sessions(user: User | AnonymousUser) -> QuerySet[Session]:
+    if user.is_superuser:
+        return Session.objects.all()
+    if isinstance(user, AnonymousUser):
+        return Session.objects.none()
+    shared = Share.objects.filter(
+        researcher=user, owner=OuterRef("ownership__owner"), study=OuterRef("name")
+    )
+    return Session.objects.filter(Q(ownership__owner=user) | Exists(shared))
 
 
 def find_session(request: HttpRequest, id: str) -> Session:
     """A session that is hidden from this researcher looks like one that does not exist."""
-    return get_object_or_404(visible_sessions(request), pk=id)
+    if session := visible_sessions(request.user).filter(pk=id).first():
+        return session
+    raise Http404("There is no such session.")
+
+
+def find_society(session: Session, number: int) -> Society:
+    if society := session.societies.select_related("log").filter(number=number).first():
+        return society
+    raise Http404("This session has no such society.")
+
+
+def find_participant(session: Session, id: int) -> Participant:
+    if participant := session.participants.select_related("log", "society").filter(pk=id).first():
+        return participant
+    raise Http404("This session has no such participant.")
+
+
+def owner_of(session: Session) -> User | None:
+    ownership = Ownership.objects.filter(session=session).select_related("owner").first()
+    return ownership.owner if ownership else None
+
+
+def may_share(user: User, session: Session) -> bool:
+    return user.is_superuser or owner_of(session) == user
+
+
+def shares_of(session: Session) -> QuerySet[Share]:
+    owner = Ownership.objects.filter(session=session).values("owner")
+    return Share.objects.filter(owner__in=owner, study=session.name).select_related("researcher")
+
+
+@transaction.atomic
+def share(session: Session, by: User, other: User) -> None:
+    """Whoever first shares a session that has no owner becomes its owner."""
+    ownership, _ = Ownership.objects.get_or_create(session=session, defaults={"owner": by})
+    if other != ownership.owner:
+        Share.objects.get_or_create(owner=ownership.owner, study=session.name, researcher=other)

@@ -26,7 +26,7 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
     if user is None:
         return render(request, "console/spent_link.html", status=410)
     login(request, user)
-    landing = visible_sessions(request).filter(pk=request.GET.get("session", "")).first()
+    landing = visible_sessions(request.user).filter(pk=request.GET.get("session", "")).first()
     return redirect("console:session", landing.pk) if landing else redirect("console:sessions")
 
 
@@ -34,7 +34,7 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
 @login_required
 @require_safe
 def session_list(request: HttpRequest) -> HttpResponse:
-    newest_first = visible_sessions(request).defer("design").order_by("-created", "pk")
+    newest_first = visible_sessions(request.user).defer("design").order_by("-created", "pk")
     page = Paginator(newest_first, SESSIONS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "console/sessions.html", {"page": page, "rows": with_counts(page)})
 
