@@ -10,9 +10,10 @@ const voice = h("div.unseen", { "aria-live": "polite" });
 let audio = null;
 
 document.body.append(voice);
-document.addEventListener("visibilitychange", () => {
-  if (!document.hidden) document.title = title;
-});
+const elsewhere = () => document.hidden || !document.hasFocus();
+const unflag = () => elsewhere() || (document.title = title);
+document.addEventListener("visibilitychange", unflag);
+addEventListener("focus", unflag);
 // Browsers allow sound only from a context that a gesture has started.
 for (const gesture of ["click", "keydown"]) {
   addEventListener(gesture, () => (audio ??= window.AudioContext && new AudioContext()));
@@ -24,10 +25,20 @@ export function announce(text) {
 }
 
 export function flagTab(alert) {
-  if (document.hidden) document.title = words.alertTitle(alert, title);
+  if (elsewhere()) document.title = words.alertTitle(alert, title);
 }
 
-export function chime() {
+export function alertTo(news) {
+  flagTab(news);
+  chime();
+}
+
+export function hush() {
+  voice.replaceChildren();
+  document.title = title;
+}
+
+function chime() {
   if (!audio) return;
   audio.resume();
   CHIME_HZ.forEach((frequency, index) => {

@@ -10,20 +10,28 @@ import { words } from "./words.js";
 
 const URGENT_SECONDS = 10;
 const DOUBLE_CLICK_MS = 500;
+// The pause between a person's lines in a chat is too short to mention.
+const UNNOTICED_SECONDS = 1;
+// The server rounds a lock to a tenth of a second, and refuses what comes early.
+const LOCK_MARGIN_MS = 100;
 
 /** One ask's card. It outlives view updates, and so do the focus and the typing within it. */
 export class AskCard {
   clock = new Clock();
   /** What this page has sent for the present id, as `{value, stored}`, or null. */
   sent = null;
+  /** Lines of a live ask that wait for its next id, or for its lock to end. */
+  outbox = [];
   #lock = new Countdown();
-  #shown = h("div.stack");
+  #shown = h("div.stack", { id: newId() });
   #field = h("div");
   #error = h("p.error", { role: "alert" });
   #actions = h("div.actions");
   #status = h("p.hint", { role: "status" });
   #born = performance.now();
-  #queued = null;
+  #controls = h("fieldset", {}, this.#field, this.#error, this.#actions);
+  #lockedAt = -Infinity;
+  #focus = null;
   #draft;
   #answer;
   #widget;
@@ -34,7 +42,7 @@ export class AskCard {
     const title = h("h2.eyebrow", { id: newId() }, heading);
     const header = h("header", {}, title, this.clock.node);
     const events = { onsubmit: (event) => this.#submit(event), oninput: () => this.#edited() };
-    const form = h("form", events, this.#field, this.#error, this.#actions, this.#status);
+    const form = h("form", events, this.#controls, this.#status);
     const region = { tabindex: -1, "aria-labelledby": title.id };
     this.node = h("section.card.ask", region, header, this.#shown, form);
     this.node.addEventListener("click", (event) => this.#ignoreSecondClick(event), true);
@@ -45,17 +53,16 @@ export class AskCard {
     this.ask = ask;
     this.node.dataset.ask = ask.id;
     this.node.dataset.name = ask.name;
+    // The explanation of a wrong try is then read out when the new card takes the focus.
+    if (ask.name === "quiz") this.node.setAttribute("aria-describedby", this.#shown.id);
     this.clock.total = ask.seconds;
     this.clock.set(ask.seconds_left);
     this.#lock.set(ask.locked_for);
+    if (ask.locked_for) this.#lockedAt = performance.now();
     const custom = WIDGETS.get(ask.widget);
     redraw(this.#shown, custom ? [] : ask.show, drawMessages);
     redraw(this.#field, custom ? ask.widget : ask.field, () => this.#build(custom));
-    if (renewed) {
-      const queued = this.#queued;
-      this.sent = this.#queued = null;
-      queued?.();
-    }
+    if (renewed) this.sent = null;
   }
 
   follow(pins) {
@@ -65,6 +72,12 @@ export class AskCard {
   pause(paused) {
     this.clock.pause(paused);
     this.#lock.pause(paused);
+    if (paused === this.#controls.disabled) return;
+    if (paused) this.#focus = this.node.contains(document.activeElement) && document.activeElement;
+    this.#controls.disabled = paused;
+    if (paused) return;
+    write(this.#error, "");
+    if (this.#focus && document.activeElement === document.body) this.#focus.focus();
   }
 
   tick() {
@@ -75,28 +88,26 @@ export class AskCard {
     }
     node.classList.toggle("urgent", urgent);
     this.clock.draw();
+    this.#flush();
 
-    const locked = Math.ceil(this.#lock.left);
-    const sending = this.sent && (this.sent.stored ? words.saved() : words.sending());
-    write(this.#status, locked ? words.locked(locked) : (sending ?? ""));
+    const locked = this.#locked;
+    const sending = this.outbox.length > 0 || (this.sent && !this.sent.stored);
+    const progress = sending ? words.sending() : this.sent ? words.saved() : "";
+    write(this.#status, locked ? words.locked(locked) : progress);
     // Not `disabled`, which would take the focus away.
-    const blocked = Boolean(locked || (this.sent && !this.ask.live));
-    for (const button of this.#actions.children) button.setAttribute("aria-disabled", blocked);
+    for (const button of this.#actions.children) button.setAttribute("aria-disabled", this.#held);
   }
 
   stored() {
     if (this.sent) this.sent.stored = true;
   }
 
-  refused(message) {
-    if (this.ask.live && this.sent) {
-      // The line was cleared when it was sent. Put it back, before anything typed since.
-      const [line, since] = [this.sent.value, this.#widget.read()];
-      this.#widget.write(typeof line === "string" && since ? `${line} ${since}` : line);
-      this.#edited();
-    }
-    this.sent = this.#queued = null;
-    this.#complain(message);
+  refused(message, code) {
+    if (this.ask.live && this.sent) this.#putBack([this.sent.value, ...this.outbox.splice(0)]);
+    this.sent = null;
+    // A pause is no fault of what was typed.
+    if (code === "paused") write(this.#error, message);
+    else this.#complain(message);
   }
 
   remove() {
@@ -105,7 +116,9 @@ export class AskCard {
   }
 
   #build(custom) {
-    const context = { live: this.ask.live, send: (value) => this.#send(value), draw: drawField };
+    const { live, name } = this.ask;
+    const send = (value) => this.#send(value);
+    const context = { live, survey: name === "survey", send, draw: drawField };
     this.#widget = custom ? custom(this.ask, context) : drawField(this.ask.field, context);
     this.#widget.write(recall(this.#draft));
     fill(this.#actions, this.#widget.actions ?? submitButton(words.confirm()));
@@ -118,8 +131,8 @@ export class AskCard {
   }
 
   #submit(event) {
-    event?.preventDefault();
-    if (this.#held(() => this.#submit())) return;
+    event.preventDefault();
+    if (this.#held) return;
     const missing = this.#widget.missing?.();
     if (missing) return this.#complain(missing);
     this.#send(this.#widget.read());
@@ -130,17 +143,43 @@ export class AskCard {
   }
 
   #send(value) {
-    if (this.#held(() => this.#send(value))) return;
+    if (this.#held) return;
     write(this.#error, "");
-    this.sent = { value, stored: false };
-    this.#answer(this.ask.id, value);
+    if (this.ask.live) this.outbox.push(value);
+    else this.#transmit(value);
     this.tick();
   }
 
-  /** Whether nothing may be sent now. A live ask will `retry` once it has its next id. */
-  #held(retry) {
-    if (this.sent && this.ask.live) this.#queued = retry;
-    return Boolean(this.sent || this.#lock.left);
+  #flush() {
+    if (this.#lock.left) this.#lockedAt = performance.now();
+    const free = performance.now() - this.#lockedAt > LOCK_MARGIN_MS && !this.#controls.disabled;
+    if (free && !this.sent && this.outbox.length) this.#transmit(this.outbox.shift());
+  }
+
+  #transmit(value) {
+    this.sent = { value, stored: false };
+    this.#answer(this.ask.id, this.#widget.finish?.(value, this.ask) ?? value);
+  }
+
+  /** Lines are cleared when they are entered. Refused ones go back, before anything typed since. */
+  #putBack(lines) {
+    const since = this.#widget.read();
+    const text = (line) => (typeof line === "string" ? line : line?.message);
+    const joined = [...lines, since].map(text).filter(Boolean).join(" ");
+    const [first] = lines;
+    if (typeof first === "string") this.#widget.write(joined);
+    else this.#widget.write(text(first) === undefined ? first : { ...first, message: joined });
+    this.#edited();
+  }
+
+  /** The whole seconds until the person may answer. */
+  get #locked() {
+    const { live, locked_for: seconds } = this.ask;
+    return live && seconds <= UNNOTICED_SECONDS ? 0 : Math.ceil(this.#lock.left);
+  }
+
+  get #held() {
+    return Boolean(this.#locked || (this.sent && !this.ask.live));
   }
 
   #complain(message) {

@@ -31,7 +31,7 @@ export class Asks {
   constructor({ answer, onClose }) {
     this.#answer = answer;
     this.#onClose = onClose;
-    setInterval(() => this.#cards.forEach((card) => card.tick()), TICK_MS);
+    setInterval(() => this.#tick(), TICK_MS);
   }
 
   get empty() {
@@ -46,22 +46,27 @@ export class Asks {
     this.#cards.forEach((card) => card.follow(pins));
   }
 
-  update({ asks, stage, paused }) {
+  clear() {
+    this.#cards.clear();
+    this.#lingering.clear();
+  }
+
+  update({ asks, stage }) {
     const open = new Map(asks.map((ask) => [keyOf(ask), ask]));
     for (const [key, card] of this.#cards) {
       if (open.has(key)) continue;
-      if (card.ask.live && card.sent?.value && !asks.length && stage === "play") this.#linger(key);
+      const returning = card.ask.live && card.sent?.value && !asks.length && stage === "play";
+      if (returning) this.#lingering.set(key, performance.now());
       else this.#close(key);
     }
     let first = null;
     for (const [key, ask] of open) {
-      this.#stopLingering(key);
+      this.#lingering.delete(key);
       if (!this.#cards.has(key)) {
         const opened = this.#open(key, stage);
         first ??= opened;
       }
       const card = this.#cards.get(key);
-      card.pause(paused);
       card.update(ask);
       card.tick();
     }
@@ -83,7 +88,7 @@ export class Asks {
 
   refused({ ask, code, message }) {
     const card = this.#cardOf(ask);
-    card?.refused(message);
+    card?.refused(message, code);
     if (!card || code === "late" || code === "answered") this.#say(message);
   }
 
@@ -101,18 +106,13 @@ export class Asks {
     return card;
   }
 
-  #linger(key) {
-    if (this.#lingering.has(key)) return;
-    const close = () => {
+  #tick() {
+    this.#cards.forEach((card) => card.tick());
+    for (const [key, since] of this.#lingering) {
+      if (performance.now() - since < LINGER_MS) continue;
       this.#close(key);
       this.#onClose();
-    };
-    this.#lingering.set(key, setTimeout(close, LINGER_MS));
-  }
-
-  #stopLingering(key) {
-    clearTimeout(this.#lingering.get(key));
-    this.#lingering.delete(key);
+    }
   }
 
   #close(key) {
@@ -121,7 +121,8 @@ export class Asks {
     // A chat or a page of results is meant to run out of time.
     const owed = !card.sent && !card.ask.live && card.ask.field.kind !== "continue";
     if (owed) this.#say(left !== null && left < SLACK_SECONDS ? words.timedOut() : "");
-    this.#stopLingering(key);
+    if (card.outbox.some(Boolean)) this.#say(words.notSent());
+    this.#lingering.delete(key);
     this.#cards.delete(key);
     card.remove();
   }

@@ -31,9 +31,15 @@ export class Clock extends Countdown {
   node = h("p.clock", { role: "timer" });
   total = null;
 
-  constructor(wording = words.timeLeft) {
+  constructor(wording = words.timeLeft, atZero = words.timeUp) {
     super();
     this.wording = wording;
+    this.atZero = atZero;
+  }
+
+  /** How much of the time is left, from 1 down to 0. */
+  get share() {
+    return this.total ? this.left / this.total : 1;
   }
 
   draw() {
@@ -42,8 +48,8 @@ export class Clock extends Countdown {
     if (left === null) return;
     const whole = Math.ceil(left);
     const time = `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
-    const running = whole ? this.wording(time) : words.timeUp();
+    const running = whole ? this.wording(time) : this.atZero();
     write(this.node, this.paused ? words.timePaused(time) : running);
-    this.node.style.setProperty("--left", this.total ? left / this.total : 1);
+    this.node.style.setProperty("--left", this.share);
   }
 }

@@ -4,7 +4,7 @@ import { words } from "./words.js";
 
 const button = (selector, label, onclick) => h(selector, { type: "button", onclick }, label);
 
-/** The game's rules, one tap away. They cover the page, so they say when an ask is waiting. */
+/** The game's rules, one tap away. They cover the page, so they say what waits behind them. */
 export function rulesDialog() {
   const title = h("h2", { id: newId() }, words.rules());
   const waiting = h("p", { role: "status" });
@@ -13,11 +13,11 @@ export function rulesDialog() {
   const header = h("header", {}, title, waiting, close);
   const node = h("dialog", { "aria-labelledby": title.id }, header, body);
   const opener = button("button.button.small", words.rules(), () => node.showModal());
-  function update(html, asked) {
+  function update(html, behind) {
     opener.hidden = !html;
     if (!html) node.close();
     redraw(body, html, () => page({ html }));
-    write(waiting, asked ? words.yourTurn() : "");
+    write(waiting, behind);
   }
   return { node, opener, update };
 }
@@ -36,10 +36,11 @@ export function leaveDialog(leave) {
   );
   const names = { "aria-labelledby": title.id, "aria-describedby": warning.id };
   const node = h("dialog.narrow", names, h("div.stack", {}, title, warning, actions));
-  const opener = button("button.button.quiet", words.leave(), () => node.showModal());
+  const open = () => node.showModal();
+  const opener = button("button.button.quiet", words.leave(), open);
   function update(allowed) {
     opener.hidden = !allowed;
     if (!allowed) node.close();
   }
-  return { node, opener, update };
+  return { node, opener, open, update };
 }

@@ -1,21 +1,29 @@
-import { h } from "./dom.js";
+import { h, write } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { appendMessages } from "./messages/index.js";
 import { placeKey, placeName } from "./place.js";
 import { words } from "./words.js";
 
 const MOST_RECENT = 6;
+const LATEST_ROUNDS = 3;
 
 /** All that a seat has been told: in full by round, as recent news, and as this round's talk. */
 export class History {
   entries = [];
   #seen = recall("seen");
-  #rounds = h("ol.history", { tabindex: 0, "aria-label": words.history(), hidden: true });
+  #rounds = h("ol.history", { "aria-label": words.history(), hidden: true });
+  #more = h("button.button.small", { type: "button", hidden: true, onclick: () => this.#unfold() });
+  #unfolded = false;
   #nothing = h("p.hint", {}, words.noHistory());
   #news = new Feed({ "aria-live": "polite" });
   #lines = new Feed({ role: "log", tabindex: 0, "aria-label": words.conversation() });
 
-  full = h("section.card", {}, h("h2.eyebrow", {}, words.history()), this.#nothing, this.#rounds);
+  full = h("section.card", {}, [
+    h("h2.eyebrow", {}, words.history()),
+    this.#nothing,
+    this.#rounds,
+    this.#more,
+  ]);
   recent = h("section.recent", {}, h("h2.eyebrow", {}, words.recent()), this.#news.node);
   talk = h("section.card", {}, this.#lines.node);
 
@@ -33,6 +41,7 @@ export class History {
     for (const entry of restart ? [...kept, ...entries] : entries) this.#append(entry);
     this.#rounds.hidden = this.entries.length === 0;
     this.#nothing.hidden = !this.#rounds.hidden;
+    this.#fold();
   }
 
   /** What has been told so far is no longer news. */
@@ -52,6 +61,18 @@ export class History {
     this.talk.hidden = lines.length === 0;
     this.#news.show(news);
     this.#lines.show(lines);
+  }
+
+  #unfold() {
+    this.#unfolded = !this.#unfolded;
+    this.#fold();
+  }
+
+  #fold() {
+    const earlier = [...this.#rounds.children].slice(LATEST_ROUNDS);
+    for (const round of earlier) round.hidden = !this.#unfolded;
+    this.#more.hidden = earlier.length === 0;
+    write(this.#more, this.#unfolded ? words.latestOnly() : words.earlier(earlier.length));
   }
 
   // A new tab does not know when the last answer was, so it shows the latest round.

@@ -11,6 +11,7 @@ export class Link {
   #page;
   #socket = null;
   #unsettled = new Map();
+  #unsent = [];
   #failures = 0;
   #ended = false;
   #ping;
@@ -21,6 +22,7 @@ export class Link {
     this.#page = page;
     // A device that slept may hold a dead socket and a stopped countdown: a new view mends both.
     document.addEventListener("visibilitychange", () => document.hidden || this.#connect());
+    document.addEventListener("resume", () => this.#connect());
     addEventListener("online", () => this.#connect());
     this.#connect();
   }
@@ -29,6 +31,12 @@ export class Link {
   send(key, frame) {
     this.#unsettled.set(key, frame);
     this.#transmit(frame);
+  }
+
+  /** For a frame that gets no reply: send it as soon as there is a socket. */
+  sendOnce(frame) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#transmit(frame);
+    else this.#unsent.push(frame);
   }
 
   settle(key) {
@@ -47,6 +55,7 @@ export class Link {
     this.#socket = socket;
     this.#watch();
     socket.onopen = () => {
+      this.#unsent.splice(0).forEach((frame) => this.#transmit(frame));
       this.#unsettled.forEach((frame) => this.#transmit(frame));
       this.#pingLater();
     };
@@ -84,6 +93,7 @@ export class Link {
 
   #end() {
     this.#ended = true;
+    this.#unsettled.clear();
     this.#hangUp();
     this.#page.onState("unknown");
   }

@@ -1,20 +1,38 @@
 // The participant's page starts here: it joins the socket to what is drawn.
 
+import { hush } from "./alerts.js";
 import { fill } from "./dom.js";
 import { Link } from "./link.js";
+import { forgetAll } from "./memory.js";
 import { LEAVABLE, Page } from "./page.js";
 import { unknownLink } from "./screens/notices.js";
+import { watchSignals } from "./signals.js";
 
 const root = document.getElementById("page");
+// Built from the first view, which says in what language.
+let page = null;
 
-const page = new Page(root, {
-  answer: (ask, value) => link.send(ask, { type: "answer", ask, value }),
-  back: () => link.send("back", { type: "back" }),
-  withdraw: () => link.send("withdraw", { type: "withdraw" }),
-});
+function build(language) {
+  if (language) document.documentElement.lang = language;
+  return new Page(root, {
+    answer: (ask, value) => link.send(ask, { type: "answer", ask, value }),
+    back: () => link.send("back", { type: "back" }),
+    withdraw: () => link.send("withdraw", { type: "withdraw" }),
+  });
+}
+
+/** The link is dead, or its person was moved. Whoever sits here next must find nothing of theirs. */
+function clear() {
+  page?.asks.clear();
+  page = null;
+  forgetAll();
+  hush();
+  fill(root, unknownLink());
+}
 
 const HANDLERS = {
   view(changes) {
+    page ??= build(changes.language);
     page.update(changes);
     if (!page.view.away) link.settle("back");
     if (!LEAVABLE.includes(page.view.stage)) link.settle("withdraw");
@@ -30,10 +48,12 @@ const HANDLERS = {
 };
 
 const link = new Link({
-  since: () => page.history.entries.length,
+  since: () => page?.history.entries.length ?? 0,
   onFrame: ({ type, ...frame }) => HANDLERS[type]?.(frame),
-  onState(state) {
-    if (state === "unknown") fill(root, unknownLink());
-    else page.connection(state === "down");
-  },
+  onState: (state) => (state === "unknown" ? clear() : page?.connection(state === "down")),
 });
+
+watchSignals(
+  () => page?.view ?? {},
+  (frame) => link.sendOnce(frame),
+);

@@ -11,6 +11,15 @@ export function recall(key) {
   }
 }
 
+export function forgetAll() {
+  try {
+    const own = Object.keys(sessionStorage).filter((key) => key.startsWith(named("")));
+    for (const key of own) sessionStorage.removeItem(key);
+  } catch {
+    // Blocked, so nothing was kept.
+  }
+}
+
 /** Remembering `null` forgets. */
 export function remember(key, value) {
   try {

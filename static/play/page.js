@@ -1,4 +1,4 @@
-import { announce, chime, flagTab } from "./alerts.js";
+import { alertTo, announce } from "./alerts.js";
 import { Asks } from "./asks.js";
 import { leaveDialog, rulesDialog } from "./dialogs.js";
 import { fill, h, present, redraw, write } from "./dom.js";
@@ -6,11 +6,25 @@ import { History } from "./history.js";
 import { drawMessages } from "./messages/index.js";
 import { progress, steps } from "./place.js";
 import { earnings } from "./screens/exit.js";
+import { Inbox } from "./screens/inbox.js";
 import { Lobby } from "./screens/lobby.js";
-import { awayBanner, pausedBanner, reconnecting, waiting } from "./screens/notices.js";
+import { awayBanner, pausedBanner, reconnecting } from "./screens/notices.js";
+import { Wait } from "./screens/wait.js";
 import { words } from "./words.js";
 
-export const LEAVABLE = ["instructions", "quiz", "lobby", "play"];
+export const LEAVABLE = ["instructions", "quiz", "lobby", "play", "survey"];
+// After this long, a person may have looked elsewhere.
+const LONG_WAIT_MS = 8000;
+
+/** Whether the person is in a society, where instructions, quizzes and surveys can also come. */
+const isSeated = ({ stage, you }) =>
+  stage === "play" || (Boolean(you) && LEAVABLE.includes(stage));
+
+/** A society pins who is playing before its game pins anything, as notes or as a table. */
+function splitPins(pins) {
+  const end = pins.findIndex(({ kind }, index) => kind !== "note" && (index || kind !== "rows"));
+  return end < 0 ? [pins, []] : [pins.slice(0, end), pins.slice(end)];
+}
 
 /** The whole page. It merges the server's view frames, and lays out the parts for each stage. */
 export class Page {
@@ -21,14 +35,18 @@ export class Page {
   #you = h("span.badge.you", { hidden: true });
   #link = h("div.link-state", { role: "status" });
   #where = h("div.where");
+  #disclosure = h("section.disclosure", { "aria-label": words.disclosure(), "aria-live": "polite" });
+  #inbox = new Inbox(() => this.#refocus());
   #banners = h("div.stack", { role: "alert" });
   #pins = h("section.card.stack.pins", { "aria-label": words.pins() });
   #side = h("div.stack.side", {}, this.#pins, this.history.full);
-  #waiting = h("section.card.centred.waiting", { tabindex: -1 });
+  #waiting = new Wait("waiting", () => this.#leave.open());
+  #lobby = new Lobby(() => this.#leave.open());
   #exit = h("section.card.stack.exit", { tabindex: -1, "aria-label": words.earnings() });
-  #lobby = new Lobby();
+  #screens = [this.#waiting.node, this.#lobby.node, this.#exit];
   #rules = rulesDialog();
   #down = false;
+  #idleSince = null;
   #leave;
   #back;
   #main;
@@ -38,12 +56,11 @@ export class Page {
     this.#back = back;
     this.#leave = leaveDialog(withdraw);
     const news = [this.#banners, this.asks.notice, this.history.recent, this.history.talk];
-    const screens = [this.asks.node, this.#waiting, this.#lobby.node, this.#exit];
     this.#main = h(
       "main.layout.stack",
       {},
-      this.#where,
-      h("div.stack", {}, news, screens),
+      [this.#inbox.node, this.#where, this.#disclosure],
+      h("div.stack", {}, news, this.asks.node, this.#screens),
       this.#side,
     );
     const bar = h("div", {}, h("span.mark"), this.#title, this.#you, this.#rules.opener);
@@ -67,56 +84,77 @@ export class Page {
     if (history) this.history.add(history);
 
     // Times count from the frame that brought them, so an unchanged key must not set them again.
-    this.asks.pause(view.paused);
-    this.#lobby.clock.pause(view.paused);
+    for (const wait of [this.#lobby, this.#waiting]) wait.clock.pause(view.paused);
     if (changes.lobby) this.#lobby.update(changes.lobby);
+    if ("waiting" in changes) this.#waiting.time(changes.waiting);
     const opened = changes.asks && this.asks.update(view);
+    // Before seating nobody is timed, and the server takes answers during a pause.
+    this.asks.pause(Boolean(view.paused) && isSeated(view));
     this.asks.follow(view.pins);
     this.#draw();
 
     if (opened) this.asks.introduce(opened);
-    if (before.stage === "lobby" && view.stage !== "lobby") {
-      chime();
-      flagTab(words.waitOver());
-    }
+    if (this.#waitEnded(before)) alertTo(words.waitOver());
+    if (changes.messages) this.#inbox.update(changes.messages);
+    this.#drawRules();
+  }
+
+  #waitEnded(before) {
+    const { stage, asks, paused, exit } = this.view;
+    const idle = !exit && (paused || asks.length === 0);
+    const long = this.#idleSince !== null && performance.now() - this.#idleSince > LONG_WAIT_MS;
+    this.#idleSince = idle ? (this.#idleSince ?? performance.now()) : null;
+    return (before.stage === "lobby" && stage !== "lobby") || (long && !idle);
   }
 
   #draw() {
-    const { stage, place, title, you, instructions, pins, paused, away, lobby, exit } = this.view;
+    const { stage, place, title, you, pins, paused, away, lobby, exit } = this.view;
     const playing = stage === "play";
-    const seated = playing && you;
+    const seated = isSeated(this.view);
     this.#main.dataset.stage = stage ?? "";
     this.#main.classList.toggle("playing", playing);
-    write(this.#title, (playing && title) || this.#study);
-    this.#you.hidden = !seated;
+    write(this.#title, (seated && title) || this.#study);
+    this.#you.hidden = !(seated && you);
     redraw(this.#you, you, () => [h("span.unseen", {}, words.youAre()), you]);
-    redraw(this.#where, playing ? place : stage, playing ? progress : steps);
-    redraw(this.#banners, [paused, away, stage], () =>
-      exit ? [] : [paused && pausedBanner(), away && playing && awayBanner(this.#back)],
-    );
+    redraw(this.#where, playing ? place : seated ? "play" : stage, playing ? progress : steps);
+    redraw(this.#banners, [paused, away, seated, exit], () => [
+      paused && !exit && pausedBanner(seated && (() => this.#leave.open())),
+      away && seated && awayBanner(this.#back),
+    ]);
+    const [disclosure, others] = splitPins(seated ? pins : []);
+    redraw(this.#disclosure, disclosure, drawMessages);
+    redraw(this.#pins, others, drawMessages);
     this.#side.hidden = !playing;
-    redraw(this.#pins, pins, drawMessages);
     this.history.draw(place, playing);
     if (exit) this.history.recent.hidden = true;
-    this.#rules.update(
-      ["quiz", "lobby", "play"].includes(stage) ? instructions : "",
-      !this.asks.empty,
-    );
     this.#leave.update(LEAVABLE.includes(stage));
 
-    redraw(this.#waiting, playing, waiting);
+    write(this.#waiting.heading, playing ? words.waiting() : words.moment());
+    write(this.#waiting.help, playing ? words.waitingHelp() : "");
+    this.#waiting.wayOut.hidden = !playing || paused;
     redraw(this.#exit, exit, () => exit && earnings(exit));
-    const idle = this.asks.empty && (lobby ? this.#lobby.node : this.#waiting);
+    const idle = this.asks.empty && (lobby ? this.#lobby : this.#waiting).node;
     this.#show(exit ? this.#exit : idle);
+  }
+
+  #drawRules() {
+    const { stage, instructions, asks } = this.view;
+    const timed = asks.some((ask) => ask.seconds !== null);
+    const behind = this.#inbox.unread ? words.message() : timed ? words.yourTurn() : "";
+    this.#rules.update(["quiz", "lobby", "play"].includes(stage) ? instructions : "", behind);
   }
 
   /** Show one of the screens that stand in for an ask, and catch a focus that has been dropped. */
   #show(screen) {
     const appeared = screen && screen.hidden;
-    const screens = [this.#waiting, this.#lobby.node, this.#exit];
     const focus = document.activeElement;
-    const dropped = focus === document.body || screens.some((other) => other.contains(focus));
-    for (const other of screens) other.hidden = other !== screen;
+    const dropped = focus === document.body || this.#screens.some((each) => each.contains(focus));
+    for (const other of this.#screens) other.hidden = other !== screen;
     if (appeared && (dropped || screen === this.#exit)) present(screen);
+  }
+
+  #refocus() {
+    this.#drawRules();
+    present(this.#screens.find((screen) => !screen.hidden) ?? this.asks.node.firstChild);
   }
 }

@@ -45,9 +45,8 @@ async def test_a_pause_stops_the_countdown_and_the_lock(script):
     page = script.page
     await page.clock.install()
     await script.start(asks=[ask("a", NUMBER, seconds_left=42, locked_for=20)], paused=True)
-    await page.get_by_role("textbox").fill("1")
+    await expect(page.get_by_role("textbox")).to_be_disabled()
     await page.clock.run_for(10_000)
-    await page.keyboard.press("Enter")
     await expect(page.get_by_role("timer")).to_have_text("0:42, paused")
     await expect(page.get_by_text("You can answer in 20 s.")).to_be_visible()
     await look(page, "paused")

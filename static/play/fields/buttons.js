@@ -8,12 +8,13 @@ export function proceed({ prompt }, { nested }) {
 }
 
 /** Both answers look alike, so that neither is suggested. */
-export function boolean({ prompt, yes = words.yes(), no = words.no() }, { send, nested }) {
+export function boolean({ prompt, yes = words.yes(), no = words.no() }, context) {
+  const { send, nested, checklist } = context;
   const options = [
     [true, yes],
     [false, no],
   ];
-  if (nested) return radios(prompt, options);
+  if (nested) return radios(prompt, options, checklist ? "div.segments" : undefined);
   const id = newId();
   const button = ([value, label]) =>
     h(

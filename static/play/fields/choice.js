@@ -5,13 +5,13 @@ import { words } from "../words.js";
 export const choice = ({ prompt, options }) => radios(prompt, inOrder(options));
 
 /** One of `options`, which are [value, label] pairs. None is chosen at first. */
-export function radios(prompt, options) {
+export function radios(prompt, options, layout = "div.options") {
   const name = newId();
   const inputs = options.map(() => h("input", { type: "radio", name }));
   const labels = options.map(([, label], index) => h("label.option", {}, inputs[index], label));
   const read = () => options.find((_, index) => inputs[index].checked)?.[0] ?? null;
   return {
-    node: h("fieldset", {}, h("legend.prompt", {}, prompt), h("div.options", {}, labels)),
+    node: h("fieldset", {}, h("legend.prompt", {}, prompt), h(layout, {}, labels)),
     read,
     write: (draft) =>
       options.forEach(([value], index) => (inputs[index].checked = value === draft)),

@@ -3,10 +3,11 @@ import { inOrder } from "../frames.js";
 import { words } from "../words.js";
 
 export function form({ prompt, fields }, context) {
-  const inner = { ...context, nested: true };
+  const checklist = Object.values(fields).every(({ kind }) => kind === "boolean");
+  const inner = { ...context, nested: true, checklist };
   const parts = inOrder(fields).map(([key, field]) => [key, context.draw(field, inner), field]);
   const list = h(
-    "div.stack.parts",
+    checklist ? "div.parts.checklist" : "div.stack.parts",
     {},
     parts.map(([, part]) => part.node),
   );

@@ -5,6 +5,8 @@
 //   send(value)       answer with this value
 //   live              the ask is re-issued after each answer, as in a chat
 //   nested            the field is part of a form
+//   checklist         that form has only yes-or-no fields, so each gets one line
+//   survey            the ask is a survey, where a short range of integers is a scale
 //   draw(field, ctx)  the widget for another field
 // The widget:
 //   node              what to show; it fires a bubbling "input" event when its value changes
@@ -12,6 +14,7 @@
 //   write(value)      show a draft
 //   missing()         optional: why there is nothing to send yet
 //   blame(message)    optional: mark the control that is wrong, and return the message to show
+//   finish(value, ask)  optional: the value for the ask that it goes to, which may be a later one
 //   actions           optional: buttons in place of "Confirm"
 
 import { h } from "../dom.js";

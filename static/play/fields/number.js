@@ -1,16 +1,19 @@
 // Integers and amounts. Nothing is filled in at first, since a starting value would anchor people.
 
 import { h, newId, write } from "../dom.js";
-import { percent, readNumber, rounded, tidy } from "../numbers.js";
+import { percent, readNumber, rounded, tidy, typeable } from "../numbers.js";
 import { words } from "../words.js";
+import { radios } from "./choice.js";
 import { blaming, fixed, submitButton } from "./parts.js";
 
 const SLIDER_STOPS = 100;
+const LONGEST_SCALE = 11;
 const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
-export function number(field, { nested }) {
+export function number(field, { nested, survey }) {
   const range = new Range(field);
   if (!range.span) return onlyValue(field);
+  if (survey && range.whole && range.span < LONGEST_SCALE) return scale(field, range);
 
   const hint = h("p.hint", { id: newId() }, range.description);
   const box = h("input", {
@@ -22,7 +25,7 @@ export function number(field, { nested }) {
     "aria-describedby": hint.id,
   });
   const choose = (share) => {
-    box.value = range.at(share);
+    box.value = typeable(range.at(share));
     box.dispatchEvent(new Event("input", { bubbles: true }));
   };
   const bar = slider(field, range, choose);
@@ -82,6 +85,12 @@ class Range {
 function onlyValue({ prompt, low }) {
   const node = h("div", {}, h("p.prompt", {}, prompt), h("p.hint", {}, words.onlyValue(tidy(low))));
   return fixed(String(low), node, [submitButton(words.continueWith(tidy(low)))]);
+}
+
+function scale({ prompt }, { low, span }) {
+  const points = Array.from({ length: span + 1 }, (_, step) => low + step);
+  const options = points.map((point) => [String(point), tidy(point)]);
+  return radios(prompt, options, "div.segments");
 }
 
 function slider(field, range, choose) {

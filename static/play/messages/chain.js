@@ -22,10 +22,9 @@ export function chain({ title, links }) {
 }
 
 function player(name, attributes = {}) {
-  const label = name
-    .replace(/\s*\(.*\)$/, "")
-    .split(" ")
-    .at(-1);
+  // "Player 3 (bot)" and "玩家3（机器人）" both give "3".
+  const plain = name.replace(/\s*[(（].*$/, "");
+  const label = plain.match(/\b[A-Z\d]+\b/)?.[0] ?? plain.split(" ").at(-1);
   return h(
     name === words.you() ? "span.player.own" : "span.player",
     attributes,

@@ -20,7 +20,7 @@ export function rows({ title, columns, rows }) {
       cells.map((cell) => h("td.number", {}, cell)),
     );
   const table = h(
-    "table",
+    width === 1 ? "table.pairs" : "table",
     {},
     h("caption", {}, title),
     columns.length > 0 && h("thead", {}, h("tr", {}, names.map(column))),

@@ -1,33 +1,25 @@
-import { Clock, TICK_MS } from "../countdown.js";
-import { h, marks, redraw, write } from "../dom.js";
+import { marks, redraw, write } from "../dom.js";
 import { words } from "../words.js";
+import { Wait } from "./wait.js";
 
 const MOST_SEATS = 48;
 
-export class Lobby {
-  clock = new Clock(words.longestWait);
-  #seats = h("div");
-  #count = h("p", { role: "status" });
-  node = h(
-    "section.card.centred.lobby",
-    { tabindex: -1, "aria-label": words.lobby() },
-    this.#seats,
-    h("h2", {}, words.lobby()),
-    this.#count,
-    this.clock.node,
-    h("p.hint", {}, words.lobbyHelp()),
-  );
-
-  constructor() {
-    setInterval(() => this.clock.draw(), TICK_MS);
+export class Lobby extends Wait {
+  constructor(leave) {
+    super("lobby", leave);
+    write(this.help, words.lobbyHelp());
   }
 
-  update({ present, needed, seconds, seconds_left: left }) {
-    const seats = () => needed <= MOST_SEATS && marks("div.seats", present, needed);
-    redraw(this.#seats, [present, needed], seats);
-    write(this.#count, words.present(present, needed));
-    this.clock.total = seconds;
-    this.clock.set(left);
-    this.clock.draw();
+  /** The counts are null where they would give a treatment away. */
+  update({ present, needed, held, ...timer }) {
+    // In a lab, more may be here than the next society needs.
+    const counted = needed != null && !held;
+    const here = Math.min(present, needed);
+    redraw(this.picture, counted && [here, needed], () =>
+      counted && needed <= MOST_SEATS ? marks("div.seats", here, needed) : marks("div.pulse", 0, 3),
+    );
+    write(this.heading, held ? words.held() : words.lobby());
+    write(this.status, counted ? words.present(here, needed) : "");
+    this.time(held ? null : timer);
   }
 }

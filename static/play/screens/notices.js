@@ -1,21 +1,17 @@
-import { h, marks } from "../dom.js";
+import { h } from "../dom.js";
 import { words } from "../words.js";
 
 export const reconnecting = () => h("p", {}, h("span.spinner"), words.reconnecting());
 
-export const pausedBanner = () => h("p.banner", {}, words.paused());
+export const wayOut = (leave) =>
+  h("button.button.quiet", { type: "button", onclick: leave }, words.stopWaiting());
+
+export const pausedBanner = (leave) =>
+  h("div.banner", {}, h("p", {}, words.paused()), leave && wayOut(leave));
 
 export function awayBanner(back) {
   const button = h("button.button.primary.large", { type: "button", onclick: back }, words.back());
   return h("div.banner", {}, h("p", {}, words.away()), button);
-}
-
-export function waiting(playing) {
-  return [
-    marks("div.pulse", 0, 3),
-    h("h2", {}, playing ? words.waiting() : words.moment()),
-    playing && h("p.hint", {}, words.waitingHelp()),
-  ];
 }
 
 export function unknownLink() {

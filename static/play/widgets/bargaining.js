@@ -43,9 +43,6 @@ export function move(ask, context) {
     return node;
   }
 
-  // The offer on screen may be newer than the ask. To offer its split back is to accept it.
-  const isAsked = (counts) => KINDS.every((kind) => ask.facts.offered?.[kind] === counts[kind]);
-
   function setUnsent(value) {
     unsent = value;
     chosen ||= value;
@@ -70,8 +67,12 @@ export function move(ask, context) {
     actions: Object.values(buttons),
     read() {
       const { action, counts } = pressed;
-      const sent = counts && !isAsked(counts) ? "offer" : action;
-      return { message: message.read(), action: sent, ...(counts ?? take?.read()) };
+      return { message: message.read(), action, ...(counts ?? take?.read()) };
+    },
+    // The offer that was on screen may not be the ask's. To offer its split back is to accept it.
+    finish(value, { facts: { offered } }) {
+      const asked = KINDS.every((kind) => offered?.[kind] === value[kind]);
+      return value.action === "accept" && !asked ? { ...value, action: "offer" } : value;
     },
     write(draft) {
       message.write(draft?.message ?? null);
