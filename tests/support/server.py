@@ -24,7 +24,9 @@ def free_port():
 
 def clean_environment():
     """No real key or endpoint reaches a test."""
-    return {name: value for name, value in os.environ.items() if not name.endswith(_KEYS)}
+    kept = {name: value for name, value in os.environ.items() if not name.endswith(_KEYS)}
+    # Hundreds of commands are started, and each would compile the project again.
+    return kept | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def read_tables(folder):

@@ -1,0 +1,161 @@
+"""Twelve clients play the example study, and one of them vanishes."""
+
+import asyncio
+import re
+import shutil
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from tests.support.people import finish, knowing_the_rules, reach, study, take_part, until
+from tests.support.providers import StandIn
+from tests.support.server import Torbel
+from torbel.client import join
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+STEPS = [
+    "consent",
+    "instructions",
+    "quiz",
+    "lobby",
+    "strategy",
+    "donation",
+    "contribution",
+    "survey",
+    "guess",
+    "debrief",
+]
+IN_A_GAME = ("strategy", "donation", "contribution")
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with (
+        StandIn() as provider,
+        Torbel(tmp_path_factory.mktemp("lab"), **provider.environment()) as server,
+    ):
+        for file in EXAMPLES.glob("*.md"):
+            shutil.copy(file, server.folder)
+        yield server
+    assert "Traceback" not in server.log
+
+
+def example(lab, policy, seed):
+    """The shipped study, with fewer rounds and short time limits. Its models are stand-ins."""
+    toml = (EXAMPLES / "people-among-models.toml").read_text()
+    waits = "lobby_seconds = 12\npace_seconds = 0.01\ndropout_after = 1"
+    for old, new in (
+        ('dropout = "default"', f'dropout = "{policy}"\n{waits}'),
+        (r"seconds = 45", "seconds = 4"),
+        (r"rounds = \d+", "rounds = 2"),
+        ("generations = 2", "generations = 1\nplays = 1"),
+        ('game = "survey"', 'game = "survey"\nseconds = 2\nmodels = false'),
+        ("seed = 7", f"seed = {seed}"),
+    ):
+        toml, changes = re.subn(old, new, toml)
+        assert changes
+    path = lab.folder / f"{policy}-{seed}.toml"
+    path.write_text(toml)
+    return path
+
+
+async def vanish_at(lab, policy, step):
+    """Whoever first reaches the step closes their page for good."""
+    path = example(lab, policy, seed=STEPS.index(step))
+    opened = await asyncio.to_thread(lab.json, "open", path, "--test")
+    knows, gone = knowing_the_rules(path), []
+
+    async def play(id):
+        async with join(f"{opened['join_url']}?id={id}") as me:
+            answering = asyncio.create_task(answer(me, id))
+            await until(
+                lambda: answering.done() or (me.view["stage"] == step == "lobby" and not gone), 240
+            )
+            if not answering.done():
+                gone.append(id)
+                return answering.cancel()
+            return answering.result()
+
+    async def answer(me, id):
+        async for ask in me:
+            if ask.name == step and not gone:
+                return gone.append(id)
+            # A busy test machine may miss a short deadline. That must strand nobody either.
+            await asyncio.gather(me.answer(ask, knows(ask)), return_exceptions=True)
+        return me.view["exit"]
+
+    exits = await asyncio.gather(*(play(f"p{n}") for n in range(12)))
+    return opened["session"], gone, [page for page in exits if isinstance(page, dict)]
+
+
+@pytest.mark.parametrize("policy", ["default", "substitute", "end"])
+async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, policy):
+    async def in_turn(number, step):
+        await asyncio.sleep(number * 3)
+        return await vanish_at(lab, policy, step)
+
+    results = await asyncio.gather(*(in_turn(number, step) for number, step in enumerate(STEPS)))
+    for step, (session, gone, exits) in zip(STEPS, results, strict=True):
+        assert (len(gone), len(exits)) == (1, 11), step
+        assert all(page["lines"][0][1] == "£8.00" for page in exits), step
+        paid = lab.sql(
+            "SELECT external_id FROM payments_ledgerentry JOIN participants_identity "
+            "USING (participant_id) WHERE session_id = ? AND kind = 'base'",
+            session,
+        )
+        assert {id for (id,) in paid} >= {f"p{n}" for n in range(12)} - set(gone), step
+        assert len(paid) == len(set(paid))
+        if step in IN_A_GAME:
+            early = [page for page in exits if "had to end early" in page["text"]]
+            assert bool(early) == (policy == "end"), step
+            assert (gone[0],) in paid
+
+
+PART = 'game = "public_goods"\nrounds = 6\nseconds = 2\nshuffle_labels = false'
+
+
+async def test_a_substitute_plays_until_the_person_comes_back(lab):
+    people = 'dropout = "substitute"\nsubstitute = "cooperator"\ndropout_after = 1'
+    session, url = lab.open(study("human = 2, defector = 2", PART, people=people))
+    async with join(f"{url}?id=stays") as stays:
+        async with join(f"{url}?id=leaves") as leaves:
+            ask, _ = await asyncio.gather(
+                reach(stays, "contribution"), reach(leaves, "contribution")
+            )
+        for _ in range(2):
+            await stays.answer(ask, 1)
+            ask = await reach(stays, "contribution")
+        assert f"{leaves.view['you']} (bot)" in str(stays.history[-3:])
+        async with join(f"{url}?id=leaves") as back:
+            await stays.answer(ask, 1)
+            await asyncio.gather(finish(stays), finish(back))
+    assert back.outcome == "completed"
+    seat = leaves.view["you"].split()[-1]
+    rows = [
+        (r["agent"], r["source"]) for r in lab.export(session)["decisions"] if r["seat"] == seat
+    ]
+    assert rows == [
+        ("human", "timeout"),
+        *[("cooperator", "substitute")] * 2,
+        *[("human", "human")] * 3,
+    ]
+
+
+async def test_ending_a_society_pays_those_who_stayed_for_the_part_not_played(lab):
+    session, url = lab.open(study("human = 2, defector = 2", PART, people='dropout = "end"'))
+
+    def keep_all(ask):
+        return 0 if ask.name == "contribution" else True
+
+    staying = asyncio.create_task(take_part(url, "stays", keep_all))
+    async with join(f"{url}?id=leaves") as me:
+        await me.answer(await reach(me, "contribution"), 0)
+    await staying
+    rows = {row["external_id"]: row for row in lab.export(session)["payments"]}
+    earned = 3 * 20 * Decimal("0.013")  # One round played, and two missed.
+    assert (rows["leaves"]["outcome"], Decimal(rows["leaves"]["bonus"])) == ("dropped", earned)
+    assert (rows["stays"]["outcome"], Decimal(rows["stays"]["bonus"])) == (
+        "completed",
+        earned + Decimal("1.50"),
+    )
