@@ -12,7 +12,11 @@ class Command(base.Command):
     help = "Start the server, with its embedded worker."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 admits other computers")
+        parser.add_argument(
+            "--host",
+            default="127.0.0.1",
+            help="0.0.0.0 admits other computers, at the address in TORBEL_URL",
+        )
         parser.add_argument("--port", type=base.port, default=8000)
 
     def run(self, options: Namespace) -> None:

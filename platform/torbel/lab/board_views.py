@@ -1,0 +1,92 @@
+"""The researcher's pages for a session in a room."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from torbel.console.access import researcher, visible_sessions
+from torbel.lab import steering, wording
+from torbel.lab.board import Board
+from torbel.lab.models import Seat
+from torbel.lab.receipts import receipts_for
+from torbel.lab.room_views import visible_rooms
+from torbel.live.interventions import Refused, intervene
+from torbel.live.models import Session
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def board_page(request: HttpRequest, id: str) -> HttpResponse:
+    session = _find(request, id)
+    if request.method != "POST":
+        return _show(request, "lab/board.html", session)
+    try:
+        _steer(request, session)
+    except Refused as refusal:
+        messages.warning(request, str(refusal))
+    return redirect("lab:board", id)
+
+
+def _steer(request: HttpRequest, session: Session) -> None:
+    user = researcher(request)
+    author = user.get_username()
+
+    def seat(field: str = "seat") -> Seat:
+        return get_object_or_404(Seat, room__session=session, label=request.POST.get(field))
+
+    match action := request.POST.get("action"):
+        case "put":
+            if not (room := request.POST.get("room", "")).isdecimal():
+                raise BadRequest("Say which room.")
+            steering.put_in_room(get_object_or_404(visible_rooms(user), pk=room), session)
+        case "start" | "start_and_wait":
+            steering.start(session, author, wait_for_more=action == "start_and_wait")
+        case "pause" | "resume":
+            intervene(session, action, author)
+        case "no_show":
+            steering.mark_no_show(session, seat(), author)
+        case "clear":
+            steering.clear_seat(session, seat())
+        case "move":
+            steering.move(session, seat(), seat("to"), author)
+        case _:
+            raise BadRequest("There is no such action.")
+
+
+@never_cache
+@login_required
+@require_safe
+def part(request: HttpRequest, id: str, template: str) -> HttpResponse:
+    """The board's live part, or a page that confirms one of its actions."""
+    return _show(request, template, _find(request, id))
+
+
+@never_cache
+@login_required
+@require_safe
+def receipts(request: HttpRequest, id: str) -> HttpResponse:
+    session = _find(request, id)
+    board = Board(session)
+    language = wording.language_of(session)
+    context = {
+        "session": session,
+        "receipts": receipts_for(session, language),
+        "unfinished": board.playing + len(board.unseated),
+        "words": wording.for_receipt(language),
+        "receipt_language": language,
+    }
+    return render(request, "lab/receipts.html", context)
+
+
+def _find(request: HttpRequest, id: str) -> Session:
+    return get_object_or_404(visible_sessions(researcher(request)), pk=id, batch=False)
+
+
+def _show(request: HttpRequest, template: str, session: Session) -> HttpResponse:
+    rooms = visible_rooms(researcher(request))
+    return render(request, template, {"session": session, "board": Board(session), "rooms": rooms})

@@ -1,0 +1,79 @@
+import time
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from torbel.lab.labels import LONGEST_LABEL
+from torbel.live.models import Session, unguessable
+from torbel.participants.models import Participant
+
+# A seat's page reports every second or two.
+CONNECTED_SECONDS = 6
+
+
+class Room(models.Model):
+    name = models.CharField(max_length=100)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="rooms")
+    session = models.OneToOneField(Session, models.SET_NULL, null=True, related_name="room")
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Seat(models.Model):
+    """A desk in a room. Its link stays the same from one session to the next."""
+
+    room = models.ForeignKey(Room, models.CASCADE, related_name="seats")
+    label = models.CharField(max_length=LONGEST_LABEL)
+    secret = models.CharField(max_length=32, unique=True, default=unguessable)
+    # Unix time at which its page last reported, while it showed no participant.
+    seen = models.FloatField(default=0)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["room", "label"], name="one_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def path(self) -> str:
+        return reverse("lab:seat", args=[self.secret])
+
+    @property
+    def url(self) -> str:
+        return f"{settings.TORBEL_URL}{self.path}"
+
+    @property
+    def connected(self) -> bool:
+        return time.time() - self.seen < CONNECTED_SECONDS
+
+
+class Sitting(models.Model):
+    """Who has a seat in one session. With no participant, the seat is out of use."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="sittings")
+    # None once the seat has been given up. The label stays, for the receipt.
+    seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="sittings")
+    label = models.CharField(max_length=LONGEST_LABEL)
+    participant = models.OneToOneField(
+        Participant, models.PROTECT, null=True, related_name="sitting"
+    )
+    # The cookie of the one browser that shows their page. Empty just after a move.
+    browser = models.CharField(max_length=32, blank=True)
+    no_show = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "seat"], name="one_sitting")]
+
+    def __str__(self) -> str:
+        return f"sitting at {self.label}"
+
+    @property
+    def consented(self) -> bool:
+        """Until then, there may be nobody at the computer."""
+        return bool(self.participant and self.participant.log.summary.get("consented"))

@@ -1,0 +1,109 @@
+"""The researcher's pages for rooms."""
+
+import csv
+from urllib.parse import urlsplit
+
+import segno
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import BadRequest
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from torbel.console.access import researcher, visible_sessions
+from torbel.lab.addresses import only_this_computer
+from torbel.lab.forms import RoomForm
+from torbel.lab.models import Room
+from torbel.lab.steering import put_in_room
+from torbel.live.interventions import Refused
+from torbel.live.models import unguessable
+
+
+def visible_rooms(user: User) -> QuerySet[Room]:
+    return Room.objects.all() if user.is_superuser else Room.objects.filter(owner=user)
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def room_list(request: HttpRequest) -> HttpResponse:
+    user = researcher(request)
+    form = RoomForm(request.POST, request.FILES) if request.method == "POST" else RoomForm()
+    if form.is_valid():
+        return redirect("lab:room", form.save(user).pk)
+    rooms = visible_rooms(user).annotate(size=Count("seats")).order_by("name", "pk")
+    return render(request, "lab/rooms.html", {"rooms": rooms, "form": form})
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def room_page(request: HttpRequest, id: int) -> HttpResponse:
+    room = _find(request, id)
+    if request.method == "POST":
+        try:
+            return _change(request, room)
+        except Refused as refusal:
+            messages.warning(request, str(refusal))
+            return redirect("lab:room", id)
+    sessions = visible_sessions(researcher(request)).defer("design")
+    context = {
+        "room": room,
+        "current": sessions.filter(room=room).first(),
+        "choices": sessions.filter(batch=False, full=False, room=None).order_by("-created"),
+        "local_only": only_this_computer(urlsplit(settings.TORBEL_URL).hostname or ""),
+    }
+    return render(request, "lab/room.html", context)
+
+
+def _change(request: HttpRequest, room: Room) -> HttpResponse:
+    match request.POST.get("action"):
+        case "put":
+            sessions = visible_sessions(researcher(request))
+            session = get_object_or_404(sessions, pk=request.POST.get("session"))
+            put_in_room(room, session)
+            return redirect("lab:board", session.pk)
+        case "clear":
+            put_in_room(room, None)
+        case "renew" | "delete" if room.session_id:
+            raise Refused("Clear the room first.")
+        case "renew":
+            seat = get_object_or_404(room.seats, label=request.POST.get("seat"))
+            room.seats.filter(pk=seat.pk).update(secret=unguessable())
+            messages.info(request, f"Seat {seat} has a new link. The old one no longer works.")
+        case "delete":
+            room.delete()
+            return redirect("lab:rooms")
+        case _:
+            raise BadRequest("The action must be put, clear, renew or delete.")
+    return redirect("lab:room", room.pk)
+
+
+@never_cache
+@login_required
+@require_safe
+def cards(request: HttpRequest, id: int) -> HttpResponse:
+    room = _find(request, id)
+    codes = [(seat, segno.make_qr(seat.url, error="m").svg_data_uri()) for seat in room.seats.all()]
+    return render(request, "lab/cards.html", {"room": room, "codes": codes})
+
+
+@never_cache
+@login_required
+@require_safe
+def links(request: HttpRequest, id: int) -> HttpResponse:
+    seats = _find(request, id).seats.all()
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="room-{id}-links.csv"'
+    # No label can begin as a spreadsheet's formula does.
+    csv.writer(response).writerows([("label", "url"), *((seat.label, seat.url) for seat in seats)])
+    return response
+
+
+def _find(request: HttpRequest, id: int) -> Room:
+    return get_object_or_404(visible_rooms(researcher(request)), pk=id)

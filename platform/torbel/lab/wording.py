@@ -1,0 +1,66 @@
+"""What participants read on a seat's page and on a receipt."""
+
+from django.http import HttpRequest
+from django.utils.translation.trans_real import parse_accept_lang_header
+
+from torbel.engine.language import ENGLISH, catalogue, translate
+from torbel.lab.sitting_down import Showing
+from torbel.live.models import Session
+from torbel.studies.design import Design
+
+_WELCOME = ("Welcome", "Please wait. This page goes on by itself when the study begins.")
+_SCREENS = {
+    Showing.WAITING: _WELCOME,
+    Showing.FREE: _WELCOME,
+    Showing.RESUMABLE: (
+        "This seat is open in another browser",
+        "If it is your seat, you can continue here.",
+    ),
+    Showing.TAKEN: ("This seat is taken", "If it is your seat, please tell the researcher."),
+    Showing.UNUSED: ("This seat is not in use", "Please ask the researcher where to sit."),
+}
+_SEAT = {
+    "seat_word": "Seat",
+    "resume": "Continue here",
+    "offline": "No connection. Trying again.",
+    "needs": "This page needs JavaScript and cookies. Please tell the researcher.",
+}
+_RECEIPT = {
+    "receipt": "Receipt",
+    "seat": "Seat",
+    "amount": "Amount",
+    "study": "Study",
+    "date": "Date",
+    "reference": "Reference",
+    "received": "I have received this amount for taking part.",
+    "name": "Name",
+    "signature": "Signature",
+}
+
+
+def language_of(session: Session) -> str:
+    return Design.model_validate_json(session.design).study.language
+
+
+def language_at(request: HttpRequest, session: Session | None) -> str:
+    """Between sessions there is no study to follow, so the browser's own language counts."""
+    if session:
+        return language_of(session)
+    for tag, _ in parse_accept_lang_header(request.headers.get("Accept-Language", "")):
+        code = tag.partition("-")[0]
+        if code == ENGLISH or (code.isalpha() and catalogue(code, __file__)):
+            return code
+    return ENGLISH
+
+
+def for_seat(showing: Showing, language: str) -> dict[str, str]:
+    heading, text = _SCREENS[showing]
+    return _in(language, _SEAT | {"heading": heading, "text": text}) | {"language": language}
+
+
+def for_receipt(language: str) -> dict[str, str]:
+    return _in(language, _RECEIPT)
+
+
+def _in(language: str, words: dict[str, str]) -> dict[str, str]:
+    return {key: translate(text, language, __file__) for key, text in words.items()}

@@ -1,0 +1,51 @@
+// Keeps a seat's page current: it reports to the server, and loads afresh when the seat changes
+// hands. This is no module, so that it runs before the participant's page opens its socket.
+(() => {
+  const EVERY_MS = 1500;
+  const PATIENCE_MS = 8000;
+  const { watch, version, page } = document.currentScript.dataset;
+
+  // The participant's page looks for its socket under the address shown, which here is the seat's.
+  if (page) {
+    window.WebSocket = class extends WebSocket {
+      constructor(url) {
+        super(String(url).replace(location.pathname, page));
+      }
+    };
+  }
+
+  function show(id, shown) {
+    document.getElementById(id)?.toggleAttribute("hidden", !shown);
+  }
+
+  function loadAfresh() {
+    document.body.hidden = true;
+    try {
+      sessionStorage.clear(); // The last person's drafts.
+    } finally {
+      location.reload();
+    }
+  }
+
+  async function report() {
+    const stop = new AbortController();
+    const timer = setTimeout(() => stop.abort(), PATIENCE_MS);
+    try {
+      const response = await fetch(watch, { method: "POST", signal: stop.signal });
+      if (response.status === 404) return loadAfresh();
+      const now = await response.json();
+      if (now.version !== version) return loadAfresh();
+      show("seat-offline", false);
+      show("seat-cookies", !now.cookies);
+    } catch {
+      show("seat-offline", true);
+    } finally {
+      clearTimeout(timer);
+    }
+    setTimeout(report, EVERY_MS);
+  }
+
+  addEventListener("DOMContentLoaded", report);
+  // Back may bring an earlier person's page out of the browser's memory.
+  addEventListener("pageshow", (event) => event.persisted && loadAfresh());
+})();

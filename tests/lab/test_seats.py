@@ -1,0 +1,133 @@
+import asyncio
+from contextlib import AsyncExitStack
+
+import httpx2
+import pytest
+
+from tests.console.researcher import post, signed_in, words
+from tests.lab.staff import Lab, lab_study
+from tests.support.people import enter_lobby, finish, reach, until
+from torbel.client import JoinError, join
+
+
+def test_a_link_preview_takes_no_seat_and_shows_nobody(server, http):
+    lab = Lab(server, http, 1)
+    lab.open(lab_study())
+    assert httpx2.head(lab.links["1"]).status_code == 200
+    assert "Welcome" in httpx2.get(lab.links["1"]).text
+    assert lab.rows("id", "participants_participant") == []
+    assert lab.shows("1 Not connected Empty")
+
+
+def test_between_sessions_a_seat_speaks_the_browsers_language(server, http):
+    link = Lab(server, http, 1).links["1"]
+    assert "欢迎" in httpx2.get(link, headers={"Accept-Language": "fr, zh-CN;q=0.8"}).text
+
+
+async def test_a_seat_shows_its_person_to_one_browser_and_for_one_session(server, http):
+    lab = Lab(server, http, 1)
+    link, toml = lab.links["1"], lab_study(players="human = 1, cooperator = 3")
+    lab.open(toml)
+    first = lab.session
+    with httpx2.Client() as computer:
+        computer.get(link)
+        computer.post(f"{link}watch")
+        [(token,)] = lab.rows("token", "participants_participant")
+        assert token in computer.get(link).text and token not in httpx2.get(link).text
+        async with join(f"{server.url}/p/{token}/") as me:
+            await enter_lobby(me)
+            await until(lambda: lab.shows("fill 1 of 1"))
+            assert httpx2.post(link).status_code == 409
+            assert "still taking part at seats 1" in lab.say(post(http, lab.room, action="clear"))
+            await asyncio.to_thread(lab.do, "start")
+            await finish(me)
+        assert httpx2.post(link).status_code == 409
+        lab.open(toml)
+        assert token not in computer.get(link).text
+        computer.post(f"{link}watch")
+        [(next_token,)] = lab.rows("token", "participants_participant")
+        assert next_token in computer.get(link).text
+    post(http, lab.room, action="clear")
+    post(http, lab.room, action="delete")
+    assert httpx2.get(link).status_code == 404
+    assert "Seat 1 Amount £3." in words(http.get(f"/console/lab/sessions/{first}/receipts/"))
+
+
+async def test_with_people_missing_the_rest_play_and_those_left_over_are_paid(server, http):
+    lab = Lab(server, http, 6)
+    lab.open(lab_study(3))
+    assert "Too few people are ready" in lab.do("start")
+    async with AsyncExitStack() as stack:
+        *ready, reading, unattended, absent = [
+            await stack.enter_async_context(join(link)) for link in lab.links.values()
+        ]
+        await asyncio.gather(*map(enter_lobby, ready), reach(reading, "instructions"))
+        assert "Seat 1 is not empty" in lab.do("no_show", seat="1")
+        assert "Someone is taking part at seat 2" in lab.do("move", seat="1", to="2")
+        lab.do("no_show", seat="6")
+        await until(lambda: lab.shows("fill 1 of 3"))
+        assert "2 people are left over" in words(http.get(f"{lab.board}start/"))
+        await asyncio.to_thread(lab.do, "start")
+        await until(lambda: sum(bool(me.outcome) for me in [*ready, reading, unattended]) == 3)
+        left = [me for me in [*ready, reading] if me.outcome]
+        assert [me.view["exit"]["total"] for me in left] == ["£3.00", "£3.00"]
+        assert not unattended.view["exit"]["total"] and not absent.view["exit"]["total"]
+        await asyncio.gather(*map(finish, ready))
+    assert sum(me.outcome == "completed" for me in ready) == 2
+    await until(lambda: lab.shows("Ended"))
+    assert "4 receipts" in words(http.get(f"{lab.board}receipts/"))
+    assert ("no_show", "Seat 6") in lab.rows("action, text", "live_intervention")
+
+
+async def test_the_lobbys_limit_runs_only_from_the_start(server, http):
+    lab = Lab(server, http, 3)
+    lab.open(lab_study(2, people="lobby_seconds = 4"))
+    async with AsyncExitStack() as stack:
+        people = [await stack.enter_async_context(join(link)) for link in lab.links.values()]
+        await asyncio.gather(*map(enter_lobby, people))
+        await asyncio.sleep(4.5)
+        assert [me.view["stage"] for me in people] == ["lobby"] * 3
+        await until(lambda: lab.shows("Ready 3"))
+        await asyncio.to_thread(lab.do, "start_and_wait")
+        await asyncio.gather(*map(finish, people))
+    assert sorted(me.outcome for me in people) == ["completed", "completed", "unmatched"]
+
+
+async def test_a_latecomer_can_have_a_no_shows_seat_once_it_is_cleared(server, http):
+    lab = Lab(server, http, 1)
+    lab.open(lab_study())
+    lab.do("no_show", seat="1")
+    with pytest.raises(JoinError, match="409"):
+        await join(lab.links["1"]).__aenter__()
+    lab.do("clear", seat="1")
+    async with join(lab.links["1"]) as me:
+        assert (await anext(me)).name == "consent"
+
+
+def test_a_replaced_link_stops_working(server, http):
+    lab = Lab(server, http, 2)
+    assert "Seat 1 has a new link" in lab.say(post(http, lab.room, action="renew", seat="1"))
+    assert [httpx2.get(link).status_code for link in lab.links.values()] == [404, 200]
+
+
+def test_rooms_and_boards_are_hidden_from_other_researchers(server, http):
+    lab = Lab(server, http, 1)
+    lab.open(lab_study())
+    server.command("createsuperuser", "--no-input", "--username", "other", "--email", "o@o.test")
+    server.sql("UPDATE auth_user SET is_superuser = 0 WHERE username = 'other'")
+    paths = [lab.room + end for end in ("", "cards/", "links.csv")]
+    paths += [lab.board + end for end in ("", "live/", "start/", "move/", "receipts/")]
+    with signed_in(server, "other") as other:
+        assert {other.get(path).status_code for path in paths} == {404}
+        assert post(other, lab.board, action="pause").status_code == 404
+        own = Lab(server, other, 1)
+        assert post(other, own.room, action="put", session=lab.session).status_code == 404
+    assert http.get(own.room).status_code == 200
+    assert {httpx2.get(server.url + path).status_code for path in paths} == {302}
+
+
+def test_a_bad_label_file_makes_no_room(server, http):
+    data = {"csrfmiddlewaretoken": http.cookies["csrftoken"], "name": "Never made"}
+    refused = http.post("/console/lab/", data=data, files={"labels": ("l.txt", b"A\nB\nA\n")})
+    assert "Line 3: the label 'A' is already on line 1." in words(refused)
+    assert not server.sql("SELECT 1 FROM lab_room WHERE name = 'Never made'")
