@@ -19,7 +19,7 @@ Action = Intervention.Action
 
 async def carry_out(hub: Hub, order: Intervention) -> None:
     people = await in_database(lambda: list(_people(order)))
-    if order.action == Action.EXTRA_TIME and any(not p.society and not p.outcome for p in people):
+    if order.action == Action.EXTRA_TIME and any(map(_may_yet_be_seated, people)):
         return  # It waits until they are seated.
     if order.action in (Action.EXTEND, Action.ADVANCE, Action.EXTRA_TIME, Action.END):
         logs = await in_database(lambda: list(_societies(order).values_list("log_id", flat=True)))
@@ -28,8 +28,13 @@ async def carry_out(hub: Hub, order: Intervention) -> None:
     await in_database(Intervention.objects.filter(pk=order.pk).update, done=True)
 
 
+def _may_yet_be_seated(person: Participant) -> bool:
+    return not (person.society or person.outcome or person.session.full)
+
+
 def _people(order: Intervention) -> QuerySet[Participant]:
-    people = Participant.objects.filter(session_id=order.session_id).select_related("society")
+    people = Participant.objects.filter(session_id=order.session_id)
+    people = people.select_related("society", "session").defer("session__design")
     if order.participant:
         return people.filter(pk=order.participant)
     people = people.filter(log__outcome="", log__length__gt=0)
@@ -74,7 +79,7 @@ async def _for_person(hub: Hub, order: Intervention, person: Participant) -> Non
 def _once(log: LiveLog, order: Intervention, seat: int | None) -> Submission | None:
     if log.state.outcome or order.pk in log.state.interventions:
         return None
-    texts = {f"message/{order.pk}": order.text} if order.text else {}
+    texts = {f"message/{order.pk}": order.text} if order.action == Action.MESSAGE else {}
     action = cast(Any, order.action)
     return Submission(
         Intervened(action, order.pk, seat, float(order.amount or 0), "".join(texts)), texts

@@ -99,7 +99,8 @@ def _check(
     if session.state == Session.State.ENDED and action != Action.MOVE:
         raise Refused("The session has ended.")
     if (society and participant) or (action in _FOR_THE_SESSION and (society or participant)):
-        raise Refused(f"{action} cannot be aimed at that.")
+        aims = "the whole session" if action in _FOR_THE_SESSION else "a society or a participant"
+        raise Refused(f"Aim {action} at {aims}, and nothing else.")
     if action in _FOR_ONE_PERSON and participant is None:
         raise Refused("Say which participant.")
     if action == Action.END and participant:
@@ -108,10 +109,21 @@ def _check(
         raise Refused("That society is not in play.")
     if participant and participant.outcome and action not in (Action.MOVE, Action.MESSAGE):
         raise Refused("That participant has finished.")
+    if participant and action == Action.MESSAGE and participant.log.outcome:
+        raise Refused("That participant has left, and would not see a message.")
+    if participant and action == Action.ADVANCE and participant.society_id is None:
+        raise Refused("That participant is not seated, so nobody is waiting for them.")
     if action == Action.PAUSE and session.state != Session.State.OPEN:
         raise Refused("The session is paused already.")
     if action == Action.RESUME:
         _check_resume(session, session.max_cost if amount is None else amount)
+    else:
+        _check_values(action, amount, text)
+
+
+def _check_values(action: str, amount: Decimal | None, text: str) -> None:
+    if action not in _AMOUNTS and amount is not None:
+        raise Refused(f"{action} takes no amount.")
     if action in _AMOUNTS:
         low, high, unit = _AMOUNTS[Action(action)]
         if amount is None or not amount.is_finite() or not low <= amount <= high:
@@ -127,6 +139,6 @@ def _check_resume(session: Session, cap: Decimal | None) -> None:
     if session.state != Session.State.PAUSED:
         raise Refused("The session is not paused.")
     if cap is not None and (
-        not cap.is_finite() or cap >= 10**9 or (session.spent and cap <= session.spent)
+        not cap.is_finite() or not 0 <= cap < 10**9 or (session.spent and cap <= session.spent)
     ):
         raise Refused(f"Give a spending cap above the ${session.spent:.2f} that is spent.")
