@@ -1,4 +1,4 @@
-// Keeps the session page up to date, and says so when it cannot.
+// Keeps a page up to date, and says so when it cannot.
 
 import { patch } from "./patch.js";
 
@@ -25,7 +25,7 @@ async function refresh() {
 
 function report(trouble) {
   const time = updated.toISOString().slice(11, 19);
-  const words = trouble && `${trouble} This is the session as of ${time} UTC.`;
+  const words = trouble && `${trouble} This page is as of ${time} UTC.`;
   if (words === connection.textContent) return;
   const line = Object.assign(document.createElement("p"), { textContent: words });
   connection.replaceChildren(...(words ? [line] : []));

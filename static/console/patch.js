@@ -1,5 +1,6 @@
 // Makes one element's content match another's. Nodes stay in place wherever they can, so focus,
-// selection and scrolling survive. Anything marked data-keep is left alone while its id lasts.
+// selection and scrolling survive. Anything marked data-keep is left alone while its id lasts,
+// and a <details> stays as its reader left it.
 
 export function patch(shown, fresh) {
   const spare = [...shown.childNodes];
@@ -26,6 +27,7 @@ function drop(node) {
 }
 
 function update(shown, fresh) {
+  if (shown.nodeName === "DETAILS") fresh.open = shown.open;
   if (shown.isEqualNode(fresh)) return shown;
   if (shown.nodeType !== Node.ELEMENT_NODE) {
     shown.data = fresh.data;

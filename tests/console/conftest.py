@@ -1,6 +1,6 @@
 import pytest
 
-from tests.console.researcher import PASSWORD, USERNAME, signed_in
+from tests.console.researcher import PASSWORD, USERNAME, new_researcher, signed_in
 from tests.support.browser import chromium
 from tests.support.server import Torbel
 
@@ -22,6 +22,18 @@ def server(tmp_path_factory):
 def http(server):
     with signed_in(server) as client:
         yield client
+
+
+@pytest.fixture(scope="package")
+def owner(server, http):
+    with new_researcher(server, http, "owner") as researcher:
+        yield researcher
+
+
+@pytest.fixture(scope="package")
+def other(server, http):
+    with new_researcher(server, http, "other") as researcher:
+        yield researcher
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
+from dataclasses import dataclass
 from html import unescape
 
 import httpx2
@@ -61,6 +62,48 @@ def signed_in(server, username=USERNAME):
         done = post(http, "/console/sign-in/", username=username, password=PASSWORD)
         assert done.status_code == 302
         yield http
+
+
+@dataclass
+class Researcher:
+    """Someone who is signed in to the console, and holds a token for the API."""
+
+    name: str
+    http: httpx2.Client
+    api: httpx2.Client
+
+    def upload(self, toml, others=None, **data):
+        files = {"study.toml": toml, "consent.md": "You may leave.", **(others or {})}
+        parts = [("files", (name, text.encode())) for name, text in files.items()]
+        return self.api.post("/uploads", files=parts, data=data)
+
+    def open(self, toml):
+        """Returns the session's id and its join link."""
+        opened = self.upload(toml)
+        assert opened.status_code == 201, opened.text
+        return opened.json()["id"], opened.json()["join_url"]
+
+    def get(self, path):
+        response = self.api.get(path)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+
+def new_token(http):
+    return re.search(r"torbel_[\w-]+", post(http, "/console/tokens/", name="a script").text)[0]
+
+
+def api_client(server, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx2.Client(base_url=f"{server.url}/api", headers=headers, timeout=60)
+
+
+@contextmanager
+def new_researcher(server, superuser, name):
+    account = {"username": name, "password1": PASSWORD, "password2": PASSWORD}
+    assert post(superuser, "/console/researchers/", **account).status_code == 302
+    with signed_in(server, name) as http, api_client(server, new_token(http)) as api:
+        yield Researcher(name, http, api)
 
 
 def words(response):

@@ -1,7 +1,20 @@
+import re
+
 import httpx2
 import pytest
 
-from tests.console.researcher import USERNAME, post, signed_in, state_of, study, words
+from tests.console.researcher import (
+    PASSWORD,
+    USERNAME,
+    api_client,
+    new_researcher,
+    new_token,
+    post,
+    signed_in,
+    state_of,
+    study,
+    words,
+)
 
 
 @pytest.fixture(scope="module")
@@ -13,16 +26,6 @@ def pages(session):
     return [f"/console/sessions/{session}/{rest}" for rest in ("", "live/", "end/", "societies/1/")]
 
 
-def test_nothing_is_shown_or_done_without_signing_in(server, session):
-    with httpx2.Client(base_url=server.url) as stranger:
-        stranger.get("/console/sign-in/")
-        for path in ["/console/", *pages(session)]:
-            for response in (stranger.get(path), post(stranger, path, action="pause")):
-                assert response.headers["location"] == f"/console/sign-in/?next={path}"
-                assert not response.text
-    assert state_of(server, session) == "open"
-
-
 def test_a_wrong_password_is_refused(server):
     with httpx2.Client(base_url=server.url) as http:
         http.get("/console/sign-in/")
@@ -32,20 +35,65 @@ def test_a_wrong_password_is_refused(server):
         assert http.get("/console/").status_code == 302
 
 
-def test_an_account_that_is_no_superuser_sees_no_session(server, session):
-    server.sql(
-        "INSERT INTO auth_user (username, password, is_superuser, is_staff, is_active, email,"
-        " first_name, last_name, date_joined) SELECT 'assistant', password, 0, 1, 1, '', '', '',"
-        " date_joined FROM auth_user WHERE username = ?",
-        USERNAME,
-    )
-    with signed_in(server, "assistant") as http:
-        listed = words(http.get("/console/"))
-        assert "No sessions to show" in listed and "private-design" not in listed
-        page, _, end, _ = pages(session)
-        assert {http.get(path).status_code for path in pages(session)} == {404}
-        assert {post(http, path, action="pause").status_code for path in (page, end)} == {404}
-    assert state_of(server, session) == "open"
+def sees(researcher, session):
+    """The console and the API must agree, in their lists and on the session itself."""
+    answers = {
+        session in researcher.http.get("/console/").text,
+        session in [row["id"] for row in researcher.get("/sessions")],
+        researcher.http.get(f"/console/sessions/{session}/").status_code == 200,
+        researcher.api.get(f"/sessions/{session}").status_code == 200,
+    }
+    assert len(answers) == 1
+    return answers.pop()
+
+
+def take_back(http, sharing):
+    post(http, sharing, revoke=re.search(r'name="revoke" value="(\d+)"', http.get(sharing).text)[1])
+
+
+def test_sharing_covers_one_owners_study_and_can_be_taken_back(server, http, owner, other):
+    mine, theirs = (who.open(study("same-name"))[0] for who in (owner, other))
+    unowned, unrelated = server.open(study("same-name"))[0], owner.open(study("unrelated"))[0]
+    assert not any((sees(other, mine), sees(owner, theirs), sees(owner, unowned)))
+
+    sharing = f"/console/sessions/{mine}/sharing/"
+    assert "No researcher has that username" in post(owner.http, sharing, username="nobody").text
+    post(owner.http, sharing, username="other")
+    later = owner.open(study("same-name"))[0]
+    assert sees(other, mine) and sees(other, later)
+    assert not any((sees(other, unrelated), sees(other, unowned), sees(owner, theirs)))
+    assert post(other.http, sharing, username=USERNAME).status_code == 404
+    paused = other.api.post(f"/sessions/{mine}/interventions", json={"action": "pause"})
+    assert paused.json()["author"] == "other"
+
+    take_back(owner.http, sharing)
+    assert not sees(other, mine) and not sees(other, later) and sees(other, theirs)
+
+    post(http, f"/console/sessions/{unowned}/sharing/", username="other")
+    assert sees(other, unowned) and not sees(owner, unowned) and not sees(other, mine)
+
+
+def test_a_token_is_shown_once_stored_hashed_and_revoked_only_by_its_holder(server, owner, other):
+    token = new_token(owner.http)
+    assert token not in owner.http.get("/console/tokens/").text
+    [stored] = server.sql("SELECT * FROM console_apitoken ORDER BY id DESC LIMIT 1")
+    assert token not in str(stored)
+    with api_client(server, token) as api:
+        post(other.http, "/console/tokens/", revoke=stored[0])
+        assert api.get("/sessions").status_code == 200
+        take_back(owner.http, "/console/tokens/")
+        assert api.get("/sessions").status_code == 401
+    assert owner.http.get("/api/sessions").status_code == 401  # A cookie is no token.
+
+
+def test_a_researcher_changes_their_password(server, http):
+    with new_researcher(server, http, "newcomer") as new:
+        twice = dict.fromkeys(("new_password1", "new_password2"), "another long password")
+        post(new.http, "/console/password/", old_password=PASSWORD, **twice)
+        post(new.http, "/console/sign-out/")
+        for password, status in ((PASSWORD, 200), (twice["new_password1"], 302)):
+            tried = post(new.http, "/console/sign-in/", username=new.name, password=password)
+            assert tried.status_code == status
 
 
 def test_an_action_needs_a_post_with_the_forms_token(server, http, session):

@@ -98,7 +98,7 @@ async def test_an_alarm_is_loud_and_a_higher_cap_lets_play_go_on(server, browser
         await expect(page.locator("#alarm")).to_have_count(0)
         spent = f"${0.11 * len(provider.requests):.2f}"
         await expect(page.locator("#spending")).to_contain_text(spent)
-        await page.get_by_role("link", name="Society 1").click()
+        await page.get_by_role("link", name="Society 1", exact=True).click()
         failure = page.get_by_role("row").filter(has_text="Model failure: parse")
         await expect(failure).to_contain_text("No choice")
         await look_twice(page, "society-with-models")
@@ -119,7 +119,7 @@ async def test_a_fault_is_loud_and_text_stays_text(server, browser):
     await page.get_by_role("alert").get_by_role("link").click()
     await expect(page.get_by_role("alert")).to_contain_text("<b>an unlucky number</b>")
     await expect(page).to_have_title(f"Society 1 of {name} · Torbel")
-    await page.get_by_role("link", name="Sessions").click()
+    await page.get_by_label("Breadcrumb").get_by_role("link", name="Sessions").click()
     await expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("1 fault")
     await look_twice(page, "sessions")
 

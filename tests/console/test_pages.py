@@ -98,7 +98,7 @@ def test_an_action_from_a_stale_page_changes_nothing(server, http):
     post(http, f"{page}end/")
     for action in ("resume", "pause"):
         post(http, page, action=action, max_cost="9")
-        assert "Nothing changed: the session was already ended" in words(http.get(page))
+        assert "Nothing changed. The session has ended" in words(http.get(page))
     assert server.sql("SELECT state, max_cost FROM live_session WHERE id = ?", session) == [
         ("ended", None)
     ]

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 from django import forms
+from django.contrib.auth.models import User
 from django.http import QueryDict
 
 from torbel.console.overview import Overview
@@ -36,3 +37,32 @@ class ResumeForm(forms.Form):
     def clean(self) -> None:
         if self._overview.session.batch:
             raise forms.ValidationError("No server plays this session. Use torbel run --resume.")
+
+
+class ConfirmForm(forms.Form):
+    pass
+
+
+class ExtendForm(forms.Form):
+    amount = forms.DecimalField(label="Seconds to add", initial=60)
+
+
+class ExtraTimeForm(forms.Form):
+    amount = forms.DecimalField(label="Multiply their time limits by", initial=Decimal("1.5"))
+
+
+class MessageForm(forms.Form):
+    text = forms.CharField(label="Message", widget=forms.Textarea({"rows": 4}))
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100)
+
+
+class ShareForm(forms.Form):
+    username = forms.ModelChoiceField(
+        User.objects.filter(is_active=True),
+        to_field_name="username",
+        widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}),
+        error_messages={"invalid_choice": "No researcher has that username."},
+    )

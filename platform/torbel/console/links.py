@@ -21,15 +21,15 @@ def one_time_link(session: Session) -> str:
         username="demo researcher", defaults={"is_superuser": True, "password": make_password(None)}
     )
     secret = unguessable()
-    SignInLink.objects.create(digest=_digest(secret), user=user, expires=timezone.now() + _LIFETIME)
+    SignInLink.objects.create(digest=digest(secret), user=user, expires=timezone.now() + _LIFETIME)
     return f"{settings.TORBEL_URL}{reverse('console:enter', args=[secret])}?session={session.pk}"
 
 
 def redeem(secret: str) -> User | None:
-    links = SignInLink.objects.filter(digest=_digest(secret), expires__gt=timezone.now())
+    links = SignInLink.objects.filter(digest=digest(secret), expires__gt=timezone.now())
     link = links.first()
     return link.user if link and links.delete()[0] else None
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

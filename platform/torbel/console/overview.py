@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, get_args
@@ -13,9 +13,12 @@ from django.db.models import Count, IntegerField, Max, Q, Sum
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from torbel.console.standing import Standing, standings
+from torbel.console.arms import Arm, arms
+from torbel.console.charts import Chart, charts
+from torbel.console.people import STEPS, Person, step_name
+from torbel.console.standing import Standing
 from torbel.engine.events import Source
-from torbel.live.models import Session, Society
+from torbel.live.models import Intervention, Session, Society
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.participants.models import Participant
 from torbel.payments.earnings import money
@@ -24,17 +27,13 @@ from torbel.studies.design import Design
 from torbel_agents.calls import Call
 
 SOCIETIES_A_PAGE = 20
+_PEOPLE_A_PAGE = 25
+_INTERVENTIONS_A_PAGE = 10
+_ALWAYS_SHOWN = ("consent", "instructions", "lobby", "play")
 _FAULTS_SHOWN = 5
 # A `torbel run` that has given no sign of life for this long has stopped.
 _SILENCE_SECONDS = 15
 
-_STEPS = {
-    "": "Page not opened yet",
-    "consent": "At consent",
-    "instructions": "Reading instructions",
-    "lobby": "In the lobby",
-    "play": "Playing",
-}
 _FAULTY = ~Q(log__fault="") & ~Q(log__outcome="completed")
 _SOCIETY_COUNTS = {
     "total": Count("pk"),
@@ -60,12 +59,12 @@ def with_counts(sessions: Iterable[Session]) -> list[Row]:
 class Overview:
     patience_minutes = PATIENCE_SECONDS // 60
 
-    def __init__(self, session: Session, page: str | None = None) -> None:
-        design = Design.model_validate_json(session.design)
+    def __init__(self, session: Session, pages: Mapping[str, Any] | None = None) -> None:
+        self.design = design = Design.model_validate_json(session.design)
         self.session = session
         self.study = design.study
         self.models = design.models
-        self._page = page
+        self._pages = pages or {}
 
     @property
     def run_stopped(self) -> bool:
@@ -81,11 +80,33 @@ class Overview:
     @cached_property
     def page(self) -> Page[Society]:
         societies = self.session.societies.select_related("log")
-        return Paginator(societies, SOCIETIES_A_PAGE).get_page(self._page)
+        return Paginator(societies, SOCIETIES_A_PAGE).get_page(self._pages.get("page"))
 
     @cached_property
     def societies(self) -> list[Standing]:
-        return standings(self.page, len(self.study.parts))
+        return [Standing(society, self.design) for society in self.page]
+
+    @cached_property
+    def people_page(self) -> Page[Participant]:
+        people = self.session.participants.select_related("log", "society__log").order_by("pk")
+        return Paginator(people, _PEOPLE_A_PAGE).get_page(self._pages.get("people"))
+
+    @property
+    def persons(self) -> list[Person]:
+        return [Person(participant) for participant in self.people_page]
+
+    @cached_property
+    def interventions(self) -> Page[Intervention]:
+        newest_first = self.session.interventions.select_related("society").order_by("-pk")
+        return Paginator(newest_first, _INTERVENTIONS_A_PAGE).get_page(self._pages.get("record"))
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        return arms(self.session, self.design)
+
+    @cached_property
+    def charts(self) -> list[Chart]:
+        return charts(self.session, self.design)
 
     @cached_property
     def faults(self) -> list[Society]:
@@ -94,14 +115,14 @@ class Overview:
 
     @cached_property
     def people(self) -> Row:
-        steps: Counter[str] = Counter(dict.fromkeys(list(_STEPS.values())[1:], 0))
+        steps: Counter[str] = Counter(dict.fromkeys((STEPS[s] for s in _ALWAYS_SHOWN), 0))
         outcomes: Counter[str] = Counter()
         groups = self.session.participants.values_list("outcome", "log__summary__step")
         for outcome, step, count in groups.annotate(Count("pk")).order_by("outcome"):
             if outcome:
                 outcomes[outcome.replace("_", " ").capitalize()] += count
             else:
-                steps[_STEPS.get(step or "") or step.capitalize()] += count
+                steps[step_name(step)] += count
         return {
             "steps": list(steps.items()),
             "outcomes": list(outcomes.items()),

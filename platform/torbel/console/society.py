@@ -10,16 +10,16 @@ from torbel.engine.state import State
 from torbel.exports.society import Row, SocietyRows
 from torbel.live import store
 from torbel.live.models import Society
-from torbel.studies.schema import Study
+from torbel.studies.design import Design
 
 _DECISIONS_SHOWN = 40
 
 
 class SocietyReport:
-    def __init__(self, society: Society, study: Study) -> None:
+    def __init__(self, society: Society, design: Design) -> None:
         log = list(store.entries(society.log_id))
         rows = SocietyRows(society.number, log, store.texts(society.log_id))
-        self.standing = Standing(society, len(study.parts))
+        self.standing = Standing(society, design)
         self._state = State()
         self._occupants: dict[tuple[int, str], Occupant] = {}
         for stored in log:

@@ -1,18 +1,18 @@
 """Where societies stand, from their rows' summaries, with no replay."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from torbel.console.templatetags.console import who
-from torbel.engine import events
-from torbel.engine.events import Occupant, Place, Seated
-from torbel.live.models import Entry, Session, Society
+from torbel.engine.events import Occupant, Place
+from torbel.live.models import Session, Society
+from torbel.studies.design import Design
+from torbel.studies.schema import HUMAN
 
-_SEATED = '{"event":"seated"'
 _OUTCOMES = {
     "completed": ("Completed", ""),
     "ended": ("Ended early", "plain"),
+    "dropout": ("Ended by a dropout", "warn"),
     "fault": ("Stopped by a fault", "danger"),
 }
 
@@ -20,8 +20,36 @@ _OUTCOMES = {
 @dataclass
 class Standing:
     society: Society
-    parts: int
-    waiting_for: list[str] = field(default_factory=list)
+    design: Design
+
+    @property
+    def parts(self) -> int:
+        return len(self.design.study.parts)
+
+    @property
+    def in_play(self) -> bool:
+        ended = self.society.log.outcome or self.society.session.state == Session.State.ENDED
+        return self.society.seated is not None and not ended
+
+    @property
+    def waiting(self) -> dict[int, Occupant]:
+        """By seat, whoever must answer next."""
+        summary = {} if self.society.log.outcome else self.society.log.summary
+        agents, people = summary.get("agents", {}), summary.get("people", {})
+        return {
+            int(seat): Occupant(HUMAN, "person", people.get(seat))
+            if agent == HUMAN
+            else self.design.occupant(agent)
+            for seat, agent in agents.items()
+        }
+
+    @property
+    def waiting_for(self) -> list[str]:
+        order = sorted(
+            self.waiting.values(), key=lambda o: (o.kind != "person", o.participant, o.agent)
+        )
+        counts = Counter(map(who, order))
+        return [f"{count} × {name}" if count > 1 else name for name, count in counts.items()]
 
     @property
     def place(self) -> Place:
@@ -47,29 +75,3 @@ class Standing:
         if not log.length:
             return "Queued", "plain"
         return ("Paused", "warn") if state == Session.State.PAUSED else ("Playing", "live")
-
-
-def standings(societies: Iterable[Society], parts: int) -> list[Standing]:
-    societies = list(societies)
-    waiting = {s.log_id: s.log.summary.get("waiting", []) for s in societies if not s.log.outcome}
-    seats = _occupants([log for log, seats in waiting.items() if seats])
-    return [
-        Standing(s, parts, _names(seats[s.log_id, seat] for seat in waiting.get(s.log_id, ())))
-        for s in societies
-    ]
-
-
-def _occupants(logs: list[int]) -> dict[tuple[int, int], Occupant]:
-    """By log and seat. Seats change hands between generations, so the design cannot say."""
-    seatings = Entry.objects.filter(log_id__in=logs, event__startswith=_SEATED)
-    return {
-        (log, event.seat): event.occupant
-        for log, stored in seatings.order_by("sequence").values_list("log_id", "event")
-        if isinstance(event := events.load(stored), Seated)
-    }
-
-
-def _names(occupants: Iterable[Occupant]) -> list[str]:
-    people_first = sorted(occupants, key=lambda o: (o.kind != "person", o.participant, o.agent))
-    counts = Counter(map(who, people_first))
-    return [f"{count} × {name}" if count > 1 else name for name, count in counts.items()]

@@ -1,16 +1,30 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from torbel.console import views
+from torbel.console.views import accounts, sessions
+from torbel.console.views.actions import action_page
+
+_SESSION = "sessions/<slug:id>/"
+_SOCIETY = f"{_SESSION}societies/<int:number>/"
+_SEAT = f"{_SOCIETY}seats/<int:seat>/"
 
 app_name = "console"
 urlpatterns = [
-    path("", views.session_list, name="sessions"),
+    path("", sessions.session_list, name="sessions"),
     path("sign-in/", LoginView.as_view(template_name="console/sign_in.html"), name="sign_in"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
-    path("enter/<slug:secret>", views.enter, name="enter"),
-    path("sessions/<slug:id>/", views.session_page, name="session"),
-    path("sessions/<slug:id>/live/", views.session_fragment, name="live"),
-    path("sessions/<slug:id>/end/", views.end, name="end"),
-    path("sessions/<slug:id>/societies/<int:number>/", views.society_page, name="society"),
+    path("enter/<slug:secret>", accounts.enter, name="enter"),
+    path("researchers/", accounts.researchers, name="researchers"),
+    path("password/", accounts.password, name="password"),
+    path("tokens/", accounts.tokens, name="tokens"),
+    path("open/", sessions.open_page, name="open"),
+    path(_SESSION, sessions.session_page, name="session"),
+    path(f"{_SESSION}live/", sessions.session_fragment, name="live"),
+    path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
+    path(f"{_SESSION}<slug:action>/", action_page, name="act"),
+    path(f"{_SESSION}participants/<int:person>/<slug:action>/", action_page, name="act_on_person"),
+    path(_SOCIETY, sessions.society_page, name="society"),
+    path(f"{_SOCIETY}<slug:action>/", action_page, name="act_on_society"),
+    path(_SEAT, sessions.seat_page, name="seat"),
+    path(f"{_SEAT}live/", sessions.seat_page, {"template": "console/seat/live.html"}, "seat_live"),
 ]

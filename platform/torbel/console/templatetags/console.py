@@ -1,13 +1,19 @@
 """How the console words and formats what is stored."""
 
 from decimal import Decimal
+from typing import Any
 
 from django import template
 
+from torbel.engine import Amount, Boolean, Choice, Field, Integer, Text
 from torbel.engine.events import Occupant, Place
+from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
+from torbel.participants.markdown import to_html
 
 register = template.Library()
+register.filter("as_text", as_text)
+register.filter("markdown", to_html)
 
 _SOURCES = {
     "human": "Person",
@@ -67,3 +73,26 @@ def where(place: Place, parts: int) -> str:
         if at and (of != 1 or name == "round")
     ]
     return ", ".join(words).capitalize()
+
+
+@register.filter
+def answers(field: Field[Any]) -> str:
+    """What a shown field accepts."""
+    match field:
+        case Integer() | Amount():
+            return f"A number from {tidy(field.low)} to {tidy(field.high)}"
+        case Boolean():
+            return f"{field.yes} / {field.no}"
+        case Choice(options=dict(options)):
+            return " / ".join(map(str, options.values()))
+        case Text():
+            return f"Text of up to {field.max_length} characters"
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def page_link(context: template.RequestContext, key: str, number: int) -> str:
+    """Turns one list's page, and leaves the other lists where they are."""
+    query = context.request.GET.copy()
+    query[key or "page"] = str(number)
+    return f"?{query.urlencode()}"

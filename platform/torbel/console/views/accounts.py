@@ -1,0 +1,91 @@
+"""Researchers: their accounts, their tokens, and whom they share a study with."""
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from torbel.console import access
+from torbel.console.forms import ShareForm, TokenForm
+from torbel.console.links import redeem
+from torbel.console.models import ApiToken
+from torbel.console.tokens import make_token
+from torbel.console.views.guard import form_page
+
+
+@never_cache
+@require_GET
+def enter(request: HttpRequest, secret: str) -> HttpResponse:
+    user = redeem(secret)
+    if user is None:
+        return render(request, "console/spent_link.html", status=410)
+    login(request, user)
+    landing = access.visible_sessions(user).filter(pk=request.GET.get("session", "")).first()
+    return redirect("console:session", landing.pk) if landing else redirect("console:sessions")
+
+
+@form_page
+def researchers(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise Http404
+    form: UserCreationForm[User] = UserCreationForm(request.POST or None, label_suffix="")
+    if form.is_valid():
+        messages.success(request, f"{form.save().username} can now sign in.")
+        return redirect("console:researchers")
+    context = {"form": form, "accounts": User.objects.order_by("username")}
+    return render(request, "console/researchers.html", context)
+
+
+@form_page
+def password(request: HttpRequest) -> HttpResponse:
+    form = PasswordChangeForm(access.researcher(request), request.POST or None, label_suffix="")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed.")
+        return redirect("console:sessions")
+    return render(request, "console/password.html", {"form": form})
+
+
+@form_page
+def tokens(request: HttpRequest) -> HttpResponse:
+    user = access.researcher(request)
+    own = ApiToken.objects.filter(user=user).order_by("-pk")
+    if "revoke" in request.POST:
+        if own.filter(pk=_number(request, "revoke")).delete()[0]:
+            messages.success(request, "The token no longer works.")
+        return redirect("console:tokens")
+    form, secret = TokenForm(request.POST or None, label_suffix=""), None
+    if form.is_valid():
+        # Not by way of a redirect, which would put the token in a cookie or the database.
+        secret = make_token(user, form.cleaned_data["name"])
+        form = TokenForm(label_suffix="")
+    return render(request, "console/tokens.html", {"form": form, "tokens": own, "secret": secret})
+
+
+@form_page
+def sharing(request: HttpRequest, id: str) -> HttpResponse:
+    user, session = access.researcher(request), access.find_session(request, id)
+    if not access.may_share(user, session):
+        raise Http404
+    shares = access.shares_of(session)
+    if "revoke" in request.POST:
+        shares.filter(pk=_number(request, "revoke")).delete()
+        return redirect("console:sharing", id)
+    form = ShareForm(request.POST or None, label_suffix="")
+    if form.is_valid():
+        access.share(session, user, form.cleaned_data["username"])
+        return redirect("console:sharing", id)
+    owner = access.owner_of(session)
+    context = {"session": session, "form": form, "shares": shares, "owner": owner}
+    return render(request, "console/sharing.html", context)
+
+
+def _number(request: HttpRequest, key: str) -> int:
+    try:
+        return int(request.POST.get(key, ""))
+    except ValueError:
+        raise Http404 from None

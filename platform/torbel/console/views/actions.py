@@ -1,0 +1,108 @@
+"""The interventions that need a value or a confirmation. Each has a page of its own."""
+
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.forms import Form
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from torbel.console import access, forms
+from torbel.console.views.guard import form_page
+from torbel.live.interventions import Action, Refused, intervene
+from torbel.participants.erasure import erase
+
+
+@dataclass
+class Offer:
+    """`{}` stands for whoever the action is aimed at."""
+
+    title: str
+    effect: str
+    button: str
+    form: type[Form] = forms.ConfirmForm
+    final: bool = False
+
+
+_OFFERS: dict[str, Offer] = {
+    Action.MESSAGE: Offer(
+        "Send a message to {}",
+        "It appears on the page of each person who has arrived. Agents do not see it.",
+        "Send",
+        forms.MessageForm,
+    ),
+    Action.EXTEND: Offer(
+        "Extend the deadlines of {}",
+        "Asks that are open now, and waits in the lobby, last longer. Later asks do not.",
+        "Extend",
+        forms.ExtendForm,
+    ),
+    Action.EXTRA_TIME: Offer(
+        "Give extra time to {}",
+        "It holds for every ask in their society from now on. A factor of 1 takes it back.",
+        "Give extra time",
+        forms.ExtraTimeForm,
+    ),
+    Action.ADVANCE: Offer(
+        "Advance {}?",
+        "Time runs out now for every open ask. Each gets the game’s default, and counts as missed.",
+        "Advance",
+        final=True,
+    ),
+    Action.REMOVE: Offer(
+        "Remove {}?",
+        "They leave as a dropout. Once in the lobby or seated, they are owed their base pay and "
+        "the bonus for their points so far. Their seat follows the study’s dropout policy.",
+        "Remove",
+        final=True,
+    ),
+    Action.END: Offer(
+        "End {}?",
+        "Play stops where it is. People in play are told that the game ended early, and are owed "
+        "their base pay and their bonus. All data is kept.",
+        "End {}",
+        final=True,
+    ),
+    Action.ERASE: Offer(
+        "Erase {}?",
+        "Their outside id and the text that they typed are deleted. Their decisions and the "
+        "accounts stay. Pay them first: afterwards, nothing says who they were.",
+        "Erase",
+        final=True,
+    ),
+}
+
+
+@form_page
+def action_page(
+    request: HttpRequest, id: str, action: str, number: int | None = None, person: int | None = None
+) -> HttpResponse:
+    session = access.find_session(request, id)
+    society = None if number is None else access.find_society(session, number)
+    participant = None if person is None else access.find_participant(session, person)
+    if action not in _OFFERS or (action == Action.ERASE and participant is None):
+        raise Http404
+    offer, author = _OFFERS[action], request.user.get_username()
+    target = str(society or participant or "the session")
+    form = offer.form(request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_valid():
+        try:
+            if action == Action.ERASE and participant:
+                erase(participant, author)
+            else:
+                intervene(
+                    session,
+                    action,
+                    author,
+                    society=society,
+                    participant=participant,
+                    **form.cleaned_data,
+                )
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, f"Recorded for {target}: {Action(action).label.lower()}.")
+            return redirect("console:session", id)
+    words = {"title": offer.title.format(target), "button": offer.button.format(target)}
+    context = {"session": session, "offer": offer, "form": form, **words}
+    return render(request, "console/action.html", context)
