@@ -9,11 +9,13 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from torbel.engine import Field, Rejected
+from torbel.engine.language import translate
 from torbel.engine.values import Json
 from torbel_agents.calls import Call, Reply
 from torbel_agents.output import Output, read_object
 from torbel_agents.prompts import Prompt
 from torbel_agents.spec import ModelSpec
+from torbel_agents.wording import say
 
 if TYPE_CHECKING:
     from torbel_agents.connection import Connection, Transient
@@ -40,7 +42,7 @@ class Asking:
 
     async def ask(self, prompt: Prompt, field: Field[Any]) -> Reply:
         now = asyncio.get_running_loop().time
-        output = Output.fitted(field, self.spec)
+        output = Output.fitted(field, self.spec, prompt.language)
         earlier, request = [{"role": "system", "content": prompt.system}], prompt.user
         mistakes = setbacks = 0
         for attempt in count(1):
@@ -67,7 +69,11 @@ class Asking:
             mistakes += 1
             if call.failure not in UNUSABLE or mistakes >= self.spec.attempts:
                 return failed
-            correction = f"Your last reply could not be used. {call.error} Try again."
+            correction = say(
+                prompt.language,
+                "Your last reply could not be used. {why} Try again.",
+                why=translate(call.error, prompt.language, __file__),
+            )
             if call.failure == "length":
                 output = output.shortened()
             if call.failure == "length" or not call.reply.strip():
@@ -113,7 +119,7 @@ class Asking:
         except Rejected as rejection:
             if not call.failure:
                 call.failure = "parse" if rejection.code == "parse" else "invalid"
-                call.error = str(rejection)
+                call.error = rejection.worded(output.language)
             return None
         call.failure, call.error = "", ""
         return read["answer"]

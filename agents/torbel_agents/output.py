@@ -7,10 +7,12 @@ from typing import Any
 
 from torbel.engine import Amount, Continue, Field, Form, Integer, Rejected, Text
 from torbel.engine.fields import Reading
+from torbel.engine.language import ENGLISH
 from torbel.engine.numbers import exact
 from torbel.engine.values import Json
 from torbel_agents.patterns import amount_pattern
 from torbel_agents.spec import ModelSpec
+from torbel_agents.wording import say
 
 LONGEST_REASONING = 400
 _CHARACTERS_PER_TOKEN = 3
@@ -27,9 +29,10 @@ class Output:
     reasoning_length: int
     text_length: int
     constants: bool = True
+    language: str = ENGLISH
 
     @classmethod
-    def fitted(cls, field: Field[Any], spec: ModelSpec) -> "Output":
+    def fitted(cls, field: Field[Any], spec: ModelSpec, language: str = ENGLISH) -> "Output":
         leaves = _leaves(field)
         texts = sum(isinstance(leaf, Text) for leaf in leaves)
         room = (spec.max_tokens - _TOKENS_PER_VALUE * (len(leaves) + 1)) * _CHARACTERS_PER_TOKEN
@@ -38,7 +41,7 @@ class Output:
             reasoning = 0
         text = max(_SHORTEST_TEXT, (room - reasoning) // max(texts, 1))
         # Gemini takes a constant only if it is a string or a number.
-        return cls(field, reasoning, text, constants=spec.provider != "google")
+        return cls(field, reasoning, text, constants=spec.provider != "google", language=language)
 
     def shortened(self) -> "Output":
         """What to ask for after a reply that ran out of tokens."""
@@ -51,36 +54,47 @@ class Output:
         return _object(reasoning | answer if self.reasoning_length else answer)
 
     def instruction(self, with_schema: bool) -> str:
-        keys = '"answer", your answer'
+        holds = 'It holds "answer", your answer.'
         if self.reasoning_length:
-            keys = f'"reasoning", why, in at most {self.reasoning_length} characters; then {keys}'
-        text = f"Reply with one JSON object and nothing else. It holds {keys}."
+            holds = (
+                'It holds "reasoning", why, in at most {n} characters; then "answer", your answer.'
+            )
+        sentences = [
+            say(self.language, "Reply with one JSON object and nothing else."),
+            say(self.language, holds, n=self.reasoning_length),
+        ]
         texts = [leaf for leaf in _leaves(self.field) if isinstance(leaf, Text)]
         if any(leaf.max_length > self.text_length for leaf in texts):
-            text += f" Keep any text in your answer to {self.text_length} characters."
-        return f"{text} Its schema is:\n{json.dumps(self.schema())}" if with_schema else text
+            brief = "Keep any text in your answer to {n} characters."
+            sentences.append(say(self.language, brief, n=self.text_length))
+        if with_schema:
+            schema = json.dumps(self.schema(), ensure_ascii=self.language == ENGLISH)
+            sentences.append(f"{say(self.language, 'Its schema is:')}\n{schema}")
+        return " ".join(sentences)
 
     def check(self, value: Json) -> None:
         """Raises `Rejected`, exactly as for a person's answer."""
-        self.field.parse(value, Reading())
+        self.field.parse(value, Reading(language=self.language))
 
     def _schema_of(self, field: Field[Any]) -> dict[str, Json]:
         match field:
             case Amount():
+                bounds = {"low": exact(field.low), "high": exact(field.high)}
                 return {
                     "type": "string",
-                    "description": f"A number from {exact(field.low)} to {exact(field.high)}",
+                    "description": say(self.language, "A number from {low} to {high}", **bounds),
                     "pattern": amount_pattern(field.low, field.high),
                 }
             case Integer():
-                description = f"A whole number from {field.low} to {field.high}"
+                whole = "A whole number from {low} to {high}"
+                description = say(self.language, whole, low=field.low, high=field.high)
                 return field.schema() | {"description": description}
             case Text():
                 return field.schema() | {"maxLength": min(field.max_length, self.text_length)}
             case Form():
                 return _object({key: self._schema_of(part) for key, part in field.fields.items()})
             case Continue() if not self.constants:
-                return {"type": "boolean", "description": "Always true"}
+                return {"type": "boolean", "description": say(self.language, "Always true")}
         return field.schema()
 
 

@@ -24,7 +24,7 @@ class Offer(Items, kind="items"):
 
 
 def items(counts: Counts) -> Phrase:
-    return Phrase(listed(counts))
+    return listed(counts)
 
 
 def item_rows(counts: Counts) -> list[tuple[str, str, int, str]]:

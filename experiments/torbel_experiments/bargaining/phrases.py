@@ -1,8 +1,15 @@
-"""The little English that bots speak and read. What is in doubt is left unread."""
+"""The little that bots say and read. What is in doubt is left unread."""
 
 import re
 
-from torbel_experiments.bargaining.splits import KINDS, PLURALS, Counts, rest
+from torbel.engine import Phrase
+from torbel.engine.language import ENGLISH, Language
+from torbel.engine.lens import Lens
+from torbel.engine.values import encode
+from torbel_experiments.bargaining.glossary import glossed
+from torbel_experiments.bargaining.splits import KINDS, Counts, rest
+
+_COUNTED = (("{n} book", "{n} books"), ("{n} hat", "{n} hats"), ("{n} ball", "{n} balls"))
 
 _NUMBERS = {
     **{word: n for n, word in enumerate(("zero", "one", "two", "three", "four", "five"))},
@@ -23,28 +30,36 @@ _DOUBTFUL = re.compile(
 _ASSENT = re.compile(r"\W*(deal|ok|okay|yes|agreed|sure|fine|sounds good|i agree|i accept)\b")
 
 
-def listed(counts: Counts) -> str:
+def listed(counts: Counts) -> Phrase:
     named = [
-        f"{count} {kind if count == 1 else plural}"
-        for count, kind, plural in zip(counts, KINDS, PLURALS, strict=True)
+        Phrase(one if count == 1 else several, n=count)
+        for count, (one, several) in zip(counts, _COUNTED, strict=True)
         if count
     ]
-    return " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]])) or "nothing"
+    if len(named) > 1:
+        return Phrase("{first} and {last}", first=named[:-1], last=named[-1])
+    return named[0] if named else Phrase("nothing")
 
 
-def say_demand(pool: Counts, take: Counts) -> str:
-    return f"I take {listed(take)}. You get {listed(rest(pool, take))}."
+def spoken(language: str, template: str, **values: object) -> str:
+    lens = Lens(0, {}, {}, {}, Language.of(language, __file__))
+    return str(lens.show(encode(Phrase(template, **values))))
 
 
-def agrees(words: str) -> bool:
-    text = words.casefold()
+def say_demand(pool: Counts, take: Counts, language: str = ENGLISH) -> str:
+    own, left = listed(take), listed(rest(pool, take))
+    return spoken(language, "I take {own}. You get {left}.", own=own, left=left)
+
+
+def agrees(words: str, language: str = ENGLISH) -> bool:
+    text = glossed(words, language)
     qualified = _DOUBTFUL.search(text) or re.search("|".join([*KINDS, r"\bbut\b", r"\bif\b"]), text)
     return bool(_ASSENT.match(text)) and not qualified
 
 
-def read_demand(pool: Counts, words: str) -> Counts | None:
+def read_demand(pool: Counts, words: str, language: str = ENGLISH) -> Counts | None:
     """What the speaker would take. Items go to the last "I", "me" or "you" before them."""
-    text = words.casefold()
+    text = glossed(words, language)
     if _DOUBTFUL.search(text):
         return None
     take: dict[int, int] = {}

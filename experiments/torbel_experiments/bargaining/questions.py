@@ -51,9 +51,9 @@ def selection_question(negotiation: Negotiation, side: int) -> Question[Answer]:
     )
 
 
-def count_fields(pool: Counts, prompt: str) -> dict[str, AnyField]:
+def count_fields(pool: Counts, prompt: str, **values: object) -> dict[str, AnyField]:
     return {
-        kind: Integer(prompt.format(kind=kind), 0, count, default=0)
+        kind: Integer(Phrase(prompt, kind=kind, **values), 0, count, default=0)
         for kind, count in by_kind(pool).items()
     }
 

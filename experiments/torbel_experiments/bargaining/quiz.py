@@ -11,7 +11,8 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     return [
         QuizItem.of(
             "Say that a book is worth 1 to you, and a hat 3. You make a deal that gives you "
-            "2 books and 2 hats, and your partner scores less than you. How many points do you get?",
+            "2 books and 2 hats, and your partner scores less than you. How many points do you "
+            "get?",
             8 + bonus,
             [Decimal(4), Decimal(8), Decimal(6), 10 + bonus],
             Phrase(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from torbel.engine import Choice, Form, Items, Note, Question, Said
+from torbel.engine import Choice, Form, Items, Note, Phrase, Question, Said
 from torbel.engine.values import Decision
 from torbel_experiments.bargaining.negotiation import Negotiation
 from torbel_experiments.bargaining.news import item_rows
@@ -58,9 +58,10 @@ def _question(talk: Talk, index: int) -> Question[Answer]:
     moves = talk.moves[: index + 1]
     speaker = _SPEAKERS[moves[-1].side]
     action = Choice("What the last message does", _ACTIONS, default="neither")
-    counts = count_fields(talk.pool, f"The {{kind}} that {speaker} would get")
+    counts = count_fields(talk.pool, "The {kind} that {speaker} would get", speaker=speaker)
+    prompt = Phrase("What does the last message, by {speaker}, propose?", speaker=speaker)
     return Question(
-        Form(f"What does the last message, by {speaker}, propose?", {"action": action, **counts}),
+        Form(prompt, {"action": action, **counts}),
         show=[
             Note("You do not bargain. You read two players' talk, and label its last message."),
             Items("The pool", item_rows(talk.pool)),

@@ -14,11 +14,11 @@ from torbel_experiments.bargaining.talk import Move, Talk
 
 def plan_move(ask: AskView, candidates: Sequence[Any], playouts: int, random: Random) -> object:
     """The candidate with the best mean score. Of equals, the first."""
-    talk, mine = talk_so_far(ask.facts), counts_in(ask.facts["values"])
+    talk, mine = talk_so_far(ask.facts, ask.language), counts_in(ask.facts["values"])
     # Every candidate meets the same stand-ins with the same luck, so that few playouts suffice.
     partners = random.choices(_plausible_partners(talk, mine), k=playouts)
     trials = [(theirs, random.random()) for theirs in partners]
-    moves = [_as_move(talk, candidate)._replace(words="") for candidate in candidates]
+    moves = [_as_move(talk, each, ask.language)._replace(words="") for each in candidates]
     totals = {
         move: sum(_play_out(talk, move, (mine, theirs), Random(luck)) for theirs, luck in trials)
         for move in dict.fromkeys(moves)
@@ -41,12 +41,12 @@ def _plausible_partners(talk: Talk, mine: Values) -> list[Values]:
     return [values for values, count in fits.items() if count == fewest]
 
 
-def _as_move(talk: Talk, answer: Mapping[str, Any]) -> Move:
+def _as_move(talk: Talk, answer: Mapping[str, Any], language: str) -> Move:
     action = answer["action"]
     if action == "accept":
         return Move(ME, action, talk.offered(ME))
     take = counts_in(answer) if action == "offer" else None
-    return understood(talk, Move(ME, action, take, answer["message"]))
+    return understood(talk, Move(ME, action, take, answer["message"]), language)
 
 
 def _play_out(start: Talk, first: Move, values: tuple[Values, Values], random: Random) -> int:

@@ -5,6 +5,7 @@ from math import ceil
 from random import Random
 
 from torbel.engine import AskView, Bot
+from torbel.engine.language import translate
 from torbel.engine.numbers import rounded
 
 # The enforcer gives one point for every so many tokens below the mean.
@@ -54,7 +55,8 @@ def _keep_the_peace(ask: AskView) -> object:
         case "vote":
             return False
         case "summary":
-            return "Messages: {messages}. Members who wrote: {speakers}.".format_map(ask.facts)
+            summary = "Messages: {messages}. Members who wrote: {speakers}."
+            return translate(summary, ask.language, __file__).format_map(ask.facts)
     # In a chat, a stock phrase would tell the group which label is which bot.
     return ""
 

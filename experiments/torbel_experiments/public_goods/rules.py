@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
-from torbel.engine import Boolean, Note, Seat, Table, game
+from torbel.engine import Boolean, Note, Phrase, Seat, Table, game
 from torbel_experiments.public_goods import records, screens
 from torbel_experiments.public_goods.bots import BOTS
 from torbel_experiments.public_goods.payoffs import Outcome
@@ -92,11 +92,12 @@ async def _vote(table: Table) -> bool:
     yes = sum(cast.values())
     no, missing = len(cast) - yes, len(ballots) - len(cast)
     allowed = yes > no
-    news = (
-        f"Punishment is {'allowed' if allowed else 'not allowed'}. Votes: {{yes}} for, {{no}} "
-        f"against{', {missing} not cast' if missing else ''}."
-    )
-    table.tell(table.seats, Note(news, yes=yes, no=no, missing=missing))
+    verdict = "Punishment is allowed." if allowed else "Punishment is not allowed."
+    votes = "Votes: {yes} for, {no} against."
+    if missing:
+        votes = "Votes: {yes} for, {no} against, {missing} not cast."
+    count = Phrase(votes, yes=yes, no=no, missing=missing)
+    table.tell(table.seats, Note("{verdict} {count}", verdict=verdict, count=count))
     for seat in table.seats:
         source = table.decision(seat, "vote")
         table.record(

@@ -27,9 +27,9 @@ def contribution(
     settings: Settings, seat: Seat, punishing: bool, others_mean: Decimal | None
 ) -> Question[int]:
     endowment = settings.endowment_of(seat)
-    gain = "What you put in earns each member" + (
-        ", if the pot reaches {n}" if settings.threshold else ""
-    )
+    gain = "What you put in earns each member"
+    if settings.threshold:
+        gain = "What you put in earns each member, if the pot reaches {n}"
     preview = [
         Effect("You keep", Decimal(endowment), Decimal(-1)),
         Effect(Phrase(gain, n=settings.threshold), NOTHING, settings.return_per_token),
@@ -105,22 +105,16 @@ def _contributions(table: Table, outcome: Outcome) -> Rows:
 def _punished(outcome: Outcome, seat: Seat, silent: list[Seat]) -> Note:
     """Totals only. Of those who made no choice, too, it gives only the number."""
     others_silent = sum(other != seat for other in silent)
-    sentences = [
-        "Punishment points you received: {received}, which cost you {loss}."
-        if outcome.received(seat)
-        else "You received no punishment points."
-    ]
+    sentences = {"received": Phrase("You received no punishment points.")}
+    if points := outcome.received(seat):
+        news = "Punishment points you received: {points}, which cost you {loss}."
+        sentences["received"] = Phrase(news, points=points, loss=outcome.loss(seat))
     if others_silent:
-        sentences.append("{silent} of the others made no choice, so gave no points.")
+        news = "{silent} of the others made no choice, so gave no points."
+        sentences["silent"] = Phrase(news, silent=others_silent)
     if seat in silent:
-        sentences.append("You made no choice, so gave no points.")
-    elif outcome.given(seat):
-        sentences.append("Points you gave: {given}, which cost you {cost}.")
-    return Note(
-        " ".join(sentences),
-        received=outcome.received(seat),
-        loss=outcome.loss(seat),
-        silent=others_silent,
-        given=outcome.given(seat),
-        cost=outcome.cost(seat),
-    )
+        sentences["given"] = Phrase("You made no choice, so gave no points.")
+    elif points := outcome.given(seat):
+        news = "Points you gave: {points}, which cost you {cost}."
+        sentences["given"] = Phrase(news, points=points, cost=outcome.cost(seat))
+    return Note(" ".join(f"{{{name}}}" for name in sentences), **sentences)

@@ -22,7 +22,9 @@ class Submission:
 
 def chosen(ask: Ask, raw: object, source: Source, clock: float = 0.0) -> Submission:
     """Check an answer, or raise `Rejected`. Recordings name true seats; all others use labels."""
-    reading = Reading(ask.event.id, None if source == "recorded" else ask.lens.labels)
+    reading = Reading(ask.event.id)
+    if source != "recorded":
+        reading.labels, reading.language = ask.lens.labels, ask.lens.language.code
     value = encode(ask.event.field.parse(raw, reading))
     return Submission(
         Answered(ask.event.id, source, value, value, _since(ask, clock)), reading.texts

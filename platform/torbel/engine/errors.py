@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 
+from torbel.engine.language import ENGLISH, translate
+
 Line = tuple[str, int]
 
 FOREIGN_AWAIT = "A game may await only its table, not asyncio or other libraries."
@@ -17,11 +19,23 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Rejected(Exception):
-    """An answer that changed nothing. `code` is for programs; the message is for the player."""
+    """An answer that changed nothing. `code` is for programs; the message is for the player.
 
-    def __init__(self, message: str, code: str = "invalid") -> None:
-        super().__init__(message)
+    With `values`, the message is a template, so that it can be translated.
+    """
+
+    def __init__(self, message: str, code: str = "invalid", **values: object) -> None:
         self.code = code
+        self._template, self._values = message, values
+        super().__init__(self.worded(ENGLISH))
+
+    def worded(self, language: str) -> str:
+        values = {
+            name: value.worded(language) if isinstance(value, Rejected) else value
+            for name, value in self._values.items()
+        }
+        template = translate(self._template, language)
+        return template.format_map(values) if values else template
 
 
 class GameError(Exception):

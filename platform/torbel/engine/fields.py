@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from torbel.engine.errors import GameError, Rejected
+from torbel.engine.language import ENGLISH
 from torbel.engine.lens import Lens
 from torbel.engine.numbers import exact, read_number, rounded, tidy
 from torbel.engine.values import Json, Seat, Words, encode
@@ -28,6 +29,7 @@ class Reading:
     ask: str = ""
     labels: Mapping[int, str] | None = None
     texts: dict[str, str] = field(default_factory=dict)
+    language: str = ENGLISH
 
     def label(self, seat: int) -> str:
         return str(int(seat)) if self.labels is None else self.labels[seat]
@@ -86,9 +88,11 @@ class Effect(Struct):
         return replace(self, label=lens.show(self.label))
 
 
-def _within(number: Decimal, low: Decimal | int, high: Decimal | int) -> Decimal:
+def _within(raw: object, low: Decimal | int, high: Decimal | int, language: str) -> Decimal:
+    number = read_number(raw, language)
     if not low <= number <= high:
-        raise Rejected(f"Enter a number from {tidy(low)} to {tidy(high)}.")
+        least, most = tidy(low, language=language), tidy(high, language=language)
+        raise Rejected("Enter a number from {low} to {high}.", low=least, high=most)
     return number
 
 
@@ -106,7 +110,7 @@ class Integer(Field[int], tag="integer"):
         self.default = None if self.default is None else int(self.default)
 
     def parse(self, raw: object, reading: Reading) -> int:
-        number = _within(read_number(raw), self.low, self.high)
+        number = _within(raw, self.low, self.high, reading.language)
         if number != int(number):
             raise Rejected("Enter a whole number.")
         return int(number)
@@ -138,7 +142,7 @@ class Amount(Field[Decimal], tag="amount"):
             raise GameError("The bounds of an Amount have at most two decimals.")
 
     def parse(self, raw: object, reading: Reading) -> Decimal:
-        number = _within(read_number(raw), self.low, self.high)
+        number = _within(raw, self.low, self.high, reading.language)
         if number != rounded(number, 2):
             raise Rejected("Use at most two decimals.")
         return number
@@ -167,6 +171,10 @@ class Boolean(Field[bool], tag="boolean"):
         if not isinstance(raw, bool):
             raise Rejected("Answer true or false.")
         return raw
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        prompt, yes, no = lens.show([self.prompt, self.yes, self.no])
+        return replace(self, prompt=prompt, yes=yes, no=no)
 
     def schema(self) -> dict[str, Json]:
         return {"type": "boolean"}
@@ -209,11 +217,13 @@ class Choice(Field[str], tag="choice"):
 
     def parse(self, raw: object, reading: Reading) -> str:
         if not isinstance(raw, str) or raw not in self.options:
-            raise Rejected(f"Choose one of: {', '.join(self.options)}.")
+            raise Rejected("Choose one of: {options}.", options=", ".join(self.options))
         return raw
 
     def shown(self, lens: Lens) -> Field[Any]:
-        return replace(self, prompt=lens.show(self.prompt), options=lens.show(self.options))
+        assert isinstance(self.options, Mapping)
+        options = {key: lens.show(label) for key, label in self.options.items()}
+        return replace(self, prompt=lens.show(self.prompt), options=options)
 
     def schema(self) -> dict[str, Json]:
         return {"type": "string", "enum": list(self.options)}
@@ -232,7 +242,9 @@ class Text(Field[str], tag="text"):
         if not isinstance(raw, str):
             raise Rejected("Answer with text.")
         if len(raw) > self.max_length:
-            raise Rejected(f"Use at most {self.max_length} characters, not {len(raw)}.")
+            raise Rejected(
+                "Use at most {most} characters, not {n}.", most=self.max_length, n=len(raw)
+            )
         if _UNSTORABLE.search(raw):
             raise Rejected("The text holds a character that cannot be stored. Type it again.")
         if raw.strip():
@@ -282,13 +294,15 @@ class Form(Field[dict[str, Any]], tag="form"):
 
 def _parse_each(fields: Mapping[str, Field[Any]], raw: object, reading: Reading) -> dict[str, Any]:
     if not isinstance(raw, Mapping) or set(raw) != set(fields):
-        raise Rejected(f"Give exactly one value for each of: {', '.join(sorted(fields))}.")
+        raise Rejected(
+            "Give exactly one value for each of: {keys}.", keys=", ".join(sorted(fields))
+        )
     values = {}
     for key, part in fields.items():
         try:
             values[key] = part.parse(raw[key], reading)
         except Rejected as rejection:
-            raise Rejected(f"{key}: {rejection}") from None
+            raise Rejected("{key}: {problem}", key=key, problem=rejection) from None
     return values
 
 
@@ -304,7 +318,7 @@ class SeatChoice(Field[Seat | None], tag="seat"):
     def parse(self, raw: object, reading: Reading) -> Seat:
         by_label = {reading.label(seat): Seat(seat) for seat in self.seats}
         if str(raw) not in by_label:
-            raise Rejected(f"Choose one of: {', '.join(sorted(by_label))}.")
+            raise Rejected("Choose one of: {options}.", options=", ".join(sorted(by_label)))
         return by_label[str(raw)]
 
     def fallback(self) -> None:

@@ -12,6 +12,7 @@ import jinja2
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from torbel.engine.errors import GameError, calling_line
+from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
 from torbel.engine.quiz import QuizItem
 from torbel.engine.table import Table
@@ -21,6 +22,8 @@ Bot = Callable[[AskView, Random], object]
 # Given an ask, candidate answers and a number of playouts for each, returns the best candidate.
 Planner = Callable[[AskView, Sequence[Any], int, Random], object]
 Memory = Literal["none", "full"]
+
+_UNDESCRIBED = "I play as {name}."
 
 
 class GameSettings(BaseModel):
@@ -52,11 +55,19 @@ class GameSettings(BaseModel):
 
 S = TypeVar("S", bound=GameSettings)
 
+
+@jinja2.pass_context
+def _printed(context: jinja2.runtime.Context, value: object) -> object:
+    if type(value) is Decimal or type(value) is int:
+        return tidy(value, 6, context["_language"])
+    return value
+
+
 _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=lambda value: tidy(value, 6) if type(value) in (Decimal, int) else value,
+    finalize=_printed,
 )
 
 
@@ -77,23 +88,37 @@ class Game(Generic[S]):
     quiz: Callable[[S, int], Sequence[QuizItem]] = lambda settings, players: ()
     # A survey is a part with no rules to read, no points, and no questions for bots.
     scored: bool = True
+    # Translated instructions lie beside the source, as `<stem>.de.md`.
+    stem: str = "instructions"
 
     def problem(self, settings: S, players: int) -> str | None:
         if self.group and players % self.group:
             return f"{self.name} needs a multiple of {self.group} players, not {players}"
         return settings.problem(players)
 
-    def instructions(self, settings: S, players: int) -> str:
+    def instructions(self, settings: S, players: int, language: str = ENGLISH) -> str:
+        translated = self.source.with_name(f"{self.stem}.{language}.md")
+        values = {"players": players, "settings": settings, "_language": language}
         try:
-            return self.template.render(dict(settings), players=players, settings=settings).strip()
+            template = self.template
+            if translated.is_file():
+                template = _TEMPLATES.from_string(translated.read_text(encoding="utf-8"))
+            return template.render(dict(settings), **values).strip()
         except jinja2.TemplateError as error:
             raise GameError(f"In the instructions of {self.name}: {error}") from None
 
     def bot(self, name: str) -> Bot:
         """The named bot. Asked for a strategy, it gives the first line of its docstring."""
         policy = self.bots[name]
-        strategy = (inspect.getdoc(policy) or f"I play as {name}.").splitlines()[0]
-        return lambda ask, random: strategy if ask.name == "strategy" else policy(ask, random)
+        strategy = (inspect.getdoc(policy) or _UNDESCRIBED).splitlines()[0]
+
+        def answer(ask: AskView, random: Random) -> object:
+            if ask.name == "strategy":
+                words = translate(strategy, ask.language, self.source)
+                return words.format(name=name) if strategy == _UNDESCRIBED else words
+            return policy(ask, random)
+
+        return answer
 
     def planning(self, bot: Bot, candidates: int, playouts: int) -> Bot:
         """The bot with rollouts: it draws several answers, and the game's planner picks one."""
@@ -128,7 +153,7 @@ def game(
     """Declare a game.
 
     instructions: a Markdown file beside the game, or else the function's docstring. Either is a
-        Jinja template over the settings and `players`.
+        Jinja template over the settings and `players`. docs/languages.md says how to translate it.
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
@@ -162,6 +187,7 @@ def game(
             planners=planners or {},
             demo=demo or {},
             quiz=quiz,
+            stem=Path(instructions).stem if instructions else play.__name__,
         )
 
     return declare

@@ -13,6 +13,7 @@ from string import Formatter
 from babel.messages.pofile import PoFileError, read_po
 
 ENGLISH = "en"
+LANGUAGES = (ENGLISH, "de", "zh")
 # As in gettext's compiled files, this joins a context to its text.
 _CONTEXT = "\x04"
 

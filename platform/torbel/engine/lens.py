@@ -1,13 +1,17 @@
-"""How one viewer sees logged values: seats under their labels, numbers tidy, text filled in."""
+"""How one viewer sees logged values: seats by their labels, in the study's language."""
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from torbel.engine.language import Language
 from torbel.engine.numbers import tidy
 from torbel.engine.values import Json, Texts
+
+# The parts of a message that are not wording.
+_AS_LOGGED = ("kind", "markdown", "lines", "heights")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,15 +20,18 @@ class Lens:
     labels: Mapping[int, str]
     tags: Mapping[int, str]
     texts: Texts
+    language: Language = field(default_factory=Language)
 
     def label(self, seat: int) -> str:
         return self.labels.get(seat, "?")
 
     def name(self, seat: int) -> str:
+        say = self.language.say
         if seat == self.viewer:
-            return "you"
+            return say("you")
+        name = say("Player {label}").format(label=self.label(seat))
         tag = self.tags.get(seat)
-        return f"Player {self.label(seat)} ({tag})" if tag else f"Player {self.label(seat)}"
+        return say("{name} ({tag})").format(name=name, tag=say(tag)) if tag else name
 
     def ordered(self, seats: Iterable[int]) -> list[int]:
         """The viewer first, then by label: the order of true seats would undo a shuffle."""
@@ -39,15 +46,19 @@ class Lens:
                 return _capitalised(self.name(seat))
             case {"$seats": pairs}:
                 return [[_capitalised(self.name(s)), self.show(v)] for s, v in self._sorted(pairs)]
-            case {"$phrase": [template, _]}:
+            case {"$phrase": [template, values]}:
                 sentence = self._inline(value)
-                return (
-                    _capitalised(sentence) if self._opens_with_seat(template, value) else sentence
-                )
+                opens = self._opens_with_seat(self._worded(template, values), values)
+                return _capitalised(sentence) if opens else sentence
             case {"$verbatim": words}:
                 return self.fact(words)
             case {"$number": _} | {"$share": _} | {"$text": _}:
                 return self._inline(value)
+            case {"kind": "items", "rows": rows}:
+                named = [[picture, *self.show(rest)] for picture, *rest in rows]
+                return self._message(value | {"rows": []}) | {"rows": named}
+            case {"kind": str()}:
+                return self._message(value)
             case dict():
                 return {key: self.show(item) for key, item in value.items()}
         return self._inline(value)
@@ -65,24 +76,32 @@ class Lens:
                 return {self.label(seat): self.fact(item) for seat, item in self._sorted(pairs)}
             case {"$text": id}:
                 return self.texts.get(id, "")
-            case {"$phrase": _}:
+            case {"$phrase": _} | {"$verbatim": _}:
                 return self.show(value)
             case dict():
                 return {key: self.fact(item) for key, item in value.items()}
         return value
 
+    def _message(self, logged: Json) -> dict[str, Json]:
+        return {key: item if key in _AS_LOGGED else self.show(item) for key, item in logged.items()}
+
     def _inline(self, value: Json) -> str:
+        say, code = self.language.say, self.language.code
         match value:
+            case str():
+                return say(value)
             case bool():
-                return "yes" if value else "no"
+                return say("yes" if value else "no")
             case int():
-                return tidy(value)
+                return tidy(value, language=code)
             case list():
-                return ", ".join(map(self._inline, value))
+                return say(", ").join(map(self._inline, value))
+            case {"$verbatim": words}:
+                return str(self.fact(words))
             case {"$number": number}:
-                return tidy(Decimal(number))
+                return tidy(Decimal(number), language=code)
             case {"$share": share}:
-                return f"{tidy(Decimal(share) * 100, 1)}%"
+                return say("{share}%").format(share=tidy(Decimal(share) * 100, 1, code))
             case {"$seat": seat}:
                 return self.name(seat)
             case {"$text": id}:
@@ -92,14 +111,19 @@ class Lens:
                     f"{self.name(s)}: {self._inline(v)}" for s, v in self._sorted(pairs)
                 )
             case {"$phrase": [str(template), values]}:
-                return template.format_map({key: self._inline(v) for key, v in values.items()})
+                filled = {key: self._inline(v) for key, v in values.items()}
+                return self._worded(template, values).format_map(filled)
             case dict():
                 return ", ".join(f"{key}: {self._inline(item)}" for key, item in value.items())
         return "–" if value is None else str(value)
 
-    def _opens_with_seat(self, template: str, phrase: Json) -> bool:
+    def _worded(self, template: str, values: Json) -> str:
+        you = (key for key in sorted(values) if values[key] == {"$seat": self.viewer})
+        return self.language.say(template, next(you, ""))
+
+    def _opens_with_seat(self, template: str, values: Json) -> bool:
         opening = template[1:].partition("}")[0] if template.startswith("{") else None
-        value = phrase["$phrase"][1].get(opening)
+        value = values.get(opening)
         return {"$seat": self.viewer} in (value[:1] if isinstance(value, list) else [value])
 
     def _sorted(self, pairs: Json) -> list[tuple[int, Json]]:

@@ -22,7 +22,7 @@ class Simulation:
         """Start a society, or resume it from its log. Raises `GameError` where the game fails."""
         self.plan = plan
         self.log: list[Event] = []
-        self.state = State()
+        self.state = State(plan.language)
         self.clock = 0.0
         self.state.texts.update(texts or {})
         self._driver = Driver(plan.script, self.state.texts)

@@ -11,6 +11,7 @@ from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
 from torbel.engine.fields import Continue
 from torbel.engine.game import Game, GameSettings
 from torbel.engine.generations import evolve
+from torbel.engine.language import Language
 from torbel.engine.messages import Page
 from torbel.engine.quiz import take_quiz
 from torbel.engine.state import Ask
@@ -47,6 +48,7 @@ class Plan:
     agents: Mapping[str, Occupant] = field(default_factory=dict)
     disclosure: Disclosure = field(default_factory=Disclosure)
     briefing: Briefing = field(default_factory=Briefing)
+    language: Language = field(default_factory=Language)
 
     @property
     def has_people(self) -> bool:
@@ -74,7 +76,7 @@ class Plan:
 
     async def _play_part(self, table: Table, part: Part, last: bool) -> None:
         game, settings = part.game, part.settings
-        instructions = game.instructions(settings, len(table.seats))
+        instructions = game.instructions(settings, len(table.seats), self.language.code)
         began = Began(table.place.part, game.name, game.title, instructions, game.scored)
         table.stage.driver.emit(began)
 
@@ -105,7 +107,7 @@ class Plan:
         occupant = table.occupant(seat)
         quizzed = occupant.agent in self.briefing.quiz_agents
         if occupant.kind == "person" and not part.briefed:
-            page = Page(part.game.instructions(part.settings, players))
+            page = Page(part.game.instructions(part.settings, players, self.language.code))
             reading = Question(
                 Continue("Continue"), [page], None, self.briefing.seconds, aside=True
             )

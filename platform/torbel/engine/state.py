@@ -18,6 +18,7 @@ from torbel.engine.events import (
     Seated,
     Told,
 )
+from torbel.engine.language import Language
 from torbel.engine.lens import Lens
 
 
@@ -63,7 +64,8 @@ class SeatState:
 
 
 class State:
-    def __init__(self) -> None:
+    def __init__(self, language: Language | None = None) -> None:
+        self.language = language or Language()
         self.texts: dict[str, str] = {}
         self.seats: dict[int, SeatState] = {}
         self.open: dict[str, Ask] = {}
@@ -97,7 +99,7 @@ class State:
             case events.Relabelled():
                 for viewer, labels in event.labels.items():
                     self.seats[viewer].shuffled = bool(labels)
-                    shuffled = Lens(viewer, labels, {}, self.texts)
+                    shuffled = Lens(viewer, labels, {}, self.texts, self.language)
                     self.seats[viewer].lens = shuffled if labels else self._public_lens(viewer)
             case events.Withdrawn() | events.Revealed():
                 if not self.held.pop(event.ask, None):
@@ -197,9 +199,9 @@ class State:
         public = self._public_lens(GUEST)
         for viewer, other in self.seats.items():
             if not other.shuffled:
-                other.lens = Lens(viewer, public.labels, public.tags, self.texts)
+                other.lens = Lens(viewer, public.labels, public.tags, self.texts, self.language)
 
     def _public_lens(self, viewer: int) -> Lens:
         labels = {n: seat.seated.role or str(seat.seated.player) for n, seat in self.seats.items()}
         tags = {n: TAGS[seat.answerer.kind] for n, seat in self.seats.items() if seat.seated.tag}
-        return Lens(viewer, labels, tags, self.texts)
+        return Lens(viewer, labels, tags, self.texts, self.language)

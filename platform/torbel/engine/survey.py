@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from torbel.engine import fields
 from torbel.engine.game import GameSettings, game
 from torbel.engine.table import Question, Table
+from torbel.engine.values import Verbatim
+
+_HEADING = "A few questions"
 
 
 class SurveyQuestion(BaseModel):
@@ -38,19 +41,19 @@ class SurveyQuestion(BaseModel):
 
     def field(self) -> Any:
         if self.options:
-            options: dict[str, Any] = {option: option for option in self.options}
+            options: dict[str, Any] = {option: Verbatim(option) for option in self.options}
             if self.optional:
                 options["declined"] = "I prefer not to say"
-            return fields.Choice(self.text, options, self.options[0])
+            return fields.Choice(Verbatim(self.text), options, self.options[0])
         if self.low is not None and self.high is not None:
-            return fields.Integer(self.text, self.low, self.high, self.low)
-        return fields.Text(self.text, self.max_length, self.optional)
+            return fields.Integer(Verbatim(self.text), self.low, self.high, self.low)
+        return fields.Text(Verbatim(self.text), self.max_length, self.optional)
 
 
 class Settings(GameSettings):
     generations: Literal[1] = 1
     strategies: Literal[False] | None = None
-    heading: str = "A few questions"
+    heading: str = _HEADING
     questions: list[SurveyQuestion] = Field(min_length=1)
     models: bool = True
     """Whether models take it too. Bots and recordings never do."""
@@ -67,7 +70,8 @@ async def _survey(table: Table, settings: Settings) -> None:
     [seat] = table.seats
     if table.occupant(seat).kind not in (("person", "model") if settings.models else ("person",)):
         return
-    form = fields.Form(settings.heading, {q.name: q.field() for q in settings.questions})
+    heading = _HEADING if settings.heading == _HEADING else Verbatim(settings.heading)
+    form = fields.Form(heading, {q.name: q.field() for q in settings.questions})
     # The part's time is for each question.
     seconds = table.seconds and table.seconds * len(settings.questions)
     answers = await table.ask(seat, "survey", Question(form, seconds=seconds, aside=True))

@@ -34,6 +34,10 @@ class Words(str):
         return words
 
 
+class Verbatim(str):
+    """A researcher's own text, which is never translated."""
+
+
 class Phrase:
     """A sentence kept as a template and its values: `Phrase("{who} gave {n}", who=seat, n=3)`."""
 
@@ -67,6 +71,8 @@ def encode(value: object) -> Json:
             return {"$seat": int(value)}
         case Words():
             return {"$text": value.id}
+        case Verbatim():
+            return {"$verbatim": str(value)}
         case Share():
             return {"$share": exact(value)}
         case Decimal():
@@ -103,6 +109,8 @@ def decode(value: Json, texts: Texts) -> Any:
             return Seat(seat)
         case {"$text": id}:
             return Words(texts.get(id, ""), id)
+        case {"$verbatim": words}:
+            return decode(words, texts)
         case {"$seats": pairs}:
             return {Seat(seat): decode(item, texts) for seat, item in pairs}
         case {"$phrase": [template, values]}:

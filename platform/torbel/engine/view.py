@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from torbel.engine.events import Place
 from torbel.engine.fields import Field, Hold
+from torbel.engine.language import ENGLISH
 from torbel.engine.messages import Shown
 from torbel.engine.state import Ask, State
 
@@ -18,6 +19,7 @@ class AskView(Struct):
     show: list[Shown]
     facts: dict[str, Any]
     widget: str = ""
+    language: str = ENGLISH
 
 
 class Entry(Struct):
@@ -40,10 +42,11 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
     """A seat's view, with its history from entry `since`, or else the present player's own."""
     seat = state.seats[number]
     history = seat.history[seat.arrived if since is None else since :]
+    say, role = state.language.say, seat.seated.role
     return View(
-        you=f"the {seat.seated.role}" if seat.seated.role else f"Player {seat.seated.player}",
-        guest=bool(seat.seated.role),
-        title=state.part.title if state.part else "",
+        you=say(f"the {role}") if role else say("Player {label}").format(label=seat.seated.player),
+        guest=bool(role),
+        title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
         pins=[pin.lens.show(pin.event.message) for pin in seat.pins.values()],
@@ -64,4 +67,5 @@ def ask_view(ask: Ask) -> AskView:
         lens.show(event.show),
         lens.fact(event.facts),
         event.widget,
+        lens.language.code,
     )

@@ -17,6 +17,7 @@ from torbel.live.models import Session
 from torbel.live.store import Stored
 from torbel.participants.models import Participant
 from torbel.payments.models import LedgerEntry
+from torbel.studies.design import Design
 from torbel.studies.schema import Payment, Study
 
 PARTICIPANT_COLUMNS = (
@@ -43,16 +44,16 @@ def placed(participant: Participant) -> Row:
 
 
 def visit_rows(
-    person: Participant, log: Iterable[Stored], study: Study
+    person: Participant, log: Iterable[Stored], design: Design
 ) -> Iterator[tuple[str, Row]]:
     """Their quiz attempts and flags, and last their row of `participants`."""
-    state = State()
+    state = State(design.language)
     row: Row = {"arrived": _iso(person.arrived), "outcome": person.outcome}
     last_tries: dict[tuple[int, int], bool] = {}
     for stored in log:
         match event := stored.event:
             case events.Answered():
-                row |= _step(state.open[event.ask], event, stored.at, study)
+                row |= _step(state.open[event.ask], event, stored.at, design.study)
                 source = event.source
             case events.Recorded():
                 tried = {**decode(event.row, {}), "seat": None, "source": source}

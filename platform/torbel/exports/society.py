@@ -7,6 +7,7 @@ from typing import Any
 
 from torbel.engine import events
 from torbel.engine.events import Paid, Place, Recorded, Seated
+from torbel.engine.language import Language
 from torbel.engine.messages import as_text
 from torbel.engine.state import Ask, State
 from torbel.engine.values import Json, Texts, decode
@@ -30,9 +31,11 @@ def decision_id(society: int, ask: str) -> str:
 class SocietyRows:
     """Rows come in an order that the game decides, whichever group happened to answer first."""
 
-    def __init__(self, number: int, log: Iterable[Stored], texts: Texts) -> None:
+    def __init__(
+        self, number: int, log: Iterable[Stored], texts: Texts, language: Language | None = None
+    ) -> None:
         self._number = number
-        self._state = State()
+        self._state = State(language)
         self._state.texts.update(texts)
         self._games: dict[int, str] = {}
         self._asks: dict[str, Ask] = {}

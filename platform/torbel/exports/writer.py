@@ -58,13 +58,14 @@ def _write(session: Session, folder: Path, identified: bool) -> None:
 
 
 def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tuple[str, Row]]:
-    study = Design.model_validate_json(session.design).study
+    design = Design.model_validate_json(session.design)
+    study = design.study
     disclosed: dict[int, str] = {}
     for society in session.societies.all():
         where = {"treatment": society.treatment, "society": society.number}
         texts = store.texts(society.log_id)
         log = _copied(society.log_id, texts, {"session": session.pk, **where}, events)
-        rows = SocietyRows(society.number, log, texts)
+        rows = SocietyRows(society.number, log, texts, design.language)
         disclosed |= rows.disclosed
         yield from (("decisions", where | row) for row in rows.decisions())
         yield from (("scores", where | row) for row in rows.scores())
@@ -72,7 +73,7 @@ def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tup
     for person in people.people(session):
         where = {"session": session.pk, **people.placed(person)}
         log = _copied(person.log_id, store.texts(person.log_id), where, events)
-        for table, row in people.visit_rows(person, log, study):
+        for table, row in people.visit_rows(person, log, design):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
             yield table, where | row

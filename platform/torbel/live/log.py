@@ -53,7 +53,7 @@ class LiveLog:
         self.hub = hub
         self.session = session
         self.id = row.pk
-        self.state = State()
+        self.state = State(session.design.language)
         self.driver: Driver | None = None
         self.length = 0
         self.watchers: set[Callable[[], None]] = set()

@@ -46,9 +46,9 @@ class Screen:
     async def next_frame(self) -> Frame | None:
         visit, society = self.visit, self.society
         if visit.state.outcome is not None and self._exit is None:
-            cut_short = (visit.result("play") or {}).get("cut_short", False)
+            play, design = visit.result("play"), self._session.design
             self._exit = await in_database(
-                exit_page, visit.participant, visit.state.outcome, cut_short
+                exit_page, visit.participant, visit.state.outcome, play, design
             )
         step = (
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)

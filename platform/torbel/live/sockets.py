@@ -94,7 +94,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
                 case _:
                     raise Rejected("That is not a frame that the server knows.", "malformed")
         except Rejected as why:
-            await self._send({"type": "rejected", "ask": id, "code": why.code, "message": str(why)})
+            message = why.worded(screen.visit.state.language.code)
+            await self._send({"type": "rejected", "ask": id, "code": why.code, "message": message})
 
     async def _push(self, screen: Screen) -> None:
         try:
@@ -147,7 +148,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
 
 def _read(text: str | None) -> object:
     if text is None or len(text) > LARGEST_FRAME:
-        raise Rejected(f"Send JSON text of at most {LARGEST_FRAME} characters.", "malformed")
+        raise Rejected("Send JSON text of at most {n} characters.", "malformed", n=LARGEST_FRAME)
     try:
         return _decoder.decode(text)
     except (msgspec.DecodeError, RecursionError, ArithmeticError):

@@ -3,8 +3,9 @@
 from decimal import Decimal
 from typing import Any
 
-from torbel.payments.earnings import money
+from torbel.payments.earnings import money, reasons
 from torbel.payments.models import LedgerEntry
+from torbel.studies.design import Design
 
 _WORDING = {
     "completed": ("Thank you for taking part", "You have finished. You can close this page."),
@@ -27,17 +28,32 @@ _WORDING = {
 _CUT_SHORT = "The game had to end early, through no fault of yours. You can close this page."
 
 
-def exit_page(participant: int, outcome: str, cut_short: bool) -> dict[str, Any]:
+def exit_page(
+    participant: int, outcome: str, play: dict[str, Any] | None, design: Design
+) -> dict[str, Any]:
     """Read from the ledger, so that the page shows exactly what is owed."""
     entries = list(LedgerEntry.objects.filter(participant_id=participant))
     total = sum((entry.amount for entry in entries), Decimal(0))
     heading, text = _WORDING[outcome]
+    if play and play.get("cut_short") and outcome == "completed":
+        text = _CUT_SHORT
+    language, payment = design.language, design.study.payment
+    points, unplayed = (play["points"], play["unplayed"]) if play else (None, Decimal(0))
+    # The ledger is in English. A reason that is not one of these is the researcher's own.
+    english = reasons(payment, points, unplayed)
+    worded = dict(zip(english, reasons(payment, points, unplayed, language), strict=True))
     return {
         "outcome": outcome,
-        "heading": heading,
-        "text": _CUT_SHORT if cut_short and outcome == "completed" else text,
-        "lines": [[entry.reason, money(entry.amount, entry.currency)] for entry in entries],
-        "total": money(total, entries[0].currency) if entries else "",
+        "heading": language.say(heading),
+        "text": language.say(text),
+        "lines": [
+            [
+                worded.get(entry.reason, entry.reason),
+                money(entry.amount, entry.currency, language.code),
+            ]
+            for entry in entries
+        ],
+        "total": money(total, entries[0].currency, language.code) if entries else "",
         "code": "",
         "return_url": "",
     }

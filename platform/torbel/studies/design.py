@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict
 
 from torbel.engine.events import Kind, Occupant, Place
+from torbel.engine.language import Language
 from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.disclosure import disclosure_for
 from torbel.studies.games import find_game
@@ -44,6 +45,12 @@ class Design(BaseModel):
     files: dict[str, bytes] = {}
     # By treatment, the societies that started in this study's earlier sessions.
     earlier: dict[str, int] = {}
+    # The catalogues as they were, so that an export says what people really read.
+    wording: dict[str, str] = {}
+
+    @cached_property
+    def language(self) -> Language:
+        return Language(self.study.language, self.wording) if self.wording else Language()
 
     @cached_property
     def briefing(self) -> dict[int, FrozenPart]:
@@ -120,6 +127,7 @@ class Design(BaseModel):
             {name: self.occupant(name) for name in self.study.agents},
             disclosure_for(self.study, self.study.treatment(treatment), self.agents_in_use),
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
+            self.language,
         )
 
     def unplayed(self, treatment: str, last_paid: Place | None) -> Decimal:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from torbel.engine import Note
 from torbel.engine.disclosure import Disclosure
+from torbel.engine.values import Verbatim
 from torbel.studies.schema import Agent, Ethics, ModelAgent, Participants, Study, Treatment
 
 _VENDORS = {
@@ -24,7 +25,7 @@ def disclosure_for(study: Study, treatment: Treatment, agents: Mapping[str, Agen
         treatment.disclosure,
         models_only=all(isinstance(agent, ModelAgent) for agent in agents.values()),
         claimed_agents=treatment.claimed_agents,
-        earnings=study.ethics.agent_earnings or Disclosure.earnings,
+        earnings=Verbatim(study.ethics.agent_earnings or "") or Disclosure.earnings,
         remarks=[_SUBSTITUTES] if study.substitute(treatment) else [],
     )
 
@@ -37,7 +38,7 @@ def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[
         yield Note(
             "What you write and decide in this study may be sent, without your id, to these "
             "providers of AI services: {vendors}.",
-            vendors=vendors,
+            vendors=list(map(Verbatim, vendors)),
         )
     if study.participants.signals:
         yield Note(
@@ -47,7 +48,7 @@ def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[
     if (days := study.ethics.retention_days) is not None:
         yield Note("Your id and what you write are erased {days} days after the study.", days=days)
     if study.ethics.reference:
-        yield Note("Ethics approval: {reference}", reference=study.ethics.reference)
+        yield Note("Ethics approval: {reference}", reference=Verbatim(study.ethics.reference))
 
 
 def _vendor(model: ModelAgent) -> str | None:

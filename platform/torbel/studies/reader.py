@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from torbel.engine import Game, GameError, GameSettings
+from torbel.engine.language import ENGLISH, BadCatalogue, Language
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.disclosure import honesty_problems
@@ -60,6 +61,7 @@ class _Reader:
         self.folder = folder
         self.problems = Problems()
         self.files: dict[str, bytes] = {}
+        self.language = Language()
         self.agents = self._agents()
         self.parts = self._listed("parts", Part)
         self.treatments = self._listed("treatments", Treatment)
@@ -68,6 +70,11 @@ class _Reader:
     def read(self) -> Design | None:
         top = {key: value for key, value in self.raw.items() if key not in _SECTIONS}
         heading = self.problems.check(Heading, top, "", also=_SECTIONS)
+        sources = [game.source for game in self.games.values()]
+        try:
+            self.language = Language.of(heading.language if heading else ENGLISH, *sources)
+        except BadCatalogue as error:
+            self.problems.add("language", str(error))
         payment = self.problems.check(Payment, self.raw.get("payment", {}), "payment")
         people = self.problems.salvage(
             Participants, self.raw.get("participants", {}), "participants"
@@ -107,6 +114,7 @@ class _Reader:
             debrief=debrief,
             cells=cells,
             files=self.files,
+            wording=dict(self.language.entries),
         )
 
     def _listed(self, key: str, model: type[Any]) -> dict[int, Any]:
@@ -254,7 +262,7 @@ class _Reader:
         try:
             if problem := game.problem(settings, treatment.size):
                 raise GameError(f"In treatment {treatment.name!r}, {problem}")
-            instructions = game.instructions(settings, treatment.size)
+            instructions = game.instructions(settings, treatment.size, self.language.code)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
         except Exception as error:
             self.problems.add(where, str(GameError.caused_by(error).problem))

@@ -1,0 +1,67 @@
+"""Whole societies played in memory, with all that any seat is shown."""
+
+import tomllib
+from decimal import Decimal
+from random import Random
+
+from tests.support.people import study
+from torbel.engine import answers
+from torbel.engine.messages import as_text
+from torbel.engine.simulation import Simulation
+from torbel.engine.view import ask_view, view_of
+from torbel.studies.reader import design_from
+from torbel_agents.output import Output
+from torbel_agents.prompts import build_prompt
+from torbel_agents.spec import ModelSpec
+
+SPEC = ModelSpec(model="openai-chat:none", max_tokens=150)
+PARTS = {
+    "donor": 'game = "donor"\ngenerations = 2\nrounds = 4\nallow_repeats = true\n'
+    "endowment = 1234.5\nmultiplier = 1.5",
+    "donor, blind": 'game = "donor"\ngenerations = 2\nrounds = 2\nplays = 1\ntrace_depth = 0\n'
+    'unselected = "leave"\nreplacement = "random"',
+    "public goods": 'game = "public_goods"\nrounds = 4\npunishment = true\nvote = true\n'
+    'vote_every = 2\nchat = true\nchat_messages = 1\nmediator = "cooperator"',
+    "public goods, threshold": 'game = "public_goods"\nrounds = 3\nthreshold = 30\nrefund = true\n'
+    "punishment = true\ngroup_size = 2\nendowments = [15, 25]\n"
+    'matching = "strangers"\ngenerations = 2',
+    "public goods, plain": 'game = "public_goods"\nrounds = 1\nthreshold = 80\n'
+    "shuffle_labels = false",
+    "bargaining": 'game = "bargaining"\nnegotiations = 3\nmax_turns = 6\nno_deal_after = 2\n'
+    'offer_reader = "random"\npartners = "new"',
+    "bargaining, offers": 'game = "bargaining"\nnegotiations = 3\noffers = true\nturns = false\n'
+    "max_turns = 6\nno_deal_after = 0\nwinner_bonus = 1.5\ngenerations = 2",
+}
+
+
+def design_of(folder, language, part, disclosure="labelled", more=""):
+    (folder / "consent.md").write_text("§")
+    text = study("human = 2, random = 2", part, f'language = "{language}"', "quiz = true", more)
+    raw = tomllib.loads(text, parse_float=Decimal)
+    raw["treatments"][0]["disclosure"] = disclosure
+    if "bargaining" in part:
+        raw["agents"] = {"random": {"bot": "random"}}
+    return design_from(raw, folder, "study.toml")
+
+
+def play(plan, seed):
+    """Every prompt and schema, and each seat's whole view. One answer in seven never comes."""
+    society, random, shown = Simulation(plan), Random(seed), []
+
+    def answer(ask):
+        asked = ask_view(ask)
+        prompt = build_prompt(view_of(society.state, ask.event.seat), asked, SPEC, "none")
+        output = Output.fitted(asked.field, SPEC)
+        if language := getattr(prompt, "language", None):
+            output = Output.fitted(asked.field, SPEC, language)
+        shown.extend([prompt.system, prompt.user, output.instruction(with_schema=False)])
+        shown.extend(effect.label for effect in getattr(asked.field, "preview", ()))
+        if random.random() < 1 / 7:
+            return answers.defaulted(ask, "timeout")
+        return answers.chosen(ask, asked.field.sample(random), "human")
+
+    society.finish(answer)
+    for seat in society.state.seats:
+        view = view_of(society.state, seat, since=0)
+        shown += [view.title, *(as_text(entry.message) for entry in view.history)]
+    return shown
