@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from django.db.models import Max
 
+from torbel.engine.state import Ask
 from torbel.live.models import Log, Session, Society
 from torbel.live.sessions import NOW
 from torbel.live.store import Conflict, in_database
@@ -29,10 +30,22 @@ class Lobby:
         self._present: set[Visit] = set()
         self._gathering: asyncio.Task[None] | None = None
         self._again = False
+        self._started: float | None = None
 
     @property
     def present(self) -> int:
         return min(len(self._present), self.needed)
+
+    def deadline(self, ask: Ask) -> float | None:
+        """When a step runs out. In a lab, the lobby's limit runs only from the start."""
+        session, people = self._session, self._session.design.study.participants
+        if ask.event.name != "lobby" or ask.due is None or people.recruiter != "lab":
+            return ask.due
+        if not session.row.seating:
+            return None
+        if self._started is None:
+            self._started = session.clock()
+        return max(ask.due, self._started + people.lobby_seconds)
 
     def update(self, visit: Visit) -> None:
         """Call whenever a person's step or presence may have changed."""

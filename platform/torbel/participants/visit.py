@@ -100,8 +100,11 @@ class Visit(LiveLog):
             # An upgrade changed the steps under this visit. Their pay stands, so let them go.
             yield Submission(events.Stopped(result["outcome"]))
         for ask in self.state.open.values():
-            if ask.due is not None and clock >= ask.due:
+            if (due := self.session.lobby.deadline(ask)) is not None and clock >= due:
                 yield answers.defaulted(ask, "timeout", clock)
+
+    def next_due(self) -> float | None:
+        return self.session.lobby.deadline(self.lobby) if self.lobby else super().next_due()
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
         names = [ask.event.name for ask in self.state.open.values()]
