@@ -131,3 +131,15 @@ def test_a_bad_label_file_makes_no_room(server, http):
     refused = http.post("/console/lab/", data=data, files={"labels": ("l.txt", b"A\nB\nA\n")})
     assert "Line 3: the label 'A' is already on line 1." in words(refused)
     assert not server.sql("SELECT 1 FROM lab_room WHERE name = 'Never made'")
+
+
+async def test_erasing_a_person_forgets_their_seat(server, http):
+    lab = Lab(server, http, 1)
+    lab.open(lab_study())
+    async with join(lab.links["1"]) as me:
+        await enter_lobby(me)
+        await me.withdraw()
+    [(name,)] = lab.rows("external_id", "participants_identity")
+    server.json("erase", "--id", name, "--yes")
+    assert lab.rows("participant_id", "lab_sitting") == [(None,)]
+    assert "Seat – Amount £3.00" in words(http.get(f"{lab.board}receipts/"))

@@ -143,6 +143,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
             await expect(person.page.get_by_text("paused").first).to_be_hidden()
             await person.type("7")
             await person.confirm()
+        await expect(tile("B13")).to_contain_text("Debrief")
         for person in people:
             await person.press("See my earnings")
         await playing

@@ -55,9 +55,10 @@ class Place:
             return "No-show", "danger"
         if self.participant is None:
             return "Out of use", "plain"
-        if outcome := self.participant.outcome:
-            return _OUTCOMES.get(outcome, outcome.replace("_", " ").capitalize()), "plain"
         step = self.participant.log.summary.get("step", "")
+        # Pay is settled before the debrief, which they should still be left to read.
+        if (outcome := self.participant.outcome) and self.participant.log.outcome:
+            return _OUTCOMES.get(outcome, outcome.replace("_", " ").capitalize()), "plain"
         return _STEPS.get(step, (step.capitalize(), "warn"))
 
 
@@ -69,8 +70,10 @@ class Board:
 
     @cached_property
     def places(self) -> list[Place]:
-        taken = self.session.sittings.select_related("participant__log", "participant__society")
-        sittings = {sitting.seat_id: sitting for sitting in taken}
+        taken = Sitting.objects.filter(session=self.session).select_related(
+            "participant__log", "participant__society"
+        )
+        sittings = {sitting.seat_id: sitting for sitting in taken if sitting.seat_id}
         seats = self.room.seats.all() if self.room else Seat.objects.filter(pk__in=sittings)
         return [Place(seat, sittings.get(seat.pk)) for seat in seats]
 

@@ -2,11 +2,13 @@ import time
 
 from django.conf import settings
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 
 from torbel.lab.labels import LONGEST_LABEL
 from torbel.live.models import Session, unguessable
-from torbel.participants.models import Participant
+from torbel.participants.models import Identity, Participant
 
 # A seat's page reports every second or two.
 CONNECTED_SECONDS = 6
@@ -77,3 +79,9 @@ class Sitting(models.Model):
     def consented(self) -> bool:
         """Until then, there may be nobody at the computer."""
         return bool(self.participant and self.participant.log.summary.get("consented"))
+
+
+@receiver(post_delete, sender=Identity)
+def _forget_seat(instance: Identity, **_: object) -> None:
+    """A signed receipt ties a name to a seat, so an erased person's seat must go too."""
+    Sitting.objects.filter(participant=instance.participant_id).update(participant=None, browser="")

@@ -77,7 +77,7 @@ def clear_seat(session: Session, seat: Seat) -> None:
     place = _place(session, seat)
     if place.participant and not place.participant.outcome:
         raise Refused(f"The person at seat {seat} has not finished.")
-    session.sittings.filter(seat=seat).update(seat=None)
+    Sitting.objects.filter(session=session, seat=seat).update(seat=None)
 
 
 @transaction.atomic
@@ -90,14 +90,14 @@ def move(session: Session, seat: Seat, to: Seat, author: str) -> None:
     text = f"From seat {seat} to seat {to}"
     intervene(session, "move", author, participant=origin.participant, text=text)
     _dismiss(session, target, author)
-    session.sittings.filter(seat=to).update(seat=None)
+    Sitting.objects.filter(session=session, seat=to).update(seat=None)
     Sitting.objects.filter(pk=origin.sitting.pk).update(seat=to, label=to.label, browser="")
     Sitting.objects.create(session=session, seat=seat, label=seat.label)
 
 
 def _place(session: Session, seat: Seat) -> Place:
     Seat.objects.select_for_update().get(pk=seat.pk)
-    return Place(seat, session.sittings.filter(seat=seat).first())
+    return Place(seat, Sitting.objects.filter(session=session, seat=seat).first())
 
 
 def _dismiss(session: Session, place: Place, author: str) -> None:
