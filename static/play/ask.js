@@ -55,6 +55,7 @@ export class AskCard {
     this.node.dataset.name = ask.name;
     // The explanation of a wrong try is then read out when the new card takes the focus.
     if (ask.name === "quiz") this.node.setAttribute("aria-describedby", this.#shown.id);
+    this.node.classList.toggle("talking", Boolean(ask.live || ask.widget));
     this.clock.total = ask.seconds;
     this.clock.set(ask.seconds_left);
     this.#lock.set(ask.locked_for);
@@ -179,7 +180,7 @@ export class AskCard {
   }
 
   get #held() {
-    return Boolean(this.#locked || (this.sent && !this.ask.live));
+    return Boolean(this.#controls.disabled || this.#locked || (this.sent && !this.ask.live));
   }
 
   #complain(message) {

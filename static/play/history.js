@@ -25,7 +25,7 @@ export class History {
     this.#more,
   ]);
   recent = h("section.recent", {}, h("h2.eyebrow", {}, words.recent()), this.#news.node);
-  talk = h("section.card", {}, this.#lines.node);
+  talk = h("section.card.talk-card", {}, this.#lines.node);
 
   constructor() {
     this.#lines.node.classList.add("talk");
@@ -44,9 +44,9 @@ export class History {
     this.#fold();
   }
 
-  /** What has been told so far is no longer news. */
-  markSeen() {
-    this.#seen = this.entries.length;
+  /** What has been told so far, or its first `count` entries, is no longer news. */
+  markSeen(count = this.entries.length) {
+    this.#seen = Math.max(count, this.#seen ?? 0);
     remember("seen", this.#seen);
   }
 

@@ -21,7 +21,7 @@ function build(language) {
   });
 }
 
-/** The link is dead, or its person was moved. Whoever sits here next must find nothing of theirs. */
+/** The link is dead, or its person was moved. The next to sit here must find nothing. */
 function clear() {
   page?.asks.clear();
   page = null;

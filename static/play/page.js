@@ -35,7 +35,10 @@ export class Page {
   #you = h("span.badge.you", { hidden: true });
   #link = h("div.link-state", { role: "status" });
   #where = h("div.where");
-  #disclosure = h("section.disclosure", { "aria-label": words.disclosure(), "aria-live": "polite" });
+  #disclosure = h("section.disclosure", {
+    "aria-label": words.disclosure(),
+    "aria-live": "polite",
+  });
   #inbox = new Inbox(() => this.#refocus());
   #banners = h("div.stack", { role: "alert" });
   #pins = h("section.card.stack.pins", { "aria-label": words.pins() });
@@ -47,6 +50,7 @@ export class Page {
   #rules = rulesDialog();
   #down = false;
   #idleSince = null;
+  #toldDuringTalk = 0;
   #leave;
   #back;
   #main;
@@ -79,8 +83,7 @@ export class Page {
   update({ history, ...changes }) {
     const before = this.view;
     const view = (this.view = { ...before, ...changes });
-    const closed = (ask) => !ask.live && !view.asks.some(({ id }) => id === ask.id);
-    if (before.asks.some(closed)) this.history.markSeen();
+    this.#retireNews(before);
     if (history) this.history.add(history);
 
     // Times count from the frame that brought them, so an unchanged key must not set them again.
@@ -97,6 +100,17 @@ export class Page {
     if (this.#waitEnded(before)) alertTo(words.waitOver());
     if (changes.messages) this.#inbox.update(changes.messages);
     this.#drawRules();
+  }
+
+  /** News lasts until an ask closes, or through a whole talk of live asks. */
+  #retireNews(before) {
+    const { asks } = this.view;
+    const closed = (ask) => !ask.live && !asks.some(({ id }) => id === ask.id);
+    if (before.asks.some(({ live }) => live)) this.#toldDuringTalk = this.history.entries.length;
+    if (before.asks.some(closed)) this.history.markSeen();
+    else if (this.#toldDuringTalk && asks.some(({ live }) => !live)) {
+      this.history.markSeen(this.#toldDuringTalk);
+    }
   }
 
   #waitEnded(before) {

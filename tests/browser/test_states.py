@@ -1,8 +1,10 @@
 """What the page does when the link, the clock or the person drops out."""
 
+import re
+
 from playwright.async_api import expect
 
-from tests.browser.script import ask, told
+from tests.browser.script import PLACE, ask, told
 from tests.support.browser import look
 
 NUMBER = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 20}
@@ -82,3 +84,55 @@ async def test_a_hidden_tab_shows_a_new_ask_in_its_title(script):
     await script.page.evaluate("Object.defineProperty(document, 'hidden', {value: true}) && 0")
     script.send("view", asks=[ask("a", NUMBER)])
     await expect(script.page).to_have_title("● Your turn – A study")
+
+
+async def test_a_long_wait_shows_its_progress_and_alerts_when_it_ends(script):
+    page = script.page
+    await page.clock.install()
+    await script.start(waiting={"seconds": 600, "seconds_left": 600})
+    await expect(page.get_by_role("button", name="Stop waiting and be paid")).to_be_visible()
+    await page.get_by_role("heading", name="Waiting").click()  # Sound needs a gesture first.
+    await page.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true });
+        OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => (window.rang = true);
+    }""")
+    await page.clock.run_for(10_000)
+    await expect(page.get_by_role("timer")).to_have_text(re.compile(r"At most 9:[2-5]\d more"))
+    script.send("view", asks=[ask("a", NUMBER)], waiting=None)
+    await expect(page).to_have_title("● The wait is over – A study")
+    assert await page.evaluate("window.rang")
+
+
+async def test_a_lobby_may_have_no_count_or_no_countdown(script):
+    lobby = {"present": None, "needed": None, "held": False, "seconds": 600, "seconds_left": 600}
+    await script.start(stage="lobby", you="", lobby=lobby)
+    card = script.page.locator(".lobby")
+    await expect(card.get_by_role("timer")).to_contain_text("At most")
+    await expect(card).not_to_contain_text("are here")
+    script.send("view", lobby=lobby | {"held": True})
+    await expect(card.get_by_role("heading")).to_have_text("Waiting for the researcher to start")
+    await expect(card.get_by_role("timer")).to_be_hidden()
+
+
+async def test_an_answer_that_crosses_a_pause_is_kept(script):
+    await script.start(asks=[ask("a", NUMBER)])
+    box = script.page.get_by_role("textbox")
+    await box.fill("7")
+    await box.press("Enter")
+    first = await script.heard()
+    script.send("rejected", ask="a", code="paused", message="Please answer once it goes on.")
+    script.send("view", paused=True)
+    await expect(box).to_be_disabled()
+    script.send("view", paused=False)
+    await expect(box).not_to_have_attribute("aria-invalid", "true")
+    await box.press("Enter")
+    assert await script.heard() == first
+
+
+async def test_earlier_rounds_are_folded_away(script):
+    entries = [{"place": PLACE | {"round": n}, "message": note(f"{n}")} for n in range(1, 6)]
+    await script.start(history={"from": 0, "entries": entries})
+    shown = script.page.locator(".history .note").filter(visible=True)
+    await expect(shown).to_have_text(["5", "4", "3"])
+    await script.page.get_by_role("button", name="Show earlier rounds (2)").click()
+    await expect(shown).to_have_text(["5", "4", "3", "2", "1"])
