@@ -6,8 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from tests.console.researcher import post, study, words
-from tests.support.people import enter_lobby, finish, reach, until
+from tests.support.people import enter_lobby, finish, reach, take_part, until
 from torbel.client import join
+from torbel.engine import Form, Text
 
 GAME = "public_goods"
 
@@ -163,7 +164,7 @@ async def test_someone_who_is_never_seated_leaves_no_order_pending(owner):
 
 
 async def test_a_seats_view_is_what_its_person_sees_and_looking_leaves_no_trace(server, owner):
-    session, link = owner.open(study("watched"))
+    session, link = owner.open(study("watched", top='language = "de"'))
     async with join(f"{link}?id=ann") as ann:
         await ann.answer(await reach(ann, "donation"), 0)
         ask = await reach(ann, "donation")
@@ -182,3 +183,36 @@ async def test_a_seats_view_is_what_its_person_sees_and_looking_leaves_no_trace(
     page = owner.http.get(f"/console{seat}/")
     assert ask.field.prompt in words(page) and before[0][0] not in page.text
     assert server.sql(traces, person["id"]) == before
+
+
+async def test_erased_text_leaves_a_seats_view_that_was_already_read(owner):
+    session, link = owner.open(study("talk", "human = 2", "", game="bargaining"))
+    secret = "my street is Elm Row"
+
+    def choose(ask):
+        value = ask.sample()
+        if isinstance(ask.field, Form):
+            value |= {k: secret for k, f in ask.field.fields.items() if isinstance(f, Text)}
+        return secret if isinstance(ask.field, Text) else value
+
+    await asyncio.gather(*(take_part(link, id, choose) for id in "ab"))
+    seat = f"/sessions/{session}/societies/1/seats/1"
+    assert secret in str(owner.get(seat)) and secret in words(owner.http.get(f"/console{seat}/"))
+    for person in owner.get(f"/sessions/{session}/participants"):
+        erased = owner.api.post(f"/sessions/{session}/participants/{person['id']}/erase")
+        assert erased.status_code == 204
+    assert secret not in str(owner.get(seat))
+
+
+async def test_what_could_have_no_effect_is_refused(owner):
+    session, link = owner.open(pairs())
+    await take_part(link, "shy", lambda ask: False)
+    [person] = owner.get(f"/sessions/{session}/participants")
+    orders = f"/sessions/{session}/interventions"
+    owner.api.post(orders, json={"action": "pause"})
+    for order, why in (
+        ({"action": "message", "participant": person["id"], "text": "Hello"}, "has left"),
+        ({"action": "resume", "amount": -1}, "spending cap"),
+    ):
+        assert why in owner.api.post(orders, json=order).json()["error"]
+    assert [order["action"] for order in owner.get(orders)] == ["pause"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.console.researcher import BOTS, play_until, stand_in_agent, study
+from tests.console.researcher import BOTS, play_until, post, stand_in_agent, study
 from tests.support.providers import StandIn
 from torbel.client import join
 
@@ -98,6 +98,8 @@ api_key_env = "AN_UNSET_TEST_VARIABLE"
         (folder / f"{name}.toml").write_text(toml)
         assert words in owner.api.post("/sessions", json={"study": f"{name}.toml"}).text
     assert "fine.toml" in owner.get("/studies")
+    by_form = post(owner.http, "/console/open/", study="fine.toml", test="on")
+    assert owner.get(by_form.headers["location"].removeprefix("/console").rstrip("/"))["test"]
     outside = server.study(study())
     for name in (str(outside), f"../../{outside.name}", "\0"):
         assert "no such study" in owner.api.post("/sessions", json={"study": name}).json()["error"]

@@ -10,7 +10,8 @@ from torbel.engine.events import Occupant
 from torbel.engine.state import State
 from torbel.engine.view import View, view_of
 from torbel.live import store
-from torbel.live.models import Society
+from torbel.live.models import Session, Society
+from torbel.studies.design import Design
 
 
 @dataclass
@@ -23,14 +24,15 @@ class Sight:
 
 @dataclass
 class _Follower:
-    state: State = field(default_factory=State)
+    state: State
     read: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @lru_cache(maxsize=16)
 def _follower(log: int) -> _Follower:
-    return _Follower()
+    frozen = Session.objects.values_list("design", flat=True).get(logs=log)
+    return _Follower(State(Design.model_validate_json(frozen).language))
 
 
 def sight(society: Society, number: int) -> Sight:

@@ -27,7 +27,7 @@ class Offer:
 _OFFERS: dict[str, Offer] = {
     Action.MESSAGE: Offer(
         "Send a message to {}",
-        "It appears on the page of each person who has arrived. Agents do not see it.",
+        "It appears at once on their page. Agents do not see it, nor anyone who arrives later.",
         "Send",
         forms.MessageForm,
     ),
