@@ -29,6 +29,8 @@ __all__ = ["Ask", "JoinError", "Participant", "Rejected", "join"]
 
 _RETRY_SECONDS = 0.25
 _UNKNOWN_LINK = 4404
+# The server hangs up on more, where it would reply to less.
+_LARGEST_FRAME_BYTES = 256 * 1024
 _decoder = msgspec.json.Decoder()
 
 
@@ -104,6 +106,8 @@ class Participant:
     async def answer(self, ask: Ask, value: object) -> str:
         """Returns the receipt once the answer is stored, or raises `Rejected`."""
         frame = msgspec.json.encode({"type": "answer", "ask": ask.id, "value": value})
+        if len(frame) > _LARGEST_FRAME_BYTES:
+            raise Rejected("That answer is too long to send.", "malformed")
         async with self._one_at_a_time:
             while True:
                 reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()

@@ -2,7 +2,8 @@
 
 import pytest
 
-from torbel.engine import GameError, check_game
+from torbel.engine import GameError, check_game, simulate
+from torbel.engine.view import ask_view
 from torbel.studies.games import find_game
 
 HEAD = """\
@@ -43,6 +44,9 @@ def check(tmp_path, *body):
         ('table.record("mine", round=1)', "already has a column"),
         ('table.record("mine", who={one, two})', "no fixed order"),
         ('table.ask_all("n", NUMBER)', "needs `await`"),
+        ('table.tell(one, "Hi", pin=True)', "wrong type"),
+        ('table.tell(one, Figures("You hold", 10))', "as a pair"),
+        ('Integer("Pick.", 0, 9, default=2.5)', "whole numbers"),
         ("1 / 0", "ZeroDivisionError"),
         ("if:", "invalid syntax"),
     ],
@@ -51,6 +55,31 @@ def test_a_mistake_points_at_its_line(tmp_path, mistake, words):
     message = check(tmp_path, mistake)
     assert f"mine.py, line {LINE}:" in message
     assert words in message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("@game()", "@game(settings=dict)", "subclass of GameSettings"),
+        ("(table, settings)", "(table)", "async def name(table, settings)"),
+        ("async def", "def", "async def name(table, settings)"),
+    ],
+)
+def test_a_wrong_declaration_points_at_its_line(tmp_path, old, new, words):
+    (tmp_path / "mine.py").write_text(HEAD.replace(old, new))
+    with pytest.raises(GameError) as raised:
+        find_game("mine.py:mine", tmp_path)
+    assert "mine.py, line 5:" in str(raised.value) and words in str(raised.value)
+
+
+def test_natural_names_and_labels_are_no_mistake(tmp_path):
+    body = [
+        'await table.ask_all("strategy", Choice("Which?", ["hawk", "dove"], "dove"))',
+        'await table.ask(one, "ok", Boolean("So?", False, yes=Phrase("Trust {who}", who=two)))',
+    ]
+    (tmp_path / "mine.py").write_text(HEAD + "".join(f"    {line}\n" for line in body))
+    played = simulate(find_game("mine.py:mine", tmp_path), ["random"] * 2)
+    assert ask_view(played.state.seats[1].asks[-1]).field.yes == "Trust Player 2"
 
 
 def test_a_game_that_never_ends_under_time_outs_is_caught(tmp_path):

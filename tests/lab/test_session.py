@@ -35,7 +35,6 @@ async def browser():
     async with async_playwright() as playwright:
         launched = await playwright.chromium.launch(executable_path=program, args=flags)
         watched = Browser(launched)
-        watched.allow_error("Cross-Origin-Opener-Policy header has been ignored")
         try:
             yield watched
         finally:

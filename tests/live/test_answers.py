@@ -25,6 +25,7 @@ async def test_an_answer_out_of_range_is_refused_and_the_ask_stays_open(server):
         ask = await reach(me, "donation")
         assert await rejection(me, ask, 10.01) == ("invalid", "Enter a number from 0 to 10.")
         assert await rejection(me, ask, "lots") == ("invalid", "Enter a number.")
+        assert (await rejection(me, ask, "9" * 300_000))[0] == "malformed"
         assert (await within(anext(me))).id == ask.id
         await me.answer(ask, "2,5")
         await finish(me, lambda ask: 0 if ask.name == "donation" else ask.sample())

@@ -1,6 +1,7 @@
 """Twelve clients play the example study, and one of them vanishes."""
 
 import asyncio
+import json
 import re
 import shutil
 from decimal import Decimal
@@ -60,10 +61,19 @@ def example(lab, policy, seed):
     return path
 
 
-async def vanish_at(lab, policy, step):
+def open_all(lab, paths):
+    """In one process, since each would spend seconds on importing the providers' SDKs."""
+    script = (
+        "from django.core.management import call_command\n"
+        f"for path in {list(map(str, paths))}: call_command('open', path, '--test', '--json')"
+    )
+    done = lab.command("shell", "--no-imports", "-c", script)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+async def vanish_at(step, path, opened):
     """Whoever first reaches the step closes their page for good."""
-    path = example(lab, policy, seed=STEPS.index(step))
-    opened = await asyncio.to_thread(lab.json, "open", path, "--test")
     knows, gone = knowing_the_rules(path), []
 
     async def play(id):
@@ -91,11 +101,14 @@ async def vanish_at(lab, policy, step):
 
 @pytest.mark.parametrize("policy", ["default", "substitute", "end"])
 async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, policy):
-    async def in_turn(number, step):
-        await asyncio.sleep(number * 3)
-        return await vanish_at(lab, policy, step)
+    paths = [example(lab, policy, seed) for seed in range(len(STEPS))]
+    sessions = open_all(lab, paths)
 
-    results = await asyncio.gather(*(in_turn(number, step) for number, step in enumerate(STEPS)))
+    async def in_turn(number):
+        await asyncio.sleep(number)
+        return await vanish_at(STEPS[number], paths[number], sessions[number])
+
+    results = await asyncio.gather(*map(in_turn, range(len(STEPS))))
     for step, (session, gone, exits) in zip(STEPS, results, strict=True):
         assert (len(gone), len(exits)) == (1, 11), step
         assert all(page["lines"][0][1] == "£8.00" for page in exits), step

@@ -11,6 +11,7 @@ from torbel.studies.schema import Payment
     ("payment", "points", "owed"),
     [
         ({"per_point": "0.02"}, "36.6", "0.74"),
+        ({"per_point": "0.03"}, str(Decimal(20) / 3), "0.20"),
         ({"per_point": "0.1"}, "3", "0.30"),
         ({"per_point": "0.02"}, "0.001", "0.01"),
         ({"per_point": "0.02"}, "-5", "0.00"),

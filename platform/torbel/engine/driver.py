@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
+import msgspec
+
 from torbel.engine import events
 from torbel.engine.errors import FOREIGN_AWAIT, GameError, Line, authors_line, calling_line
 from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
@@ -72,6 +74,11 @@ class Driver:
     def emit(self, event: Output) -> None:
         if len(self._unlogged) > _MOST_AT_ONCE:
             raise GameError(f"The game made {_MOST_AT_ONCE:,} events without asking anyone.")
+        try:
+            events.load(events.dump(event))
+        except (msgspec.ValidationError, TypeError) as error:
+            # Stored, it would leave the whole log unreadable.
+            raise GameError(f"An argument here has the wrong type. {error}") from None
         self._unlogged.append((event, calling_line()))
 
     def expect_await(self, call: Branch) -> None:

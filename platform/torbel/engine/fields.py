@@ -104,8 +104,8 @@ class Integer(Field[int], tag="integer"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.low != int(self.low) or self.high != int(self.high):
-            raise GameError("The bounds of an Integer must be whole numbers. Or use Amount.")
+        if any(number % 1 for number in (self.low, self.high, self.default or 0)):
+            raise GameError("An Integer's bounds and default are whole numbers. Or use Amount.")
         self.low, self.high = int(self.low), int(self.high)
         self.default = None if self.default is None else int(self.default)
 
@@ -164,8 +164,12 @@ class Amount(Field[Decimal], tag="amount"):
 
 class Boolean(Field[bool], tag="boolean"):
     default: bool | None = None
-    yes: str = "Yes"
-    no: str = "No"
+    yes: Any = "Yes"
+    no: Any = "No"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.yes, self.no = encode(self.yes), encode(self.no)
 
     def parse(self, raw: object, reading: Reading) -> bool:
         if not isinstance(raw, bool):

@@ -12,6 +12,7 @@ import jinja2
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from torbel.engine.errors import GameError, calling_line
+from torbel.engine.fields import Text
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
 from torbel.engine.quiz import QuizItem
@@ -113,7 +114,7 @@ class Game(Generic[S]):
         strategy = (inspect.getdoc(policy) or _UNDESCRIBED).splitlines()[0]
 
         def answer(ask: AskView, random: Random) -> object:
-            if ask.name == "strategy":
+            if ask.name == "strategy" and isinstance(ask.field, Text):
                 words = translate(strategy, ask.language, self.source)
                 return words.format(name=name) if strategy == _UNDESCRIBED else words
             return policy(ask, random)
@@ -163,8 +164,10 @@ def game(
     """
 
     def declare(play: Callable[[Table, S], Coroutine[Any, Any, None]]) -> Game[S]:
-        if not inspect.iscoroutinefunction(play):
-            raise GameError("A game is an `async def`.", calling_line())
+        if not inspect.iscoroutinefunction(play) or len(inspect.signature(play).parameters) != 2:
+            raise GameError("A game is an `async def name(table, settings)`.", calling_line())
+        if not issubclass(settings, GameSettings):
+            raise GameError("A game's settings are a subclass of GameSettings.", calling_line())
         source = Path(inspect.getfile(play))
         text = (
             source.with_name(instructions).read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import ClassVar
 
+from torbel.engine.errors import GameError
 from torbel.engine.lens import quoted
 from torbel.engine.values import Json, Phrase, Seat, encode
 
@@ -71,6 +72,8 @@ class Figures(Message, kind="figures"):
     """A few headline numbers: `Figures(("You hold", 10), ("The pot", 32))`."""
 
     def __init__(self, *figures: tuple[Wording, object]) -> None:
+        if not all(isinstance(figure, tuple | list) and len(figure) == 2 for figure in figures):
+            raise GameError('Give each figure as a pair, as in Figures(("You hold", 10)).')
         super().__init__(figures=figures)
 
     @staticmethod

@@ -67,6 +67,8 @@ def encode(value: object) -> Json:
     if value is None or type(value) in (str, int, bool):
         return value
     match value:
+        case list() | tuple() | range():
+            return [encode(item) for item in value]
         case Seat():
             return {"$seat": int(value)}
         case Words():
@@ -87,8 +89,6 @@ def encode(value: object) -> Json:
             return {"$seats": [[int(seat), encode(value[seat])] for seat in sorted(value)]}
         case Mapping():
             return {str(key): encode(item) for key, item in value.items()}
-        case list() | tuple() | range():
-            return [encode(item) for item in value]
         case str():
             return str(value)
         case set() | frozenset():

@@ -42,6 +42,7 @@ class SocietyRows:
         self._records: list[Recorded] = []
         self._scores: dict[tuple[int, int, int], Row] = {}
         self._generation = (0, 0)
+        self._revealed: set[str] = set()
         self._substitutes: dict[str, str] = {}
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
         for stored in log:
@@ -60,6 +61,8 @@ class SocietyRows:
                     self._substitutes[event.ask] = seat.substitute.agent
             case events.Told() if event.pin.startswith("disclosure"):
                 self._disclose(event)
+            case events.Revealed():
+                self._revealed.add(event.ask)
             case Recorded():
                 self._records.append(event)
             case Paid():
@@ -109,6 +112,7 @@ class SocietyRows:
         for ask in sorted(self._asks.values(), key=_ask_order):
             event, answer = ask.event, ask.answer
             if answer and not event.aside:
+                took_effect = not answer.hold or event.id in self._revealed
                 yield {
                     "decision": decision_id(self._number, event.id),
                     "game": self._games[event.place.part],
@@ -118,7 +122,7 @@ class SocietyRows:
                     "name": event.name,
                     "source": answer.source,
                     "chosen": self._value(answer.chosen),
-                    "applied": self._value(answer.applied),
+                    "applied": self._value(answer.applied) if took_effect else None,
                     "seconds": answer.seconds,
                     "failure": answer.failure,
                 }

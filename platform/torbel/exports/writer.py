@@ -1,5 +1,6 @@
 """Writes a session's tables into a folder."""
 
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from torbel.live import store
 from torbel.live.models import Session
 from torbel.studies.design import Design
 
+logger = logging.getLogger(__name__)
+
 
 def export(session: Session, out: Path, identified: bool = False) -> list[str]:
     """Returns the files' names. They appear only once all are complete."""
@@ -24,7 +27,10 @@ def export(session: Session, out: Path, identified: bool = False) -> list[str]:
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
         with _snapshot():
             _write(session, Path(draft), identified)
-        return sorted(file.replace(out / file.name).name for file in list(Path(draft).iterdir()))
+        names = sorted(file.replace(out / file.name).name for file in list(Path(draft).iterdir()))
+    if others := sorted(file.name for file in out.glob("*.csv") if file.name not in names):
+        logger.warning("These files in %s are not of this export: %s", out, ", ".join(others))
+    return names
 
 
 @contextmanager

@@ -105,9 +105,9 @@ class Board:
     @cached_property
     def fills(self) -> int:
         """How many societies the lobby would seat now."""
-        largest, left = self.study.participants.gather == "largest", self.ready
+        left = self.ready
         for filled, people in enumerate(self.unstarted):
-            if left < (max(self.unstarted[filled:]) if largest else people):
+            if left < people:
                 return filled
             left -= people
         return len(self.unstarted)

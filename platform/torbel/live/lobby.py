@@ -30,6 +30,7 @@ class Lobby:
         self._present: set[Visit] = set()
         self._gathering: asyncio.Task[None] | None = None
         self._again = False
+        self._in_lab = session.design.study.participants.recruiter == "lab"
         self._started: float | None = None
 
     @property
@@ -39,7 +40,7 @@ class Lobby:
     def deadline(self, ask: Ask) -> float | None:
         """When a step runs out. In a lab, the lobby's limit runs only from the start."""
         session, people = self._session, self._session.design.study.participants
-        if ask.event.name != "lobby" or ask.due is None or people.recruiter != "lab":
+        if ask.event.name != "lobby" or ask.due is None or not self._in_lab:
             return ask.due
         if not session.row.seating:
             return None
@@ -82,10 +83,11 @@ class Lobby:
             return
         self._again = True
         queue = sorted(self._present, key=lambda visit: visit.lobby.opened if visit.lobby else 0)
-        gathered = queue[: self.needed]
+        random = Random(f"{self._session.design.society_seed(society.number)}/people")
+        # A lab starts together, and there first come would put the quick readers in one society.
+        gathered = random.sample(queue, self.needed) if self._in_lab else queue[: self.needed]
         if all(await asyncio.gather(*(visit.presence.confirm() for visit in gathered))):
             # Drawn, since seating the longest-waiting would give small treatments longer waits.
-            random = Random(f"{self._session.design.society_seed(society.number)}/people")
             await self._seat(society, random.sample(gathered, society.people))
             rows = Session.objects.defer("design")
             self._hub.refresh(await in_database(rows.get, pk=self._session.id))
@@ -94,7 +96,11 @@ class Lobby:
         """The next to start, and how many people must be present for that."""
         unstarted = Society.objects.filter(session_id=self._session.id, seated__isnull=True)
         society = unstarted.first()
-        if society and self._session.design.study.participants.gather == "largest":
+        if (
+            society
+            and self._session.design.study.participants.gather == "largest"
+            and not self._in_lab
+        ):
             return society, unstarted.aggregate(most=Max("people"))["most"]
         return society, society.people if society else 0
 

@@ -144,6 +144,8 @@ class Intervention(models.Model):
         MOVE = "move"
         NO_SHOW = "no_show"
         ERASE = "erase"
+        # A society was played on game code other than what the session was opened with.
+        EDIT = "edit"
 
     session = models.ForeignKey(Session, models.PROTECT, related_name="interventions")
     action = models.CharField(max_length=16, choices=Action)

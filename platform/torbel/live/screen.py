@@ -59,6 +59,8 @@ class Screen:
             return None  # Between two steps.
         if self._session.row.full and visit.society_log is None and step != "exit":
             return None  # They are about to be told that there is no seat.
+        if step == "play" and society and society.ending:
+            return None
         own = view_of(visit.state, ME) if visit.state.seats else _NO_VIEW
         game = _NO_VIEW
         if society and seat:
@@ -117,9 +119,10 @@ class Screen:
             "needed": lobby.needed if told else None,
             "held": not self._session.row.seating,
         }
-        if not self._changes(lobby=ask and (counts, ask.due, timing)):
+        due = lobby.deadline(ask) if ask else None
+        if not self._changes(lobby=ask and (counts, due, timing)):
             return {}
-        return {"lobby": ask and counts | self._timer(ask.due, ask.event.seconds)}
+        return {"lobby": ask and counts | self._timer(due, ask.event.seconds)}
 
     def _history(self, game: View) -> Frame:
         if not (self._changes(history=True) or game.history):

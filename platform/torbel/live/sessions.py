@@ -1,6 +1,7 @@
 """Opening, pausing and ending sessions. Each is a change of rows, which any process may make."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,12 +12,14 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from torbel.live.models import Log, ModelCall, Session, Society
+from torbel.live.models import Intervention, Log, ModelCall, Session, Society
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.schema import Study
 from torbel_agents import player
 from torbel_agents.calls import Call
+
+logger = logging.getLogger(__name__)
 
 # A longer silence than this means that no server was up.
 OUTAGE_SECONDS = 3.0
@@ -109,6 +112,19 @@ def record_calls(
         )
         if cost := sum(call.cost or 0 for call in calls):
             Session.objects.filter(pk=session).update(spent=F("spent") + cost)
+
+
+def record_edit(society: Society, edit: str) -> None:
+    """Put on record that a society is playing on other code than its session was opened with."""
+    _, new = Intervention.objects.get_or_create(
+        session_id=society.session_id,
+        society=society,
+        action=Intervention.Action.EDIT,
+        text=edit,
+        defaults={"author": "server", "done": True},
+    )
+    if new:
+        logger.warning("Session %s, society %s: %s", society.session_id, society.number, edit)
 
 
 def beat(ids: Iterable[str]) -> None:

@@ -19,6 +19,8 @@ from torbel.engine.state import Ask, SeatState
 from torbel.live import jobs, tasks
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
+from torbel.live.sessions import record_edit
+from torbel.live.store import in_database
 from torbel.studies.players import scripted
 from torbel.studies.schema import HUMAN
 from torbel_agents.player import Reply
@@ -38,7 +40,9 @@ class SocietyLog(LiveLog):
         design = session.design
         self.number = society.number
         self.treatment = design.study.treatment(society.treatment)
+        self._society = society
         self._row = society.log
+        self._edits: list[str] = []
         self._unreleased: set[int] = set(society.seated or ())
         self._queued: set[str] = set()
         self._error: Exception | None = None
@@ -49,6 +53,7 @@ class SocietyLog(LiveLog):
             lineup = design.lineup(society.treatment, society.number, society.seated or ())
             self._plan = design.plan(society.treatment, society.number, lineup)
             self.driver = Driver(self._plan.script, self.state.texts)
+            self._edits = design.edits(society.treatment, self._plan)
         except (GameError, ValueError) as error:
             self._error = error
 
@@ -140,18 +145,24 @@ class SocietyLog(LiveLog):
         return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
 
     def _dropouts(self) -> Iterator[Submission]:
-        people = self.session.design.study.participants
-        in_game = self.state.part is not None and self.state.part.scored
-        for seat in self.state.seats.values():
-            if seat.dismissed or seat.seated.occupant.kind != "person":
-                continue
-            if seat.away and people.dropout == "end" and in_game and self._still_playing():
-                yield Submission(events.Stopped("dropout"))
-            elif seat.missed >= people.dropout_after and not seat.away:
-                yield self._absence(seat)
+        yield from (self._absence(seat) for seat in self._absentees() if not seat.away)
+        if self.ending:
+            yield Submission(events.Stopped("dropout"))
 
-    def _still_playing(self) -> bool:
-        return any(ask.event.name != "guess" for ask in self.state.open.values())
+    def _absentees(self) -> Iterator[SeatState]:
+        limit = self.session.design.study.participants.dropout_after
+        for seat in self.state.seats.values():
+            playing = seat.seated.occupant.kind == "person" and not seat.dismissed
+            if playing and (seat.away or seat.missed >= limit):
+                yield seat
+
+    @property
+    def ending(self) -> bool:
+        """Whether a dropout is about to end the society. Its last asks are then shown to nobody."""
+        if self.session.design.study.participants.dropout != "end" or not self.session.running:
+            return False
+        asks = [*self.state.open.values(), *self.state.held.values()]
+        return any(self._absentees()) and not self.fault and any(not a.event.aside for a in asks)
 
     def _answerer(self, ask: Ask) -> Occupant:
         """A substitute plays a person's game, but takes none of their quizzes or surveys."""
@@ -219,7 +230,15 @@ class SocietyLog(LiveLog):
         for id, ask in self.state.open.items():
             if id not in self._queued and self._is_for_model(id):
                 agent = self._answerer(ask).agent
-                work = jobs.work_for(self._plan, self.state, self.session.design.models[agent], ask)
+                try:
+                    work = jobs.work_for(
+                        self._plan, self.state, self.session.design.models[agent], ask
+                    )
+                except Exception as error:
+                    self._error = GameError(
+                        f"No prompt can be written for {ask.event.name!r}: {error!r}"
+                    )
+                    return
                 where = {"session_id": self.session.id, "log_id": self.id}
                 rows.append(Job(**where, ask=id, agent=agent, work=work, due=ask.due))
         if rows:
@@ -267,7 +286,7 @@ class SocietyLog(LiveLog):
                 ):
                     later = F("due") + event.amount
                     effects.append(partial(mine().update, due=later))
-        if self._row.fault and not self.fault and coming:
+        if any(isinstance(event, events.Intervened) and not event.by for event in coming):
             effects.append(partial(self._store_fault, "", None))
         return effects
 
@@ -276,9 +295,12 @@ class SocietyLog(LiveLog):
         self._row.fault, self._row.fault_clock = fault, clock
 
     async def at_rest(self) -> None:
+        while self._edits:
+            await in_database(record_edit, self._society, self._edits[-1])
+            self._edits.pop()
         if self.state.outcome is None and not self.fault:
             await self._queue_jobs()
-        elif self.state.outcome is None and self._row.fault != self.fault:
+        if self.fault and self.state.outcome is None and self._row.fault != self.fault:
             logger.error("Society %s of %s is paused. %s", self.number, self.session.id, self.fault)
             append = self.prepare([])
             since = self._row.fault_clock or append.clock

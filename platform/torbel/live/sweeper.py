@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -15,7 +17,7 @@ from torbel.live.carrying_out import carry_out
 from torbel.live.hub import Hub
 from torbel.live.log import LEASE_SECONDS, LiveLog
 from torbel.live.models import Intervention, Job, Log, Session, Society
-from torbel.live.society import PATIENCE_SECONDS
+from torbel.live.society import PATIENCE_SECONDS, SocietyLog
 from torbel.live.store import in_database
 from torbel.participants.models import PRESENT_SECONDS, Participant
 from torbel.participants.visit import Visit
@@ -37,7 +39,7 @@ class Sweeper:
         self._known: set[str] = set()
         self._seen = 0.0
         self._replied = asyncio.Event()
-        self._delivering: dict[int, asyncio.Task[None]] = {}
+        self._delivering: dict[str, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
         wake = partial(asyncio.get_running_loop().call_soon_threadsafe, self._replied.set)
@@ -61,20 +63,10 @@ class Sweeper:
     async def _sweep(self) -> None:
         hub = self._hub
         for row in await in_database(self._active_sessions, list(hub.sessions)):
-            await hub.session(row.pk)
-            hub.refresh(row)
-            # What was in play when this process started may have lost its owner a moment ago.
-            everything = row.pk not in self._known
-            self._known.add(row.pk)
-            room = _MOST_AT_ONCE - sum(log.state.outcome is None for log in hub.logs.values())
-            due = await in_database(
-                _claim_due, row, everything, room if row.batch else _MOST_AT_ONCE
-            )
-            for log in await asyncio.gather(*(self._load(*claimed) for claimed in due)):
-                log.nudge(stale=True, claimed=True)
-            await self._deliver_interventions(row)
-            if await in_database(_tend, row):
-                tasks.call_models.delay(row.pk)
+            try:
+                await self._sweep_session(row)
+            except Exception:
+                logger.exception("Could not look for due work in session %s.", row.pk)
         for id, length in await in_database(_lengths, list(hub.logs)):
             if (cached := hub.logs.get(id)) and length > cached.length and not cached.lock.locked():
                 cached.nudge(stale=True)
@@ -86,6 +78,38 @@ class Sweeper:
                     Participant.objects.filter(pk__in=present).update, seen=time.time()
                 )
         hub.evict()
+
+    async def _sweep_session(self, row: Session) -> None:
+        hub = self._hub
+        await hub.session(row.pk)
+        hub.refresh(row)
+        # What was in play when this process started may have lost its owner a moment ago.
+        everything = row.pk not in self._known
+        self._known.add(row.pk)
+        room = _MOST_AT_ONCE
+        if row.batch:
+            societies = [log for log in hub.logs.values() if isinstance(log, SocietyLog)]
+            room -= sum(not (log.state.outcome or log.fault) for log in societies)
+        due = await in_database(_claim_due, row, everything, room)
+        for log in await asyncio.gather(*(self._load(*claimed) for claimed in due)):
+            log.nudge(stale=True, claimed=True)
+        self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
+        if await in_database(_tend, row):
+            tasks.call_models.delay(row.pk)
+
+    def _apart(self, key: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Work that waits on a log must not hold up the sweep. One of each key runs at a time."""
+
+        async def run() -> None:
+            try:
+                await work()
+            except Exception:
+                logger.exception("Could not deliver %s. Trying again.", key)
+            finally:
+                del self._delivering[key]
+
+        if key not in self._delivering:
+            self._delivering[key] = asyncio.create_task(run())
 
     async def _deliver_interventions(self, session: Session) -> None:
         pending = session.interventions.filter(done=False).select_related("society")
@@ -112,21 +136,17 @@ class Sweeper:
     async def _collect_replies(self) -> None:
         jobs = Job.objects.filter(session_id__in=list(self._hub.sessions)).exclude(reply="")
         for job in await in_database(lambda: list(jobs.defer("work"))):
-            if job.pk not in self._delivering:
-                self._delivering[job.pk] = asyncio.create_task(self._deliver(job))
+            self._apart(f"job {job.pk}", partial(self._deliver, job))
 
     async def _deliver(self, job: Job) -> None:
         """The job's row goes in the transaction that closes its ask."""
-        try:
-            society = await self._hub.society(job.log_id)
-            replies = msgspec.json.decode(job.reply, type=list[Reply])
-            if job.ask not in society.state.open:
-                society.nudge(stale=True)
-            await society.submit(partial(society.from_model, job.ask, replies))
-            if society.returned_to_person(job.ask):
-                await in_database(job.delete)
-        finally:
-            del self._delivering[job.pk]
+        society = await self._hub.society(job.log_id)
+        replies = msgspec.json.decode(job.reply, type=list[Reply])
+        if job.ask not in society.state.open:
+            society.nudge(stale=True)
+        await society.submit(partial(society.from_model, job.ask, replies))
+        if society.returned_to_person(job.ask):
+            await in_database(job.delete)
 
 
 def _claim_due(session: Session, everything: bool, room: int) -> list[tuple[int, int | None]]:

@@ -1,6 +1,7 @@
 """The way in: a join link leads to a page whose address is the participant's only credential."""
 
 import json
+import threading
 from functools import lru_cache
 
 from babel import negotiate_locale
@@ -15,6 +16,8 @@ from torbel.live.models import Session
 from torbel.participants.entry import admit
 
 _LONGEST_ID = 200
+# SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
+_door = threading.Lock()
 
 
 @csrf_exempt  # Anyone with the link may join, so there is no authority to borrow.
@@ -27,14 +30,16 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         if not 0 < len(external_id) <= _LONGEST_ID or not external_id.isprintable():
             text = "The id in this link is missing or damaged. Open the link from your invitation."
             return notice(request, "This link is incomplete", text, 400, language_of(session.pk))
-        return redirect("play", admit(session, external_id).token)
+        with _door:
+            return redirect("play", admit(session, external_id).token)
     cookie = f"torbel_{session.pk}"
     if known := session.participants.filter(token=request.COOKIES.get(cookie, "")).first():
         return redirect("play", known.token)
     if request.method != "POST":
         text = "First you can read what the study involves, and decide whether to take part."
         return _page(request, "participant/enter.html", session, text=text, start="Start")
-    token = admit(session, None).token
+    with _door:
+        token = admit(session, None).token
     response = redirect("play", token)
     response.set_cookie(
         cookie, token, 7 * 24 * 3600, path=request.path, httponly=True, samesite="Lax"

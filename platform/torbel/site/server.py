@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import socket
+import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
@@ -22,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 # A whole lab may arrive in the same second.
 _BACKLOG = 2048
+_OPEN_FILES = 10_240
 _RETENTION_CHECK_SECONDS = 3600
 
 
@@ -40,6 +43,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     host, port = bound.getsockname()[:2]
     bound.close()
     asyncio.set_event_loop(twisted_loop)
+    _allow_many_sockets()
     hub = Hub()
     start_embedded_worker()
     sweeping = twisted_loop.create_task(Sweeper(hub).run())
@@ -55,6 +59,19 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     ).run()
     sweeping.cancel()
     retaining.cancel()
+
+
+def _allow_many_sockets() -> None:
+    """The usual limit of 1,024 open files is fewer than a large session needs."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE,
+                (max(soft, _OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard)), hard),
+            )
 
 
 async def _keep_retention() -> None:

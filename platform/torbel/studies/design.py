@@ -14,7 +14,7 @@ from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
 from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.disclosure import disclosure_for
-from torbel.studies.games import find_game
+from torbel.studies.games import find_game, source_hash
 from torbel.studies.recordings import Recording
 from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
 
@@ -129,6 +129,13 @@ class Design(BaseModel):
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
             self.language,
         )
+
+    def edits(self, treatment: str, plan: Plan) -> list[str]:
+        return [
+            f"{frozen.game} has changed since the session opened. Its hash is now {now}."
+            for frozen, part in zip(self.cells[treatment], plan.parts, strict=True)
+            if part.game.scored and (now := source_hash(part.game)) != frozen.source_hash
+        ]
 
     def unplayed(self, treatment: str, last_paid: Place | None) -> Decimal:
         """The share of the games, surveys aside, that lies after a person's last points."""

@@ -1,7 +1,10 @@
 """Finds games: built in or installed by entry point, or a researcher's own `file.py:name`."""
 
 import hashlib
+import importlib
 import sys
+import threading
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -11,6 +14,16 @@ from typing import Any
 from torbel.engine import Game, GameError
 from torbel.engine.survey import survey
 from torbel.studies.problems import suggestion
+
+
+@dataclass
+class _Loaded:
+    module: ModuleType
+    sources: dict[Path, bytes]
+
+
+_loaded: dict[Path, _Loaded] = {}
+_importing = threading.Lock()
 
 
 @cache
@@ -35,9 +48,9 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
         raise GameError(f"{file!r} is no file name. In a path, write / and not \\")
     path = (folder / file).resolve()
     try:
-        module = _load(path, path.read_bytes())
+        module = _load(path)
     except OSError as error:
-        raise GameError(f"Cannot read {path}: {error.strerror}.") from None
+        raise GameError(f"Cannot read {error.filename}: {error.strerror}.") from None
     games = {key: value for key, value in vars(module).items() if isinstance(value, Game)}
     if name not in games:
         hint = suggestion(name, games) or " Put @game(...) above its `async def`."
@@ -46,26 +59,54 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
 
 
 def source_hash(game: Game[Any]) -> str:
-    """Of the game's file and instructions, or its whole folder where that is a package."""
-    folder = game.source.parent
-    is_package = folder.name == game.name and (folder / "__init__.py").exists()
-    files = sorted([*folder.glob("*.py"), *folder.glob("*.md")]) if is_package else [game.source]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    """Of a researcher's file with the helpers beside it, or of an installed game's package."""
+    sources = _loaded[game.source].sources if game.source in _loaded else _package(game.source)
+    return hashlib.sha256(b"".join(sources[file] for file in sorted(sources))).hexdigest()
 
 
 @cache
-def _load(path: Path, source: bytes) -> ModuleType:
-    """Keyed by the source too, so that a running server sees an edit."""
-    module = ModuleType(f"torbel_study_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}")
+def _package(source: Path) -> dict[Path, bytes]:
+    folder = source.parent
+    return {file: file.read_bytes() for file in (*folder.glob("*.py"), *folder.glob("*.md"))}
+
+
+def _load(path: Path) -> ModuleType:
+    """Loaded again whenever it or a helper has changed, so that a running server sees an edit."""
+    known = _loaded.get(path)
+    if known is None or any(file.read_bytes() != old for file, old in known.sources.items()):
+        with _importing:
+            known = _loaded[path] = _run(path)
+    return known.module
+
+
+def _run(path: Path) -> _Loaded:
+    sources = {path: path.read_bytes()}
+    module = ModuleType(f"torbel_study_{hashlib.sha256(bytes(path)).hexdigest()[:16]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    sys.path.append(str(path.parent))  # For helpers that lie beside the game.
+    before, caching = set(sys.modules), sys.dont_write_bytecode
+    # Cached bytecode would miss an edit that is made within the same second.
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(path.parent))
+    importlib.invalidate_caches()
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        exec(compile(sources[path], path, "exec"), vars(module))
     except SyntaxError as error:
         raise GameError(error.msg, (error.filename or str(path), error.lineno or 1)) from None
     except Exception as error:
         raise GameError.caused_by(error) from error
     finally:
         sys.path.remove(str(path.parent))
-    return module
+        sys.dont_write_bytecode = caching
+        # Another study may have a helper of the same name, so none stays imported.
+        for name in set(sys.modules) - before:
+            if helper := _helper_file(name, path.parent):
+                sources[helper] = helper.read_bytes()
+                del sys.modules[name]
+    return _Loaded(module, sources)
+
+
+def _helper_file(module: str, folder: Path) -> Path | None:
+    file = Path(getattr(sys.modules[module], "__file__", None) or "")
+    top = folder / module.partition(".")[0]
+    return file if file == top.with_suffix(".py") or file.is_relative_to(top) else None

@@ -61,7 +61,8 @@ class Payment(Section):
         expected = usual if self.expected_bonus is None else self.expected_bonus
         with localcontext(prec=100):
             earned = min(max(points * self.per_point, Decimal(0)) + unplayed * expected, cap)
-            return earned.quantize(self.coin, ROUND_CEILING)
+            # A third of a point is stored as 0.33…37, and that last digit is no reason to round up.
+            return round(earned, 15).quantize(self.coin, ROUND_CEILING)
 
     @model_validator(mode="after")
     def _whole_coins(self) -> Self:

@@ -11,7 +11,10 @@ def warnings(design: Design) -> Iterator[str]:
     if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
     sizes = {treatment.people for treatment in study.treatments} - {0}
-    if len(sizes) > 1 and study.participants.gather == "next":
+    if len(sizes) > 1 and (study.participants.gather, study.participants.recruiter) == (
+        "next",
+        "link",
+    ):
         yield 'Treatments with more people will wait longer. gather = "largest" evens that out.'
     unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
     for name in unpriced:

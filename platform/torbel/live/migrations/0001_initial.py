@@ -235,6 +235,7 @@ class Migration(migrations.Migration):
                             ("move", "Move"),
                             ("no_show", "No Show"),
                             ("erase", "Erase"),
+                            ("edit", "Edit"),
                         ],
                         max_length=16,
                     ),

@@ -22,6 +22,4 @@ class Command(base.Command):
         session = base.find_session(options.session)
         files = export(session, options.out, options.identified)
         lines = [f"Wrote {', '.join(files)} to {options.out}"]
-        if not options.identified and (options.out / "payments.csv").exists():
-            lines.append("The folder still holds an earlier payments.csv, which identifies people.")
         self.report({"session": session.pk, "out": str(options.out), "files": files}, lines)
