@@ -1,18 +1,9 @@
 // Keeps a seat's page current: it reports to the server, and loads afresh when the seat changes
-// hands. This is no module, so that it runs before the participant's page opens its socket.
+// hands.
 (() => {
   const EVERY_MS = 1500;
   const PATIENCE_MS = 8000;
-  const { watch, version, page } = document.currentScript.dataset;
-
-  // The participant's page looks for its socket under the address shown, which here is the seat's.
-  if (page) {
-    window.WebSocket = class extends WebSocket {
-      constructor(url) {
-        super(String(url).replace(location.pathname, page));
-      }
-    };
-  }
+  const { watch, version } = document.currentScript.dataset;
 
   function show(id, shown) {
     document.getElementById(id)?.toggleAttribute("hidden", !shown);

@@ -51,7 +51,9 @@ export class Link {
     if (this.#ended) return;
     this.#hangUp();
     const origin = location.origin.replace(/^http/, "ws");
-    const socket = new WebSocket(`${origin}${location.pathname}socket?since=${this.#page.since()}`);
+    // A lab shows the page at its seat's address, and says where the participant's own is.
+    const path = document.querySelector("[data-page]")?.dataset.page ?? location.pathname;
+    const socket = new WebSocket(`${origin}${path}socket?since=${this.#page.since()}`);
     this.#socket = socket;
     this.#watch();
     socket.onopen = () => {

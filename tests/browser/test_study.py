@@ -130,7 +130,11 @@ async def test_a_phone_wakes_after_missing_a_deadline(server, browser):
         await phone.send("Debugger.pause")
         await asyncio.sleep(9)
         await phone.send("Debugger.disable")
+        # Frames that queued during the sleep carry old times. A new socket brings the true ones.
+        views = []
+        page.on("websocket", lambda new: new.on("framereceived", lambda text: views.append(text)))
         await page.context.set_offline(False)
+        await until(lambda: views)
 
         await expect(page.get_by_text("Time ran out")).to_be_visible()
         assert await page.evaluate("longestSleep") > 8000, "The page was not frozen."

@@ -9,6 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
+from torbel.console.access import visible_sessions
 from torbel.console.models import Ownership
 from torbel.engine import Game, GameError
 from torbel.engine.text_files import UnreadableFile, decode_text
@@ -17,7 +18,7 @@ from torbel.live.sessions import open_session
 from torbel.site import home
 from torbel.studies.design import Design
 from torbel.studies.problems import StudyError
-from torbel.studies.reader import _Reader, read_study
+from torbel.studies.reader import Reader, read_study
 from torbel_agents.player import ModelUnavailable
 
 LARGEST_UPLOAD_MB = 10
@@ -77,14 +78,14 @@ def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
 
 def _open(owner: User, design: Design, test: bool) -> Session:
     try:
-        session = open_session(design, test=test)
+        session = open_session(design, test=test, peers=visible_sessions(owner))
     except (ModelUnavailable, GameError) as error:
         raise NotOpened(str(error)) from None
     Ownership.objects.create(session=session, owner=owner)
     return session
 
 
-class _UploadReader(_Reader):
+class _UploadReader(Reader):
     """Reads from memory alone, and loads only installed games. The design keeps the files."""
 
     def __init__(self, raw: dict[str, Any], uploads: dict[str, bytes]) -> None:

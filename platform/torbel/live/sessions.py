@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import msgspec
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
@@ -26,10 +26,15 @@ OUTAGE_SECONDS = 3.0
 NOW = 0.0
 
 
-def open_session(design: Design, batch: bool = False, test: bool = False) -> Session:
-    """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated."""
+def open_session(
+    design: Design, batch: bool = False, test: bool = False, peers: QuerySet[Session] | None = None
+) -> Session:
+    """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated.
+
+    `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
+    """
     if not (batch or test) and design.study.has_people:
-        design = design.model_copy(update={"earlier": _earlier_societies(design.study)})
+        design = design.model_copy(update={"earlier": _earlier_societies(design.study, peers)})
     dry_run(design)
     calls = check_models(design)
     study = design.study
@@ -64,9 +69,10 @@ def open_session(design: Design, batch: bool = False, test: bool = False) -> Ses
     return session
 
 
-def _earlier_societies(study: Study) -> dict[str, int]:
+def _earlier_societies(study: Study, peers: QuerySet[Session] | None) -> dict[str, int]:
     """By treatment, the societies of this study that were played, or are being played, in full."""
     societies = Society.objects.filter(
+        session__in=Session.objects.all() if peers is None else peers,
         session__name=study.name,
         session__test=False,
         session__batch=False,

@@ -79,7 +79,7 @@ class Visit(LiveLog):
             return None
 
         await self.submit(before_seating)
-        if self.society_log is not None and self.open_step("play"):
+        if self.society_log is not None:
             society = await self.hub.society(self.society_log)
             await society.settled()
             await self.finish_play(outcome, society)

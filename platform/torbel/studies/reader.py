@@ -46,15 +46,18 @@ def read_study(path: Path) -> Design:
 
 
 def design_from(raw: dict[str, Any], folder: Path, file: str) -> Design:
-    reader = _Reader(raw, folder)
+    reader = Reader(raw, folder)
     design = reader.read()
     if design is None:
         raise StudyError(file, reader.problems.found)
     return design
 
 
-class _Reader:
-    """Each section is checked on its own, so that one mistake hides no other."""
+class Reader:
+    """Each section is checked on its own, so that one mistake hides no other.
+
+    Every file is read through `_file`, which is how the console confines an uploaded study.
+    """
 
     def __init__(self, raw: dict[str, Any], folder: Path) -> None:
         self.raw = raw
