@@ -146,7 +146,9 @@ class Participant:
             socket = None
             with suppress(WebSocketException, OSError):
                 async with connect(
-                    f"{address}?since={len(self.history)}", open_timeout=60, max_size=None
+                    f"{address}?since={len(self.history)}{'&again=1' if self.view else ''}",
+                    open_timeout=60,
+                    max_size=None,
                 ) as socket:
                     self._socket = socket
                     for frame, _ in list(self._unconfirmed.values()):

@@ -1,3 +1,4 @@
+import { ownPath } from "./address.js";
 import { parseFrame } from "./frames.js";
 
 const PING_MS = 5000;
@@ -13,6 +14,7 @@ export class Link {
   #unsettled = new Map();
   #unsent = [];
   #failures = 0;
+  #heardOnce = false;
   #ended = false;
   #ping;
   #watchdog;
@@ -51,9 +53,9 @@ export class Link {
     if (this.#ended) return;
     this.#hangUp();
     const origin = location.origin.replace(/^http/, "ws");
-    // A lab shows the page at its seat's address, and says where the participant's own is.
-    const path = document.querySelector("[data-page]")?.dataset.page ?? location.pathname;
-    const socket = new WebSocket(`${origin}${path}socket?since=${this.#page.since()}`);
+    // Loading the page shows that a person is there. Reconnecting by itself does not.
+    const again = this.#heardOnce ? "&again=1" : "";
+    const socket = new WebSocket(`${origin}${ownPath}socket?since=${this.#page.since()}${again}`);
     this.#socket = socket;
     this.#watch();
     socket.onopen = () => {
@@ -67,6 +69,7 @@ export class Link {
 
   #hear(frame) {
     this.#failures = 0;
+    this.#heardOnce = true;
     this.#watch();
     this.#page.onState("up");
     if (frame.type === "pong") this.#pingLater();

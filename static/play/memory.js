@@ -1,7 +1,9 @@
 // What should outlive a refresh, such as a draft. It is kept for this tab only, so that the next
 // person at a shared computer finds nothing. Where storage is blocked, the page works without it.
 
-const named = (key) => `${location.pathname} ${key}`;
+import { ownPath } from "./address.js";
+
+const named = (key) => `${ownPath} ${key}`;
 
 export function recall(key) {
   try {

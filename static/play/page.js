@@ -20,10 +20,10 @@ const LONG_WAIT_MS = 8000;
 const isSeated = ({ stage, you }) =>
   stage === "play" || (Boolean(you) && LEAVABLE.includes(stage));
 
-/** A society pins who is playing before its game pins anything, as notes or as a table. */
+/** What is disclosed about who is playing, and then the game's own pins. */
 function splitPins(pins) {
-  const end = pins.findIndex(({ kind }, index) => kind !== "note" && (index || kind !== "rows"));
-  return end < 0 ? [pins, []] : [pins.slice(0, end), pins.slice(end)];
+  const discloses = ({ pin = "" }) => pin.startsWith("disclosure");
+  return [pins.filter(discloses), pins.filter((pin) => !discloses(pin))];
 }
 
 /** The whole page. It merges the server's view frames, and lays out the parts for each stage. */

@@ -22,7 +22,7 @@ async def test_an_answer_with_no_receipt_is_sent_again(script):
 
     await script.socket.close()
     await script.connected(asks=[ask("a", NUMBER)], history=told(1, note("Second.")))
-    assert script.socket.url.endswith("/p/token/socket?since=1")
+    assert script.socket.url.endswith("/p/token/socket?since=1&again=1")
     assert await script.heard() == first
     await expect(script.page.locator(".history .note")).to_have_text(["First.", "Second."])
 

@@ -49,7 +49,7 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
         title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
-        pins=[pin.lens.show(pin.event.message) for pin in seat.pins.values()],
+        pins=[{**pin.lens.show(pin.event.message), "pin": name} for name, pin in seat.pins.items()],
         history=[
             Entry(heard.event.place, heard.lens.show(heard.event.message)) for heard in history
         ],

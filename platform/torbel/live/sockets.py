@@ -52,7 +52,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         participant = await in_database(found.first)
         if participant is None:
             return await self.close(UNKNOWN_LINK)
-        since = parse_qs(self.scope["query_string"].decode("latin-1")).get("since", [""])[0]
+        query = parse_qs(self.scope["query_string"].decode("latin-1"))
+        since = query.get("since", [""])[0]
         cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
         visit = await self._hub.visit(participant)
         visit.token = token  # They may just have been moved to this computer.
@@ -62,7 +63,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
         visit.nudge(stale=True)
         await visit.settled()
         await self._follow_society(self._screen)
-        if not cursor:
+        if "again" not in query:
             await self._come_back(self._screen)  # A person loaded the page, so they are here.
         visit.presence.connect(self._probe)
         self._changed.set()
