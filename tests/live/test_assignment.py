@@ -48,13 +48,14 @@ async def test_sixty_societies_stay_balanced_in_an_order_that_the_seed_decides(s
 
 async def test_balance_runs_across_sessions_and_test_sessions_never_count(server):
     path = server.study(study("human = 1, random = 1", SHORT, top="societies = 5", more=ARMS))
-    sessions = []
-    for flags, people in ((), 2), (("--test",), 1), ((), 2), ((), 1), ((), 4):
-        opened = server.json("open", path, *flags)
-        sessions += [] if flags else [opened["session"]]
+    # As a lab prepares its week: all are opened before any is run.
+    plan = [((), 2), (("--test",), 1), ((), 2), ((), 1), ((), 4)]
+    opened = [server.json("open", path, *flags) for flags, _ in plan]
+    for session, (_, people) in zip(opened, plan, strict=True):
         for number in range(people):
-            await take_part(opened["join_url"], number)
-    order = started(server, *sessions)
+            await take_part(session["join_url"], number)
+    del opened[1]
+    order = started(server, *(session["session"] for session in opened))
     assert len(order) == 9
     assert_balanced(order)
 

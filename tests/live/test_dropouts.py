@@ -155,6 +155,23 @@ async def test_a_substitute_plays_until_the_person_comes_back(lab):
     ]
 
 
+async def test_someone_who_leaves_after_their_own_game_ends_nobody_elses(lab):
+    (lab.folder / "solo.py").write_text(
+        "from torbel.engine import *\n@game(group=1)\nasync def solo(table, settings):\n"
+        "    'Rules.'\n    await table.ask_all('go', Continue('Go'))\n"
+    )
+    toml = study(
+        "human = 2", 'game = "solo.py:solo"', people='dropout = "end"\npace_seconds = 0.01'
+    )
+    _, url = lab.open(toml.replace('name = "only"', 'name = "only"\ndisclosure = "count"'))
+    async with join(f"{url}?id=a") as done, join(f"{url}?id=b") as playing:
+        _, ask = await asyncio.gather(reach(done, "guess"), reach(playing, "go"))
+        await done.withdraw()
+        await finish(done)
+        await playing.answer(ask, True)
+        assert "had to end early" not in (await finish(playing)).view["exit"]["text"]
+
+
 async def test_ending_a_society_pays_those_who_stayed_for_the_part_not_played(lab):
     session, url = lab.open(study("human = 2, defector = 2", PART, people='dropout = "end"'))
 

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from tests.support.people import finish, reach, study, take_part, wire
+from tests.support.people import finish, reach, study, take_part, until, wire
 from tests.support.providers import StandIn
 from torbel.client import join
 
@@ -78,6 +78,18 @@ async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
             json.dumps(before_debrief).replace("at random", ""),
         )
         assert all(frame["lobby"]["needed"] is None for frame in frames if frame.get("lobby"))
+
+
+async def test_agents_seem_to_take_a_survey_in_the_middle_of_a_study_too(server):
+    parts = 'game = "survey"\nquestions = [{ name = "a", text = "?" }, { name = "b", text = "?" }]'
+    parts += '\n[[parts]]\ngame = "public_goods"\nrounds = 1'
+    _, url = server.open(hidden(study("human = 1, random = 3", parts, people="pace_seconds = 2")))
+    async with join(f"{url}?id=a") as me:
+        ask = await reach(me, "survey")
+        await me.answer(ask, ask.sample())
+        waiting = await until(lambda: me.view["waiting"])
+        assert 100 < waiting["seconds_left"] <= 120
+        assert (await finish(me)).outcome == "completed"
 
 
 TURNS = """

@@ -90,7 +90,10 @@ async def test_a_link_with_no_id_takes_a_place_only_on_a_click_and_then_remember
         assert server.export(session)["participants"] == []
         page = browser.post(url).url
         assert browser.get(url).url == page
-    assert len(server.export(session)["participants"]) == 1
+    async with join(str(page)) as me:
+        await finish(me)
+    [row] = server.export(session)["payments"]
+    assert me.view["exit"]["code"] == row["external_id"] != ""
 
 
 async def test_nobody_waits_for_a_person_who_left_and_all_are_paid(server):
@@ -105,6 +108,28 @@ async def test_nobody_waits_for_a_person_who_left_and_all_are_paid(server):
     assert [wait >= 2 for wait in waits] == [True, True, False, False, False, False]
     assert paid(server, session)["leaves"][0] == "dropped"
     assert {row["base"] for row in tables["payments"]} == {"3.00"}
+
+
+async def test_what_a_seat_earns_while_its_person_is_gone_is_not_paid_to_them(server):
+    part = 'game = "public_goods"\nrounds = 10\nseconds = 1'
+    session, url = server.open(study("human = 1, defector = 3", part))
+    async with join(f"{url}?id=a") as me:
+        await reach(me, "contribution")
+        await until(lambda: me.view["stage"] == "debrief")
+    tables = server.export(session)
+    assert {row["points"] for row in tables["scores"]} == {"200"}
+    # Nobody waits for a person who is alone, so they are given four misses and not two.
+    assert tables["payments"][0]["bonus"] == "1.04"
+
+
+async def test_someone_who_leaves_the_donor_game_keeps_the_plays_that_they_finished(server):
+    _, url = server.open(study("human = 1, defector = 5"))
+    async with join(f"{url}?id=a") as me:
+        await me.answer(await reach(me, "donation"), 0)
+        await reach(me, "donation")
+        await me.withdraw()
+        await finish(me)
+    assert me.view["exit"]["lines"][1][0].startswith("Bonus: 5 points")
 
 
 async def test_a_person_who_is_not_selected_can_be_paid_and_replaced(server):

@@ -3,7 +3,7 @@ import json
 
 import httpx2
 
-from tests.support.people import finish, reach, study, take_part
+from tests.support.people import finish, reach, study, take_part, until
 from tests.support.providers import StandIn, answer
 from tests.support.server import eventually
 from torbel.client import join
@@ -70,6 +70,40 @@ async def test_after_erasure_neither_the_id_nor_the_text_is_anywhere(torbel):
     assert sorted(row["external_id"] for row in after["payments"]) == ["", "worker-other"]
     assert any(call["prompt"] for call in after["model_calls"] if call["decision"])
     assert [row["action"] for row in after["interventions"]] == ["erase"]
+
+
+async def test_erasure_leaves_alone_what_only_happens_to_share_the_persons_words(server):
+    def chatty(request):
+        return (
+            answer("Let us all contribute.") if "Write to your group" in request.texts[-1] else None
+        )
+
+    def choose(ask):
+        return {"chat": "", "survey": {"comments": "contribute"}}.get(ask.name, ask.sample())
+
+    with StandIn(handler=chatty) as provider:
+        model = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"'
+        session, url = server.open(study("human = 1, m = 3", PARTS, more=model))
+        await take_part(url, "terse", choose)
+        eventually(
+            lambda: (
+                not server.sql(
+                    "SELECT 1 FROM live_log WHERE session_id = ? AND outcome = ''", session
+                )
+            )
+        )
+    before = server.export(session)
+    server.json("erase", "--id", "terse", "--yes")
+    after = server.export(session)
+    assert (after["chat"], after["model_calls"]) == (before["chat"], before["model_calls"])
+    assert [row["answer"] for row in after["surveys"] if row["agent"] == "human"] == ["[erased]"]
+
+
+async def test_someone_who_is_erased_at_the_consent_form_cannot_play_on(server):
+    _, url = server.open(study("human = 1, random = 5"))
+    async with join(f"{url}?id=undecided") as me:
+        server.json("erase", "--id", "undecided", "--yes")
+        assert await until(lambda: me.outcome) == "dropped"
 
 
 async def test_erasure_waits_for_the_society_to_end(server):

@@ -75,6 +75,19 @@ async def test_a_wrong_answer_is_explained_and_every_try_is_logged(server):
     assert tables["participants"][0]["quiz_passed"] == "true"
 
 
+async def test_a_last_wrong_try_is_explained_and_an_unfinished_quiz_is_neither_passed_nor_failed(
+    server,
+):
+    people = "quiz = true\nquiz_attempts = 1"
+    session, url, knows = opened(server, study("human = 1, random = 5", people=people))
+    async with join(f"{url}?id=a") as me:
+        await me.answer(ask := await reach(me, "quiz"), wrongly(knows)(ask))
+        assert "A donor loses what they give" in (await reach(me, "explanation")).text
+        assert me.view["stage"] == "quiz"
+        await me.withdraw()
+    assert server.export(session)["participants"][0]["quiz_passed"] == ""
+
+
 @pytest.mark.parametrize(
     ("rule", "outcome"), [("exclude", "failed_quiz"), ("continue", "completed")]
 )

@@ -27,11 +27,11 @@ async def donor(table: Table, settings: Settings) -> None:
     totals = dict.fromkeys(table.seats, NOTHING)
     for _ in table.plays(settings.plays):
         for seat, held in (await _play(table, settings, *halves)).items():
+            # Paid play by play, so that someone who leaves keeps the plays that they finished.
+            table.pay(seat, (totals[seat] + held) / settings.plays - totals[seat] / settings.plays)
             totals[seat] += held
             table.tell(seat, Note("The play is over. You finished with {held}.", held=held))
         halves.reverse()
-    for seat, total in totals.items():
-        table.pay(seat, total / settings.plays)
 
 
 async def _play(

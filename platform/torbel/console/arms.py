@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
+from torbel.live.assignment import counted_in, series_of
 from torbel.live.models import Session
 from torbel.studies.design import Design
 
@@ -15,7 +16,7 @@ class Arm:
     planned: int
     started: int
     completed: int
-    # Started in the study's earlier sessions, which this one's assignment makes up for.
+    # Started in the study's other sessions, which this one's assignment makes up for.
     earlier: int
     seated: int
     playing: int
@@ -45,10 +46,11 @@ def arms(session: Session, design: Design) -> list[Arm]:
     for name, summary in in_play.values_list("treatment", "log__summary"):
         people = summary.get("people", {})
         away[name] += sum(people.get(str(seat)) in playing for seat in summary.get("away", ()))
+    elsewhere = counted_in(series_of(session).exclude(pk=session.pk))
     return [
         Arm(
             **by_name[name],
-            earlier=design.earlier.get(name, 0),
+            earlier=elsewhere[name],
             seated=(people := outcomes[name]).total(),
             playing=people[""],
             away=away[name],

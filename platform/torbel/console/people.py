@@ -10,6 +10,7 @@ STEPS = {
     "consent": "At consent",
     "instructions": "Reading instructions",
     "quiz": "At the quiz",
+    "explanation": "At the quiz",
     "lobby": "In the lobby",
     "play": "Playing",
 }

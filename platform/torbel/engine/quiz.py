@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from torbel.engine.fields import Choice
+from torbel.engine.fields import Choice, Continue
 from torbel.engine.messages import Message, Note, Wording
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Json, Seat, encode
@@ -55,4 +55,8 @@ async def take_quiz(table: Table, seat: Seat, items: Sequence[QuizItem], attempt
             show = [heading, Note("That is not right. {why}", why=item.explanation)]
         else:
             result = "failed"
+            if table.occupant(seat).kind == "person":
+                await table.ask(
+                    seat, "explanation", Question(Continue("Continue"), show, aside=True)
+                )
     return result

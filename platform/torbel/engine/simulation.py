@@ -9,6 +9,7 @@ from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, Answered, Event, Occupant, Paid, Recorded
+from torbel.engine.fields import Hold
 from torbel.engine.game import Game
 from torbel.engine.society import Part, Plan
 from torbel.engine.state import Ask, State
@@ -75,6 +76,8 @@ class Simulation:
         self._append(self._driver.unlogged)
         if self._driver.error:
             raise self._driver.error
+        if idle := [ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold)]:
+            self.submit(answers.defaulted(idle[0], "platform"))
 
     def _append(self, events: Iterable[Event]) -> None:
         for event in events:

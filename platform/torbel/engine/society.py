@@ -79,6 +79,8 @@ class Plan:
         instructions = game.instructions(settings, len(table.seats), self.language.code)
         began = Began(table.place.part, game.name, game.title, instructions, game.scored)
         table.stage.driver.emit(began)
+        # Nobody waits for anyone in a closing survey.
+        table.stage.paced = self.paced and (game.scored or not last)
 
         def introduce() -> None:
             if self.has_people:
@@ -112,10 +114,13 @@ class Plan:
                 Continue("Continue"), [page], None, self.briefing.seconds, aside=True
             )
             quizzed = await table.ask(seat, "instructions", reading) and self.briefing.quiz_people
+        items = part.game.quiz(part.settings, players)
+        if not part.briefed:
+            await table.idle(seat, "instructions", self.briefing.seconds)
+            for _ in items if self.briefing.quiz_people else ():
+                await table.idle(seat, "quiz", None)
         if quizzed:
-            await take_quiz(
-                table, seat, part.game.quiz(part.settings, players), self.briefing.attempts
-            )
+            await take_quiz(table, seat, items, self.briefing.attempts)
 
     async def _see_off(self, table: Table, society: Sequence[Seat]) -> None:
         async def see_off(alone: Table) -> None:

@@ -32,6 +32,7 @@ class Ask:
     opened: float
     due: float | None
     answer: Answered | None = None
+    advanced: bool = False
 
 
 @dataclass(slots=True)
@@ -74,6 +75,8 @@ class State:
         self.part: Began | None = None
         self.place = Place()
         self.earned: dict[Occupant, Decimal] = defaultdict(Decimal)
+        # What a seat earned while its person was away. It is theirs only if they come back.
+        self._unclaimed: dict[Occupant, Decimal] = defaultdict(Decimal)
         self.last_paid: dict[Occupant, Place] = {}
         self.interventions: set[int] = set()
         self.messages: list[str] = []
@@ -92,7 +95,8 @@ class State:
                 self._tell(event)
             case events.Paid():
                 occupant = self.seats[event.seat].seated.occupant
-                self.earned[occupant] += event.points
+                away = self.seats[event.seat].away
+                (self._unclaimed if away else self.earned)[occupant] += event.points
                 self.last_paid[occupant] = event.place
             case events.Recorded():
                 pass
@@ -118,6 +122,9 @@ class State:
             case events.Attendance():
                 seat = self.seats[event.seat]
                 seat.away, seat.substitute, seat.missed = event.away, event.substitute, 0
+                if not event.away:
+                    person = seat.seated.occupant
+                    self.earned[person] += self._unclaimed.pop(person, 0)
                 self._rename()
             case events.Intervened():
                 self._intervene(event, clock)
@@ -165,6 +172,7 @@ class State:
             # A seat's latest ask may be closed and yet pass its deadline on, as in a chat.
             for ask in {*seat.open.values(), *seat.asks[-1:]}:
                 if ask.due is not None and ask.event.seconds:
+                    ask.advanced |= event.action == "advance"
                     ask.due += {
                         "extend": event.amount,
                         "advance": min(clock - ask.due, 0),

@@ -68,12 +68,13 @@ class Settings(GameSettings):
 async def _survey(table: Table, settings: Settings) -> None:
     """A survey has no instructions."""
     [seat] = table.seats
+    # The part's time is for each question.
+    seconds = table.seconds and table.seconds * len(settings.questions)
+    await table.idle(seat, "survey", seconds)
     if table.occupant(seat).kind not in (("person", "model") if settings.models else ("person",)):
         return
     heading = _HEADING if settings.heading == _HEADING else Verbatim(settings.heading)
     form = fields.Form(heading, {q.name: q.field() for q in settings.questions})
-    # The part's time is for each question.
-    seconds = table.seconds and table.seconds * len(settings.questions)
     answers = await table.ask(seat, "survey", Question(form, seconds=seconds, aside=True))
     decision = table.decision(seat, "survey")
     for name, answer in answers.items():

@@ -15,7 +15,7 @@ from torbel.engine import events
 from torbel.engine.driver import AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, TAGS, Occupant, Place
-from torbel.engine.fields import AnyField, Field
+from torbel.engine.fields import AnyField, Field, Hold
 from torbel.engine.messages import Message, Note
 from torbel.engine.numbers import exact
 from torbel.engine.values import Decision, Phrase, Seat, decode, encode
@@ -60,6 +60,8 @@ class Stage:
     points: dict[Seat, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     decisions: dict[tuple[Seat, str], Decision] = field(default_factory=dict)
     players: int = 0
+    # Whether agents must seem to take as long as people over what only people are asked.
+    paced: bool = False
 
 
 def _must_await(
@@ -273,6 +275,11 @@ class Table:
         self._open[ask.id] = ask
         self._emit(ask)
         return ask.id
+
+    async def idle(self, seat: Seat, name: str, seconds: float | None) -> None:
+        """With hidden seats, keep an agent as long as a person would be kept by that aside."""
+        if self.stage.paced and self.occupant(seat).kind != "person":
+            await self.ask(seat, name, Question(Hold(""), seconds=seconds, aside=True))
 
     def new_race(self) -> str:
         self._races += 1

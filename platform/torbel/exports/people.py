@@ -63,7 +63,11 @@ def visit_rows(
                 decision = decision_id(person.society.number, event.ask)
                 yield "flags", {"decision": decision, "signal": event.signal}
         state.apply(event, stored.clock)
-    yield "participants", {**row, "quiz_passed": all(last_tries.values()) if last_tries else None}
+    reached_lobby = any(
+        ask.event.name == "lobby" for seat in state.seats.values() for ask in seat.asks
+    )
+    finished = last_tries and (reached_lobby or person.outcome == "failed_quiz")
+    yield "participants", {**row, "quiz_passed": all(last_tries.values()) if finished else None}
 
 
 def _step(ask: Ask, answer: events.Answered, at: float, study: Study) -> Row:

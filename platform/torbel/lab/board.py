@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from torbel.lab.models import Room, Seat, Sitting
+from torbel.live.assignment import upcoming
 from torbel.live.models import Session
 from torbel.participants.models import Participant
 from torbel.studies.design import Design
@@ -98,9 +99,7 @@ class Board:
     @cached_property
     def unstarted(self) -> list[int]:
         """How many people each society that is still to start needs, in their order."""
-        return list(
-            self.session.societies.filter(seated__isnull=True).values_list("people", flat=True)
-        )
+        return [society.people for society in upcoming(self.session)]
 
     @cached_property
     def fills(self) -> int:

@@ -51,7 +51,7 @@ def _steer(request: HttpRequest, session: Session) -> None:
         case "no_show":
             steering.mark_no_show(session, seat(), author)
         case "clear":
-            steering.clear_seat(session, seat())
+            steering.clear_seat(session, seat(), author)
         case "move":
             steering.move(session, seat(), seat("to"), author)
         case _:

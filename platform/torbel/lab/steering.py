@@ -72,11 +72,12 @@ def mark_no_show(session: Session, seat: Seat, author: str) -> None:
 
 
 @transaction.atomic
-def clear_seat(session: Session, seat: Seat) -> None:
+def clear_seat(session: Session, seat: Seat, author: str) -> None:
     """Take the last person's page off the screen, and let someone else sit there."""
     place = _place(session, seat)
     if place.participant and not place.participant.outcome:
         raise Refused(f"The person at seat {seat} has not finished.")
+    intervene(session, "clear_seat", author, text=f"Seat {seat}")
     Sitting.objects.filter(session=session, seat=seat).update(seat=None)
 
 

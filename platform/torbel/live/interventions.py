@@ -19,7 +19,7 @@ _AMOUNTS = {
 _FOR_ONE_PERSON = (Action.EXTRA_TIME, Action.REMOVE, Action.MOVE)
 _FOR_THE_SESSION = (Action.START, Action.PAUSE, Action.RESUME)
 # Their own modules do these. Here they are only put on record.
-_RECORD_ONLY = (Action.NO_SHOW, Action.ERASE)
+_RECORD_ONLY = (Action.NO_SHOW, Action.CLEAR_SEAT, Action.ERASE)
 
 
 class Refused(Exception):

@@ -7,9 +7,8 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING
 
-from django.db.models import Max
-
 from torbel.engine.state import Ask
+from torbel.live.assignment import upcoming
 from torbel.live.models import Log, Session, Society
 from torbel.live.sessions import NOW
 from torbel.live.store import Conflict, in_database
@@ -39,14 +38,14 @@ class Lobby:
 
     def deadline(self, ask: Ask) -> float | None:
         """When a step runs out. In a lab, the lobby's limit runs only from the start."""
-        session, people = self._session, self._session.design.study.participants
+        session = self._session
         if ask.event.name != "lobby" or ask.due is None or not self._in_lab:
             return ask.due
         if not session.row.seating:
             return None
         if self._started is None:
             self._started = session.clock()
-        return max(ask.due, self._started + people.lobby_seconds)
+        return ask.due + max(self._started - ask.opened, 0)
 
     def update(self, visit: Visit) -> None:
         """Call whenever a person's step or presence may have changed."""
@@ -83,7 +82,7 @@ class Lobby:
             return
         self._again = True
         queue = sorted(self._present, key=lambda visit: visit.lobby.opened if visit.lobby else 0)
-        random = Random(f"{self._session.design.society_seed(society.number)}/people")
+        random = Random(f"{self._session.design.luck(society.number)}/people")
         # A lab starts together, and there first come would put the quick readers in one society.
         gathered = random.sample(queue, self.needed) if self._in_lab else queue[: self.needed]
         if all(await asyncio.gather(*(visit.presence.confirm() for visit in gathered))):
@@ -94,15 +93,11 @@ class Lobby:
 
     def _next_society(self) -> tuple[Society | None, int]:
         """The next to start, and how many people must be present for that."""
-        unstarted = Society.objects.filter(session_id=self._session.id, seated__isnull=True)
-        society = unstarted.first()
-        if (
-            society
-            and self._session.design.study.participants.gather == "largest"
-            and not self._in_lab
-        ):
-            return society, unstarted.aggregate(most=Max("people"))["most"]
-        return society, society.people if society else 0
+        societies = upcoming(self._session.row)
+        if not societies:
+            return None, 0
+        evenly = self._session.design.study.participants.gather == "largest" and not self._in_lab
+        return societies[0], max(s.people for s in (societies if evenly else societies[:1]))
 
     async def _seat(self, society: Society, group: list[Visit]) -> None:
         """One transaction over all their logs, so that nobody is both seated and sent away."""

@@ -33,6 +33,8 @@ class Session(models.Model):
     batch = models.BooleanField(default=False)
     # A test session counts toward no balance of treatments.
     test = models.BooleanField(default=False)
+    # The id of the study's first session, if this is a later one.
+    series = models.CharField(max_length=16, blank=True, db_index=True)
     # Whether the lobby may seat people. A lab starts with this off.
     seating = models.BooleanField(default=True)
     ended = models.DateTimeField(null=True)
@@ -143,6 +145,7 @@ class Intervention(models.Model):
         MESSAGE = "message"
         MOVE = "move"
         NO_SHOW = "no_show"
+        CLEAR_SEAT = "clear_seat"
         ERASE = "erase"
         # A society was played on game code other than what the session was opened with.
         EDIT = "edit"

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict, deque
 from random import Random
 
+from torbel.engine.fields import Hold
 from torbel.engine.state import Ask
 
 _REMEMBERED = 200
@@ -27,8 +28,9 @@ class Pace:
     def hold(self, ask: Ask, by_person: bool, seed: str) -> float:
         """Seconds from the ask to its reveal."""
         event = ask.event
-        # A person's own chat line must appear at once, and an aside reveals nothing.
-        if event.seconds is None or ask.due is None or event.aside or (by_person and event.race):
+        # A person's own chat line must appear at once. For an aside, an agent idles instead.
+        prompt = (by_person and event.race) or (event.aside and not isinstance(event.field, Hold))
+        if event.seconds is None or ask.due is None or prompt:
             return 0.0
         random = Random(f"{seed}/pace/{event.id}")
         typical = self._typical or (event.seconds / 6 if not event.race else event.seconds / 20)

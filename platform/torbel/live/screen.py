@@ -23,8 +23,14 @@ from torbel.studies.disclosure import hides_headcount
 Frame = dict[str, Any]
 
 _NO_VIEW = View("", "", "", Place(), [], [], [])
-# Asks in a society that the page shows as a step of their own.
-_STAGES = {"instructions": "instructions", "quiz": "quiz", "survey": "survey", "guess": "survey"}
+# The stage that the page shows for an ask that is no decision in a game.
+_STAGES = {
+    "instructions": "instructions",
+    "quiz": "quiz",
+    "explanation": "quiz",
+    "survey": "survey",
+    "guess": "survey",
+}
 
 
 def public_id(token: str, ask: str) -> str:
@@ -72,7 +78,7 @@ class Screen:
         aside = next((ask.event.name for _, ask in asks if ask.event.aside), "")
         paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
-            stage=_STAGES.get(aside, step) if playing else step,
+            stage=_STAGES.get(aside if playing else step, step),
             language=self._session.design.study.language,
             you=game.you,
             title=game.title,

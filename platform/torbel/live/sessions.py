@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -15,7 +14,6 @@ from django.utils import timezone
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
-from torbel.studies.schema import Study
 from torbel_agents import player
 from torbel_agents.calls import Call
 
@@ -33,8 +31,12 @@ def open_session(
 
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
     """
+    earlier = []
     if not (batch or test) and design.study.has_people:
-        design = design.model_copy(update={"earlier": _earlier_societies(design.study, peers)})
+        sessions = Session.objects.all() if peers is None else peers
+        same_study = sessions.filter(name=design.study.name, test=False, batch=False)
+        earlier = list(same_study.order_by("created").values_list("series", "pk"))
+        design = design.model_copy(update={"earlier_sessions": len(earlier)})
     dry_run(design)
     calls = check_models(design)
     study = design.study
@@ -45,6 +47,7 @@ def open_session(
             design=design.model_dump_json(),
             batch=batch,
             test=test,
+            series=(earlier[0][0] or earlier[0][1]) if earlier else "",
             seating=study.participants.recruiter != "lab",
             full=not study.has_people,
             max_cost=study.max_cost,
@@ -67,20 +70,6 @@ def open_session(
         for agent, call in calls:
             record_calls(session.pk, agent, [call])
     return session
-
-
-def _earlier_societies(study: Study, peers: QuerySet[Session] | None) -> dict[str, int]:
-    """By treatment, the societies of this study that were played, or are being played, in full."""
-    societies = Society.objects.filter(
-        session__in=Session.objects.all() if peers is None else peers,
-        session__name=study.name,
-        session__test=False,
-        session__batch=False,
-        seated__isnull=False,
-        log__outcome__in=["", "completed"],
-        treatment__in=[treatment.name for treatment in study.treatments],
-    )
-    return dict(Counter(societies.values_list("treatment", flat=True)))
 
 
 def check_models(design: Design) -> list[tuple[str, Call]]:

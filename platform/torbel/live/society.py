@@ -14,6 +14,7 @@ from torbel.engine import GameError, answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Asked, Event, Occupant, Withdrawn
+from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
 from torbel.live import jobs, tasks
@@ -151,18 +152,20 @@ class SocietyLog(LiveLog):
 
     def _absentees(self) -> Iterator[SeatState]:
         limit = self.session.design.study.participants.dropout_after
-        for seat in self.state.seats.values():
-            playing = seat.seated.occupant.kind == "person" and not seat.dismissed
-            if playing and (seat.away or seat.missed >= limit):
-                yield seat
+        seats = self.state.seats.values()
+        people = [s for s in seats if s.seated.occupant.kind == "person" and not s.dismissed]
+        if sum(not seat.away for seat in people) == 1:
+            # Nobody waits for the last person, and without them the game would be over at once.
+            limit *= 2
+        return (seat for seat in people if seat.away or seat.missed >= limit)
 
     @property
     def ending(self) -> bool:
         """Whether a dropout is about to end the society. Its last asks are then shown to nobody."""
         if self.session.design.study.participants.dropout != "end" or not self.session.running:
             return False
-        asks = [*self.state.open.values(), *self.state.held.values()]
-        return any(self._absentees()) and not self.fault and any(not a.event.aside for a in asks)
+        needed = (ask for seat in self._absentees() for ask in seat.open.values())
+        return not self.fault and any(not ask.event.aside for ask in needed)
 
     def _answerer(self, ask: Ask) -> Occupant:
         """A substitute plays a person's game, but takes none of their quizzes or surveys."""
@@ -173,8 +176,14 @@ class SocietyLog(LiveLog):
         assert self._plan
         seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
         overdue = ask.due is not None and clock >= ask.due
+        advanced = "advanced" if ask.advanced else ""
+        if isinstance(ask.event.field, Hold):
+            return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
         if kind == "person":
-            return answers.defaulted(ask, "timeout", clock) if overdue or seat.away else None
+            late = overdue or seat.away
+            return answers.defaulted(ask, "timeout", clock, advanced) if late else None
+        if kind == "model" and advanced and overdue:
+            return answers.defaulted(ask, "timeout", clock, advanced)
         if kind == "model":
             return answers.defaulted(ask, "model_failure", clock, "deadline") if overdue else None
         try:
@@ -221,7 +230,10 @@ class SocietyLog(LiveLog):
         return id in self.state.open and not self._is_for_model(id)
 
     def _is_for_model(self, id: str) -> bool:
-        return id in self.state.open and self._answerer(self.state.open[id]).kind == "model"
+        ask = self.state.open.get(id)
+        return bool(
+            ask and self._answerer(ask).kind == "model" and not isinstance(ask.event.field, Hold)
+        )
 
     async def _queue_jobs(self) -> None:
         assert self._plan

@@ -3,8 +3,10 @@
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from torbel.live.models import Log, Session
+from torbel.live.models import Log, Session, session_id
 from torbel.participants.models import Identity, Participant
+
+_CLAIM = "claim-"
 
 
 def digest_of(session: Session, external_id: str) -> str:
@@ -20,18 +22,27 @@ def find_participant(session: Session, external_id: str) -> Participant | None:
     )
 
 
-def admit(session: Session, external_id: str | None) -> Participant:
+def new_claim_code() -> str:
+    """The id of someone who came with none. Their last page shows it, so that they can be paid."""
+    return f"{_CLAIM}{session_id()}"
+
+
+def claim_code(participant: int) -> str:
+    codes = Identity.objects.filter(participant_id=participant, external_id__startswith=_CLAIM)
+    return codes.values_list("external_id", flat=True).first() or ""
+
+
+def admit(session: Session, external_id: str) -> Participant:
     """The participant with this id, new or returning."""
     with transaction.atomic():
-        if external_id and (known := find_participant(session, external_id)):
+        if known := find_participant(session, external_id):
             return known
         log = Log.objects.create(session=session)
         participant = Participant.objects.create(session=session, log=log)
-        if external_id:
-            Identity.objects.create(
-                participant=participant,
-                session=session,
-                digest=digest_of(session, external_id),
-                external_id=external_id,
-            )
+        Identity.objects.create(
+            participant=participant,
+            session=session,
+            digest=digest_of(session, external_id),
+            external_id=external_id,
+        )
         return participant

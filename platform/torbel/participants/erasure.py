@@ -1,5 +1,6 @@
 """Erases who a person was and what they wrote. Decisions and the ledger stay, under a number."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -7,7 +8,7 @@ import msgspec
 from django.db import connection, transaction
 from django.utils import timezone
 
-from torbel.engine.events import Answered
+from torbel.engine.events import Answered, Asked, Told, dump
 from torbel.engine.lens import quoted
 from torbel.engine.state import State
 from torbel.live import store
@@ -21,6 +22,7 @@ ERASED = "[erased]"
 # Shorter text, found in a model's own words, is more likely chance than a quotation.
 _SHORTEST_ECHO = 8
 _SCRUB_WAIT_MILLISECONDS = 2000
+_TEXT_OF_ASK = re.compile(r'"\$text":"([^"#]+)#')
 
 
 def erase(participant: Participant, author: str) -> None:
@@ -62,59 +64,73 @@ def _erase(participant: Participant, author: str) -> None:
     if reason := obstacle(participant):
         raise Refused(reason)
     session, society = participant.session, participant.society
-    own, by_models = _text_keys(society.log_id, participant.pk) if society else ([], [])
+    own, exposed = _trace(society.log_id, participant.pk) if society else (set(), set())
     with transaction.atomic():
         if society:
-            _erase_words(society.log_id, own, by_models)
+            _erase_words(society.log_id, own, exposed)
         Text.objects.filter(log_id=participant.log_id).update(body=ERASED)
         session.interventions.filter(participant=participant.pk).exclude(text="").update(
             text=ERASED
         )
         Identity.objects.filter(participant=participant).delete()
         Participant.objects.filter(pk=participant.pk).update(token=unguessable())
+        if participant.log.length and not participant.outcome and not session.ended:
+            # Their consent form may still be open, and must not lead on to play with no id.
+            intervene(session, Action.REMOVE, author, participant=participant)
         intervene(session, Action.ERASE, author, participant=participant)
 
 
-def _text_keys(log: int, participant: int) -> tuple[list[str], list[str]]:
-    """The keys of the person's own texts, and of those that models wrote."""
+def _trace(log: int, participant: int) -> tuple[set[str], set[str]]:
+    """The asks that the person answered, and those put to agents who had been shown their words,
+    first hand or through another agent."""
     state = State()
-    own, by_models = set(), set()
+    own: set[str] = set()
+    exposed: set[str] = set()
+    informed: set[int] = set()
     for stored in store.entries(log):
-        if isinstance(answer := stored.event, Answered):
-            if answer.source in ("model", "substitute"):
-                by_models.add(answer.ask)
-            elif state.open[answer.ask].seated.occupant.participant == participant:
-                own.add(answer.ask)
-        state.apply(stored.event)
-    asks = {key: key.rpartition("#")[0] for key in store.texts(log)}
-    return [k for k, ask in asks.items() if ask in own], [
-        k for k, ask in asks.items() if ask in by_models
-    ]
+        match event := stored.event:
+            case Answered() if event.source == "human":
+                if state.open[event.ask].seated.occupant.participant == participant:
+                    own.add(event.ask)
+            case Answered() if state.open[event.ask].event.seat in informed:
+                exposed.add(event.ask)
+            case Told() | Asked():
+                audience = event.audience if isinstance(event, Told) else [event.seat]
+                if any(ask in own or ask in exposed for ask in _TEXT_OF_ASK.findall(dump(event))):
+                    informed.update(audience)
+                if isinstance(event, Asked) and event.seat in informed:
+                    exposed.add(event.id)
+        state.apply(event)
+    return own, exposed
 
 
-def _erase_words(log: int, own: list[str], by_models: list[str]) -> None:
+def _erase_words(log: int, own: set[str], exposed: set[str]) -> None:
     texts = Text.objects.filter(log_id=log)
-    words = set(texts.filter(key__in=own).values_list("body", flat=True)) - {ERASED}
-    texts.filter(key__in=own).update(body=ERASED)
-    echoes = sorted(
-        (w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len, reverse=True
-    )
-    for key, body in list(texts.filter(key__in=by_models).values_list("key", "body")):
-        cleaned = body
-        for echo in echoes:
-            cleaned = cleaned.replace(echo, ERASED)
-        if cleaned != body:
-            texts.filter(key=key).update(body=cleaned)
+    bodies = store.texts(log)
+    mine = [key for key in bodies if key.rpartition("#")[0] in own]
+    texts.filter(key__in=mine).update(body=ERASED)
+    words = {bodies[key] for key in mine} - {ERASED}
+    echoes = sorted((w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len)[::-1]
     # As a prompt would hold them: whole and quoted, or within a model's own quoted words.
     traces = [*map(quoted, words), *(quoted(echo)[1:-1] for echo in echoes)]
+    saw = set()
     for row in ModelCall.objects.filter(log_id=log):
         call = msgspec.json.decode(row.call, type=Call)
-        if any(trace in str(message["content"]) for message in call.prompt for trace in traces):
+        # The system prompt holds only the rules, whatever words they share with a player's.
+        seen = "".join(str(m["content"]) for m in call.prompt if m["role"] != "system")
+        # A call that was blanked for someone else may have seen this person's words too.
+        if row.ask in exposed and (not call.prompt or any(trace in seen for trace in traces)):
+            saw.add(row.ask)
             blank = msgspec.structs.replace(
                 call, prompt=[], reply=ERASED, reasoning=ERASED, error=""
             )
             row.call = msgspec.json.encode(blank).decode()
             row.save(update_fields=["call"])
+    for key, body in bodies.items():
+        if key.rpartition("#")[0] in saw - own:
+            for echo in echoes:
+                body = body.replace(echo, ERASED)
+            texts.filter(key=key).update(body=body)
 
 
 def _scrub_files() -> None:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from torbel.participants.entry import claim_code
 from torbel.payments.earnings import money, reasons
 from torbel.payments.models import LedgerEntry
 from torbel.studies.design import Design
@@ -23,7 +24,10 @@ _WORDING = {
         "You were away for some time, or were taken out by the researcher.",
     ),
     "withdrew": ("You have left the study", "Thank you for your time. You can close this page."),
-    "full": ("This study is full", "There is no seat left. Thank you for your interest."),
+    "full": (
+        "This study is full",
+        "It has no seat left, or has closed. Thank you for your interest.",
+    ),
 }
 _CUT_SHORT = "The game had to end early, through no fault of yours. You can close this page."
 
@@ -54,6 +58,6 @@ def exit_page(
             for entry in entries
         ],
         "total": money(total, entries[0].currency, language.code) if entries else "",
-        "code": "",
+        "code": claim_code(participant) if entries else "",
         "return_url": "",
     }

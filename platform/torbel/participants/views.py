@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.engine.language import ENGLISH, LANGUAGES, translate
 from torbel.live.models import Session
-from torbel.participants.entry import admit
+from torbel.participants.entry import admit, new_claim_code
 
 _LONGEST_ID = 200
 # SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
@@ -39,7 +39,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         text = "First you can read what the study involves, and decide whether to take part."
         return _page(request, "participant/enter.html", session, text=text, start="Start")
     with _door:
-        token = admit(session, None).token
+        token = admit(session, new_claim_code()).token
     response = redirect("play", token)
     response.set_cookie(
         cookie, token, 7 * 24 * 3600, path=request.path, httponly=True, samesite="Lax"

@@ -43,8 +43,7 @@ class Design(BaseModel):
     debrief: str
     cells: dict[str, list[FrozenPart]]
     files: dict[str, bytes] = {}
-    # By treatment, the societies that started in this study's earlier sessions.
-    earlier: dict[str, int] = {}
+    earlier_sessions: int = 0
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
 
@@ -85,20 +84,15 @@ class Design(BaseModel):
         }
 
     def assignment(self) -> list[str]:
-        """Each society's treatment, in seeded blocks that hold every treatment once.
+        """Each society's treatment, in seeded blocks that hold every treatment once."""
+        random = Random(self.luck("assignment"))
+        names = [treatment.name for treatment in self.study.treatments]
+        return [n for _ in range(self.study.societies) for n in random.sample(names, len(names))]
 
-        Treatments that earlier sessions left behind come first, so that blocks run across sessions.
-        """
-        random = Random(f"{self.seed}/assignment/{sum(self.earlier.values())}")
-        turns = [
-            (self.earlier.get(treatment.name, 0) + turn, random.random(), treatment.name)
-            for turn in range(self.study.societies)
-            for treatment in self.study.treatments
-        ]
-        return [name for _, _, name in sorted(turns)]
-
-    def society_seed(self, society: int) -> str:
-        return f"{self.seed}/{sum(self.earlier.values()) + society}"
+    def luck(self, of: int | str) -> str:
+        """The seed of a society, or of another draw. Each session of a study has its own."""
+        session = f".{self.earlier_sessions}" if self.earlier_sessions else ""
+        return f"{self.seed}{session}/{of}"
 
     def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
         people = iter(participants)
@@ -108,7 +102,7 @@ class Design(BaseModel):
             for _ in range(count)
         ]
         if self.study.shuffle_seats:
-            Random(f"{self.society_seed(society)}/seats").shuffle(lineup)
+            Random(f"{self.luck(society)}/seats").shuffle(lineup)
         return lineup
 
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
@@ -121,7 +115,7 @@ class Design(BaseModel):
         people = self.study.participants
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(
-            self.society_seed(society),
+            self.luck(society),
             lineup,
             parts,
             {name: self.occupant(name) for name in self.study.agents},

@@ -16,7 +16,10 @@ _VENDORS = {
     "openrouter": "OpenRouter",
 }
 _THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
-_SUBSTITUTES = "If a person stops answering, a computer program plays for them until they return."
+_SUBSTITUTES = (
+    "If a person stops answering, a computer program plays for them until they return. "
+    "If they return, the points that it earned for them are theirs."
+)
 
 
 def disclosure_for(study: Study, treatment: Treatment, agents: Mapping[str, Agent]) -> Disclosure:

@@ -16,6 +16,10 @@ def warnings(design: Design) -> Iterator[str]:
         "link",
     ):
         yield 'Treatments with more people will wait longer. gather = "largest" evens that out.'
+    if any(
+        p.settings["unselected"] == "leave" for cell in design.cells.values() for p in cell[:-1]
+    ):
+        yield "People who are not selected leave at once, and so miss the later parts and surveys."
     unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
     for name in unpriced:
         yield (
