@@ -11,12 +11,19 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests run in parallel by file, except that one process has the local model to itself."""
+    """Tests run in parallel, in groups that share a server or the local model, slowest first."""
+
+    def group(item):
+        folder = item.path.parent.name
+        if "local_model" in item.fixturenames:
+            return "model"
+        return folder if folder in ("console", "lab") else f"{folder}-{item.path.stem}"
+
+    slow = ("model", "console", "live", "lab", "browser", "participants", "commands")
+    ranks = {name: rank for rank, name in enumerate(slow)}
+    items.sort(key=lambda item: ranks.get(group(item).partition("-")[0], len(slow)))
     for item in items:
-        uses_model = "local_model" in item.fixturenames
-        item.add_marker(
-            pytest.mark.xdist_group("model" if uses_model else item.nodeid.split("::")[0])
-        )
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """`torbel` and `python manage.py`: Django's commands, with ours in front."""
 
+import gc
 import os
 import sys
 
@@ -38,6 +39,8 @@ _NO_DATABASE = {
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "torbel.site.settings"
+    # Play makes many small objects and few cycles, so the collector need not run so often.
+    gc.set_threshold(50_000, 20, 20)
     arguments = sys.argv[1:]
     if arguments in ([], ["-h"], ["--help"]):
         print(USAGE)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.console.researcher import PASSWORD, USERNAME, new_researcher, signed_in
+from tests.console.researcher import new_researcher, signed_in, with_superuser
 from tests.support.browser import chromium
 from tests.support.server import Torbel
 
@@ -9,12 +9,8 @@ from tests.support.server import Torbel
 def server(tmp_path_factory):
     """One server for all of the console's tests, with one superuser."""
     folder = tmp_path_factory.mktemp("console")
-    with Torbel(folder, DJANGO_SUPERUSER_PASSWORD=PASSWORD) as running:
-        made = running.command(
-            "createsuperuser", "--no-input", "--username", USERNAME, "--email", "r@example.org"
-        )
-        assert made.returncode == 0, made.stderr
-        yield running
+    with Torbel(folder) as running:
+        yield with_superuser(running)
     assert "Traceback" not in running.log
 
 

@@ -55,6 +55,15 @@ def post(http, path, **data):
     return http.post(path, data={"csrfmiddlewaretoken": http.cookies["csrftoken"], **data})
 
 
+def with_superuser(server):
+    server.environment["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
+    made = server.command(
+        "createsuperuser", "--no-input", "--username", USERNAME, "--email", "r@example.org"
+    )
+    assert made.returncode == 0, made.stderr
+    return server
+
+
 @contextmanager
 def signed_in(server, username=USERNAME):
     with httpx2.Client(base_url=server.url, timeout=60) as http:

@@ -138,8 +138,14 @@ async def test_a_lab_waits_for_start_and_early_extra_time_holds(server, owner, a
         first = owner.get(f"/sessions/{session}/participants")[0]["id"]
         act(session, "extra_time", participant=first, amount=2)
         act(session, "extend", amount=1000)
-        await until(lambda: b.view["lobby"]["seconds_left"] > 1000)
-        assert b.view["lobby"]["held"]
+        await until(
+            lambda: (
+                not server.sql(
+                    "SELECT 1 FROM live_intervention WHERE action = 'extend' AND NOT done"
+                )
+            )
+        )
+        assert b.view["lobby"]["held"] and b.view["lobby"]["seconds_left"] is None
         act(session, "start")
         await asyncio.gather(reach(a, "contribution"), reach(b, "contribution"))
         await until(lambda: left(a) > 1100)

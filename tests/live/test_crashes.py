@@ -1,6 +1,7 @@
 """The server is killed as by `kill -9`, and started again."""
 
 import asyncio
+from decimal import Decimal
 
 from tests.support.people import finish, reach, study, take_part, until, within
 from tests.support.providers import StandIn
@@ -169,4 +170,5 @@ async def test_people_in_a_game_that_stays_broken_are_paid_and_their_data_opens(
     assert "through no fault of yours" in me.view["exit"]["text"]
     tables = torbel.export(session)
     assert [(row["points"], row["finished"]) for row in tables["scores"]] == [("100", "false")]
-    assert tables["payments"][0]["total"] == "4.30"
+    # Base pay, 100 points, and half of the expected bonus for the round that was not played.
+    assert Decimal(tables["payments"][0]["total"]) == 3 + Decimal("1.30") + Decimal("1.50")

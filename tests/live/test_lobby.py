@@ -77,6 +77,18 @@ async def test_latecomers_are_told_at_once_and_those_who_consented_are_paid(serv
     assert (outcomes["reading"], outcomes["late"]) == (("full", "3.00"), ("full", "0.00"))
 
 
+async def test_a_wait_in_the_lobby_can_be_extended(server):
+    session, url = server.open(study("human = 2, defector = 4"))
+    async with join(f"{url}?id=a") as me:
+        await enter_lobby(me)
+        server.sql(
+            "INSERT INTO live_intervention (session_id, action, amount, text, author, at, done) "
+            "VALUES (?, 'extend', 1000, '', 'test', datetime('now'), 0)",
+            session,
+        )
+        assert await until(lambda: me.view["lobby"]["seconds_left"] > 1500)
+
+
 async def test_declining_ends_the_visit_with_nothing_owed(server):
     session, url = server.open(study("human = 1, defector = 5"))
     assert (await take_part(url, "a", lambda ask: False)).outcome == "declined"

@@ -21,20 +21,23 @@ def stand_in(provider, name="m", more=""):
 
 
 async def test_a_person_plays_in_a_society_of_a_real_model(server, local_model):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 4\nseconds = 120'
+    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nplays = 4\nseconds = 120'
     toml = study(
-        "human = 1, smollm2 = 5", part, more=agent(local_model, "smollm2", "max_tokens = 120")
+        "human = 1, smollm2 = 3", part, more=agent(local_model, "smollm2", "max_tokens = 100")
     )
     session, url = server.open(toml)
     assert (await take_part(url, "a", patience=600)).outcome == "completed"
     tables = server.export(session)
     rows = [r for r in tables["decisions"] if r["agent"] == "smollm2" and r["name"] == "donation"]
-    assert len(rows) == 20
-    assert Counter(row["source"] for row in rows)["model"] >= 18
+    assert len(rows) == 12
+    assert Counter(row["source"] for row in rows)["model"] >= 11
+    assert [row["source"] for row in tables["strategies"]].count("model") >= 2
     calls = {call["decision"]: call for call in tables["model_calls"]}
     for row in rows:
         call = calls[row["decision"]]
-        assert call["input_tokens"] > 100 and call["output_tokens"] > 0 and call["seconds"] > 0
+        assert (
+            call["input_tokens"] > 100 and 0 < call["output_tokens"] <= 100 and call["seconds"] > 0
+        )
         assert "How much do you give" in json.dumps(call["prompt"])
         if row["source"] == "model":
             assert float(json.loads(call["reply"])["answer"]) == float(row["chosen"])

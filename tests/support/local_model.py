@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -12,6 +11,7 @@ import httpx2
 import pytest
 
 from tests.support.needs import needs
+from tests.support.server import free_port
 
 # A first run installs the server and the model.
 START_SECONDS = 600
@@ -29,7 +29,12 @@ def local_model(tmp_path_factory):
     log = tmp_path_factory.mktemp("local-model") / "server.log"
     with log.open("wb") as output:
         server = subprocess.Popen(
-            [*words, str(port)], stdout=output, stderr=output, start_new_session=True
+            [*words, str(port)],
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            # Its threads wait for each other by spinning, which starves the other tests.
+            env=os.environ | {"LLAMA_ARG_THREADS": "1"},
         )
     try:
         give_up = time.monotonic() + START_SECONDS
@@ -42,12 +47,6 @@ def local_model(tmp_path_factory):
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def _healthy(port):

@@ -110,9 +110,9 @@ class Torbel:
         path.write_text(toml, encoding="utf-8")
         return path
 
-    def open(self, toml):
-        """Returns the session's id and its join link."""
-        opened = self.json("open", self.study(toml))
+    def open(self, toml, *flags):
+        """Returns the session's id and its join link. With --test, a seed's luck never varies."""
+        opened = self.json("open", self.study(toml), *flags)
         return opened["session"], opened["join_url"]
 
     def run(self, toml, **options):

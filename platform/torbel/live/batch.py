@@ -15,7 +15,6 @@ from torbel.live.hub import Hub
 from torbel.live.models import Log, Session
 from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
-from torbel.site.celery import start_embedded_worker
 
 _LOOK_SECONDS = 0.1
 
@@ -35,8 +34,6 @@ async def play(id: str, show: Callable[[Standing], None]) -> Standing:
     """Until every society has ended or is stuck, or the session pauses."""
     hub = Hub()
     design = (await hub.session(id)).design
-    if design.models:
-        start_embedded_worker()
     await in_database(_forget_last_attempt, id)
     sweeping = asyncio.create_task(Sweeper(hub, batch=id).run())
     try:

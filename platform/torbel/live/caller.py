@@ -54,7 +54,7 @@ class _Halted(Exception):
     """The session is not running, or the ask has closed, so nothing more is spent on it."""
 
 
-def claimable(session: Session) -> QuerySet[Job]:
+def _claimable(session: Session) -> QuerySet[Job]:
     in_time = Q(due=None) | Q(due__gt=session.clock())
     return session.jobs.filter(in_time, reply="", leased_until__lt=time.time())
 
@@ -165,10 +165,10 @@ def _models(session: str) -> dict[str, ModelAgent]:
 
 def _lease(id: str) -> list[tuple[Job, float | None]]:
     session = Session.objects.defer("design").get(pk=id)
-    if session.state != Session.State.OPEN or not claimable(session).exists():
+    if session.state != Session.State.OPEN or not _claimable(session).exists():
         return []
     with transaction.atomic():
-        jobs = list(claimable(session).order_by("pk"))
+        jobs = list(_claimable(session).order_by("pk"))
         claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
         claimed.update(leased_until=time.time() + _LEASE_SECONDS)
     return [(job, None if job.due is None else job.due - session.clock()) for job in jobs]

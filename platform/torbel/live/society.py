@@ -258,7 +258,7 @@ class SocietyLog(LiveLog):
             append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))
             await self.write(append)
             self._queued.update(row.ask for row in rows)
-            tasks.call_models.delay(self.session.id)
+            tasks.wake_workers(self.session.id)
 
     # What is stored beside the log.
 

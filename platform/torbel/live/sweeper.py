@@ -1,4 +1,4 @@
-"""Asks the database what is due: deadlines, models' replies, and what other processes wrote."""
+"""Acts on what is due: deadlines, models' replies, interventions, and others' appends."""
 
 import asyncio
 import logging
@@ -9,15 +9,15 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 
-from torbel.live import caller, sessions, tasks
+from torbel.live import caller, tasks
 from torbel.live.carrying_out import carry_out
+from torbel.live.due import find_due
 from torbel.live.hub import Hub
-from torbel.live.log import LEASE_SECONDS, LiveLog
-from torbel.live.models import Intervention, Job, Log, Session, Society
-from torbel.live.society import PATIENCE_SECONDS, SocietyLog
+from torbel.live.log import LiveLog
+from torbel.live.models import Job, Log, Session
+from torbel.live.society import SocietyLog
 from torbel.live.store import in_database
 from torbel.participants.models import PRESENT_SECONDS, Participant
 from torbel.participants.visit import Visit
@@ -26,7 +26,7 @@ from torbel_agents.player import Reply
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
-# Societies start in waves, so that a study of thousands does not hold them all in memory.
+# Societies of agents start in waves, so that a study of thousands is not all in memory at once.
 _MOST_AT_ONCE = 200
 
 
@@ -36,7 +36,7 @@ class Sweeper:
     def __init__(self, hub: Hub, batch: str | None = None) -> None:
         self._hub = hub
         self._scope = Q(pk=batch) if batch else Q(batch=False)
-        self._known: set[str] = set()
+        self._first = True
         self._seen = 0.0
         self._replied = asyncio.Event()
         self._delivering: dict[str, asyncio.Task[None]] = {}
@@ -62,11 +62,26 @@ class Sweeper:
 
     async def _sweep(self) -> None:
         hub = self._hub
-        for row in await in_database(self._active_sessions, list(hub.sessions)):
-            try:
-                await self._sweep_session(row)
-            except Exception:
-                logger.exception("Could not look for due work in session %s.", row.pk)
+        # What was in play when this process started may have lost its owner a moment ago.
+        due = await in_database(
+            find_due, self._scope, list(hub.sessions), self._room(), self._first
+        )
+        self._first = False
+        for row in due.sessions:
+            if row.pk in hub.sessions:
+                hub.refresh(row)
+            if row.pk in due.with_interventions:
+                self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
+            if row.pk in due.with_jobs:
+                tasks.wake_workers(row.pk)
+        loaded = await asyncio.gather(
+            *(self._load(*log) for log in due.logs), return_exceptions=True
+        )
+        for log in loaded:
+            if isinstance(log, LiveLog):
+                log.nudge(stale=True, claimed=True)
+            else:
+                logger.error("Could not load a log that is due.", exc_info=log)
         for id, length in await in_database(_lengths, list(hub.logs)):
             if (cached := hub.logs.get(id)) and length > cached.length and not cached.lock.locked():
                 cached.nudge(stale=True)
@@ -79,23 +94,11 @@ class Sweeper:
                 )
         hub.evict()
 
-    async def _sweep_session(self, row: Session) -> None:
-        hub = self._hub
-        await hub.session(row.pk)
-        hub.refresh(row)
-        # What was in play when this process started may have lost its owner a moment ago.
-        everything = row.pk not in self._known
-        self._known.add(row.pk)
-        room = _MOST_AT_ONCE
-        if row.batch:
-            societies = [log for log in hub.logs.values() if isinstance(log, SocietyLog)]
-            room -= sum(not (log.state.outcome or log.fault) for log in societies)
-        due = await in_database(_claim_due, row, everything, room)
-        for log in await asyncio.gather(*(self._load(*claimed) for claimed in due)):
-            log.nudge(stale=True, claimed=True)
-        self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
-        if await in_database(_tend, row):
-            tasks.call_models.delay(row.pk)
+    def _room(self) -> int:
+        societies = [log for log in self._hub.logs.values() if isinstance(log, SocietyLog)]
+        return _MOST_AT_ONCE - sum(
+            not (s.state.outcome or s.fault or s.treatment.people) for s in societies
+        )
 
     def _apart(self, key: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Work that waits on a log must not hold up the sweep. One of each key runs at a time."""
@@ -116,25 +119,13 @@ class Sweeper:
         for intervention in await in_database(lambda: list(pending)):
             await carry_out(self._hub, intervention)
 
-    def _active_sessions(self, cached: list[str]) -> list[Session]:
-        has_due = Log.objects.filter(due__isnull=False).values("session_id")
-        to_do = Intervention.objects.filter(done=False).values("session_id")
-        unfinished = Q(state__in=[Session.State.OPEN, Session.State.PAUSED])
-        active = Session.objects.filter(
-            self._scope, unfinished | Q(pk__in=cached) | Q(pk__in=has_due) | Q(pk__in=to_do)
-        )
-        late = active.filter(heartbeat__lt=time.time() - sessions.OUTAGE_SECONDS / 4)
-        if ids := list(late.values_list("pk", flat=True)):
-            sessions.beat(ids)
-        return list(active.defer("design"))
-
     async def _load(self, log: int, participant: int | None) -> LiveLog:
         return await (
             self._hub.society(log) if participant is None else self._hub.visit(participant)
         )
 
     async def _collect_replies(self) -> None:
-        jobs = Job.objects.filter(session_id__in=list(self._hub.sessions)).exclude(reply="")
+        jobs = Job.objects.filter(session__in=Session.objects.filter(self._scope)).exclude(reply="")
         for job in await in_database(lambda: list(jobs.defer("work"))):
             self._apart(f"job {job.pk}", partial(self._deliver, job))
 
@@ -147,40 +138,6 @@ class Sweeper:
         await society.submit(partial(society.from_model, job.ask, replies))
         if society.returned_to_person(job.ask):
             await in_database(job.delete)
-
-
-def _claim_due(session: Session, everything: bool, room: int) -> list[tuple[int, int | None]]:
-    clock = session.clock()
-    due = (
-        session.logs.filter(due__isnull=False)
-        if everything
-        else session.logs.filter(due__lte=clock)
-    )
-    if not due.exists():
-        return []
-    with transaction.atomic():
-        columns = ("pk", "participant")
-        claimed = list(due.filter(length__gt=0).values_list(*columns))
-        claimed += due.filter(length=0).order_by("pk").values_list(*columns)[: max(room, 0)]
-        Log.objects.filter(pk__in=[id for id, _ in claimed]).update(due=clock + LEASE_SECONDS)
-    return claimed
-
-
-def _tend(session: Session) -> bool:
-    """End the session if it is over, or if people would be stranded. True if jobs are waiting."""
-    if session.state == Session.State.OPEN:
-        if session.full and not _unfinished(session).exists():
-            sessions.end(session.pk)
-        return caller.claimable(session).exists()
-    stuck = session.alarm and time.time() - (session.paused_at or time.time()) > PATIENCE_SECONDS
-    seated = Participant.objects.filter(session=session, outcome="", log__summary__consented=True)
-    if stuck and seated.exists():
-        sessions.end(session.pk)
-    return False
-
-
-def _unfinished(session: Session) -> QuerySet[Society]:
-    return session.societies.filter(Exists(Log.objects.filter(pk=OuterRef("log_id"), outcome="")))
 
 
 def _lengths(logs: list[int]) -> list[tuple[int, int]]:

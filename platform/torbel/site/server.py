@@ -18,7 +18,6 @@ from torbel.live.sockets import LARGEST_FRAME, PlayerSocket
 from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
 from torbel.participants.erasure import erase_expired
-from torbel.site.celery import start_embedded_worker
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +44,6 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
     hub = Hub()
-    start_embedded_worker()
     sweeping = twisted_loop.create_task(Sweeper(hub).run())
     retaining = twisted_loop.create_task(_keep_retention())
     interface = host.replace(":", r"\:")

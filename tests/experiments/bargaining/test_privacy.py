@@ -44,8 +44,7 @@ async def until(me, seen):
 async def frames_by_values(server, monkeypatch, turns, b_values):
     """Plays one step at a time. Returns each player's frames, by their value of a book."""
     (server.folder / "scenarios.csv").write_text(f"{HEADER}1,4,1,0,2,2,{b_values}\n")
-    # Test sessions all start from the same luck.
-    url = server.json("open", server.study(STUDY.format(turns=turns)), "--test")["join_url"]
+    _, url = server.open(STUDY.format(turns=turns), "--test")
     frames, receive = {}, client.Participant._receive
 
     async def overhear(me, frame):

@@ -51,7 +51,7 @@ async def watch(server, frames, seed, tokens):
     (server.folder / "others.csv").write_text("\n".join(rows))
     rules = f"rounds = {ROUNDS}\npunishment = true\nendowments = [20, 10, 30, 40]"
     toml = study("human = 1, others = 3", 'agents.others.recorded = "others.csv"', rules)
-    session, link = server.open(toml.replace("seed = 5", f"seed = {seed}"))
+    session, link = server.open(toml.replace("seed = 5", f"seed = {seed}"), "--test")
     mine = {"contribution": 9, "punishment": {"A": 1, "B": 0, "C": 0}}
     shown = []
     async with join(f"{link}?id=watcher") as me:
