@@ -1,7 +1,6 @@
 """Twelve clients play the example study, and one of them vanishes."""
 
 import asyncio
-import json
 import re
 import shutil
 from decimal import Decimal
@@ -61,17 +60,6 @@ def example(lab, policy, seed):
     return path
 
 
-def open_all(lab, paths):
-    """In one process, since each would spend seconds on importing the providers' SDKs."""
-    script = (
-        "from django.core.management import call_command\n"
-        f"for path in {list(map(str, paths))}: call_command('open', path, '--test', '--json')"
-    )
-    done = lab.command("shell", "--no-imports", "-c", script)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
 async def vanish_at(step, path, opened):
     """Whoever first reaches the step closes their page for good."""
     knows, gone = knowing_the_rules(path), []
@@ -102,7 +90,7 @@ async def vanish_at(step, path, opened):
 @pytest.mark.parametrize("policy", ["default", "substitute", "end"])
 async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, policy):
     paths = [example(lab, policy, seed) for seed in range(len(STEPS))]
-    sessions = open_all(lab, paths)
+    sessions = [lab.json("open", path, "--test") for path in paths]
 
     async def in_turn(number):
         await asyncio.sleep(number)

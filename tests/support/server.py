@@ -14,6 +14,9 @@ from pathlib import Path
 
 import httpx2
 
+from tests.support import forked
+
+_PROGRAM = (sys.executable, "-m", "torbel")
 _KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
 
 
@@ -42,7 +45,7 @@ def read_tables(folder):
 class Torbel:
     """Runs commands in `folder`. As a context manager, it also serves."""
 
-    def __init__(self, folder, program=(sys.executable, "-m", "torbel"), **environment):
+    def __init__(self, folder, program=_PROGRAM, **environment):
         self.folder = Path(folder)
         self.program = list(program)
         self.port = free_port()
@@ -64,6 +67,8 @@ class Torbel:
         self.kill()
 
     def command(self, *arguments, timeout=300):
+        if forked.AVAILABLE and self.program == list(_PROGRAM):
+            return forked.run(list(map(str, arguments)), self.folder, self.environment, timeout)
         return subprocess.run(
             [*self.program, *map(str, arguments)],
             cwd=self.folder,
