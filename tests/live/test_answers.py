@@ -140,6 +140,18 @@ async def test_a_minimum_duration_is_kept(server):
     assert float(own_decisions(server.export(session), "think")[0]["seconds"]) >= 1
 
 
+async def test_chat_is_limited_in_length_and_to_a_line_a_second(server):
+    part = 'game = "public_goods"\nrounds = 1\nchat = true\nchat_messages = 3\nchat_length = 10'
+    session, url = server.open(study("human = 1, defector = 3", part))
+    async with join(f"{url}?id=a") as me:
+        ask = await reach(me, "chat")
+        assert "at most 10 characters" in (await rejection(me, ask, "x" * 11))[1]
+        await finish(me, lambda ask: "Hello" if ask.name == "chat" else ask.sample())
+    lines = own_decisions(server.export(session), "chat")
+    assert len(lines) == 3
+    assert all(float(line["seconds"]) >= 1 for line in lines[1:])
+
+
 async def test_thirty_people_answer_in_the_same_instant(server):
     session, url = server.open(study("human = 30"))
     people = await asyncio.gather(*(take_part(url, f"p{n}") for n in range(30)))
