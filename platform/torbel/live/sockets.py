@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 from urllib.parse import parse_qs
 
 import msgspec
+from autobahn.exception import Disconnected
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 
@@ -36,8 +38,13 @@ class PlayerSocket(AsyncWebsocketConsumer):
         self._pushing: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        async def send_if_open(message: Any) -> None:
+            # A page may hang up just before a frame, and Daphne tells us only afterwards.
+            with suppress(Disconnected):
+                await send(message)
+
         try:
-            await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive, send_if_open)
         finally:
             self._leave()
 

@@ -7,7 +7,8 @@ from celery import Celery
 
 app = Celery("torbel", broker="memory://localhost/", include=["torbel.live.tasks"], fixups=[])
 app.conf.update(
-    broker_transport_options={"polling_interval": 0.01},
+    # Brief beside a model's call, and rare enough to leave an idle server idle.
+    broker_transport_options={"polling_interval": 0.05},
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
