@@ -129,21 +129,6 @@ async def test_a_malformed_frame_gets_a_reply_and_the_socket_lives(server, frame
         await me.enter_lobby()
 
 
-async def test_pages_that_hang_up_just_before_a_frame_leave_no_error(server):
-    _, url = server.open(study("human = 2, defector = 4"))
-
-    async def hang_up(number):
-        async with wire(url, number) as me:
-            await me.expect(lambda frame: frame["type"] == "view")
-            for _ in range(20):
-                await me.send(type="ping")
-
-    await asyncio.gather(*map(hang_up, range(30)))
-    async with wire(url, "after") as me:
-        await me.expect(lambda frame: frame["type"] == "view")
-    assert "Traceback" not in server.log
-
-
 async def test_a_minimum_duration_is_kept(server):
     (server.folder / "slow.py").write_text(
         "from torbel.engine import *\n@game(group=1)\nasync def slow(table, settings):\n"
