@@ -88,7 +88,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
     links = seat_links(server, http, room)
 
     pages = {label: await computer(links[label]) for label in ("A1", "A2", "A3", "B13")}
-    await expect(pages["A1"].locator("h1")).to_have_text("Welcome")
+    await expect(pages["A1"].locator("h1")).to_have_text(["Welcome"])
     await look_twice(pages["A1"], "seat-waiting")
     toml = lab_study(6, players="human = 4")
     session, _ = await asyncio.to_thread(server.open, toml)
@@ -129,7 +129,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
         await console.get_by_label("To seat").select_option("B13")
         await look_twice(console, "move")
         await press(console, "Move")
-        await expect(pages["A1"].locator("h1")).to_have_text("This seat is not in use")
+        await expect(pages["A1"].locator("h1")).to_have_text(["This seat is not in use"])
         assert "/p/" not in await pages["A1"].content()
         await look_twice(pages["A1"], "seat-unused")
         people[0] = Person(pages["B13"])
@@ -167,7 +167,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
 
     await console.goto(server.public + room)
     await press(console, "Clear the room")
-    await expect(pages["B13"].locator("h1")).to_have_text("Welcome")
+    await expect(pages["B13"].locator("h1")).to_have_text(["Welcome"])
     assert "£" not in await pages["B13"].content()
     assert hosts - {""} == {urlsplit(server.public).netloc}
 
