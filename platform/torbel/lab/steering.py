@@ -8,7 +8,7 @@ from torbel.lab.board import Board, Place
 from torbel.lab.models import Room, Seat, Sitting
 from torbel.live.interventions import Refused, intervene
 from torbel.live.models import Log, Session
-from torbel.live.sessions import NOW
+from torbel.live.sessions import close_seating
 
 _SEATING_SECONDS = 20
 
@@ -50,13 +50,10 @@ def start(session: Session, author: str, *, wait_for_more: bool) -> None:
 
 @transaction.atomic
 def _close_seating(session: Session) -> None:
-    """In a full session, the unseated leave by themselves, with base pay if they consented."""
-    Session.objects.filter(pk=session.pk).update(full=True)
+    close_seating(session.pk)
     # So that the session ends with its last game, and waits for no society that cannot start.
     unfilled = session.societies.filter(seated__isnull=True)
     Log.objects.filter(society__in=unfilled).update(outcome="unfilled")
-    unseated = session.participants.filter(society=None)
-    Log.objects.filter(participant__in=unseated, outcome="", length__gt=0).update(due=NOW)
 
 
 @transaction.atomic

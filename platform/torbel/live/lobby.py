@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from torbel.engine.state import Ask
 from torbel.live.assignment import upcoming
 from torbel.live.models import Log, Session, Society
-from torbel.live.sessions import NOW
+from torbel.live.sessions import NOW, close_seating
 from torbel.live.store import Conflict, in_database
 from torbel.participants.models import Participant
 from torbel.participants.visit import Visit
@@ -125,6 +125,4 @@ def _start(society: Society, participants: list[int]) -> None:
     Participant.objects.filter(pk__in=participants).update(society=society)
     Log.objects.filter(pk=society.log_id).update(due=NOW)
     if not unstarted.exists():
-        Session.objects.filter(pk=society.session_id).update(full=True)
-        unseated = Participant.objects.filter(session_id=society.session_id, society=None)
-        Log.objects.filter(participant__in=unseated, outcome="", length__gt=0).update(due=NOW)
+        close_seating(society.session_id)

@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
+from torbel.participants.models import Participant
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel_agents import player
@@ -142,6 +143,13 @@ def resume(id: str, max_cost: Decimal | None = None) -> None:
     if max_cost is not None:
         Session.objects.filter(pk=id, ended=None).update(max_cost=max_cost)
     _restart_clock(id, state=Session.State.OPEN, alarm="")
+
+
+def close_seating(id: str) -> None:
+    """In a full session, the unseated leave by themselves, with base pay if they consented."""
+    Session.objects.filter(pk=id).update(full=True)
+    unseated = Participant.objects.filter(session_id=id, society=None)
+    Log.objects.filter(participant__in=unseated, outcome="", length__gt=0).update(due=NOW)
 
 
 def end(id: str) -> None:
