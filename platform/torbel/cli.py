@@ -17,6 +17,9 @@ usage: torbel COMMAND [--help]
   run STUDY            play a study that has no people, and export it
   serve                start the server
   open STUDY           open a session for people to join
+  recruit SESSION      put a session on Prolific or MTurk
+  pay SESSION          pay what people are owed
+  adjust SESSION ...   change what one person has earned
   export SESSION       write a session's tables
   erase --id ID        erase a person's id and free text
   baseline NAME FILE   our measures over published human data

@@ -13,7 +13,7 @@ GAMES = ROOT / "experiments/torbel_experiments"
 SPEAKING = {
     ENGINE: "chat disclosure fields generations lens numbers quiz survey table view "
     "../participants/exit_page ../participants/steps ../participants/views ../payments/earnings "
-    "../live/answering ../live/sockets ../studies/disclosure",
+    "../live/answering ../live/sockets ../studies/disclosure ../recruiters/pages",
     AGENTS: "asking output prompts",
     GAMES / "donor/rules.py": "bots quiz rules trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from torbel.studies.schema import Payment
+from torbel.studies.payment import Payment
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What all of our commands share: `--json`, and plain messages in place of tracebacks."""
 
 import argparse
+import getpass
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
@@ -12,11 +13,21 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
+from torbel.live.interventions import Refused
 from torbel.live.models import Session
+from torbel.recruiters.base import RecruiterError
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable
 
-_PLAIN = (CommandError, GameError, ModelUnavailable, StudyError, UnreadableFile)
+_PLAIN = (
+    CommandError,
+    GameError,
+    ModelUnavailable,
+    RecruiterError,
+    Refused,
+    StudyError,
+    UnreadableFile,
+)
 _DJANGO_OPTIONS = {
     "--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color",
 }  # fmt: skip
@@ -72,6 +83,14 @@ def find_session(id: str) -> Session:
     latest = [f"{s.pk} ({s.name})" for s in Session.objects.order_by("-created")[:5]]
     hint = f"The latest are: {', '.join(latest)}." if latest else "Is TORBEL_HOME right?"
     raise CommandError(f"There is no session {id!r}. {hint}")
+
+
+def author() -> str:
+    """Who goes on record for what a command does."""
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (OSError, KeyError):
+        return "command line"
 
 
 def dollars(text: str) -> Decimal:

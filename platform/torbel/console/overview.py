@@ -21,8 +21,8 @@ from torbel.engine.events import Source
 from torbel.live.models import Intervention, Session, Society
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.participants.models import Participant
-from torbel.payments.earnings import money
 from torbel.payments.models import LedgerEntry
+from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel_agents.calls import Call
 

@@ -40,7 +40,7 @@ class SocietyReport:
                 "away": seat.away,
                 "asked": sorted({ask.event.name for ask in seat.open.values()}),
                 "points": points[seat.seated.player],
-                "earned": self._state.earned[seat.seated.occupant],
+                "earned": self._state.earned(seat.seated.occupant),
             }
             for _, seat in sorted(self._state.seats.items())
         ]

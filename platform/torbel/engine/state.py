@@ -74,9 +74,9 @@ class State:
         self.held: dict[str, Ask] = {}
         self.part: Began | None = None
         self.place = Place()
-        self.earned: dict[Occupant, Decimal] = defaultdict(Decimal)
+        self.payouts: dict[Occupant, list[events.Paid]] = defaultdict(list)
         # What a seat earned while its person was away. It is theirs only if they come back.
-        self._unclaimed: dict[Occupant, Decimal] = defaultdict(Decimal)
+        self._unclaimed: dict[Occupant, list[events.Paid]] = defaultdict(list)
         self.last_paid: dict[Occupant, Place] = {}
         self.interventions: set[int] = set()
         self.messages: list[str] = []
@@ -96,7 +96,7 @@ class State:
             case events.Paid():
                 occupant = self.seats[event.seat].seated.occupant
                 away = self.seats[event.seat].away
-                (self._unclaimed if away else self.earned)[occupant] += event.points
+                (self._unclaimed if away else self.payouts)[occupant].append(event)
                 self.last_paid[occupant] = event.place
             case events.Recorded():
                 pass
@@ -124,7 +124,7 @@ class State:
                 seat.away, seat.substitute, seat.missed = event.away, event.substitute, 0
                 if not event.away:
                     person = seat.seated.occupant
-                    self.earned[person] += self._unclaimed.pop(person, 0)
+                    self.payouts[person] += self._unclaimed.pop(person, [])
                 self._rename()
             case events.Intervened():
                 self._intervene(event, clock)
@@ -135,6 +135,9 @@ class State:
                     self._close(ask)
             case _:
                 assert_never(event)
+
+    def earned(self, occupant: Occupant) -> Decimal:
+        return sum((paid.points for paid in self.payouts.get(occupant, ())), Decimal(0))
 
     def _ask(self, event: Asked, clock: float) -> None:
         seat = self.seats[event.seat]

@@ -24,7 +24,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Audience = Seat | Iterable[Seat]
 
-RESERVED_TABLES = ("decisions", "scores", "participants", "payments", "interventions", "flags")
+RESERVED_TABLES = (
+    "decisions",
+    "scores",
+    "participants",
+    "payments",
+    "payment_ledger",
+    "payment_transfers",
+    "interventions",
+    "flags",
+)
 RESERVED_COLUMNS = ("session", "treatment", "society", "part", "generation", "play", "round")
 
 

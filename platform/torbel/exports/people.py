@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from decimal import Decimal
 
 from django.db.models import QuerySet
 
@@ -16,9 +15,11 @@ from torbel.exports.society import Row, decision_id
 from torbel.live.models import Session
 from torbel.live.store import Stored
 from torbel.participants.models import Participant
-from torbel.payments.models import LedgerEntry
+from torbel.payments.accounts import accounts, total
+from torbel.payments.models import LedgerEntry, Transfer
 from torbel.studies.design import Design
-from torbel.studies.schema import Payment, Study
+from torbel.studies.payment import Payment
+from torbel.studies.schema import Study
 
 PARTICIPANT_COLUMNS = (
     "participant", "test", "arrived", "outcome", "consented", "consent_at", "consent_version",
@@ -26,6 +27,12 @@ PARTICIPANT_COLUMNS = (
 )  # fmt: skip
 PAYMENT_COLUMNS = (
     "participant", "external_id", "outcome", "currency", "base", "bonus", "total", "state",
+    "waiting", "adjustment", "paid",
+)  # fmt: skip
+LEDGER_COLUMNS = ("participant", "created", "kind", "amount", "currency", "reason", "author")
+TRANSFER_COLUMNS = (
+    "participant", "created", "kind", "amount", "currency", "state", "reference", "note", "author",
+    "settled_by",
 )  # fmt: skip
 INTERVENTION_COLUMNS = ("participant", "at", "action", "amount", "text", "author", "done")
 
@@ -85,23 +92,33 @@ def _step(ask: Ask, answer: events.Answered, at: float, study: Study) -> Row:
 
 
 def payments(session: Session, payment: Payment) -> Iterator[Row]:
-    for person in people(session).prefetch_related("ledger"):
-        owed = dict.fromkeys(LedgerEntry.Kind.values, Decimal(0))
-        for entry in person.ledger.all():
-            owed[entry.kind] += entry.amount
-        owed["total"] = sum(owed.values(), Decimal(0))
-        yield {
-            **placed(person),
-            "external_id": person.identity.external_id if hasattr(person, "identity") else None,
-            "outcome": person.outcome,
-            "currency": payment.currency,
-            **{kind: amount.quantize(payment.coin) for kind, amount in owed.items()},
-            "state": "owed"
-            if owed["total"]
-            else "nothing_owed"
-            if person.outcome
-            else "in_progress",
+    for account in accounts(session.participants.all()):
+        amounts = {
+            kind: total(entry for entry in account.entries if entry.kind == kind)
+            for kind in LedgerEntry.Kind.values
         }
+        amounts |= {"total": account.earned, "paid": account.paid}
+        yield {
+            **placed(account.participant),
+            "external_id": account.external_id,
+            "outcome": account.participant.outcome,
+            "currency": payment.currency,
+            **{name: amount.quantize(payment.coin) for name, amount in amounts.items()},
+            "state": account.state,
+        }
+
+
+def money_rows(session: Session, payment: Payment) -> Iterator[tuple[str, Row]]:
+    """The ledger and the transfers, line by line."""
+    for account in accounts(session.participants.all()):
+        lines: list[LedgerEntry | Transfer] = [*account.entries, *account.transfers]
+        for line in lines:
+            earned = isinstance(line, LedgerEntry)
+            table = "payment_ledger" if earned else "payment_transfers"
+            columns = LEDGER_COLUMNS if earned else TRANSFER_COLUMNS
+            row = {column: getattr(line, column) for column in columns[1:]}
+            row |= {"created": _iso(line.created), "amount": line.amount.quantize(payment.coin)}
+            yield table, placed(account.participant) | row
 
 
 def interventions(session: Session) -> Iterator[Row]:

@@ -54,6 +54,8 @@ def _write(session: Session, folder: Path, identified: bool) -> None:
     )
     if identified:
         sheets["payments"] = Sheet(people.PAYMENT_COLUMNS)
+        sheets["payment_ledger"] = Sheet(people.LEDGER_COLUMNS)
+        sheets["payment_transfers"] = Sheet(people.TRANSFER_COLUMNS)
     with (folder / "events.jsonl").open("wb") as events:
         for table, row in _rows(session, events, identified):
             sheets[table].add({"session": session.pk, **row})
@@ -86,6 +88,7 @@ def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tup
     yield from (("interventions", row) for row in people.interventions(session))
     if identified:
         yield from (("payments", row) for row in people.payments(session, study.payment))
+        yield from people.money_rows(session, study.payment)
 
 
 def _copied(log: int, texts: dict[str, str], where: Row, file: IO[bytes]) -> Iterator[store.Stored]:

@@ -6,7 +6,7 @@ from babel.dates import format_date
 from django.db.models import F, Sum
 
 from torbel.live.models import Session
-from torbel.payments.earnings import money
+from torbel.payments.money import money
 
 
 @dataclass(frozen=True)

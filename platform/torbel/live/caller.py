@@ -9,7 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Coroutine
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, cast
 
 import msgspec
@@ -20,9 +20,7 @@ from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
 from torbel.live.models import Job, Session
 from torbel.live.store import in_database
-from torbel.payments.earnings import money
-from torbel.studies.design import Design
-from torbel.studies.schema import ModelAgent
+from torbel.payments.money import money
 from torbel_agents import player
 from torbel_agents.calls import Call
 from torbel_agents.player import Reply
@@ -140,7 +138,7 @@ async def _draw(job: Job, seconds: float | None, answered: list[Call]) -> list[R
     async def permit() -> None:
         await in_database(_permit, job)
 
-    spec = (await in_database(_models, job.session_id))[job.agent]
+    spec = (await in_database(sessions.design_of, job.session_id)).models[job.agent]
     work = msgspec.json.decode(job.work, type=Work)
     calls = (
         player.answer(spec, work.prompt, work.field, seconds=seconds, log=log, permit=permit)
@@ -156,11 +154,6 @@ async def _draw(job: Job, seconds: float | None, answered: list[Call]) -> list[R
 @cache
 def caller() -> Caller:
     return Caller()
-
-
-@lru_cache(maxsize=32)
-def _models(session: str) -> dict[str, ModelAgent]:
-    return Design.model_validate_json(Session.objects.get(pk=session).design).models
 
 
 def _lease(id: str) -> list[tuple[Job, float | None]]:

@@ -52,9 +52,9 @@ class Screen:
     async def next_frame(self) -> Frame | None:
         visit, society = self.visit, self.society
         if visit.state.outcome is not None and self._exit is None:
-            play, design = visit.result("play"), self._session.design
+            row, play = self._session.row, visit.result("play")
             self._exit = await in_database(
-                exit_page, visit.participant, visit.state.outcome, play, design
+                exit_page, row, visit.participant, visit.state.outcome, play
             )
         step = (
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)

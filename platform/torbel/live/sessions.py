@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 import msgspec
 from django.db import transaction
@@ -71,6 +72,13 @@ def open_session(
         for agent, call in calls:
             record_calls(session.pk, agent, [call])
     return session
+
+
+@lru_cache(maxsize=64)
+def design_of(session: str) -> Design:
+    """A design is large, and never changes."""
+    stored = Session.objects.values_list("design", flat=True).get(pk=session)
+    return Design.model_validate_json(stored)
 
 
 def check_models(design: Design) -> list[tuple[str, Call]]:

@@ -1,5 +1,8 @@
 """Who has arrived: the same outside id is always the same participant."""
 
+import threading
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
@@ -7,6 +10,8 @@ from torbel.live.models import Log, Session, session_id
 from torbel.participants.models import Identity, Participant
 
 _CLAIM = "claim-"
+# SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
+door = threading.Lock()
 
 
 def digest_of(session: Session, external_id: str) -> str:
@@ -20,6 +25,15 @@ def find_participant(session: Session, external_id: str) -> Participant | None:
         people.filter(identity__digest=digest_of(session, external_id)).first()
         or people.filter(identity__external_id=external_id).first()
     )
+
+
+def participants_by_id(session: Session, external_ids: Iterable[str]) -> dict[str, int]:
+    """As `find_participant`, for many at once."""
+    rows = list(session.identity_set.values_list("digest", "external_id", "participant_id"))
+    by_digest = {digest: pk for digest, _, pk in rows}
+    by_id = {id: pk for _, id, pk in rows if id}
+    found = {id: by_digest.get(digest_of(session, id)) or by_id.get(id) for id in external_ids}
+    return {id: pk for id, pk in found.items() if pk}
 
 
 def new_claim_code() -> str:

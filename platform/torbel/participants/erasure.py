@@ -14,8 +14,10 @@ from torbel.engine.state import State
 from torbel.live import store
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Log, ModelCall, Session, Text, unguessable
+from torbel.live.sessions import design_of
 from torbel.participants.models import Identity, Participant
-from torbel.studies.design import Design
+from torbel.payments.accounts import account_of
+from torbel.recruiters.base import forget_submission
 from torbel_agents.calls import Call
 
 ERASED = "[erased]"
@@ -42,8 +44,8 @@ def erase_expired() -> int:
 
 
 def expired() -> Iterator[Participant]:
-    for session in Session.objects.filter(batch=False).iterator():
-        days = Design.model_validate_json(session.design).study.ethics.retention_days
+    for session in Session.objects.filter(batch=False).only("pk"):
+        days = design_of(session.pk).study.ethics.retention_days
         if days is not None:
             erased = session.interventions.filter(action=Action.ERASE).values("participant")
             old = session.participants.filter(arrived__lt=timezone.now() - timedelta(days=days))
@@ -57,6 +59,10 @@ def obstacle(participant: Participant) -> str | None:
         return "They are still taking part. Remove them first, or wait until they finish."
     if participant.society and not participant.society.log.outcome:
         return "Their society is still playing. Try again when it has ended."
+    crowd = design_of(participant.session_id).study.participants.from_crowd
+    account = account_of(participant.pk)
+    if crowd and account.external_id and account.earned > account.paid:
+        return "They are still owed money, which could not reach them with no id. Pay them first."
     return None
 
 
@@ -73,6 +79,7 @@ def _erase(participant: Participant, author: str) -> None:
             text=ERASED
         )
         Identity.objects.filter(participant=participant).delete()
+        forget_submission(participant.pk)
         Participant.objects.filter(pk=participant.pk).update(token=unguessable())
         if participant.log.length and not participant.outcome and not session.ended:
             # Their consent form may still be open, and must not lead on to play with no id.

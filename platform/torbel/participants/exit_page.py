@@ -1,16 +1,17 @@
 """What the last page says."""
 
+from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from torbel.participants.entry import claim_code
-from torbel.payments.earnings import money, reasons
-from torbel.payments.models import LedgerEntry
-from torbel.studies.design import Design
+from torbel.live.models import Session
+from torbel.payments.accounts import account_of
+from torbel.payments.money import money
+from torbel.recruiters.choice import recruiter_for
 
 _WORDING = {
-    "completed": ("Thank you for taking part", "You have finished. You can close this page."),
-    "declined": ("You chose not to take part", "That is fine. You can close this page."),
+    "completed": ("Thank you for taking part", "You have finished."),
+    "declined": ("You chose not to take part", "That is fine."),
     "failed_quiz": (
         "You cannot go on to the game",
         "Some answers showed that the rules were not clear. Thank you for trying.",
@@ -23,41 +24,41 @@ _WORDING = {
         "The study went on without you",
         "You were away for some time, or were taken out by the researcher.",
     ),
-    "withdrew": ("You have left the study", "Thank you for your time. You can close this page."),
+    "withdrew": ("You have left the study", "Thank you for your time."),
     "full": (
         "This study is full",
         "It has no seat left, or has closed. Thank you for your interest.",
     ),
 }
-_CUT_SHORT = "The game had to end early, through no fault of yours. You can close this page."
+_CLOSE = "You can close this page."
+_CUT_SHORT = "The game had to end early, through no fault of yours."
 
 
 def exit_page(
-    participant: int, outcome: str, play: dict[str, Any] | None, design: Design
+    session: Session, participant: int, outcome: str, play: dict[str, Any] | None
 ) -> dict[str, Any]:
     """Read from the ledger, so that the page shows exactly what is owed."""
-    entries = list(LedgerEntry.objects.filter(participant_id=participant))
-    total = sum((entry.amount for entry in entries), Decimal(0))
+    recruiter, account = recruiter_for(session), account_of(participant)
+    language, send_off = recruiter.design.language, recruiter.send_off(account)
     heading, text = _WORDING[outcome]
     if play and play.get("cut_short") and outcome == "completed":
         text = _CUT_SHORT
-    language, payment = design.language, design.study.payment
-    points, unplayed = (play["points"], play["unplayed"]) if play else (None, Decimal(0))
-    # The ledger is in English. A reason that is not one of these is the researcher's own.
-    english = reasons(payment, points, unplayed)
-    worded = dict(zip(english, reasons(payment, points, unplayed, language), strict=True))
+    goes_back = send_off.return_url or send_off.submit or send_off.note
+    sentences = [text, send_off.note if goes_back else _CLOSE]
+
+    def shown(amount: Decimal) -> str:
+        return money(amount, recruiter.currency, language.code)
+
+    submit = send_off.submit
     return {
         "outcome": outcome,
         "heading": language.say(heading),
-        "text": language.say(text),
+        "text": " ".join(language.say(sentence) for sentence in sentences if sentence),
         "lines": [
-            [
-                worded.get(entry.reason, entry.reason),
-                money(entry.amount, entry.currency, language.code),
-            ]
-            for entry in entries
+            [entry.wording or entry.reason, shown(entry.amount)] for entry in account.entries
         ],
-        "total": money(total, entries[0].currency, language.code) if entries else "",
-        "code": claim_code(participant) if entries else "",
-        "return_url": "",
+        "total": shown(account.earned) if account.entries else "",
+        "code": send_off.code,
+        "return_url": send_off.return_url,
+        "submit": submit and asdict(submit) | {"label": language.say(submit.label)},
     }

@@ -1,9 +1,5 @@
 """The way in: a join link leads to a page whose address is the participant's only credential."""
 
-import json
-import threading
-from functools import lru_cache
-
 from babel import negotiate_locale
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,11 +9,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.engine.language import ENGLISH, LANGUAGES, translate
 from torbel.live.models import Session
-from torbel.participants.entry import admit, new_claim_code
-
-_LONGEST_ID = 200
-# SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
-_door = threading.Lock()
+from torbel.live.sessions import design_of
+from torbel.participants.entry import admit, door, new_claim_code
+from torbel.recruiters.choice import recruiter_for
+from torbel.recruiters.pages import TurnedAway
+from torbel.site.middleware import allow_frame
 
 
 @csrf_exempt  # Anyone with the link may join, so there is no authority to borrow.
@@ -25,20 +21,27 @@ _door = threading.Lock()
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, code: str) -> HttpResponse:
     session = get_object_or_404(Session.objects.defer("design"), join_code=code, batch=False)
-    if "id" in request.GET:
-        external_id = request.GET["id"].strip()
-        if not 0 < len(external_id) <= _LONGEST_ID or not external_id.isprintable():
-            text = "The id in this link is missing or damaged. Open the link from your invitation."
-            return notice(request, "This link is incomplete", text, 400, language_of(session.pk))
-        with _door:
-            return redirect("play", admit(session, external_id).token)
+    recruiter = recruiter_for(session)
+    try:
+        known = recruiter.enter(request.GET)
+        response = redirect("play", known.token) if known else _without_id(request, session)
+    except TurnedAway as why:
+        language = language_of(session.pk)
+        label = translate(why.submit.label, language) if why.submit else ""
+        words = _worded(language, heading=why.heading, text=why.text)
+        context = {**words, "submit": why.submit, "label": label}
+        response = render(request, "participant/notice.html", context, status=why.status)
+    return allow_frame(response, recruiter.frame_origins)
+
+
+def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
     cookie = f"torbel_{session.pk}"
     if known := session.participants.filter(token=request.COOKIES.get(cookie, "")).first():
         return redirect("play", known.token)
     if request.method != "POST":
         text = "First you can read what the study involves, and decide whether to take part."
         return _page(request, "participant/enter.html", session, text=text, start="Start")
-    with _door:
+    with door:
         token = admit(session, new_claim_code()).token
     response = redirect("play", token)
     response.set_cookie(
@@ -52,7 +55,8 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 def play(request: HttpRequest, token: str) -> HttpResponse:
     session = get_object_or_404(Session.objects.only("title"), participants__token=token)
     text = "Loading. This page needs JavaScript and a recent browser."
-    return _page(request, "participant/play.html", session, text=text)
+    response = _page(request, "participant/play.html", session, text=text)
+    return allow_frame(response, recruiter_for(session).frame_origins)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -70,11 +74,8 @@ def notice(
     return render(request, "participant/notice.html", words, status=status)
 
 
-@lru_cache(maxsize=1024)
 def language_of(session: str) -> str:
-    """A design is large, and never changes."""
-    design = Session.objects.values_list("design", flat=True).get(pk=session)
-    return str(json.loads(design)["study"].get("language", ENGLISH))
+    return design_of(session).study.language
 
 
 def _page(request: HttpRequest, template: str, session: Session, **words: str) -> HttpResponse:

@@ -1,7 +1,6 @@
 """A participant's own log in play. It settles their pay in the transaction that ends their play."""
 
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +16,10 @@ from torbel.live.store import Append
 from torbel.participants.models import Identity, Participant
 from torbel.participants.presence import Presence
 from torbel.participants.steps import ME, steps
-from torbel.payments.earnings import earnings
+from torbel.payments.earnings import Claim, earnings
 from torbel.payments.models import LedgerEntry
+from torbel.recruiters.base import forget_submission, look_soon
+from torbel.recruiters.choice import recruiter_for
 
 if TYPE_CHECKING:
     from torbel.live.hub import Hub, LiveSession
@@ -130,11 +131,23 @@ class Visit(LiveLog):
     def _settle(self, outcome: str, paid: bool, play: dict[str, Any] | None) -> None:
         first = Participant.objects.filter(pk=self.participant, outcome="").update(outcome=outcome)
         if first and paid:
-            payment = self.session.design.study.payment
-            points, unplayed = (play["points"], play["unplayed"]) if play else (None, Decimal(0))
-            LedgerEntry.objects.bulk_create(earnings(payment, self.participant, points, unplayed))
-        elif first and outcome == "declined":
+            design, claim = self.session.design, Claim(outcome, self._seconds_waited(), play)
+            LedgerEntry.objects.bulk_create(
+                earnings(design.study.payment, self.participant, claim, design.language)
+            )
+        elif outcome == "declined" and not recruiter_for(self.session.row).needs_id_of_decliner:
             Identity.objects.filter(participant_id=self.participant).update(external_id="")
+            forget_submission(self.participant)
+        if first and self.session.design.study.participants.from_crowd:
+            look_soon(self.session.id)
+
+    def _seconds_waited(self) -> float:
+        if (lobby := self.step("lobby")) is None:
+            return 0
+        waited = lobby.answer.seconds if lobby.answer else self.session.clock() - lobby.opened
+        # A lab's lobby has no deadline until the start, and an extended one runs longer.
+        due = self.session.lobby.deadline(lobby)
+        return waited if due is None else min(waited, due - lobby.opened)
 
     def _by_platform(self, ask: Ask, value: Json) -> Submission:
         seconds = round(self.session.clock() - ask.opened, 3)

@@ -1,29 +1,42 @@
-"""From points to money."""
+"""From a person's outcome, wait and points to entries in the ledger, each with its working."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
-from babel.numbers import format_currency
+from babel.numbers import format_percent
 
-from torbel.engine.language import ENGLISH, Language
+from torbel.engine.language import Language
 from torbel.engine.numbers import tidy
+from torbel.payments.draw import chance
 from torbel.payments.models import LedgerEntry
-from torbel.studies.schema import Payment
+from torbel.payments.money import money
+from torbel.studies.payment import NOTHING, Payment
+
+Kind = LedgerEntry.Kind
+
+_PLACES = {
+    "part": "part {n}",
+    "generation": "generation {n}",
+    "play": "play {n}",
+    "round": "round {n}",
+}
 
 
-def money(amount: Decimal, currency: str, language: str = ENGLISH) -> str:
-    """With the currency's usual decimals, and more where a rate needs them."""
-    return format_currency(
-        amount.normalize(), currency, locale=language, decimal_quantization=False
-    )
+@dataclass(frozen=True)
+class Claim:
+    outcome: str
+    seconds_waited: float = 0
+    # What their society passed on. None if they never played.
+    play: dict[str, Any] | None = None
 
 
 def earnings(
-    payment: Payment, participant: int, points: Decimal | None, unplayed: Decimal
+    payment: Payment, participant: int, claim: Claim, language: Language
 ) -> list[LedgerEntry]:
-    """The unsaved entries for someone who is owed pay. `points` is None if they never played."""
-    owed = [(LedgerEntry.Kind.BASE, payment.base)]
-    if points is not None:
-        owed.append((LedgerEntry.Kind.BONUS, payment.bonus(points, unplayed)))
+    """The unsaved entries for someone who is owed pay."""
+    english, theirs = (_Working(payment, each).lines(claim) for each in (Language(), language))
     return [
         LedgerEntry(
             participant_id=participant,
@@ -31,31 +44,86 @@ def earnings(
             amount=amount,
             currency=payment.currency,
             reason=reason,
+            wording=wording,
         )
-        for (kind, amount), reason in zip(owed, reasons(payment, points, unplayed), strict=True)
+        for (kind, amount, reason), (_, _, wording) in zip(english, theirs, strict=True)
     ]
 
 
-def reasons(
-    payment: Payment, points: Decimal | None, unplayed: Decimal, language: Language | None = None
-) -> list[str]:
-    """What the base is for and, for someone who played, what the bonus is for."""
-    language = language or Language()
-    base = language.say("For taking part")
-    if points is None:
-        return [base]
-    amount = payment.bonus(points, unplayed)
-    bonus = "Bonus: {points} points at {rate} each"
-    if amount > payment.bonus(points):
-        bonus = (
-            "Bonus: {points} points at {rate} each, and a share for the part that could not be "
-            "played"
+@dataclass(frozen=True)
+class _Working:
+    payment: Payment
+    language: Language
+
+    def lines(self, claim: Claim) -> Iterator[tuple[Kind, Decimal, str]]:
+        payment = self.payment
+        partial = claim.outcome in payment.partial
+        reason = "For your time" if partial else "For taking part"
+        yield Kind.BASE, payment.base_for(claim.outcome), self._say(reason)
+        if waiting := payment.waiting(claim.seconds_waited):
+            minutes, seconds = divmod(round(claim.seconds_waited), 60)
+            reason = self._say(
+                "For waiting {minutes} min {seconds} s, at {rate} an hour",
+                minutes=minutes,
+                seconds=seconds,
+                rate=self._money(payment.waiting_per_hour),
+            )
+            yield Kind.WAITING, waiting, reason
+        if claim.play:
+            yield Kind.BONUS, *self._bonus(claim.play)
+
+    def _bonus(self, play: dict[str, Any]) -> tuple[Decimal, str]:
+        payment, drawn = self.payment, play.get("draw", {})
+        # A drawn round is worth as much however many were played.
+        unplayed = NOTHING if drawn.get("place") else play["unplayed"]
+        if payment.rule == "lottery":
+            earned, reason = self._lottery(play["points"], drawn["won"])
+            amount = payment.bounded(earned, unplayed)
+        else:
+            points = drawn.get("points", play["points"])
+            earned, reason = points * payment.per_point, self._points(points, drawn)
+            amount = payment.bonus(points, unplayed)
+        if amount > payment.bounded(earned, NOTHING):
+            ending = "{bonus}, and a share for the part that could not be played"
+        elif earned > amount and amount == payment.cap:
+            ending = "{bonus}, up to the most of {amount}"
+        elif payment.min_bonus and earned < payment.min_bonus:
+            ending = "{bonus}, raised to the least of {amount}"
+        else:
+            return amount, reason
+        return amount, self._say(ending, bonus=reason, amount=self._money(amount))
+
+    def _points(self, points: Decimal, drawn: dict[str, Any]) -> str:
+        values = {"points": self._number(points), "rate": self._money(self.payment.per_point)}
+        if not drawn:
+            return self._say("Bonus: {points} points at {rate} each", **values)
+        if drawn["place"] is None:
+            return self._say("Bonus: the draw fell on a part of the game that you did not play")
+        at = drawn["place"]
+        place = ", ".join(self._say(_PLACES[key], n=at[key]) for key in _PLACES if at.get(key))
+        return self._say(
+            "Bonus, drawn at random ({place}): {points} points at {rate} each",
+            place=place,
+            **values,
         )
-    elif points * payment.per_point > amount:
-        bonus = "Bonus: {points} points at {rate} each, up to the most of {most}"
-    values = {
-        "points": tidy(points, language=language.code),
-        "rate": money(payment.per_point, payment.currency, language.code),
-        "most": money(amount, payment.currency, language.code),
-    }
-    return [base, language.say(bonus).format_map(values)]
+
+    def _lottery(self, points: Decimal, won: bool) -> tuple[Decimal, str]:
+        assert self.payment.prize
+        reason = self._say(
+            "Lottery: {points} points gave a chance of {chance} to win {prize}, and you won"
+            if won
+            else "Lottery: {points} points gave a chance of {chance} to win {prize}, and you lost",
+            points=self._number(points),
+            chance=format_percent(chance(self.payment, points), "0.##%", self.language.code),
+            prize=self._money(self.payment.prize),
+        )
+        return self.payment.prize if won else NOTHING, reason
+
+    def _say(self, text: str, **values: object) -> str:
+        return self.language.say(text).format_map(values)
+
+    def _money(self, amount: Decimal) -> str:
+        return money(amount, self.payment.currency, self.language.code)
+
+    def _number(self, points: Decimal) -> str:
+        return tidy(points, language=self.language.code)

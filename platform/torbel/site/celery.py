@@ -5,7 +5,12 @@ from functools import cache
 
 from celery import Celery
 
-app = Celery("torbel", broker="memory://localhost/", include=["torbel.live.tasks"], fixups=[])
+app = Celery(
+    "torbel",
+    broker="memory://localhost/",
+    include=["torbel.live.tasks", "torbel.recruiters.tasks"],
+    fixups=[],
+)
 app.conf.update(
     # Brief beside a model's call, and rare enough to leave an idle server idle.
     broker_transport_options={"polling_interval": 0.05},

@@ -18,6 +18,7 @@ from torbel.live.sockets import LARGEST_FRAME, PlayerSocket
 from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
 from torbel.participants.erasure import erase_expired
+from torbel.recruiters.tasks import wake_due
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 _BACKLOG = 2048
 _OPEN_FILES = 10_240
 _RETENTION_CHECK_SECONDS = 3600
+_RECRUITER_CHECK_SECONDS = 1
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -44,8 +46,14 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
     hub = Hub()
-    sweeping = twisted_loop.create_task(Sweeper(hub).run())
-    retaining = twisted_loop.create_task(_keep_retention())
+    chores = [
+        twisted_loop.create_task(chore)
+        for chore in (
+            Sweeper(hub).run(),
+            _every(_RETENTION_CHECK_SECONDS, erase_expired),
+            _every(_RECRUITER_CHECK_SECONDS, wake_due),
+        )
+    ]
     interface = host.replace(":", r"\:")
     Server(
         _application(hub),
@@ -55,8 +63,8 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
         websocket_handshake_timeout=30,
         ready_callable=lambda: twisted_loop.call_soon(ready),
     ).run()
-    sweeping.cancel()
-    retaining.cancel()
+    for chore in chores:
+        chore.cancel()
 
 
 def _allow_many_sockets() -> None:
@@ -72,13 +80,13 @@ def _allow_many_sockets() -> None:
             )
 
 
-async def _keep_retention() -> None:
+async def _every(seconds: float, chore: Callable[[], object]) -> None:
     while True:
         try:
-            await in_database(erase_expired)
+            await in_database(chore)
         except Exception:
-            logger.exception("Could not erase those who are past their study's retention.")
-        await asyncio.sleep(_RETENTION_CHECK_SECONDS)
+            logger.exception("%s failed. It will be tried again.", chore.__name__)
+        await asyncio.sleep(seconds)
 
 
 def _application(hub: Hub) -> ProtocolTypeRouter:

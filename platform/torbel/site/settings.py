@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "torbel.live",
     "torbel.participants",
     "torbel.payments",
+    "torbel.recruiters",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 
 from torbel.live.models import Session
 from torbel.participants import views
+from torbel.recruiters.prolific import webhooks
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -20,6 +21,7 @@ urlpatterns = [
     path("healthz", health),
     path("join/<slug:code>", views.join, name="join"),
     path("p/<slug:token>/", views.play, name="play"),
+    path("hooks/prolific", webhooks.receive, name="prolific_webhook"),
     path("", include("torbel.lab.urls")),
     path("api/", include("torbel.console.api.urls")),
     path("console/", include("torbel.console.urls")),

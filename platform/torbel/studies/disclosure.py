@@ -16,6 +16,14 @@ _VENDORS = {
     "openrouter": "OpenRouter",
 }
 _THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
+_PAY_RULES = {
+    "round": "Your bonus is for your points in one round, which is drawn at random at the end.",
+    "generation": (
+        "Your bonus is for your points in one game or generation, which is drawn at random at the "
+        "end."
+    ),
+    "lottery": "Your bonus is a lottery. Each point adds the same to your chance of the prize.",
+}
 _SUBSTITUTES = (
     "If a person stops answering, a computer program plays for them until they return. "
     "If they return, the points that it earned for them are theirs."
@@ -43,6 +51,8 @@ def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[
             "providers of AI services: {vendors}.",
             vendors=list(map(Verbatim, vendors)),
         )
+    if rule := _PAY_RULES.get(study.payment.rule):
+        yield Note(rule)
     if study.participants.signals:
         yield Note(
             "During the game we note when you paste text or leave the page. We do not see what "

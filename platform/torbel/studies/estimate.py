@@ -1,5 +1,6 @@
 """How long a study takes, and the most that its models can cost, from a random dry run."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,6 +17,11 @@ from torbel.studies.schema import Treatment
 from torbel_agents import costs
 from torbel_agents.prompts import build_prompt
 
+# Guesses, for a study that does not give its own length: for the consent form and for each part's
+# instructions, and for all that has a time limit.
+_READING_MINUTES = 2
+_SHARE_OF_LIMITS_USED = 0.25
+
 
 @dataclass
 class Cell:
@@ -30,6 +36,26 @@ class Cell:
     longest_seconds: float | None = None
     # In US dollars. None if a model has no known price.
     worst_cost: Decimal | None = Decimal(0)
+
+
+@dataclass(frozen=True)
+class Length:
+    """A person's time from the link to the last page."""
+
+    minutes: int
+    # If the lobby and every ask take their full time, and they read slowly.
+    most_minutes: int
+
+
+def length(design: Design) -> Length:
+    study = design.study
+    cells = [estimate(design, treatment) for treatment in study.treatments if treatment.people]
+    longest = max((cell.longest_seconds or 0 for cell in cells), default=0)
+    longest += study.participants.lobby_seconds
+    reading = _READING_MINUTES * (1 + len(design.briefing))
+    guess = math.ceil(reading + longest / 60 * _SHARE_OF_LIMITS_USED)
+    most = math.ceil(4 * reading + longest / 60)
+    return Length(study.listing.minutes or guess, max(most, 2 * (study.listing.minutes or 0)))
 
 
 def estimate(design: Design, treatment: Treatment) -> Cell:

@@ -67,7 +67,11 @@ class Problems:
 
 
 def _key(prefix: str, location: tuple[int | str, ...]) -> str:
-    steps = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location]
+    steps = [
+        f"[{step + 1}]" if isinstance(step, int) else f".{step}"
+        for step in location
+        if step != "[key]"
+    ]
     return (prefix + "".join(steps)).lstrip(".")
 
 

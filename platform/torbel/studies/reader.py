@@ -15,8 +15,10 @@ from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.disclosure import honesty_problems
 from torbel.studies.games import find_game, source_hash
+from torbel.studies.payment import Payment
 from torbel.studies.problems import Problems, StudyError, suggestion
 from torbel.studies.recordings import Recording
+from torbel.studies.recruitment import RECRUITMENT, recruitment_problems
 from torbel.studies.schema import (
     AGENT_KEYS,
     HUMAN,
@@ -25,14 +27,13 @@ from torbel.studies.schema import (
     Heading,
     Part,
     Participants,
-    Payment,
     RecordedAgent,
     Study,
     Treatment,
     substitute,
 )
 
-_SECTIONS = ("payment", "participants", "ethics", "agents", "treatments", "parts")
+_SECTIONS = ("payment", "participants", "ethics", "agents", "treatments", "parts", *RECRUITMENT)
 
 
 def read_study(path: Path) -> Design:
@@ -84,6 +85,12 @@ class Reader:
         )
         people = people or Participants()
         ethics = self.problems.salvage(Ethics, self.raw.get("ethics", {}), "ethics") or Ethics()
+        recruitment: dict[str, Any] = {
+            key: self.problems.check(table, self.raw.get(key, {}), key)
+            for key, table in RECRUITMENT.items()
+        }
+        for key, problem in recruitment_problems(people.recruiter, set(self.raw), payment):
+            self.problems.add(key, problem)
         consent = self._text("participants.consent", people.consent)
         debrief = self._text("participants.debrief", people.debrief)
         self._check_needs_of_people(people)
@@ -102,6 +109,7 @@ class Reader:
             return None
         study = Study(
             **dict(heading),
+            **recruitment,
             payment=payment,
             participants=people,
             ethics=ethics,

@@ -1,79 +1,20 @@
 """The keys of a study file. Nothing here needs a game's code."""
 
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, Decimal, localcontext
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from babel.numbers import get_currency_precision, is_currency
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    StringConstraints,
-    model_validator,
-)
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
+from torbel.studies.payment import Payment
+from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
+from torbel.studies.sections import Money, Name, Seconds, Section
 from torbel_agents.spec import ModelSpec
 
 HUMAN = "human"
-_MOST_MONEY = Decimal(10**9)
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Money = Annotated[Decimal, Field(ge=0, lt=_MOST_MONEY)]
-Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-def _currency(code: str) -> str:
-    if not is_currency(code.upper()):
-        raise ValueError(f"{code!r} is not a currency code such as GBP, USD or EUR")
-    return code.upper()
-
-
-class Payment(Section):
-    currency: Annotated[str, AfterValidator(_currency)] = "USD"
-    """An ISO 4217 code."""
-    base: Money = Decimal(0)
-    """Paid for taking part."""
-    per_point: Money = Decimal(0)
-    """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
-    max_bonus: Money | None = None
-    """The most that the bonus can be."""
-
-    expected_bonus: Money | None = None
-    """If a society ends early, those who stayed also get this, times the share left unplayed. By
-    default, half of `max_bonus`."""
-
-    @property
-    def coin(self) -> Decimal:
-        return Decimal(1).scaleb(-get_currency_precision(self.currency))
-
-    def bonus(self, points: Decimal, unplayed: Decimal = Decimal(0)) -> Decimal:
-        """Never negative, never over the cap, and rounded once, up."""
-        cap = _MOST_MONEY if self.max_bonus is None else self.max_bonus
-        usual = (self.max_bonus or Decimal(0)) / 2 if self.per_point else Decimal(0)
-        expected = usual if self.expected_bonus is None else self.expected_bonus
-        with localcontext(prec=100):
-            earned = min(max(points * self.per_point, Decimal(0)) + unplayed * expected, cap)
-            # A third of a point is stored as 0.33…37, and that last digit is no reason to round up.
-            return round(earned, 15).quantize(self.coin, ROUND_CEILING)
-
-    @model_validator(mode="after")
-    def _whole_coins(self) -> Self:
-        for key in ("base", "max_bonus"):
-            if (getattr(self, key) or 0) % self.coin:
-                raise ValueError(f"{key} must be a multiple of {self.coin} {self.currency}")
-        return self
 
 
 class Participants(Section):
-    recruiter: Literal["link", "lab"] = "link"
+    recruiter: Literal["link", "lab", "prolific", "mturk"] = "link"
     """Where people come from. In a lab, the lobby seats nobody until the researcher says so."""
     consent: str | None = None
     """A Markdown file with the consent form."""
@@ -104,6 +45,11 @@ class Participants(Section):
     """Note pastes and losses of focus, as flags only. The consent form then says so."""
     dropout_after: PositiveInt = 2
     """Asks missed in a row before a person counts as away."""
+
+    @property
+    def from_crowd(self) -> bool:
+        """Whether a service lists the study, and pays its people."""
+        return self.recruiter in ("prolific", "mturk")
 
 
 class Ethics(Section):
@@ -217,6 +163,10 @@ class Heading(Section):
 class Study(Heading):
     payment: Payment = Payment()
     participants: Participants = Participants()
+    listing: Listing = Listing()
+    prolific: Prolific = Prolific()
+    mturk: MTurk = MTurk()
+    link: Link = Link()
     ethics: Ethics = Ethics()
     agents: dict[str, Agent] = {}
     treatments: list[Treatment]

@@ -1,9 +1,14 @@
 """What is allowed, but probably not meant."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
+from torbel.payments.money import money
 from torbel.studies.design import Design
+from torbel.studies.estimate import length
 from torbel_agents import costs
+
+_PROLIFIC_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
 
 
 def warnings(design: Design) -> Iterator[str]:
@@ -11,15 +16,22 @@ def warnings(design: Design) -> Iterator[str]:
     if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
     sizes = {treatment.people for treatment in study.treatments} - {0}
-    if len(sizes) > 1 and (study.participants.gather, study.participants.recruiter) == (
-        "next",
-        "link",
-    ):
+    people = study.participants
+    if len(sizes) > 1 and people.gather == "next" and people.recruiter != "lab":
         yield 'Treatments with more people will wait longer. gather = "largest" evens that out.'
     if any(
         p.settings["unselected"] == "leave" for cell in design.cells.values() for p in cell[:-1]
     ):
         yield "People who are not selected leave at once, and so miss the later parts and surveys."
+    if study.has_people:
+        yield from recruitment_warnings(design)
+    if study.payment.rule == "round" and any(
+        part.settings.get("plays") for cell in design.cells.values() for part in cell
+    ):
+        yield (
+            "A game in plays gives its points in each play's last round, so most drawn rounds "
+            'would pay nothing. Use payment.rule = "generation".'
+        )
     unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
     for name in unpriced:
         yield (
@@ -28,3 +40,37 @@ def warnings(design: Design) -> Iterator[str]:
         )
     if study.max_cost is None and len(unpriced) < len(design.models):
         yield "There is no max_cost, so nothing caps what model calls may cost."
+
+
+def recruitment_warnings(design: Design) -> Iterator[str]:
+    study = design.study
+    payment, recruiter = study.payment, study.participants.recruiter
+    least = study.listing.min_hourly
+    if recruiter == "mturk":
+        yield (
+            "AWS announced that MTurk would close for good on 2026-09-30. Torbel follows its last "
+            "published contract, and has never been tried against it. Expect it not to answer."
+        )
+    if recruiter == "prolific":
+        least = max(least or Decimal(0), _PROLIFIC_HOURLY.get(payment.currency, Decimal(0)))
+        if payment.currency not in _PROLIFIC_HOURLY:
+            yield f"Prolific's minimum pay is known for GBP and USD, and not {payment.currency}."
+        if any(treatment.claimed_agents is not None for treatment in study.treatments):
+            yield "For deception, Prolific requires its prescreener. Add it to prolific.filters."
+    if not least:
+        return
+    lobby = study.participants.lobby_seconds
+    minutes = length(design).minutes
+    for what, pay, seconds in (
+        (f"The base pay, over {minutes} minutes,", payment.base, minutes * 60),
+        (
+            "The pay of someone who waits out the lobby",
+            payment.base_for("unmatched") + payment.waiting(lobby),
+            lobby,
+        ),
+    ):
+        if (hourly := pay * 3600 / Decimal(seconds)) < least:
+            yield (
+                f"{what} comes to {money(hourly.quantize(payment.coin), payment.currency)} an "
+                f"hour. That is under the minimum of {money(least, payment.currency)}."
+            )

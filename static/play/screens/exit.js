@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { words } from "../words.js";
 
 /** The last page: what the person is owed, and how to claim it. */
-export function earnings({ heading, text, lines, total, code, return_url: url }) {
+export function earnings({ heading, text, lines, total, code, return_url: url, submit }) {
   const line = (selector, label, sum) => h(selector, {}, h("dt", {}, label), h("dd", {}, sum));
   const receipt = [
     ...lines.map(([label, amount]) => line("div", label, amount)),
@@ -18,9 +18,21 @@ export function earnings({ heading, text, lines, total, code, return_url: url })
       "div.actions",
       {},
       /^https?:\/\//i.test(url) && h("a.button.primary.large", { href: url }, words.finish()),
+      submit && submission(submit),
       h("button.button", { type: "button", onclick: () => print() }, words.print()),
     ),
   ];
+}
+
+/** MTurk takes a HIT only from the worker's own browser. */
+function submission({ action, fields, label }) {
+  const hidden = ([name, value]) => h("input", { type: "hidden", name, value });
+  return h(
+    "form",
+    { method: "post", action },
+    Object.entries(fields).map(hidden),
+    h("button.button.primary.large", {}, label),
+  );
 }
 
 function completionCode(code) {

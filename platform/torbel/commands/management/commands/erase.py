@@ -8,7 +8,7 @@ from torbel.live.models import Session
 from torbel.participants import erasure
 from torbel.participants.entry import find_participant
 from torbel.participants.models import Participant
-from torbel.payments.earnings import money
+from torbel.payments.money import money
 
 
 class Command(base.Command):

@@ -1,14 +1,13 @@
 import math
 from argparse import Namespace
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from torbel.commands import base
-from torbel.payments.earnings import money
+from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.estimate import Cell, estimate
@@ -29,13 +28,13 @@ class Command(base.Command):
         dry_run(design)
         costs = [cell.worst_cost for cell in cells if cell.worst_cost is not None]
         people = study.societies * sum(treatment.people for treatment in study.treatments)
-        bonus = payment.max_bonus if payment.per_point else Decimal(0)
+        each = payment.most(study.participants.lobby_seconds)
         result = {
             "name": study.name,
             "cells": cells,
             "people": people,
             "currency": payment.currency,
-            "worst_pay": None if bonus is None else people * (payment.base + bonus),
+            "worst_pay": None if each is None else people * each,
             "worst_model_cost": study.societies * sum(costs) if len(costs) == len(cells) else None,
             "warnings": list(warnings(design)),
         }

@@ -1,0 +1,96 @@
+from argparse import Namespace
+from collections.abc import Iterator
+
+from django.core.management.base import CommandError, CommandParser
+
+from torbel.commands import base
+from torbel.live.models import Session
+from torbel.payments import by_hand
+from torbel.payments.money import money
+from torbel.recruiters import paying
+from torbel.recruiters.choice import recruiter_for
+from torbel.recruiters.paying import Preview
+
+
+class Command(base.Command):
+    help = "Pay what a session's people are owed. Without --yes, only show what would be spent."
+
+    def arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("session")
+        what = parser.add_mutually_exclusive_group()
+        what.add_argument("--yes", action="store_true", help="pay, or list for you to pay")
+        what.add_argument(
+            "--mark-paid",
+            nargs="*",
+            type=int,
+            metavar="PARTICIPANT",
+            help="record that their money reached these people; with no number, all who are listed",
+        )
+        what.add_argument(
+            "--mark-unpaid",
+            nargs="+",
+            type=int,
+            metavar="PARTICIPANT",
+            help="record that what is in doubt or listed did not reach them, so it is owed again",
+        )
+
+    def run(self, options: Namespace) -> None:
+        session = base.find_session(options.session)
+        trouble = paying.pay(session, base.author()) if options.yes else paying.look(session)
+        if options.mark_paid is not None:
+            by_hand.mark_paid(session, _seen(session, options.mark_paid), base.author())
+        elif options.mark_unpaid:
+            if trouble:
+                raise CommandError(f"Nothing was marked, since it cannot be checked. {trouble}")
+            by_hand.mark_unpaid(session, _seen(session, options.mark_unpaid), base.author())
+        preview = Preview.of(recruiter_for(session))
+        self.report(preview.facts() | {"trouble": trouble}, _lines(preview, options.yes))
+        if trouble:
+            raise CommandError(trouble)
+        if options.yes and (preview.states["in_doubt"] or preview.states["failed"]):
+            raise CommandError("Some payments failed, or are in doubt.")
+
+
+def _seen(session: Session, numbers: list[int]) -> dict[int, str]:
+    accounts = {a.participant.pk: a for a in recruiter_for(session).accounts()}
+    if unknown := set(numbers) - accounts.keys():
+        raise CommandError(f"This session has no participant {min(unknown)}.")
+    numbers = numbers or [number for number, a in accounts.items() if a.state == "listed"]
+    if not numbers:
+        raise CommandError("Nobody is listed. Give the participants' numbers, or use --yes first.")
+    return {number: accounts[number].version for number in numbers}
+
+
+def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
+    recruiter = preview.recruiter
+    for step in preview.steps:
+        account = step.account
+        if step.amount or step.note or account.state in ("in_doubt", "failed", "overpaid"):
+            yield (
+                f"{account.participant.pk:>6}  {account.external_id or '(no id)':<26}"
+                f"{account.participant.outcome:<13}{account.state:<14}"
+                f"{money(account.earned - account.paid, recruiter.currency):>9}  "
+                f"{account.note} {step.note}"
+            ).rstrip()
+    counts = [f"{count} {state.replace('_', ' ')}" for state, count in preview.states.items()]
+    yield f"People: {', '.join(counts) or 'none yet'}."
+    if preview.strays:
+        yield f"Submitted without arriving here, for you to review: {', '.join(preview.strays)}"
+    if preview.to_approve:
+        yield from (f"Approve these on {recruiter.name}:", *preview.to_approve)
+    if preview.bonus_list:
+        yield from ("Pay these, unless you have already:", preview.bonus_list)
+    if preview.states["listed"]:
+        yield f"When they are paid, run: torbel pay {recruiter.session.pk} --mark-paid"
+    if preview.states["in_doubt"]:
+        yield (
+            f"Look up those in doubt on {recruiter.name}, and then give their numbers to "
+            "--mark-paid or --mark-unpaid. They are not sent again until you do."
+        )
+    if preview.total and not confirmed:
+        amount = f"{money(preview.total, recruiter.currency)} for {len(preview.amounts)} people"
+        yield (
+            f"With --yes, {recruiter.name} would be asked to pay {amount}, and its fees."
+            if recruiter.moves_money
+            else f"With --yes, {amount} would be listed for you to pay."
+        )

@@ -1,0 +1,216 @@
+"""What every recruiter does. As it stands here, the researcher recruits and pays by hand."""
+
+import math
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+
+from django.db import transaction
+
+from torbel.live.assignment import series_of
+from torbel.live.models import Session
+from torbel.participants.entry import admit, claim_code, door, find_participant
+from torbel.participants.models import Participant
+from torbel.payments import transfers
+from torbel.payments.accounts import Account, accounts
+from torbel.payments.transfers import Kind, State
+from torbel.recruiters.models import Listing, Submission
+from torbel.recruiters.pages import SendOff, TurnedAway
+from torbel.studies.design import Design
+from torbel.studies.payment import NOTHING
+from torbel.studies.recruitment import SERVICE_ID
+
+Query = Mapping[str, object]
+
+
+class RecruiterError(Exception):
+    """Says what went wrong with the recruiter. It holds no token."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    external_id: str
+    submission: str = ""
+    return_to: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    """What paying would do for one person now."""
+
+    account: Account
+    # Paid by approving their submission.
+    reward: Decimal = NOTHING
+    bonus: Decimal = NOTHING
+    # What the researcher should know, such as why something that is owed is not sent.
+    note: str = ""
+
+    @property
+    def amount(self) -> Decimal:
+        return self.reward + self.bonus
+
+
+@dataclass
+class Offer:
+    """What `recruit` found or did: `facts` for programs, and `lines` for people."""
+
+    facts: dict[str, object] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+
+
+class Recruiter:
+    name = "the researcher"
+    # Origins that may show the study's pages in a frame, and take a form from them.
+    frame_origins: Sequence[str] = ()
+
+    def __init__(self, session: Session, design: Design) -> None:
+        self.session = session
+        self.design = design
+        self.study = design.study
+        self.currency = design.study.payment.currency
+
+    # The way in, and out.
+
+    def read(self, query: Query) -> Arrival | None:
+        """Who the link says that they are. None lets them in with a code of their own."""
+        raise NotImplementedError
+
+    def verify(self, arrival: Arrival, query: Query) -> bool:
+        """Whether the recruiter vouches for them. Raises `TurnedAway` if it denies them."""
+        return False
+
+    def enter(self, query: Query) -> Participant | None:
+        """Raises `TurnedAway`."""
+        if (arrival := self.read(query)) is None:
+            return None
+        known = find_participant(self.session, arrival.external_id)
+        if known and submission_of(known).remote_id in ("", arrival.submission):
+            return known
+        if not self.verify(arrival, query) and known:
+            raise self.other_submission(known, arrival)
+        if not known and self._took_part(arrival.external_id):
+            raise TurnedAway.took_part()
+        with door, transaction.atomic():
+            participant = admit(self.session, arrival.external_id)
+            if arrival.submission or arrival.return_to:
+                Submission.objects.update_or_create(
+                    participant=participant,
+                    defaults={"remote_id": arrival.submission, "return_to": arrival.return_to},
+                )
+        return participant
+
+    def other_submission(self, known: Participant, arrival: Arrival) -> TurnedAway:
+        """An id alone, which others may know, must not open a person's page."""
+        return TurnedAway.unknown()
+
+    def send_off(self, account: Account) -> SendOff:
+        return SendOff(code=claim_code(account.participant.pk) if account.entries else "")
+
+    @property
+    def needs_id_of_decliner(self) -> bool:
+        return False
+
+    @property
+    def excludes_by_default(self) -> bool:
+        return True
+
+    @property
+    def excludes_earlier(self) -> bool:
+        chosen = self.study.listing.exclude_earlier
+        return not self.session.test and (self.excludes_by_default if chosen is None else chosen)
+
+    def _took_part(self, external_id: str) -> bool:
+        if not self.excludes_earlier:
+            return False
+        others = series_of(self.session).exclude(pk=self.session.pk).only("pk")
+        found = (find_participant(other, external_id) for other in others)
+        return any(person and person.society_id for person in found)
+
+    # The listing.
+
+    @cached_property
+    def listing(self) -> Listing:
+        return Listing.objects.get_or_create(session=self.session)[0]
+
+    def note(self, **changes: object) -> None:
+        """Store only these fields of the listing, since others may be changing the rest."""
+        for key, value in changes.items():
+            setattr(self.listing, key, value)
+        self.listing.save(update_fields=list(changes))
+
+    @property
+    def places(self) -> int:
+        seats = self.study.societies * sum(t.people for t in self.study.treatments)
+        return self.study.listing.places or min(seats, self.study.listing.max_places or seats)
+
+    @property
+    def max_places(self) -> int:
+        return self.study.listing.max_places or math.ceil(self.places * 1.5)
+
+    @property
+    def description(self) -> str:
+        return self.study.listing.description or self.design.language.say(TurnedAway.DESCRIPTION)
+
+    def recruit(self, confirmed: bool) -> Offer:
+        """Spends nothing unless `confirmed`. Safe to repeat."""
+        raise NotImplementedError
+
+    def reconcile(self) -> None:
+        """Bring submissions and transfers up to date with the recruiter's. Spends nothing."""
+
+    def keep_places(self) -> None:
+        """After `reconcile`: have as many places on offer as the session can seat."""
+
+    # Paying.
+
+    @property
+    def moves_money(self) -> bool:
+        return False
+
+    def accounts(self) -> list[Account]:
+        return accounts(self.session.participants.all())
+
+    def step(self, account: Account) -> Step:
+        """From stored rows alone."""
+        if account.due > 0 and not account.external_id:
+            return Step(account, note="Their id has been erased.")
+        return Step(account, bonus=NOTHING if account.open else max(account.due, NOTHING))
+
+    def pay(self, steps: Sequence[Step], author: str) -> None:
+        """After `reconcile`. Here it only lists each amount, once, for the researcher to pay."""
+        transfers.store(
+            [
+                transfers.draft(
+                    step.account, kind, amount, self.currency, State.LISTED, author=author
+                )
+                for step in steps
+                for kind, amount in ((Kind.REWARD, step.reward), (Kind.BONUS, step.bonus))
+                if amount
+            ]
+        )
+
+
+def submission_of(participant: Participant) -> Submission:
+    """A blank one, if they came with none."""
+    return getattr(participant, "submission", None) or Submission()
+
+
+def service_id(query: Query, parameter: str) -> str:
+    value = str(query.get(parameter, "")).strip()
+    if not re.fullmatch(SERVICE_ID, value):
+        raise TurnedAway.incomplete()
+    return value
+
+
+def look_soon(session: str) -> None:
+    """Something has happened that the recruiter's next poll should not wait for."""
+    soon = time.time() + 1
+    listed = Listing.objects.filter(session_id=session).exclude(remote_id="")
+    listed.exclude(due__lte=soon).update(due=soon)
+
+
+def forget_submission(participant: int) -> None:
+    Submission.objects.filter(pk=participant).update(remote_id="", return_to="")

@@ -1,0 +1,90 @@
+"""Any panel that sends people by a link, and takes them back by another."""
+
+import re
+from urllib.parse import quote
+
+from torbel.payments.accounts import Account
+from torbel.recruiters.base import Arrival, Offer, Query, Recruiter, submission_of
+from torbel.recruiters.pages import SendOff, TurnedAway
+
+_LONGEST_ID = 200
+_LONGEST_ADDRESS = 2000
+# What a panel leaves in a link when it has not filled the id in.
+_PLACEHOLDER = re.compile(r"%\w+%|\{\{.*\}\}|\$\{.*\}|\[%.*%\]")
+_ID_PARAMETERS = {"connect": "participantId", "sona": "id"}
+
+
+class Link(Recruiter):
+    @property
+    def excludes_by_default(self) -> bool:
+        return bool(self.study.link.panel)
+
+    @property
+    def _named_parameter(self) -> str | None:
+        return self.study.link.id_parameter or _ID_PARAMETERS.get(self.study.link.panel or "")
+
+    def read(self, query: Query) -> Arrival | None:
+        link, parameter = self.study.link, self._named_parameter or "id"
+        id = str(query.get(parameter, "")).strip()
+        whole = 0 < len(id) <= _LONGEST_ID and id.isprintable() and not _PLACEHOLDER.fullmatch(id)
+        if not whole and (parameter in query or self._named_parameter):
+            raise TurnedAway.incomplete()
+        if any(query.get(name) != value for name, value in link.expect.items()):
+            raise TurnedAway.unknown()
+        asked = str(query.get(link.return_parameter or "", ""))
+        return Arrival(id, return_to=asked if self._allowed(asked) else "") if id else None
+
+    def _allowed(self, address: str) -> bool:
+        if len(address) > _LONGEST_ADDRESS or not address.isprintable():
+            return False
+        # Compared as text, so that no browser can read another host into it than we do.
+        return _bare(address) in map(_bare, self.study.link.allowed_returns)
+
+    def send_off(self, account: Account) -> SendOff:
+        own = self._return_for(account.participant.outcome, paid=bool(account.entries))
+        url = own.replace("{id}", quote(account.external_id, safe=""))
+        if url := url or submission_of(account.participant).return_to:
+            return SendOff(return_url=url, note=SendOff.GO_BACK if account.entries else "")
+        return super().send_off(account)
+
+    @property
+    def needs_id_of_decliner(self) -> bool:
+        link = self.study.link
+        return bool(link.return_parameter) or "{id}" in self._return_for("declined", paid=False)
+
+    def _return_for(self, outcome: str, paid: bool) -> str:
+        """A preset's address credits a person in full, so it is only for those owed the base."""
+        link, payment = self.study.link, self.study.payment
+        returns = {str(name): address for name, address in link.returns.items()}
+        in_full = paid and payment.base_for(outcome) >= payment.base
+        return returns.get(outcome) or (self._preset if in_full else "") or returns.get("other", "")
+
+    @property
+    def _preset(self) -> str:
+        link = self.study.link
+        if link.panel == "connect":
+            return f"https://connect.cloudresearch.com/participant/project/{link.code}/complete"
+        if link.panel == "sona":
+            return (
+                f"https://{link.site}.sona-systems.com/webstudy_credit.aspx?experiment_id="
+                f"{link.experiment_id}&credit_token={link.credit_token}&survey_code={{id}}"
+            )
+        return ""
+
+    def recruit(self, confirmed: bool) -> Offer:
+        link, url = self.study.link, self.session.join_url
+        if link.panel == "sona":
+            url += f"?{self._named_parameter}=%SURVEY_CODE%"
+        advice = f"The panel must add each person's id as {self._named_parameter}."
+        return Offer(
+            {"url": url},
+            [
+                "Torbel posts nothing for this session, and spends nothing. Give people this link:",
+                url,
+                *([advice] if self._named_parameter and not link.panel else []),
+            ],
+        )
+
+
+def _bare(address: str) -> str:
+    return re.split("[?#]", address)[0]

@@ -1,0 +1,5 @@
+from torbel.recruiters.base import Recruiter
+
+
+class MTurk(Recruiter):
+    name = "MTurk"

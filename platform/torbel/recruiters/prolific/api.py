@@ -1,0 +1,191 @@
+"""Prolific's HTTP API, with no policy."""
+
+import os
+import time
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from itertools import count
+from typing import Any, TypeVar
+
+import httpx2
+import msgspec
+
+from torbel.recruiters import services
+from torbel.recruiters.base import RecruiterError
+
+T = TypeVar("T")
+
+_PAGE_SIZE = 100
+_BACK_OFF_SECONDS = (0.25, 1, 4)
+_LONGEST_BACK_OFF_SECONDS = 60
+
+
+class ProlificError(RecruiterError):
+    def __init__(self, message: str, status: int | None = None, retry_after: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+    @property
+    def refused(self) -> bool:
+        """Whether Prolific said no to this very request, and is otherwise working."""
+        return self.status in (400, 404, 409, 422)
+
+
+class Row(msgspec.Struct):
+    """A submission as the list has it."""
+
+    id: str
+    participant_id: str
+    status: str
+    study_code: str | None = None
+
+
+class Detail(msgspec.Struct):
+    """A submission as it comes alone."""
+
+    participant: str
+    study_id: str
+    status: str
+    bonus_payments: list[Decimal] | None = None
+
+    @property
+    def bonuses(self) -> list[int]:
+        """In cents."""
+        return [round(cents) for cents in self.bonus_payments or ()]
+
+
+class Study(msgspec.Struct):
+    id: str
+    status: str
+    total_available_places: int
+    reward: Decimal
+    external_study_url: str = ""
+    total_cost: Decimal | None = None
+
+
+class Named(msgspec.Struct):
+    id: str
+    title: str = ""
+
+
+class Balance(msgspec.Struct):
+    currency_code: str
+    available_balance: Decimal
+
+
+class Batch(msgspec.Struct):
+    id: str
+    amount: Decimal
+
+
+class _Link(msgspec.Struct):
+    href: str | None = None
+
+
+class _Links(msgspec.Struct):
+    next: _Link | None = None
+
+
+class _Page(msgspec.Struct):
+    results: list[Row]
+    links: _Links = msgspec.field(name="_links")
+
+
+class _List(msgspec.Struct):
+    results: list[Named]
+
+
+def token() -> str:
+    return os.environ.get("PROLIFIC_API_TOKEN", "").strip()
+
+
+def base_url() -> str:
+    return (os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1").rstrip("/")
+
+
+def workspaces() -> list[Named]:
+    return get("/workspaces/?limit=1000", _List).results
+
+
+def projects(workspace: str) -> list[Named]:
+    return get(f"/workspaces/{workspace}/projects/", _List).results
+
+
+def submissions(study: str) -> Iterator[Row]:
+    """Pages are asked for by number, so that the token never follows a link to elsewhere."""
+    for number in count(1):
+        query = f"study={study}&page={number}&page_size={_PAGE_SIZE}&ordering=started_at"
+        page = get(f"/submissions/?{query}", _Page)
+        yield from page.results
+        if not (page.results and page.links.next and page.links.next.href):
+            return
+
+
+def get(path: str, shape: type[T]) -> T:
+    return repeat("GET", path, shape)
+
+
+def repeat(method: str, path: str, shape: type[T], body: object = None) -> T:
+    """For requests that do no harm if they arrive twice."""
+    for pause in _BACK_OFF_SECONDS:
+        try:
+            return once(method, path, shape, body)
+        except ProlificError as error:
+            if error.status and error.status < 500 and error.status != 429:
+                raise
+            time.sleep(max(pause, error.retry_after))
+    return once(method, path, shape, body)
+
+
+def once(method: str, path: str, shape: type[T], body: object = None, wait: float = 3600) -> T:
+    response = request(method, path, body, wait)
+    try:
+        return msgspec.json.decode(response.content, type=shape, strict=False)
+    except msgspec.MsgspecError as error:
+        raise ProlificError(f"Prolific's reply could not be read: {error}.") from None
+
+
+def request(method: str, path: str, body: object = None, wait: float = 3600) -> httpx2.Response:
+    """Sent exactly once."""
+    url = base_url()
+    if not (url.startswith("https://") or services.is_loopback(url)):
+        raise ProlificError("PROLIFIC_API_URL must begin with https://.", 403)
+    if not (token().isascii() and token().isprintable()):
+        raise ProlificError("PROLIFIC_API_TOKEN has characters that no token has.", 401)
+    headers = {"Authorization": f"Token {token()}", "Content-Type": "application/json"}
+    content = None if body is None else msgspec.json.encode(body)
+    seconds = min(wait, services.timeout())
+    try:
+        response = client().request(
+            method, url + path, content=content, headers=headers, timeout=seconds
+        )
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise ProlificError(f"Prolific did not answer ({type(error).__name__}).") from None
+    if not response.is_success:
+        raise _failure(response)
+    return response
+
+
+@cache
+def client() -> httpx2.Client:
+    return httpx2.Client(trust_env=not services.is_loopback(base_url()))
+
+
+def _failure(response: httpx2.Response) -> ProlificError:
+    try:
+        body: Any = response.json()
+        body = body.get("error") or body
+        detail = str(body.get("detail") or body.get("message") or body.get("title") or "")
+    except (ValueError, AttributeError):
+        detail = ""
+    detail = detail.replace(token(), "[token]")[:300].rstrip(".")
+    if response.status_code == 401:
+        detail = "it does not accept PROLIFIC_API_TOKEN"
+    status = response.status_code
+    asked = response.headers.get("Retry-After", "")
+    pause = min(int(asked), _LONGEST_BACK_OFF_SECONDS) if asked.isdecimal() else 0
+    return ProlificError(
+        f"Prolific answered {status}{': ' if detail else ''}{detail}.", status, pause
+    )

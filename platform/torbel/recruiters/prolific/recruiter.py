@@ -1,0 +1,148 @@
+"""Prolific as a recruiter. With no token, ids still come in and completion codes go out."""
+
+import logging
+from collections.abc import Sequence
+
+from torbel.live.models import Session
+from torbel.participants.entry import participants_by_id
+from torbel.payments.accounts import Account
+from torbel.recruiters.base import (
+    Arrival,
+    Offer,
+    Query,
+    Recruiter,
+    RecruiterError,
+    Step,
+    look_soon,
+    service_id,
+    submission_of,
+)
+from torbel.recruiters.models import Submission
+from torbel.recruiters.pages import SendOff, TurnedAway
+from torbel.recruiters.prolific import api, listing, paying
+from torbel.studies.design import Design
+from torbel.studies.payment import NOTHING
+
+logger = logging.getLogger(__name__)
+
+_FINISH = "https://app.prolific.com/submissions/complete?cc="
+# A person is waiting at the door.
+_ENTRY_SECONDS = 4
+
+
+class Prolific(Recruiter):
+    name = paying.PROLIFIC
+
+    def __init__(self, session: Session, design: Design) -> None:
+        super().__init__(session, design)
+        # As `reconcile` last saw them: all, and those of our participants.
+        self._rows: list[api.Row] = []
+        self._own: dict[int, api.Row] = {}
+
+    @property
+    def moves_money(self) -> bool:
+        return bool(api.token())
+
+    def read(self, query: Query) -> Arrival:
+        person = service_id(query, "PROLIFIC_PID")
+        if not (self.moves_money or self.listing.remote_id or "SESSION_ID" in query):
+            return Arrival(person)
+        arrival = Arrival(person, service_id(query, "SESSION_ID"))
+        if self.listing.remote_id not in ("", service_id(query, "STUDY_ID")):
+            raise TurnedAway.unknown()
+        return arrival
+
+    def verify(self, arrival: Arrival, query: Query) -> bool:
+        """If Prolific cannot be asked, they play, and are checked before they are paid."""
+        study = str(query.get("STUDY_ID", "")).strip()
+        try:
+            if self.study.prolific.signed_link:
+                from torbel.recruiters.prolific import signed_link  # Slow to import.
+
+                token = str(query.get("prolific_token", ""))
+                signed_link.check(token, arrival, study, _ENTRY_SECONDS)
+            elif self.moves_money:
+                self._check_submission(arrival, study)
+            else:
+                return False
+            unlisted = self.moves_money and not self.listing.remote_id
+            if unlisted and not listing.adopt(self, study, _ENTRY_SECONDS):
+                raise TurnedAway.unknown()
+        except RecruiterError as error:
+            if isinstance(error, api.ProlificError) and error.refused:
+                raise TurnedAway.unknown() from None
+            logger.warning("Someone enters session %s unchecked. %s", self.session.pk, error)
+            return False
+        return True
+
+    def _check_submission(self, arrival: Arrival, study: str) -> None:
+        path = f"/submissions/{arrival.submission}/"
+        found = api.once("GET", path, api.Detail, wait=_ENTRY_SECONDS)
+        theirs = (found.participant, found.study_id) == (arrival.external_id, study)
+        if not theirs or found.status in listing.FREES_A_PLACE:
+            raise TurnedAway.unknown()
+
+    def send_off(self, account: Account) -> SendOff:
+        name = account.participant.outcome
+        if account.earned < self.study.payment.base and not listing.asks_to_return(self, name):
+            name = listing.UNPAID
+        code = listing.codes(self)[name]
+        returns = listing.asks_to_return(self, name)
+        return SendOff(
+            code, _FINISH + code, note=SendOff.ASK_TO_RETURN if returns else SendOff.GO_BACK
+        )
+
+    def recruit(self, confirmed: bool) -> Offer:
+        return listing.recruit(self, confirmed) if self.moves_money else listing.instructions(self)
+
+    def reconcile(self) -> None:
+        if not self.listing.remote_id:
+            raise RecruiterError("No study on Prolific is known for this session yet.")
+        reward = listing.fetch(self).reward / 100
+        if reward != self.study.payment.base:
+            raise RecruiterError(f"The reward on Prolific is {reward}, and not this study's base.")
+        self._rows = list(api.submissions(self.listing.remote_id))
+        accounts = {account.participant.pk: account for account in self.accounts()}
+        people = participants_by_id(self.session, {row.participant_id for row in self._rows})
+        self._own = {}
+        for row in self._rows:
+            account = accounts.get(people.get(row.participant_id, 0))
+            if account and submission_of(account.participant).remote_id in ("", row.id):
+                self._own[account.participant.pk] = row
+        for pk, account in accounts.items():
+            self._keep(account, self._own.get(pk))
+        known = {row.id for row in self._own.values()}
+        waiting = (row.id for row in self._rows if row.status == paying.REVIEW)
+        self.note(strays=[id for id in waiting if id not in known])
+
+    def _keep(self, account: Account, row: api.Row | None) -> None:
+        stored = submission_of(account.participant)
+        status, code = (row.status, (row.study_code or "")[:100]) if row else ("", "")
+        if (stored.status, stored.code) != (status, code):
+            Submission.objects.update_or_create(
+                participant=account.participant, defaults={"status": status, "code": code}
+            )
+        if row:
+            paying.reconcile(account, row, self.study.payment.base, self.currency)
+
+    def keep_places(self) -> None:
+        listing.keep_places(self, self._rows, self._own)
+
+    def step(self, account: Account) -> Step:
+        reward = self.study.payment.base
+        if self.moves_money:
+            return paying.step(account, reward)
+        step = super().step(account)
+        returns = listing.asks_to_return(self, account.participant.outcome)
+        approve = NOTHING if returns or account.reward or step.bonus < reward else reward
+        return Step(account, approve, step.bonus - approve, step.note)
+
+    def pay(self, steps: Sequence[Step], author: str) -> None:
+        if not self.moves_money:
+            return super().pay(steps, author)
+        listing.find_workspace(self)
+        try:
+            paying.Payer(self.listing.remote_id, self._own, self.currency, author).pay(steps)
+        finally:
+            look_soon(self.session.pk)
+        return None

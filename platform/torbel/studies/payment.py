@@ -1,0 +1,107 @@
+"""The `[payment]` table, and its arithmetic."""
+
+from decimal import ROUND_CEILING, Decimal, localcontext
+from typing import Annotated, Literal, Self
+
+from babel.numbers import get_currency_precision, is_currency
+from pydantic import AfterValidator, Field, model_validator
+
+from torbel.studies.sections import MOST_MONEY, Money, Section
+
+NOTHING = Decimal(0)
+
+Unfinished = Literal["failed_quiz", "unmatched", "dropped", "withdrew", "full"]
+
+
+def _currency(code: str) -> str:
+    if not is_currency(code.upper()):
+        raise ValueError(f"{code!r} is not a currency code such as GBP, USD or EUR")
+    return code.upper()
+
+
+class Payment(Section):
+    currency: Annotated[str, AfterValidator(_currency)] = "USD"
+    """An ISO 4217 code."""
+    base: Money = NOTHING
+    """Paid for taking part."""
+    partial: dict[Unfinished, Money] = {}
+    """Paid in place of the base, for these outcomes."""
+    waiting_per_hour: Money = NOTHING
+    """Paid for time in the lobby."""
+    rule: Literal["all", "round", "generation", "lottery"] = "all"
+    """Which points count: all, those of one drawn round or generation, or all as a chance."""
+    per_point: Money = NOTHING
+    """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
+    prize: Money | None = None
+    """What the lottery pays."""
+    sure_points: Annotated[Decimal, Field(gt=0, lt=10**30)] | None = None
+    """The points that make the prize certain. The chance is in proportion."""
+    min_bonus: Money = NOTHING
+    """The least that the bonus can be, for someone who was seated."""
+    max_bonus: Money | None = None
+    """The most that the bonus can be."""
+    expected_bonus: Money | None = None
+    """If a society ends early, those who stayed also get this, times the share left unplayed. By
+    default, half of the largest bonus."""
+
+    @property
+    def coin(self) -> Decimal:
+        return Decimal(1).scaleb(-get_currency_precision(self.currency))
+
+    @property
+    def cap(self) -> Decimal | None:
+        return min(
+            (most for most in (self.max_bonus, self.prize) if most is not None), default=None
+        )
+
+    @property
+    def largest_bonus(self) -> Decimal | None:
+        """None if there is no limit."""
+        if self.per_point or self.prize:
+            return self.cap
+        return self.bounded(NOTHING, unplayed=Decimal(1))
+
+    def most(self, lobby_seconds: float) -> Decimal | None:
+        """The most that one person can earn, or None if there is no limit."""
+        if (bonus := self.largest_bonus) is None:
+            return None
+        return max([self.base, *self.partial.values()]) + self.waiting(lobby_seconds) + bonus
+
+    def base_for(self, outcome: str) -> Decimal:
+        return next((pay for name, pay in self.partial.items() if name == outcome), self.base)
+
+    def waiting(self, seconds: float) -> Decimal:
+        return self._in_coins(self.waiting_per_hour * round(seconds) / 3600)
+
+    def bonus(self, points: Decimal, unplayed: Decimal = NOTHING) -> Decimal:
+        with localcontext(prec=100):
+            return self.bounded(points * self.per_point, unplayed)
+
+    def bounded(self, earned: Decimal, unplayed: Decimal) -> Decimal:
+        """Between the floor and the cap, and rounded once, up."""
+        usual = (self.cap or NOTHING) / 2 if self.per_point or self.prize else NOTHING
+        expected = usual if self.expected_bonus is None else self.expected_bonus
+        with localcontext(prec=100):
+            whole = max(max(earned, NOTHING) + unplayed * expected, self.min_bonus)
+            return self._in_coins(min(whole, MOST_MONEY if self.cap is None else self.cap))
+
+    def _in_coins(self, amount: Decimal) -> Decimal:
+        # A third of a point is stored as 0.33…37, and that last digit is no reason to round up.
+        return round(amount, 15).quantize(self.coin, ROUND_CEILING)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        amounts = {key: getattr(self, key) for key in ("base", "prize", "min_bonus", "max_bonus")}
+        amounts |= {f"partial.{outcome}": pay for outcome, pay in self.partial.items()}
+        for key, amount in amounts.items():
+            if (amount or 0) % self.coin:
+                raise ValueError(f"{key} must be a multiple of {self.coin} {self.currency}")
+        if self.rule == "lottery" and (self.per_point or not (self.prize and self.sure_points)):
+            raise ValueError("A lottery needs prize and sure_points, and takes no per_point")
+        if self.rule != "lottery" and (self.prize is not None or self.sure_points):
+            raise ValueError('prize and sure_points need rule = "lottery"')
+        if self.prize and self.cap != self.prize:
+            raise ValueError("max_bonus is less than the prize")
+        if self.cap is not None and self.min_bonus > self.cap:
+            raise ValueError("min_bonus is more than the largest bonus")
+        return self

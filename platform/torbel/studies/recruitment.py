@@ -1,0 +1,147 @@
+"""The tables that say how people are recruited: `[listing]`, and one for each recruiter."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import msgspec
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from torbel.studies.payment import Payment
+from torbel.studies.sections import Money, Outcome, Section
+
+# Such an id is safe in an address, and in a list of bonuses.
+SERVICE_ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
+
+ServiceId = Annotated[str, StringConstraints(pattern=f"^{SERVICE_ID}$")]
+Count = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
+
+
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    plain = text.isprintable() and not {" ", "\\"} & set(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or not plain:
+        raise ValueError(f"{text!r} is not an address that begins with https://")
+    if "{" in parts.netloc:
+        raise ValueError("{id} belongs after the host's name")
+    return text
+
+
+def _as_json(table: dict[str, Any]) -> Any:
+    """A design would store a decimal as text, and the service wants a number."""
+    return msgspec.json.decode(msgspec.json.Encoder(decimal_format="number").encode(table))
+
+
+Address = Annotated[str, AfterValidator(_address)]
+PassedOn = Annotated[dict[str, Any], AfterValidator(_as_json)]
+
+
+class Listing(Section):
+    description: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = None
+    """What people read before they accept."""
+    minutes: Annotated[int, Field(ge=1, le=24 * 60, strict=True)] | None = None
+    """How long the study takes. By default, a guess from its time limits."""
+    places: Count | None = None
+    """Places at the start. By default, one for each person's seat."""
+    max_places: Count | None = None
+    """The cap on topping up. By default, half as many again."""
+    exclude_earlier: bool | None = None
+    """Turn away those who were seated in another session of the study."""
+    min_hourly: Money | None = None
+    """`validate` warns if the base pay comes to less. By default, the recruiter's minimum."""
+
+    @model_validator(mode="after")
+    def _within_the_cap(self) -> Self:
+        if self.places and self.max_places and self.places > self.max_places:
+            raise ValueError("places is more than max_places")
+        return self
+
+
+class Prolific(Section):
+    workspace: ServiceId | None = None
+    """Whose balance pays. By default, the first in the study's currency."""
+    project: ServiceId | None = None
+    """By default, the workspace's first."""
+    filters: list[PassedOn] = []
+    """Prolific's own prescreeners, passed on as they are."""
+    exclude_studies: list[ServiceId] = []
+    """Other Prolific studies whose participants may not take part."""
+    signed_link: bool = False
+    """Check Prolific's signature on each link. Only some workspaces have this."""
+    codes: dict[Outcome | Literal["unpaid"], ServiceId] = {}
+    """Completion codes. Those left out are drawn."""
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(set(self.codes.values())) < len(self.codes):
+            raise ValueError("Each outcome needs a code of its own")
+        if not all(isinstance(each.get("filter_id"), str) for each in self.filters):
+            raise ValueError("Each filter needs a filter_id")
+        return self
+
+
+class MTurk(Section):
+    sandbox: bool = False
+    """Use the sandbox, where no money moves."""
+    keywords: str = "research, decisions, game, bonus"
+    """What workers can search for."""
+    hours: Annotated[int, Field(ge=1, le=365 * 24, strict=True)] = 24
+    """How long the HIT is on offer."""
+    qualifications: list[PassedOn] = []
+    """MTurk's own QualificationRequirements, passed on as they are."""
+
+
+class Link(Section):
+    panel: Literal["connect", "sona"] | None = None
+    """A preset for CloudResearch Connect or Sona."""
+    id_parameter: ServiceId | None = None
+    """The parameter that holds a person's id. With it, nobody enters without one."""
+    expect: dict[str, str] = {}
+    """Parameters that the link must have, such as the panel's id for this study."""
+    returns: dict[Outcome | Literal["other"], Address] = {}
+    """Where the last page sends people, by outcome. `{id}` stands for their id."""
+    return_parameter: ServiceId | None = None
+    """The parameter in which a panel sends a return address of its own."""
+    allowed_returns: list[Address] = []
+    """Such an address is used only if it is one of these, its query aside."""
+    code: ServiceId | None = None
+    """For Connect: the project's completion code."""
+    site: ServiceId | None = None
+    """For Sona: the name before .sona-systems.com."""
+    experiment_id: Count | None = None
+    """For Sona."""
+    credit_token: ServiceId | None = None
+    """For Sona."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        presets = {"connect": ["code"], "sona": ["site", "experiment_id", "credit_token"]}
+        for panel, keys in presets.items():
+            given = [key for key in keys if getattr(self, key)]
+            if panel == self.panel and given != keys:
+                raise ValueError(f'panel = "{panel}" needs {", ".join(keys)}')
+            if panel != self.panel and given:
+                raise ValueError(f'{given[0]} needs panel = "{panel}"')
+        if bool(self.return_parameter) != bool(self.allowed_returns):
+            raise ValueError("return_parameter and allowed_returns go together")
+        return self
+
+
+RECRUITMENT: dict[str, type[Section]] = {
+    "listing": Listing,
+    "prolific": Prolific,
+    "mturk": MTurk,
+    "link": Link,
+}
+
+
+def recruitment_problems(
+    recruiter: str, tables: set[str], payment: Payment | None
+) -> Iterator[tuple[str, str]]:
+    """Keys and their problems. `tables` are those that the file has."""
+    for table in sorted(tables & RECRUITMENT.keys() - {"listing", recruiter}):
+        yield table, f'This table needs participants.recruiter = "{table}"'
+    if payment and recruiter == "mturk" and payment.currency != "USD":
+        yield "payment.currency", "MTurk pays only in USD"
+    if payment and recruiter == "prolific" and not payment.base:
+        yield "payment.base", "Prolific needs a base pay, which is the study's reward"
