@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -24,6 +26,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: ranks.get(group(item).partition("-")[0], len(slow)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group(item)))
+
+
+def pytest_collection_finish():
+    """Sweeping all that was imported takes long, and the simulated people stand still meanwhile."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture

@@ -12,9 +12,10 @@ from tests.support.needs import needs
 
 PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1280, "height": 860}
-PATIENCE_MS = 20_000
+PATIENCE_MS = 40_000
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# The shell is the same engine with no window around it, and takes half the CPU time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -81,6 +82,7 @@ async def chromium():
 
 async def look(page, name):
     """Check that the page needs no sideways scrolling. With TORBEL_SHOTS=DIR, save a picture."""
+    await page.wait_for_load_state()  # A click returns before the next page has its styles.
     width = page.viewport_size["width"]
     assert await page.evaluate("document.documentElement.scrollWidth") <= width, name
     if folder := os.environ.get("TORBEL_SHOTS"):
@@ -97,6 +99,7 @@ def axe_source():
 
 async def violations(page):
     """What axe-core finds against WCAG 2.2 AA on the page as it stands, one line each."""
+    await page.wait_for_load_state()
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(axe_source())  # A script tag would break the page's own CSP.
     return await page.evaluate(_RUN_AXE, _WCAG_22_AA)

@@ -3,6 +3,7 @@
 The tests run hundreds of commands, and importing takes longer than most of them do.
 """
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -19,10 +20,16 @@ _LIBRARIES = [
     "django.core.management.commands.migrate",
     "django.db.backends.sqlite3.base",
     "django.db.migrations",
+    "django.db.models",
     "django.forms",
     "django.shortcuts",
+    "django.template.defaulttags",
+    "django.test",
     "django.urls",
     "genai_prices",
+    "markdown_it",
+    "nh3",
+    "pydantic.networks",
     "pydantic_ai.direct",
     "pydantic_ai.models.anthropic",
     "pydantic_ai.models.openai",
@@ -31,10 +38,14 @@ _LIBRARIES = [
     "pydantic_ai.models.google",
     "pydantic_ai.models.openrouter",
     "rich.progress",
+    "segno",
     "torbel.cli",
     "torbel.studies.estimate",
     "torbel.studies.reader",
     "torbel_agents.player",
+    "torbel_experiments.bargaining",
+    "torbel_experiments.donor",
+    "torbel_experiments.public_goods",
 ]
 
 
@@ -57,6 +68,7 @@ def run(arguments, cwd, env, timeout):
 def _main(arguments, cwd, env, outputs):
     from torbel.cli import main
 
+    gc.freeze()  # A sweep would copy every page that is shared with the parent.
     for descriptor, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)
