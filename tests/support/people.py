@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from contextlib import asynccontextmanager
 from itertools import count
 
@@ -88,9 +89,12 @@ async def reach(me, name):
 
 async def until(look, seconds=30):
     async with asyncio.timeout(seconds):
-        while not (seen := look()):
-            await asyncio.sleep(0.02)
-    return seen
+        while True:
+            began = time.monotonic()
+            if seen := look():
+                return seen
+            # A look that asks the server for a page must not keep it busy.
+            await asyncio.sleep(min(0.02 + 10 * (time.monotonic() - began), 0.3))
 
 
 async def enter_lobby(me):
@@ -133,6 +137,6 @@ class Wire:
 
 @asynccontextmanager
 async def wire(url, id):
-    page = httpx2.get(f"{url}?id={id}").next_request.url
-    async with connect(f"ws{str(page).removeprefix('http')}socket") as socket:
+    page = httpx2.get(f"{url}?id={id}", timeout=60).next_request.url
+    async with connect(f"ws{str(page).removeprefix('http')}socket", open_timeout=60) as socket:
         yield Wire(socket)

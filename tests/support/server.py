@@ -18,11 +18,20 @@ from tests.support import forked
 
 _PROGRAM = (sys.executable, "-m", "torbel")
 _KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
+_RESERVED = []
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """On Linux it stays bound but deaf, so only a server that asks for it by number can get it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform == "linux":
+        _RESERVED.append(holder)
+    else:
+        holder.close()
+    return port
 
 
 def clean_environment():
@@ -94,7 +103,8 @@ class Torbel:
                 stderr=log,
             )
         printed = self.process.stdout.readline()
-        assert printed and httpx2.get(f"{self.url}/healthz").status_code == 200, self.log
+        assert printed, self.log
+        assert httpx2.get(f"{self.url}/healthz", timeout=60).status_code == 200, self.log
         return json.loads(printed)
 
     def kill(self):
