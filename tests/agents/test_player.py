@@ -214,7 +214,7 @@ async def test_broken_responses_are_retried(model, ask, server, calls):
 async def test_a_stall_ends_at_the_deadline(model, ask, server, calls):
     await ask(model)  # Loads the SDK.
     server.script = [Stall()]
-    assert (await ask(model, left=0.3)).failure == "deadline"
+    assert (await ask(model, left=1)).failure == "deadline"
     assert (calls[-1].failure, calls[-1].cost) == ("deadline", None)
 
 

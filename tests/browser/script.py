@@ -61,6 +61,12 @@ class Script:
     def send(self, type, **frame):
         self.socket.send(json.dumps({"type": type, **frame}))
 
+    async def pass_time(self, seconds):
+        """Run an installed clock forward, never so far in silence that the page reconnects."""
+        for _ in range(seconds):
+            self.send("pong")
+            await self.page.clock.run_for(1000)
+
     async def heard(self):
         """The page's next frame, pings aside."""
         return await asyncio.wait_for(self._heard.get(), 20)

@@ -1,10 +1,12 @@
 """People bargain in Chromium: with each other, and with a real model."""
 
+import asyncio
+
 from playwright.async_api import expect
 
 from tests.browser.person import Person
 from tests.experiments.bargaining.play import HEADER, SCENARIO
-from tests.support.browser import DESKTOP, PHONE, look
+from tests.support.browser import DESKTOP, PATIENCE_MS, PHONE, look
 
 HOSTILE = "<b>hats</b> {for} me?"
 
@@ -52,7 +54,12 @@ async def two_people(browser, url):
 
 
 async def in_speaking_order(people):
-    return people if await people[0].ask("move").count() else people[::-1]
+    async with asyncio.timeout(PATIENCE_MS / 1000):
+        while True:
+            for order in (people, people[::-1]):
+                if await order[0].ask("move").count():
+                    return order
+            await asyncio.sleep(0.05)
 
 
 async def test_two_people_talk_and_select(server, browser):

@@ -40,7 +40,7 @@ async def test_a_silent_link_is_replaced(script):
 async def test_an_unknown_link_says_so(script):
     await script.start()
     await script.socket.close(code=4404)
-    await expect(script.page.get_by_role("heading")).to_have_text("This link does not work")
+    await expect(script.page.get_by_role("heading")).to_have_text(["This link does not work"])
 
 
 async def test_a_pause_stops_the_countdown_and_the_lock(script):
@@ -48,7 +48,7 @@ async def test_a_pause_stops_the_countdown_and_the_lock(script):
     await page.clock.install()
     await script.start(asks=[ask("a", NUMBER, seconds_left=42, locked_for=20)], paused=True)
     await expect(page.get_by_role("textbox")).to_be_disabled()
-    await page.clock.run_for(10_000)
+    await script.pass_time(10)
     await expect(page.get_by_role("timer")).to_have_text("0:42, paused")
     await expect(page.get_by_text("You can answer in 20 s.")).to_be_visible()
     await look(page, "paused")
@@ -96,7 +96,7 @@ async def test_a_long_wait_shows_its_progress_and_alerts_when_it_ends(script):
         Object.defineProperty(document, "hidden", { value: true });
         OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => (window.rang = true);
     }""")
-    await page.clock.run_for(10_000)
+    await script.pass_time(10)
     await expect(page.get_by_role("timer")).to_have_text(re.compile(r"At most 9:[2-5]\d more"))
     script.send("view", asks=[ask("a", NUMBER)], waiting=None)
     await expect(page).to_have_title("● The wait is over – A study")
@@ -124,6 +124,7 @@ async def test_an_answer_that_crosses_a_pause_is_kept(script):
     script.send("view", paused=True)
     await expect(box).to_be_disabled()
     script.send("view", paused=False)
+    await expect(box).to_be_enabled()
     await expect(box).not_to_have_attribute("aria-invalid", "true")
     await box.press("Enter")
     assert await script.heard() == first

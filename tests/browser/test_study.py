@@ -108,7 +108,7 @@ async def test_lines_entered_within_the_lock_are_sent_in_order(server, browser):
 
 async def test_a_phone_wakes_after_missing_a_deadline(server, browser):
     browser.allow_error("WebSocket connection to")
-    part = GOODS.replace("300", "8")
+    part = GOODS.replace("300", "12")
     session, link = server.open(
         study("human = 2, cooperator = 2", part, people="dropout_after = 1")
     )
@@ -128,7 +128,7 @@ async def test_a_phone_wakes_after_missing_a_deadline(server, browser):
         # Under Playwright a page ignores the lifecycle's freeze. The debugger does stop it.
         await phone.send("Debugger.enable")
         await phone.send("Debugger.pause")
-        await asyncio.sleep(9)
+        await asyncio.sleep(13)
         await phone.send("Debugger.disable")
         # Frames that queued during the sleep carry old times. A new socket brings the true ones.
         views = []
@@ -137,14 +137,14 @@ async def test_a_phone_wakes_after_missing_a_deadline(server, browser):
         await until(lambda: views)
 
         await expect(page.get_by_text("Time ran out")).to_be_visible()
-        assert await page.evaluate("longestSleep") > 8000, "The page was not frozen."
-        assert 40 < await seconds_shown(page) <= 71  # What is left of the partner's 80 seconds.
+        assert await page.evaluate("longestSleep") > 12_000, "The page was not frozen."
+        assert 76 < await seconds_shown(page) <= 107  # What is left of the partner's 120 seconds.
         await me.press("I\u2019m back")
         await expect(page.get_by_role("button", name="m back")).to_be_hidden()
         go_on.set()
         await expect(page.locator(".progress")).to_contain_text("Round 3 of 5")
         await expect(me.box).to_have_value("")
-        assert 0 < await seconds_shown(page) <= 8
+        assert 0 < await seconds_shown(page) <= 12
         await me.type("7")
         await me.confirm()
         await expect(page.locator(".recent tr.own td")).to_have_text("7")

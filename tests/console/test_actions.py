@@ -58,6 +58,16 @@ def round_of(me):
     return me.view["place"].get("round")
 
 
+async def carried_out(owner, session, action=None):
+    """An order is marked as done a moment after its effect shows."""
+
+    def done():
+        orders = owner.get(f"/sessions/{session}/interventions")
+        return all(order["done"] for order in orders if action in (None, order["action"]))
+
+    await until(done)
+
+
 def record(tables):
     columns = ("action", "society", "participant", "amount", "text")
     assert {(row["author"], row["done"]) for row in tables["interventions"]} == {("owner", "true")}
@@ -103,6 +113,7 @@ async def test_each_action_reaches_whom_it_is_aimed_at_and_is_exported(server, o
         assert {(await finish(me)).outcome for me in (a, c, d)} == {"completed"}
     act(session, "erase", participant=ids[3])
 
+    await carried_out(owner, session)
     tables = server.export(session)
     assert record(tables) == [
         f"message 1 {ids[0]} - <b>one</b>",
@@ -138,18 +149,13 @@ async def test_a_lab_waits_for_start_and_early_extra_time_holds(server, owner, a
         first = owner.get(f"/sessions/{session}/participants")[0]["id"]
         act(session, "extra_time", participant=first, amount=2)
         act(session, "extend", amount=1000)
-        await until(
-            lambda: (
-                not server.sql(
-                    "SELECT 1 FROM live_intervention WHERE action = 'extend' AND NOT done"
-                )
-            )
-        )
+        await carried_out(owner, session, "extend")
         assert b.view["lobby"]["held"] and b.view["lobby"]["seconds_left"] is None
         act(session, "start")
         await asyncio.gather(reach(a, "contribution"), reach(b, "contribution"))
         await until(lambda: left(a) > 1100)
         assert left(b) <= 600
+    await carried_out(owner, session)
     assert [line.split()[0] for line in record(server.export(session))] == [
         "extra_time",
         "extend",

@@ -117,14 +117,14 @@ async def test_a_fault_is_loud_and_text_stays_text(server, browser):
     await look_twice(page, "fault")
 
     await page.get_by_role("alert").get_by_role("link").click()
-    await expect(page.get_by_role("alert")).to_contain_text("<b>an unlucky number</b>")
     await expect(page).to_have_title(f"Society 1 of {name} · Torbel")
+    await expect(page.get_by_role("alert")).to_contain_text("<b>an unlucky number</b>")
     await page.get_by_label("Breadcrumb").get_by_role("link", name="Sessions").click()
     await expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("1 fault")
     await look_twice(page, "sessions")
 
     await page.get_by_role("button", name="Sign out").click()
-    await expect(page.get_by_role("heading")).to_have_text("Sign in to Torbel")
+    await expect(page.get_by_role("heading")).to_have_text(["Sign in to Torbel"])
     await look_twice(page, "sign-in")
 
 

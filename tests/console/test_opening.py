@@ -70,7 +70,11 @@ def test_an_upload_reads_no_file_of_the_server(server, owner):
 
 
 def test_what_is_no_study_is_refused_plainly(owner):
-    before = owner.get("/sessions")
+    def sessions():
+        # Only the ids, since other tests' sessions go on ending in the background.
+        return [row["id"] for row in owner.get("/sessions")]
+
+    before = sessions()
     for toml in ("name = ", "a = " + "[" * 5000, "a = " + "9" * 5000, "PK\x03\x04"):
         assert "not valid TOML" in problems(owner.upload(toml))[""]
     for toml, others, error in (
@@ -79,7 +83,7 @@ def test_what_is_no_study_is_refused_plainly(owner):
         (study(agents=RECORDED.format("tape.csv")), {"tape.csv": TAPE}, "tape.csv has no row"),
     ):
         assert error in owner.upload(toml, others).json()["error"]
-    assert owner.get("/sessions") == before
+    assert sessions() == before
 
 
 def test_the_folders_studies_are_trusted_and_their_failures_are_plain(server, owner, folder):

@@ -111,5 +111,5 @@ async def test_an_account_a_share_and_a_token_are_made_in_the_browser(server, br
     await expect(page.locator("#secret")).to_contain_text("torbel_")
     await look_twice(page, "tokens")
     await page.get_by_role("link", name="researcher", exact=True).click()
-    await expect(page.get_by_role("heading")).to_have_text("Change your password")
+    await expect(page.get_by_role("heading")).to_have_text(["Change your password"])
     await look_twice(page, "password")

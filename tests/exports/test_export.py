@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.support.people import study, take_part
-from tests.support.server import read_tables
+from tests.support.server import eventually, read_tables
 
 TEXTS = [
     "=1+1",
@@ -75,6 +75,9 @@ def played(server):
 def test_an_export_during_play_is_of_one_moment(server):
     session, _ = server.open(
         study("random = 12", 'game = "donor"\ngenerations = 4', top="societies = 4")
+    )
+    eventually(
+        lambda: server.sql("SELECT 1 FROM live_log WHERE session_id = ? AND length", session)
     )
     tables = server.export(session)
     answers = [event for event in tables["events"] if event["event"] == "answered"]

@@ -66,7 +66,8 @@ async def test_with_people_missing_the_rest_play_and_those_left_over_are_paid(se
         assert "Someone is taking part at seat 2" in lab.do("move", seat="1", to="2")
         lab.do("no_show", seat="6")
         await until(lambda: lab.shows("fill 1 of 3"))
-        assert "2 people are left over" in words(http.get(f"{lab.board}start/"))
+        await until(lambda: "2 people are left over" in words(http.get(f"{lab.board}start/")))
+        await until(lambda: absent.outcome)
         await asyncio.to_thread(lab.do, "start")
         await until(lambda: sum(bool(me.outcome) for me in [*ready, reading, unattended]) == 3)
         left = [me for me in [*ready, reading] if me.outcome]

@@ -102,7 +102,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
 
     async with AsyncExitStack() as stack:
         others = [await stack.enter_async_context(join(links[label])) for label in LABELS[3:24]]
-        playing = asyncio.gather(*map(finish, others))
+        playing = asyncio.gather(*(finish(me, patience=600) for me in others))
         people = [Person(pages[label]) for label in ("A1", "A2", "A3")]
         for person in people:
             for step, button in (("consent", "I agree"), ("instructions", "Continue")):

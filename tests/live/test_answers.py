@@ -77,7 +77,7 @@ async def test_an_answer_for_another_seat_is_refused(server):
 
 
 async def test_a_time_out_is_no_choice_and_a_late_answer_is_told_so(server):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 2'
+    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 4'
     session, url = server.open(study("human = 1, defector = 5", part))
     async with join(f"{url}?id=a") as me:
         ask = await reach(me, "donation")
@@ -89,7 +89,7 @@ async def test_a_time_out_is_no_choice_and_a_late_answer_is_told_so(server):
     missed, chosen = own_decisions(tables, "donation")
     assert (missed["source"], missed["chosen"], missed["applied"]) == ("timeout", "", "0")
     assert (chosen["source"], chosen["chosen"]) == ("human", "0")
-    assert float(missed["seconds"]) >= 2
+    assert float(missed["seconds"]) >= 4
     assert [row["source"] for row in tables["donor"]].count("timeout") == 1
 
 

@@ -1,10 +1,11 @@
 """The server is killed as by `kill -9`, and started again."""
 
 import asyncio
+import time
 from decimal import Decimal
 
 from tests.support.people import finish, reach, study, take_part, until, within
-from tests.support.providers import StandIn
+from tests.support.providers import Stall, StandIn, answer
 from tests.support.server import Torbel
 from torbel.client import join
 
@@ -44,15 +45,18 @@ async def test_no_acknowledged_answer_is_lost_and_play_goes_on(torbel):
 
 async def test_time_while_the_server_is_down_does_not_count_and_deadlines_still_fire(torbel):
     torbel.start()
-    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 5'
+    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 8'
     session, url = torbel.open(study("human = 1, defector = 5", part))
     async with join(f"{url}?id=a") as me:
         ask = await reach(me, "donation")
         torbel.kill()
-        await asyncio.sleep(6)
+        # The outage is counted from the server's last sign of life.
+        [(heartbeat,)] = torbel.sql("SELECT heartbeat FROM live_session")
+        unnoticed = time.time() - heartbeat
+        await asyncio.sleep(9)
         torbel.start()
         async with join(f"{url}?id=a") as again:
-            assert 1 < (await within(anext(again))).seconds_left <= 6
+            assert 1 < (await within(anext(again))).seconds_left <= 8 + unnoticed
         await me.answer(ask, 3)
         await reach(me, "donation")
     torbel.kill()
@@ -60,7 +64,7 @@ async def test_time_while_the_server_is_down_does_not_count_and_deadlines_still_
     await until(lambda: torbel.sql("SELECT 1 FROM payments_ledgerentry"))
     rows = [row for row in torbel.export(session)["decisions"] if row["agent"] == "human"]
     assert [(row["source"], row["chosen"]) for row in rows] == [("human", "3"), ("timeout", "")]
-    assert float(rows[0]["seconds"]) < 5
+    assert float(rows[0]["seconds"]) < 8
 
 
 async def test_an_answer_stored_without_its_consequences_gets_them(torbel):
@@ -101,7 +105,7 @@ async def test_two_servers_share_one_society(torbel):
 
 async def test_a_models_ask_survives_a_crash(torbel):
     torbel.start()
-    with StandIn(delay=1) as provider:
+    with StandIn(answer(True), Stall()) as provider:
         agent = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url("openai-chat")}"'
         session, url = torbel.open(study("human = 1, m = 1, defector = 4", more=agent))
         async with join(f"{url}?id=a") as me:
@@ -161,6 +165,7 @@ async def test_people_in_a_game_that_stays_broken_are_paid_and_their_data_opens(
         file.write_text(GAME.format(divisor="(number + 1)"))
         torbel.start()
         await until(lambda: me.view["paused"])
+        await until(lambda: torbel.sql("SELECT 1 FROM live_log WHERE fault != ''"))
         assert "does not replay" in torbel.log
         torbel.kill()
         file.unlink()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.people import finish, knowing_the_rules, reach, study, take_part, until
+from tests.support.people import finish, knowing_the_rules, reach, study, take_part, until, within
 from tests.support.providers import StandIn
 from tests.support.server import Torbel
 from torbel.client import join
@@ -44,13 +44,13 @@ def lab(tmp_path_factory):
 def example(lab, policy, seed):
     """The shipped study, with fewer rounds and short time limits. Its models are stand-ins."""
     toml = (EXAMPLES / "people-among-models.toml").read_text()
-    waits = "lobby_seconds = 12\npace_seconds = 0.01\ndropout_after = 1"
+    waits = "lobby_seconds = 20\npace_seconds = 0.01\ndropout_after = 1"
     for old, new in (
         ('dropout = "default"', f'dropout = "{policy}"\n{waits}'),
-        (r"seconds = 45", "seconds = 4"),
+        (r"seconds = 45", "seconds = 6"),
         (r"rounds = \d+", "rounds = 2"),
         ("generations = 2", "generations = 1\nplays = 1"),
-        ('game = "survey"', 'game = "survey"\nseconds = 2\nmodels = false'),
+        ('game = "survey"', 'game = "survey"\nseconds = 6\nmodels = false'),
         ("seed = 7", f"seed = {seed}"),
     ):
         toml, changes = re.subn(old, new, toml)
@@ -60,20 +60,19 @@ def example(lab, policy, seed):
     return path
 
 
-async def vanish_at(step, path, opened):
-    """Whoever first reaches the step closes their page for good."""
-    knows, gone = knowing_the_rules(path), []
+async def vanish_at(step, path, opened, gone):
+    """Whoever first reaches the step closes their page for good, and is added to `gone`."""
+    knows = knowing_the_rules(path)
 
     async def play(id):
         async with join(f"{opened['join_url']}?id={id}") as me:
             answering = asyncio.create_task(answer(me, id))
-            await until(
-                lambda: answering.done() or (me.view["stage"] == step == "lobby" and not gone), 240
-            )
-            if not answering.done():
-                gone.append(id)
-                return answering.cancel()
-            return answering.result()
+            if step == "lobby":
+                await until(lambda: answering.done() or gone or me.view["stage"] == "lobby", 240)
+                if not (answering.done() or gone):
+                    gone.append(id)
+                    return answering.cancel()
+            return await within(answering, 240)
 
     async def answer(me, id):
         async for ask in me:
@@ -92,11 +91,12 @@ async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, poli
     paths = [example(lab, policy, seed) for seed in range(len(STEPS))]
     sessions = [lab.json("open", path, "--test") for path in paths]
 
-    async def in_turn(number):
-        await asyncio.sleep(number)
-        return await vanish_at(STEPS[number], paths[number], sessions[number])
-
-    results = await asyncio.gather(*map(in_turn, range(len(STEPS))))
+    # Each session starts once the last has lost its person. All at once, they would miss deadlines.
+    playing = []
+    for step, path, opened in zip(STEPS, paths, sessions, strict=True):
+        playing.append(asyncio.create_task(vanish_at(step, path, opened, gone := [])))
+        await until(lambda gone=gone: gone or playing[-1].done(), 240)
+    results = await asyncio.gather(*playing)
     for step, (session, gone, exits) in zip(STEPS, results, strict=True):
         assert (len(gone), len(exits)) == (1, 11), step
         assert all(page["lines"][0][1] == "£8.00" for page in exits), step
@@ -113,7 +113,7 @@ async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, poli
             assert (gone[0],) in paid
 
 
-PART = 'game = "public_goods"\nrounds = 6\nseconds = 2\nshuffle_labels = false'
+PART = 'game = "public_goods"\nrounds = 6\nseconds = 4\nshuffle_labels = false'
 
 
 async def test_a_substitute_plays_until_the_person_comes_back(lab):

@@ -42,7 +42,14 @@ async def watch(url, id):
 
 async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
     part = 'game = "public_goods"\nrounds = 3\nshuffle_labels = false'
-    seen = []
+
+    async def watch_among(url, others):
+        frames, *_ = await asyncio.gather(
+            watch(url, "me"), *(take_part(url, n) for n in range(others))
+        )
+        return frames
+
+    sessions = []
     with StandIn() as provider:
         agents = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"\n'
         # Each session is of a study that also has the other kinds, as a real one would be.
@@ -52,13 +59,12 @@ async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
             ("human = 1, m = 3", 0),
             ("human = 2, random = 2", 1),
         ):
+            # A watcher who answers later than everyone's hold would get no frame for waiting.
             _, url = server.open(
-                hidden(study(players, part, people="pace_seconds = 0.3", more=agents))
+                hidden(study(players, part, people="pace_seconds = 2", more=agents))
             )
-            frames, *_ = await asyncio.gather(
-                watch(url, "me"), *(take_part(url, n) for n in range(others))
-            )
-            seen.append(frames)
+            sessions.append((url, others))
+        seen = await asyncio.gather(*(watch_among(*session) for session in sessions))
 
     def in_play(frames):
         stages, stage = [], None

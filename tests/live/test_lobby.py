@@ -47,17 +47,22 @@ async def test_a_lobby_that_never_fills_ends_in_a_paid_exit(server):
 
 
 async def test_when_time_ends_as_the_last_arrives_each_is_seated_or_sent_away(server):
-    toml = study("human = 2, defector = 4", top="societies = 20", people="lobby_seconds = 0.06")
+    toml = study("human = 2, defector = 4", top="societies = 20", people="lobby_seconds = 0.5")
     session, url = server.open(toml)
 
-    async def arrive(number):
-        async with join(f"{url}?id={number}") as me:
-            ask = await reach(me, "instructions")
-            await asyncio.sleep(1 + number // 2 * 0.2 + number % 2 * number * 0.004)
-            await me.answer(ask, True)
-            return await finish(me)
+    async def arrive(me, ask, after):
+        await asyncio.sleep(after)
+        await me.answer(ask, True)
+        return await finish(me)
 
-    people = await asyncio.gather(*map(arrive, range(30)))
+    # The gap within a pair homes in on the last moment for seating, however busy the machine is.
+    people, gap, stride = [], 0.0, 0.8
+    for pair in range(15):
+        async with join(f"{url}?id=a{pair}") as a, join(f"{url}?id=b{pair}") as b:
+            asks = await asyncio.gather(reach(a, "instructions"), reach(b, "instructions"))
+            people += await asyncio.gather(arrive(a, asks[0], 0), arrive(b, asks[1], gap))
+        gap += stride if a.outcome == "completed" else -stride
+        stride = max(stride / 2, 0.005)
     rows = server.export(session)["payments"]
     assert {me.outcome for me in people} == {"completed", "unmatched"}
     assert all(bool(row["society"]) == (row["outcome"] == "completed") for row in rows)
@@ -109,7 +114,7 @@ async def test_a_link_with_no_id_takes_a_place_only_on_a_click_and_then_remember
 
 
 async def test_nobody_waits_for_a_person_who_left_and_all_are_paid(server):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 6\nstrategies = false\nseconds = 2'
+    part = 'game = "donor"\ngenerations = 1\nrounds = 6\nstrategies = false\nseconds = 4'
     session, url = server.open(study("human = 2, cooperator = 4", part))
     staying = asyncio.create_task(take_part(url, "stays"))
     async with join(f"{url}?id=leaves") as me:
@@ -117,7 +122,7 @@ async def test_nobody_waits_for_a_person_who_left_and_all_are_paid(server):
     assert (await staying).outcome == "completed"
     tables = server.export(session)
     waits = [float(row["seconds"]) for row in tables["decisions"] if row["source"] == "timeout"]
-    assert [wait >= 2 for wait in waits] == [True, True, False, False, False, False]
+    assert [wait >= 4 for wait in waits] == [True, True, False, False, False, False]
     assert paid(server, session)["leaves"][0] == "dropped"
     assert {row["base"] for row in tables["payments"]} == {"3.00"}
 

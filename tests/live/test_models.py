@@ -1,6 +1,7 @@
 """Models in whole societies. The provider is a loopback stand-in, except where the test says."""
 
 import json
+import threading
 from collections import Counter
 
 import pytest
@@ -148,9 +149,16 @@ async def test_people_are_told_which_seats_are_models_and_which_are_bots(server)
 
 
 def test_many_calls_are_in_flight_at_once(torbel):
-    with StandIn(delay=2) as provider:
+    full = threading.Event()
+
+    def hold_until_full(request):
+        if provider.in_flight >= 100 or not full.wait(30):
+            full.set()
+
+    # The delay gives a call beyond the limit the time to show.
+    with StandIn(answer(True), handler=hold_until_full, delay=0.5) as provider:
         part = 'game = "donor"\ngenerations = 1\nrounds = 1\nplays = 1\nstrategies = false'
         model = stand_in(provider, more="concurrency = 100")
         tables = torbel.run(study("m = 12", part, top="societies = 20", more=model))
     assert {row["source"] for row in tables["decisions"]} == {"model"}
-    assert 50 <= provider.most_in_flight <= 100
+    assert provider.most_in_flight == 100

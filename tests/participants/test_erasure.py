@@ -107,7 +107,7 @@ async def test_someone_who_is_erased_at_the_consent_form_cannot_play_on(server):
 
 
 async def test_erasure_waits_for_the_society_to_end(server):
-    _, url = server.open(study("human = 2, random = 4"))
+    session, url = server.open(study("human = 2, random = 4"))
     async with join(f"{url}?id=early") as early, join(f"{url}?id=stays") as stays:
         ask, _ = await asyncio.gather(reach(stays, "strategy"), reach(early, "strategy"))
         await early.withdraw()
@@ -115,6 +115,8 @@ async def test_erasure_waits_for_the_society_to_end(server):
         assert "still playing" in server.command("erase", "--id", "early", "--yes").stderr
         await stays.answer(ask, "On")
         await finish(stays)
+    playing = "SELECT 1 FROM live_log WHERE session_id = ? AND outcome = ''"
+    eventually(lambda: not server.sql(playing, session))
     assert server.json("erase", "--id", "early", "--yes")["erased"]
     assert "no such participant" in server.command("erase", "--id", "early").stderr
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from tests.experiments.public_goods.playing import study
+from tests.support.server import eventually
 from torbel.client import Participant, join
 
 ROUNDS = 48
@@ -108,7 +109,13 @@ async def test_one_stalled_group_holds_up_no_other(server):
         stalled = (int(people[0].view["you"].split()[-1]) - 1) // 4
         free = [me for me in people if (int(me.view["you"].split()[-1]) - 1) // 4 != stalled]
         await asyncio.gather(*(play(me, None) for me in free))
-    rows = server.export(session)["public_goods"]
+
+    def all_rows():
+        # An answer is acknowledged before its consequences are stored.
+        rows = server.export(session).get("public_goods", [])
+        return len(rows) >= 24 and rows
+
+    rows = eventually(all_rows)
     assert Counter(int(row["group"]) - 1 for row in rows) == dict.fromkeys(
         {0, 1, 2} - {stalled}, 12
     )
