@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from torbel.studies import schema
+from torbel.studies import recruitment, schema
 from torbel.studies.reader import design_from
 
 ROOT = Path(__file__).parents[1]
@@ -14,6 +14,7 @@ SECTIONS = [
     schema.Payment,
     schema.Participants,
     schema.Ethics,
+    *recruitment.RECRUITMENT.values(),
     schema.Treatment,
     schema.Part,
 ]

@@ -45,11 +45,12 @@ codes = { completed = "MINE" }
     assert prolific.requests.count(("POST", f"/studies/{draft['id']}/transition/")) == 1
 
 
-def test_nothing_is_published_beyond_the_balance_or_to_an_address_out_of_reach(site, prolific):
-    session, _ = site.open(crowd_study("prolific", "[listing]\nplaces = 1000000"))
+def test_nothing_is_published_beyond_the_balance(site, prolific):
+    session, url = site.open(crowd_study("prolific", "[listing]\nplaces = 1000000"))
     done = site.command("recruit", session, "--yes")
     assert done.returncode and "balance is too low" in done.stderr
-    assert not any(path.endswith("transition/") for _, path in prolific.requests)
+    [draft] = [s for s in prolific.studies.values() if s["external_study_url"].startswith(url)]
+    assert ("POST", f"/studies/{draft['id']}/transition/") not in prolific.requests
 
 
 def test_trap_5_the_time_limit_allows_for_a_full_lobby_and_a_slow_game(publish):

@@ -49,7 +49,7 @@ _LIBRARIES = [
 ]
 
 
-def run(arguments, cwd, env, timeout):
+def run(arguments, cwd, env, timeout, started=lambda pid: None):
     """As `subprocess.run` of `python -m torbel`, with the output captured as text."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_LIBRARIES)
@@ -57,6 +57,7 @@ def run(arguments, cwd, env, timeout):
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
         child = context.Process(target=_main, args=(arguments, cwd, env, outputs))
         child.start()
+        started(child.pid)
         child.join(timeout)
         if child.is_alive():
             child.kill()

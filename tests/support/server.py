@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -66,6 +67,7 @@ class Torbel:
             **environment,
         }
         self.process = None
+        self.running = None  # The process id of the latest command.
         self._numbers = count(1)
 
     def __enter__(self):
@@ -77,7 +79,9 @@ class Torbel:
 
     def command(self, *arguments, timeout=300):
         if forked.AVAILABLE and self.program == list(_PROGRAM):
-            return forked.run(list(map(str, arguments)), self.folder, self.environment, timeout)
+            started = partial(setattr, self, "running")
+            arguments = list(map(str, arguments))
+            return forked.run(arguments, self.folder, self.environment, timeout, started)
         return subprocess.run(
             [*self.program, *map(str, arguments)],
             cwd=self.folder,

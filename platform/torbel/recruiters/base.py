@@ -181,6 +181,10 @@ class Recruiter:
 
     def pay(self, steps: Sequence[Step], author: str) -> None:
         """After `reconcile`. Here it only lists each amount, once, for the researcher to pay."""
+        unmarked = any(t.state == State.LISTED for a in self.accounts() for t in a.open)
+        if unmarked and any(step.amount for step in steps):
+            # Added to a list that has been paid already, they would have it paid again.
+            raise RecruiterError("First mark the last list as paid or unpaid. Nothing was added.")
         transfers.store(
             [
                 transfers.draft(

@@ -67,7 +67,7 @@ def _apart(work: Callable[[str], None], id: str) -> None:
 
 
 def _poll(session: str) -> None:
-    with exclusive(f"pay-{session}", 0):
+    with exclusive(f"pay-{session}", _POLL_SECONDS / 2):
         recruiter = recruiter_for(Listing.objects.get(pk=session).session)
         trouble = paying.reconcile(recruiter)
         if not trouble and recruiter.moves_money and recruiter.listing.confirmed:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import json
 import os
 
 from django.conf import settings
@@ -26,11 +27,20 @@ def receive(request: HttpRequest) -> HttpResponse:
     secrets = [_own_secret(), *WebhookSecret.objects.values_list("value", flat=True)]
     if not any(secret and hmac.compare_digest(_sign(secret, signed), given) for secret in secrets):
         return HttpResponse("The signature is wrong.\n", content_type="text/plain", status=403)
-    # A notice names no study, and may be about someone who never arrived.
-    watched = Listing.objects.filter(due__isnull=False, session__ended=None)
-    for session in watched.values_list("pk", flat=True):
+    for session in _concerned(request.body):
         look_soon(session)
     return HttpResponse(status=200)
+
+
+def _concerned(notice: bytes) -> list[str]:
+    """A notice names no study, so one about someone who never arrived concerns every open one."""
+    try:
+        submission = str(json.loads(notice)["resource_id"])
+    except (ValueError, LookupError, TypeError):
+        return []
+    watched = Listing.objects.filter(due__isnull=False).values_list("pk", flat=True)
+    theirs = watched.filter(session__participants__submission__remote_id=submission)
+    return list(theirs or watched.filter(session__ended=None))
 
 
 def subscribe(workspace: str, confirmed: bool) -> str:
