@@ -2,11 +2,11 @@
 
 import { patch } from "./patch.js";
 
-const EVERY_MS = 1000;
 const PATIENCE_MS = 8000;
 
 const live = document.getElementById("live");
 const connection = document.getElementById("connection");
+const everyMs = Number(live.dataset.everyMs ?? 1000);
 let updated = new Date();
 
 async function refresh() {
@@ -33,7 +33,7 @@ function report(trouble) {
 
 async function poll() {
   if (!document.hidden) report(await refresh().catch(() => "Connection lost. Trying again."));
-  setTimeout(poll, EVERY_MS);
+  setTimeout(poll, everyMs);
 }
 
-setTimeout(poll, EVERY_MS);
+setTimeout(poll, everyMs);

@@ -16,6 +16,13 @@ print(json.dumps([str(route.pattern) for route in urlpatterns]))
 """
 PUBLIC = ("sign-in/", "sign-out/", "enter/<slug:secret>")
 MESSAGE = {"action": "message", "text": "Hello"}
+SEEN = {"participant": 1, "version": "stale"}
+PAYING = {
+    "orders": {"fingerprint": "stale"},
+    "adjustments": SEEN | {"amount": "1.00", "reason": "Why"},
+    "paid": {"people": [SEEN]},
+    "unpaid": {"people": [SEEN]},
+}
 
 
 @pytest.fixture
@@ -29,6 +36,10 @@ async def values(owner):
 
 def untouched(owner, values):
     return owner.get(f"/sessions/{values['id']}/interventions") == []
+
+
+def body_for(url):
+    return PAYING.get(url.rpartition("/")[2], MESSAGE)
 
 
 def test_every_console_route(server, owner, other, values):
@@ -70,15 +81,16 @@ def test_every_api_route(server, owner, other, values):
         for headers in ({}, {"Authorization": "Bearer torbel_wrong"}):
             refused = httpx2.request(method, url, json=MESSAGE, headers=headers)
             assert refused.status_code == 401 and "token" in refused.json()["error"], url
-        seen = other.api.request(method, url, json=MESSAGE)
+        seen = other.api.request(method, url, json=body_for(url))
         assert "walked" not in seen.text
         if values["id"] in url:
             assert seen.json() == {"error": "There is no such session.", "problems": []}, url
     assert untouched(owner, values)
     posts = {"sessions": 422, "uploads": 422, "erase": 409, "interventions": 201}
+    posts |= dict.fromkeys(PAYING, 409)
     for method, url in calls:
         expected = 200 if method == "get" else posts[url.rpartition("/")[2]]
-        assert owner.api.request(method, url, json=MESSAGE).status_code == expected, url
+        assert owner.api.request(method, url, json=body_for(url)).status_code == expected, url
 
 
 def test_bad_input_gets_a_json_error_and_changes_nothing(server, owner, values):

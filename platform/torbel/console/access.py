@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest
 
 from torbel.console.models import Ownership, Share
 from torbel.live.models import Session, Society
+from torbel.live.sessions import design_of
 from torbel.participants.models import Participant
 
 
@@ -54,6 +55,32 @@ def owner_of(session: Session) -> User | None:
 
 def may_share(user: User, session: Session) -> bool:
     return user.is_superuser or owner_of(session) == user
+
+
+def may_pay(user: User, session: Session) -> bool:
+    """And see outside ids."""
+    return may_share(user, session)
+
+
+def in_lab(session: Session) -> bool:
+    return design_of(session.pk).study.participants.recruiter == "lab"
+
+
+def may_mark_paid(user: User, session: Session) -> bool:
+    """In a lab, whoever is at the desk hands the money over."""
+    return in_lab(session) or may_pay(user, session)
+
+
+def find_session_to_pay(request: HttpRequest, id: str) -> Session:
+    session = find_session(request, id)
+    if not may_pay(researcher(request), session):
+        raise Http404("Only the session's owner can do that.")
+    return session
+
+
+def find_session_to_mark(request: HttpRequest, id: str) -> Session:
+    session = find_session(request, id)
+    return session if in_lab(session) else find_session_to_pay(request, id)
 
 
 def shares_of(session: Session) -> QuerySet[Share]:

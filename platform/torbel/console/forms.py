@@ -55,6 +55,16 @@ class MessageForm(forms.Form):
     text = forms.CharField(label="Message", widget=forms.Textarea({"rows": 4}))
 
 
+class AdjustmentForm(forms.Form):
+    amount = forms.DecimalField(
+        label="Amount to add, or with a minus to take off",
+        max_digits=15,
+        widget=forms.TextInput({"autocomplete": "off"}),
+        error_messages={"invalid": "Enter an amount, such as 1.50 or -0.25."},
+    )
+    reason = forms.CharField(label="Reason, which the participant can read", max_length=300)
+
+
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
 

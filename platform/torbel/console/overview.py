@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import cached_property
 from typing import Any, get_args
 
@@ -15,14 +14,13 @@ from django.db.models.functions import Cast
 
 from torbel.console.arms import Arm, arms
 from torbel.console.charts import Chart, charts
+from torbel.console.owed import Owed
 from torbel.console.people import STEPS, Person, step_name
 from torbel.console.standing import Standing
 from torbel.engine.events import Source
 from torbel.live.models import Intervention, Session, Society
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.participants.models import Participant
-from torbel.payments.models import LedgerEntry
-from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel_agents.calls import Call
 
@@ -168,18 +166,5 @@ class Overview:
         ]
 
     @cached_property
-    def owed(self) -> Row:
-        payment = self.study.payment
-        sums = LedgerEntry.objects.filter(participant__session=self.session).aggregate(
-            people=Count("participant", distinct=True),
-            total=Sum("amount", default=Decimal(0)),
-            **{
-                kind: Sum("amount", filter=Q(kind=kind), default=Decimal(0))
-                for kind in LedgerEntry.Kind.values
-            },
-        )
-        people = sums.pop("people")
-        return {"people": people} | {
-            kind: money(amount.quantize(payment.coin), payment.currency)
-            for kind, amount in sums.items()
-        }
+    def owed(self) -> Owed:
+        return Owed(self.session)

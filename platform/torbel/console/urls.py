@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from torbel.console.views import accounts, sessions
+from torbel.console.views import accounts, payments, sessions
 from torbel.console.views.actions import action_page
 
 _SESSION = "sessions/<slug:id>/"
@@ -21,6 +21,11 @@ urlpatterns = [
     path(_SESSION, sessions.session_page, name="session"),
     path(f"{_SESSION}live/", sessions.session_fragment, name="live"),
     path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
+    path(f"{_SESSION}payments/", payments.payments_page, name="payments"),
+    path(f"{_SESSION}payments/live/", payments.payments_fragment, name="payments_live"),
+    path(f"{_SESSION}payments/preview/", payments.preview_page, name="pay"),
+    path(f"{_SESSION}payments/listed/", payments.listed_page, name="listed"),
+    path(f"{_SESSION}payments/<int:person>/", payments.account_page, name="account"),
     path(f"{_SESSION}<slug:action>/", action_page, name="act"),
     path(f"{_SESSION}participants/<int:person>/<slug:action>/", action_page, name="act_on_person"),
     path(_SOCIETY, sessions.society_page, name="society"),

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from torbel.console.access import researcher, visible_sessions
+from torbel.console.access import find_session_to_mark, may_mark_paid, researcher, visible_sessions
 from torbel.lab import steering, wording
 from torbel.lab.board import Board
 from torbel.lab.models import Seat
@@ -70,7 +70,8 @@ def part(request: HttpRequest, id: str, template: str) -> HttpResponse:
 @login_required
 @require_safe
 def receipts(request: HttpRequest, id: str) -> HttpResponse:
-    session = _find(request, id)
+    # A receipt's reference is an outside id.
+    session = find_session_to_mark(request, id)
     board = Board(session)
     language = wording.language_of(session)
     context = {
@@ -88,5 +89,11 @@ def _find(request: HttpRequest, id: str) -> Session:
 
 
 def _show(request: HttpRequest, template: str, session: Session) -> HttpResponse:
-    rooms = visible_rooms(researcher(request))
-    return render(request, template, {"session": session, "board": Board(session), "rooms": rooms})
+    user = researcher(request)
+    context = {
+        "session": session,
+        "board": Board(session),
+        "rooms": visible_rooms(user),
+        "may_mark_paid": may_mark_paid(user, session),
+    }
+    return render(request, template, context)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from babel.dates import format_date
-from django.db.models import F, Sum
 
+from torbel.lab.sheet import Sheet
 from torbel.live.models import Session
 from torbel.payments.money import money
 
@@ -19,19 +19,13 @@ class Receipt:
 
 def receipts_for(session: Session, language: str) -> list[Receipt]:
     """One for each person in the ledger, in the room's order."""
-    owed = (
-        session.participants.filter(ledger__isnull=False)
-        .values("pk", "arrived", "sitting__label", "identity__external_id", "ledger__currency")
-        .annotate(total=Sum("ledger__amount"))
-        .order_by(F("sitting__seat_id").asc(nulls_last=True), "pk")
-    )
     return [
         Receipt(
-            label=row["sitting__label"] or "",
-            # SQLite sums in floating point.
-            amount=money(round(row["total"], 4), row["ledger__currency"], language),
-            date=format_date(row["arrived"], "long", locale=language),
-            reference=row["identity__external_id"] or str(row["pk"]),
+            label=line.label,
+            amount=money(line.account.earned, line.account.entries[0].currency, language),
+            date=format_date(line.account.participant.arrived, "long", locale=language),
+            reference=line.reference,
         )
-        for row in owed
+        for line in Sheet(session).lines
+        if line.account.entries
     ]

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from torbel.lab import board_views, room_views, seat_views
+from torbel.lab import board_views, room_views, seat_views, sheet_views
 
 _session = [
     path("", board_views.board_page, name="board"),
@@ -8,6 +8,7 @@ _session = [
     path("start/", board_views.part, {"template": "lab/start.html"}, name="start"),
     path("move/", board_views.part, {"template": "lab/move.html"}, name="move"),
     path("receipts/", board_views.receipts, name="receipts"),
+    path("sheet/", sheet_views.sheet_page, name="sheet"),
 ]
 
 app_name = "lab"

@@ -7,6 +7,7 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from torbel.console import access, opening
 from torbel.console.api import schemas
+from torbel.console.api.schemas import gives
 from torbel.console.overview import Overview
 from torbel.console.seats import sight
 from torbel.console.standing import Standing
@@ -29,30 +30,26 @@ class Window(Schema):
 Paged = Annotated[Window, Query()]
 
 
-def _gives(schema: object, status: int = 200) -> dict[Any, object]:
-    return {status: schema, frozenset({400, 401, 404, 409, 422}): schemas.Failure}
-
-
-@router.get("/studies", response=_gives(list[str]))
+@router.get("/studies", response=gives(list[str]))
 def list_studies(request: HttpRequest) -> list[str]:
     """The study files in the server's studies folder."""
     return opening.study_files()
 
 
-@router.get("/sessions", response=_gives(list[schemas.SessionOut]))
+@router.get("/sessions", response=gives(list[schemas.SessionOut]))
 def list_sessions(request: HttpRequest, window: Paged) -> QuerySet[Session]:
     """Your own sessions and those shared with you, the newest first."""
     visible = access.visible_sessions(request.user)
     return window.of(visible.defer("design").order_by("-created", "pk"))
 
 
-@router.post("/sessions", response=_gives(schemas.SessionOut, 201))
+@router.post("/sessions", response=gives(schemas.SessionOut, 201))
 def open_session(request: HttpRequest, body: schemas.Opening) -> Status[Session]:
     """Open a session from a study in the studies folder."""
     return Status(201, opening.open_from_folder(access.researcher(request), body.study, body.test))
 
 
-@router.post("/uploads", response=_gives(schemas.SessionOut, 201))
+@router.post("/uploads", response=gives(schemas.SessionOut, 201))
 def upload_study(
     request: HttpRequest, files: File[list[UploadedFile]], test: Form[bool] = False
 ) -> Status[Session]:
@@ -60,12 +57,12 @@ def upload_study(
     return Status(201, opening.open_from_upload(access.researcher(request), files, test))
 
 
-@router.get(_SESSION, response=_gives(schemas.SessionOut))
+@router.get(_SESSION, response=gives(schemas.SessionOut))
 def get_session(request: HttpRequest, id: str) -> Session:
     return access.find_session(request, id)
 
 
-@router.get(f"{_SESSION}/standing", response=_gives(schemas.StandingOut))
+@router.get(f"{_SESSION}/standing", response=gives(schemas.StandingOut))
 def get_standing(request: HttpRequest, id: str) -> dict[str, Any]:
     """Arrivals, balance and attrition by treatment, model calls and their failures."""
     overview = Overview(access.find_session(request, id))
@@ -79,27 +76,27 @@ def get_standing(request: HttpRequest, id: str) -> dict[str, Any]:
     }
 
 
-@router.get(f"{_SESSION}/societies", response=_gives(list[schemas.SocietyOut]))
+@router.get(f"{_SESSION}/societies", response=gives(list[schemas.SocietyOut]))
 def list_societies(request: HttpRequest, id: str, window: Paged) -> list[dict[str, Any]]:
     session = access.find_session(request, id)
     design, societies = Overview(session).design, session.societies.select_related("log")
     return [schemas.society_row(Standing(society, design)) for society in window.of(societies)]
 
 
-@router.get(_SESSION + "/societies/{int:number}/seats/{int:seat}", response=_gives(schemas.SeatOut))
+@router.get(_SESSION + "/societies/{int:number}/seats/{int:seat}", response=gives(schemas.SeatOut))
 def view_seat(request: HttpRequest, id: str, number: int, seat: int) -> Any:
     """What that seat sees now. Looking changes nothing."""
     seen = sight(access.find_society(access.find_session(request, id), number), seat)
     return {**vars(seen), "view": msgspec.to_builtins(seen.view)}
 
 
-@router.get(f"{_SESSION}/participants", response=_gives(list[schemas.ParticipantOut]))
+@router.get(f"{_SESSION}/participants", response=gives(list[schemas.ParticipantOut]))
 def list_participants(request: HttpRequest, id: str, window: Paged) -> list[dict[str, Any]]:
     people = access.find_session(request, id).participants.select_related("log", "society__log")
     return [schemas.participant_row(person) for person in window.of(people.order_by("pk"))]
 
 
-@router.post(_SESSION + "/participants/{int:person}/erase", response=_gives(None, 204))
+@router.post(_SESSION + "/participants/{int:person}/erase", response=gives(None, 204))
 def erase_participant(request: HttpRequest, id: str, person: int) -> Status[None]:
     """Delete their outside id and the text that they typed. This cannot be undone."""
     participant = access.find_participant(access.find_session(request, id), person)
@@ -107,13 +104,13 @@ def erase_participant(request: HttpRequest, id: str, person: int) -> Status[None
     return Status(204, None)
 
 
-@router.get(f"{_SESSION}/interventions", response=_gives(list[schemas.InterventionOut]))
+@router.get(f"{_SESSION}/interventions", response=gives(list[schemas.InterventionOut]))
 def list_interventions(request: HttpRequest, id: str, window: Paged) -> QuerySet[Intervention]:
     """The oldest first."""
     return window.of(access.find_session(request, id).interventions.select_related("society"))
 
 
-@router.post(f"{_SESSION}/interventions", response=_gives(schemas.InterventionOut, 201))
+@router.post(f"{_SESSION}/interventions", response=gives(schemas.InterventionOut, 201))
 def make_intervention(request: HttpRequest, id: str, body: schemas.Order) -> Status[Intervention]:
     """Act on a participant, a society, or with neither on the whole session."""
     session = access.find_session(request, id)

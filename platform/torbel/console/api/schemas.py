@@ -15,17 +15,17 @@ from torbel.live.models import Intervention, Session
 from torbel.participants.models import Participant
 
 
-class _Input(BaseModel):
+class Input(BaseModel):
     # A misspelt `participant` must not turn an action on one person into one on everyone.
     model_config = ConfigDict(extra="forbid")
 
 
-class Opening(_Input):
+class Opening(Input):
     study: str = Field(description="A file in the studies folder, as `GET /studies` names it.")
     test: bool = False
 
 
-class Order(_Input):
+class Order(Input):
     action: Literal[
         "start", "pause", "resume", "extend", "advance", "extra_time", "remove", "message", "end"
     ]
@@ -45,6 +45,10 @@ class Problem(Schema):
 class Failure(Schema):
     error: str
     problems: list[Problem]
+
+
+def gives(schema: object, status: int = 200) -> dict[Any, object]:
+    return {status: schema, frozenset({400, 401, 404, 409, 422}): Failure}
 
 
 class SessionOut(Schema):

@@ -15,7 +15,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from torbel.console.api.routes import router
+from torbel.console.api import payments, routes
 from torbel.console.opening import NotOpened
 from torbel.console.tokens import holder
 from torbel.live.interventions import Refused
@@ -77,7 +77,8 @@ def _no_route(request: HttpRequest) -> HttpResponse:
 
 
 api = NinjaAPI(title="Torbel", version="1", auth=Token(), docs_url=None, urls_namespace="api")
-api.add_router("", router)
+api.add_router("", routes.router)
+api.add_router("", payments.router)
 for kind in _STATUSES:
     api.add_exception_handler(kind, _explain)
 _routes = api.urls

@@ -10,10 +10,12 @@ from torbel.engine.events import Occupant, Place
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.participants.markdown import to_html
+from torbel.payments.money import money
 
 register = template.Library()
 register.filter("as_text", as_text)
 register.filter("markdown", to_html)
+register.filter("money", money)
 
 _SOURCES = {
     "human": "Person",
@@ -24,6 +26,18 @@ _SOURCES = {
     "model_failure": "Model failure",
 }
 _KINDS = {"model": "model", "bot": "scripted bot", "recording": "recording"}
+# A badge's words and its tone. Those that need a person come first.
+PAY_STATES = {
+    "in_doubt": ("In doubt", "danger"),
+    "failed": ("Failed", "danger"),
+    "overpaid": ("Overpaid", "danger"),
+    "listed": ("Listed", "warn"),
+    "owed": ("Owed", "warn"),
+    "sent": ("Sent", "plain"),
+    "in_progress": ("Not finished", "plain"),
+    "paid": ("Paid", ""),
+    "nothing_owed": ("Nothing owed", "plain"),
+}
 
 
 @register.filter
@@ -31,6 +45,21 @@ def dollars(amount: Decimal) -> str:
     """A single call costs a fraction of a cent, so small sums keep four decimals."""
     places = 2 if amount >= 1 or amount == rounded(amount, 2) else 4
     return f"${rounded(amount, places):,f}"
+
+
+@register.filter
+def pay_state(state: str) -> str:
+    return PAY_STATES[state][0]
+
+
+@register.filter
+def pay_tone(state: str) -> str:
+    return PAY_STATES[state][1]
+
+
+@register.filter
+def plain(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 @register.filter

@@ -1,0 +1,58 @@
+"""What each person is handed at the desk. It holds no points and no decisions."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from torbel.console.marking import seen_field
+from torbel.live.models import Session
+from torbel.payments.accounts import Account, accounts, total
+from torbel.studies.payment import NOTHING
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    account: Account
+
+    @property
+    def reference(self) -> str:
+        return self.account.external_id or str(self.account.participant.pk)
+
+    @property
+    def to_pay(self) -> Decimal:
+        """What marking them as paid would record."""
+        return total(self.account.open) or max(self.account.due, NOTHING)
+
+    @property
+    def seen(self) -> str:
+        return seen_field([self.account])
+
+
+class Sheet:
+    """In the room's order. Those still in play have a line, so that none moves as they finish."""
+
+    def __init__(self, session: Session) -> None:
+        sittings = {sitting.participant_id: sitting for sitting in session.sittings.all()}
+        labels = {person: sitting.label for person, sitting in sittings.items()}
+        places = {person: sitting.seat_id for person, sitting in sittings.items()}
+        people = accounts(session.participants.all())
+        people.sort(key=lambda account: places.get(account.participant.pk) or math.inf)
+        self.lines = [
+            Line(labels.get(account.participant.pk, ""), account)
+            for account in people
+            if account.entries or (account.participant.society and not account.participant.outcome)
+        ]
+        self.unpaid = [line for line in self.lines if line.to_pay]
+
+    @property
+    def earned(self) -> Decimal:
+        return sum((line.account.earned for line in self.lines), NOTHING)
+
+    @property
+    def to_pay(self) -> Decimal:
+        return sum((line.to_pay for line in self.unpaid), NOTHING)
+
+    @property
+    def seen(self) -> str:
+        return seen_field(line.account for line in self.unpaid)
