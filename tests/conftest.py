@@ -4,11 +4,23 @@ import pytest
 from hypothesis import settings
 
 from tests.support.server import Torbel
+from tests.support.services import PostgreSQL
 
 pytest_plugins = ["tests.support.local_model"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+ON_BOTH_DATABASES = ("live", "payments", "recruiters")
+
+
+def pytest_generate_tests(metafunc):
+    if (
+        "database" in metafunc.fixturenames
+        and metafunc.definition.path.parent.name in ON_BOTH_DATABASES
+    ):
+        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True, scope="module")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -34,17 +46,31 @@ def pytest_collection_finish():
     gc.set_threshold(50_000, 20, 20)
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def database(request):
+    """A function that gives the environment for a new, empty database."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return dict
+    return request.getfixturevalue("postgresql").environment
+
+
 @pytest.fixture
-def torbel(tmp_path):
+def torbel(tmp_path, database):
     """The program with an empty home of its own. Any server that it starts is ended afterwards."""
-    program = Torbel(tmp_path)
+    program = Torbel(tmp_path, **database())
     yield program
     program.kill()
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, database):
     """One running server for a module's tests, each of which opens its own session."""
-    with Torbel(tmp_path_factory.mktemp("server")) as running:
+    with Torbel(tmp_path_factory.mktemp("server"), **database()) as running:
         yield running
     assert "Traceback" not in running.log

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError
 
@@ -16,6 +17,7 @@ usage: torbel COMMAND [--help]
   validate STUDY       check a study file; show its cells, length and worst-case cost
   run STUDY            play a study that has no people, and export it
   serve                start the server
+  worker               start a worker, where REDIS_URL is set
   open STUDY           open a session for people to join
   recruit SESSION      put a session on Prolific or MTurk
   pay SESSION          pay what people are owed
@@ -51,6 +53,10 @@ def main() -> None:
     if arguments[0] not in _NO_DATABASE and not {"-h", "--help"} & set(arguments):
         try:
             home.prepare()
+        except ImproperlyConfigured as error:
+            sys.exit(str(error))
         except (OSError, DatabaseError) as error:
+            if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
+                sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
             sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")
     execute_from_command_line(["torbel", *arguments])

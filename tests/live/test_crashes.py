@@ -87,7 +87,7 @@ async def test_two_servers_share_one_society(torbel):
     session, url = torbel.open(
         study("human = 2, random = 4", 'game = "donor"\ngenerations = 1\nrounds = 4')
     )
-    other = Torbel(torbel.folder)
+    other = torbel.beside()
     async with join(f"{url}?id=a") as a:
         async with join(f"{url}?id=b") as b:
             first, _ = await asyncio.gather(reach(a, "strategy"), reach(b, "strategy"))

@@ -30,10 +30,10 @@ IN_A_GAME = ("strategy", "donation", "contribution")
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def lab(tmp_path_factory, database):
     with (
         StandIn() as provider,
-        Torbel(tmp_path_factory.mktemp("lab"), **provider.environment()) as server,
+        Torbel(tmp_path_factory.mktemp("lab"), **provider.environment(), **database()) as server,
     ):
         for file in EXAMPLES.glob("*.md"):
             shutil.copy(file, server.folder)

@@ -20,9 +20,9 @@ def prolific(stand_in):
 
 
 @pytest.fixture(scope="module")
-def site(stand_in, tmp_path_factory):
+def site(stand_in, tmp_path_factory, database):
     """A server that has the stand-in's token."""
-    with Torbel(tmp_path_factory.mktemp("site"), **stand_in.environment) as running:
+    with Torbel(tmp_path_factory.mktemp("site"), **stand_in.environment, **database()) as running:
         yield running
     assert "Traceback" not in running.log
     assert stand_in.TOKEN not in running.log

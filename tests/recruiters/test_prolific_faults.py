@@ -36,9 +36,9 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def site(stand_in, tmp_path_factory):
+def site(stand_in, tmp_path_factory, database):
     """Only the commands have the token, so that no poll of the server's meets a fault."""
-    with Torbel(tmp_path_factory.mktemp("site")) as running:
+    with Torbel(tmp_path_factory.mktemp("site"), **database()) as running:
         running.environment |= stand_in.environment
         yield running
 

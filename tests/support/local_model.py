@@ -11,7 +11,7 @@ import httpx2
 import pytest
 
 from tests.support.needs import needs
-from tests.support.server import free_port
+from tests.support.ports import free_port
 
 # A first run installs the server and the model.
 START_SECONDS = 600

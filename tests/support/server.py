@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -15,24 +14,11 @@ from pathlib import Path
 
 import httpx2
 
-from tests.support import forked
+from tests.support import forked, services
+from tests.support.ports import free_port
 
 _PROGRAM = (sys.executable, "-m", "torbel")
 _KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
-_RESERVED = []
-
-
-def free_port():
-    """On Linux it stays bound but deaf, so only a server that asks for it by number can get it."""
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    port = holder.getsockname()[1]
-    if sys.platform == "linux":
-        _RESERVED.append(holder)
-    else:
-        holder.close()
-    return port
 
 
 def clean_environment():
@@ -76,6 +62,11 @@ class Torbel:
 
     def __exit__(self, *_):
         self.kill()
+
+    def beside(self):
+        """Another process on the same data, with a port of its own."""
+        shared = {name: value for name, value in self.environment.items() if name != "TORBEL_URL"}
+        return Torbel(self.folder, self.program, **shared)
 
     def command(self, *arguments, timeout=300):
         if forked.AVAILABLE and self.program == list(_PROGRAM):
@@ -147,6 +138,8 @@ class Torbel:
         return read_tables(out)
 
     def sql(self, query, *parameters):
+        if url := self.environment.get("DATABASE_URL"):
+            return services.sql(url, query.replace("%", "%%").replace("?", "%s"), parameters)
         with (
             closing(sqlite3.connect(self.home / "torbel.sqlite3", timeout=30)) as database,
             database,

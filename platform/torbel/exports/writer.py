@@ -37,7 +37,8 @@ def export(session: Session, out: Path, identified: bool = False) -> list[str]:
 def _snapshot() -> Iterator[None]:
     """One moment of the database. `atomic()` would take the write lock, and hold up play."""
     with connection.cursor() as cursor:
-        cursor.execute("BEGIN")
+        sqlite = connection.vendor == "sqlite"
+        cursor.execute("BEGIN" if sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         try:
             yield
         finally:

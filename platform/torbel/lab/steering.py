@@ -8,7 +8,7 @@ from torbel.lab.board import Board, Place
 from torbel.lab.models import Room, Seat, Sitting
 from torbel.live.interventions import Refused, intervene
 from torbel.live.models import Log, Session
-from torbel.live.sessions import close_seating
+from torbel.live.sessions import close_seating, lock
 
 _SEATING_SECONDS = 20
 
@@ -50,6 +50,7 @@ def start(session: Session, author: str, *, wait_for_more: bool) -> None:
 
 @transaction.atomic
 def _close_seating(session: Session) -> None:
+    lock(session.pk)
     close_seating(session.pk)
     # So that the session ends with its last game, and waits for no society that cannot start.
     unfilled = session.societies.filter(seated__isnull=True)

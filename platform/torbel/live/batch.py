@@ -33,9 +33,11 @@ class Standing:
 async def play(id: str, show: Callable[[Standing], None]) -> Standing:
     """Until every society has ended or is stuck, or the session pauses."""
     hub = Hub()
+    sweeper = Sweeper(hub, batch=id)
+    await sweeper.begin()
     design = (await hub.session(id)).design
     await in_database(_forget_last_attempt, id)
-    sweeping = asyncio.create_task(Sweeper(hub, batch=id).run())
+    sweeping = asyncio.create_task(sweeper.run())
     try:
         while True:
             await asyncio.sleep(_LOOK_SECONDS)

@@ -13,13 +13,14 @@ from functools import cache
 from typing import Any, cast
 
 import msgspec
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, Q, QuerySet
 
 from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
-from torbel.live.models import Job, Session
-from torbel.live.store import in_database
+from torbel.live.hints import Hints
+from torbel.live.models import Job, ModelCall, Session
+from torbel.live.store import in_database, report
 from torbel.payments.money import money
 from torbel_agents import player
 from torbel_agents.calls import Call
@@ -52,9 +53,11 @@ class _Halted(Exception):
     """The session is not running, or the ask has closed, so nothing more is spent on it."""
 
 
-def _claimable(session: Session) -> QuerySet[Job]:
-    in_time = Q(due=None) | Q(due__gt=session.clock())
-    return session.jobs.filter(in_time, reply="", leased_until__lt=time.time())
+def claimable() -> QuerySet[Job]:
+    now = time.time()
+    in_time = Q(due=None) | Q(due__gt=now - F("session__stood_still"))
+    free = Job.objects.filter(in_time, reply="", leased_until__lt=now)
+    return free.filter(session__state=Session.State.OPEN)
 
 
 class Caller:
@@ -62,6 +65,8 @@ class Caller:
         self._loop = asyncio.new_event_loop()
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: set[int] = set()
+        self._claiming = True
+        self._hints = Hints()
         self._streaks: Counter[tuple[str, str]] = Counter()
         threading.Thread(target=self._loop.run_forever, name="models", daemon=True).start()
         self._loop.call_soon_threadsafe(self._start, self._renew_leases())
@@ -69,6 +74,9 @@ class Caller:
     @property
     def busy(self) -> bool:
         return bool(self._held)
+
+    def stop_claiming(self) -> None:
+        self._claiming = False
 
     def wake(self, session: str) -> None:
         self._loop.call_soon_threadsafe(self._start, self._claim(session))
@@ -79,10 +87,15 @@ class Caller:
         task.add_done_callback(self._tasks.discard)
 
     async def _claim(self, id: str) -> None:
-        for job, seconds in await in_database(_lease, id):
+        try:
+            leased = await in_database(_lease, id) if self._claiming else []
+        except Exception as error:
+            return report(logger, "Could not claim model calls", error)
+        for job, seconds in leased:
             if job.pk not in self._held:
                 self._held.add(job.pk)
                 self._start(self._work(job, seconds))
+        return None
 
     async def _renew_leases(self) -> None:
         while True:
@@ -91,8 +104,8 @@ class Caller:
                 held = Job.objects.filter(pk__in=list(self._held))
                 try:
                     await in_database(held.update, leased_until=time.time() + _LEASE_SECONDS)
-                except Exception:
-                    logger.exception("Could not renew the leases on model calls.")
+                except Exception as error:
+                    report(logger, "Could not renew the leases on model calls", error)
 
     async def _work(self, job: Job, seconds: float | None) -> None:
         # Stored together with the reply, so that a crash between the two never buys a call twice.
@@ -103,13 +116,14 @@ class Caller:
                 await self._watch_provider(job, min(replies, key=lambda reply: bool(reply.failure)))
             except _Halted:
                 replies = []
-            await in_database(_store, job, answered, replies)
+            await _keep(job, answered, replies)
             if not replies:
                 await in_database(Job.objects.filter(pk=job.pk).update, leased_until=0)
+            self._hints.replied()
             for listener in listeners:
                 listener()
-        except Exception:
-            logger.exception("A model's job failed. It is taken again when its lease runs out.")
+        except Exception as error:
+            report(logger, "A model's job failed", error)
         finally:
             self._held.discard(job.pk)
 
@@ -126,6 +140,18 @@ class Caller:
             raise _Halted
         if reply.failure == "deadline" and job.due is not None:
             raise _Halted  # The session's clock, which may have been paused, has the last word.
+
+
+async def _keep(job: Job, calls: list[Call], replies: list[Reply]) -> None:
+    """A reply has been paid for, so it outwaits an outage of the database."""
+    again = False
+    while True:
+        try:
+            return await in_database(_store, job, calls, replies, again)
+        except (OperationalError, InterfaceError) as error:
+            report(logger, "Could not store a model's reply", error)
+            again = True
+            await asyncio.sleep(1)
 
 
 async def _draw(job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
@@ -157,11 +183,12 @@ def caller() -> Caller:
 
 
 def _lease(id: str) -> list[tuple[Job, float | None]]:
-    session = Session.objects.defer("design").get(pk=id)
-    if session.state != Session.State.OPEN or not _claimable(session).exists():
+    free = claimable().filter(session_id=id).order_by("pk")
+    if not free.exists():
         return []
+    session = Session.objects.defer("design").get(pk=id)
     with transaction.atomic():
-        jobs = list(_claimable(session).order_by("pk"))
+        jobs = list(free.select_for_update(skip_locked=True, of=["self"]))
         claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
         claimed.update(leased_until=time.time() + _LEASE_SECONDS)
     return [(job, None if job.due is None else job.due - session.clock()) for job in jobs]
@@ -183,8 +210,14 @@ def _sound(session: str, alarm: str) -> None:
         logger.error("Session %s is paused. %s", session, alarm)
 
 
-def _store(job: Job, calls: list[Call], replies: list[Reply]) -> None:
+def _store(job: Job, calls: list[Call], replies: list[Reply], again: bool = False) -> None:
+    """`again` after an attempt that may have been committed before the connection broke."""
+    stored = ModelCall.objects.filter(log_id=job.log_id, ask=job.ask)
+    if again and calls and stored.filter(call=msgspec.json.encode(calls[-1]).decode()).exists():
+        return
     with transaction.atomic():
         sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
         if replies:
-            Job.objects.filter(pk=job.pk).update(reply=msgspec.json.encode(replies).decode())
+            Job.objects.filter(pk=job.pk, reply="").update(
+                reply=msgspec.json.encode(replies).decode()
+            )

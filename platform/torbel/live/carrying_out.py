@@ -52,6 +52,7 @@ def _societies(order: Intervention) -> QuerySet[Society]:
 
 async def _in_society(hub: Hub, order: Intervention, log: int) -> None:
     society = await hub.society(log)
+    society.nudge(stale=True)
     await society.settled()
     seat = society.seat_of(order.participant) if order.participant else None
     if order.action == Action.END:
@@ -66,12 +67,12 @@ async def _for_person(hub: Hub, order: Intervention, person: Participant) -> Non
     if order.action in (Action.ADVANCE, Action.EXTRA_TIME, Action.END):
         return
     visit = await hub.visit(person.pk)
+    visit.nudge(stale=True)
     await visit.settled()
     if order.action == Action.REMOVE:
         await visit.leave("dropped")
     elif order.action == Action.MOVE:
-        visit.token = person.token
-        visit.notify()
+        await visit.reload_token()
     elif order.action == Action.MESSAGE or visit.lobby:
         await visit.submit(partial(_once, visit, order, None))
 

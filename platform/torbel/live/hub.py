@@ -1,11 +1,13 @@
 """All that this process holds in memory: sessions, and logs in play."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
 from torbel.live import sessions
+from torbel.live.hints import Hints
 from torbel.live.lobby import Lobby
 from torbel.live.log import LiveLog
 from torbel.live.models import Session, Society
@@ -23,15 +25,24 @@ _IDLE_SECONDS = 900
 
 
 class LiveSession:
-    def __init__(self, hub: "Hub", row: Session) -> None:
+    def __init__(self, hub: "Hub", row: Session, design: Design) -> None:
         self.id = row.pk
         self.row = row
-        self.design = Design.model_validate_json(row.design)
+        self.design = design
         self.lobby = Lobby(hub, self)
         self.pace = Pace(self.design.study.participants.pace_seconds)
+        self._served = -math.inf
 
     def clock(self) -> float:
         return self.row.clock()
+
+    def served_until(self, moment: float) -> None:
+        """Every server is known to have been up until this Unix time."""
+        self._served = moment - self.row.stood_still
+
+    def overdue(self, due: float | None) -> bool:
+        """Whether a deadline has passed, with nothing on our side to keep an answer from us."""
+        return due is not None and due <= self._served and due <= self.clock()
 
     @property
     def running(self) -> bool:
@@ -41,16 +52,18 @@ class LiveSession:
 class Hub:
     def __init__(self) -> None:
         self.writer = Writer()
+        self.hints = Hints()
+        # Whether no other server is up.
+        self.alone = True
         self.sessions: dict[str, LiveSession] = {}
         self.logs: dict[int, LiveLog] = {}
         self._cache: dict[tuple[str, object], asyncio.Task[Any]] = {}
 
     async def session(self, id: str) -> LiveSession:
         async def load() -> LiveSession:
-            # Before anyone reads its clock, take out the time during which nobody served it.
-            await in_database(sessions.beat, [id])
-            row = await in_database(Session.objects.get, pk=id)
-            return self.sessions.setdefault(id, LiveSession(self, row))
+            row = await in_database(Session.objects.defer("design").get, pk=id)
+            design = await in_database(sessions.design_of, id)
+            return self.sessions.setdefault(id, LiveSession(self, row, design))
 
         return await self._once(("session", id), load)
 
@@ -71,6 +84,8 @@ class Hub:
     def refresh(self, row: Session) -> None:
         """Take a session's latest row, and let its logs act on any change."""
         session = self.sessions[row.pk]
+        if row.heartbeat < session.row.heartbeat:
+            return  # It was read before the one that we have.
         before, session.row = session.row, row
         if any(
             getattr(before, key) != getattr(row, key)

@@ -41,6 +41,7 @@ def intervene(
     What changes only rows is done at once. A server carries the rest into the logs within a moment.
     """
     with transaction.atomic():
+        sessions.lock(session.pk)
         session.refresh_from_db(fields=["state", "spent", "max_cost", "seating"])
         _check(session, action, society, participant, amount, text)
         return Intervention.objects.create(

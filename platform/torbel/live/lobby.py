@@ -1,7 +1,8 @@
-"""Gathers people who are present, and seats them."""
+"""Gathers people who are present, on this server or another, and seats them."""
 
 import asyncio
 import logging
+import time
 from contextlib import AsyncExitStack
 from functools import partial
 from random import Random
@@ -10,15 +11,20 @@ from typing import TYPE_CHECKING
 from torbel.engine.state import Ask
 from torbel.live.assignment import upcoming
 from torbel.live.models import Log, Session, Society
-from torbel.live.sessions import NOW, close_seating
-from torbel.live.store import Conflict, in_database
+from torbel.live.sessions import NOW, close_seating, lock
+from torbel.live.store import Conflict, in_database, report
 from torbel.participants.models import Participant
+from torbel.participants.presence import REPLY_SECONDS
 from torbel.participants.visit import Visit
 
 if TYPE_CHECKING:
     from torbel.live.hub import Hub, LiveSession
 
 logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 0.1
+
+Seating = tuple[Society, list[Visit]]
 
 
 class Lobby:
@@ -27,6 +33,8 @@ class Lobby:
         self._hub = hub
         self._session = session
         self._present: set[Visit] = set()
+        self._elsewhere: set[int] = set()
+        self._on_the_roll: set[int] = set()
         self._gathering: asyncio.Task[None] | None = None
         self._again = False
         self._in_lab = session.design.study.participants.recruiter == "lab"
@@ -34,7 +42,7 @@ class Lobby:
 
     @property
     def present(self) -> int:
-        return min(len(self._present), self.needed)
+        return min(len(self._elsewhere | {v.participant for v in self._present}), self.needed)
 
     def deadline(self, ask: Ask) -> float | None:
         """When a step runs out. In a lab, the lobby's limit runs only from the start."""
@@ -49,7 +57,7 @@ class Lobby:
 
     def update(self, visit: Visit) -> None:
         """Call whenever a person's step or presence may have changed."""
-        waiting = visit.lobby is not None and visit.presence.here
+        waiting = visit.presence.here and visit.lobby is not None
         if waiting != (visit in self._present):
             self._present ^= {visit}
             self.changed()
@@ -59,70 +67,146 @@ class Lobby:
         if self._gathering is None:
             self._gathering = asyncio.create_task(self._gather())
 
+    async def call_the_roll(self) -> None:
+        """Among several servers: store who answered the last call, for the others to see."""
+        answered = {visit.participant: visit.presence.answered() for visit in self._present}
+        gone, self._on_the_roll = self._on_the_roll - answered.keys(), set(answered)
+        for visit in self._present:
+            visit.presence.probe()
+        if gone:
+            await in_database(Participant.note, gone, ready=0)
+        if answered:
+            await in_database(_store_roll, answered)
+            self.changed()
+
     async def _gather(self) -> None:
         try:
             while self._again:
                 self._again = False
                 try:
-                    await self._fill_next_society()
-                except Exception:
-                    logger.exception("Could not seat a society. Trying again.")
+                    await self._fill_societies()
+                except Exception as error:
+                    report(logger, "Could not seat a society", error)
                     await asyncio.sleep(1)
                     self._again = True
-            for visit in self._present:
-                visit.notify()
+                for visit in self._present:
+                    visit.notify()
         finally:
             self._gathering = None
 
-    async def _fill_next_society(self) -> None:
-        if not self._present or not self._session.running:
+    async def _fill_societies(self) -> None:
+        if not self._present or not self._session.running or self._session.row.full:
             return
-        society, self.needed = await in_database(self._next_society)
-        if society is None or len(self._present) < self.needed or not self._session.row.seating:
+        self._elsewhere = await self._ready_elsewhere(time.time() - REPLY_SECONDS)
+        waiting = len(self._present) + len(self._elsewhere)
+        if not self._session.row.seating and self.needed:
             return
-        self._again = True
-        queue = sorted(self._present, key=lambda visit: visit.lobby.opened if visit.lobby else 0)
-        random = Random(f"{self._session.design.luck(society.number)}/people")
-        # A lab starts together, and there first come would put the quick readers in one society.
-        gathered = random.sample(queue, self.needed) if self._in_lab else queue[: self.needed]
-        if all(await asyncio.gather(*(visit.presence.confirm() for visit in gathered))):
-            # Drawn, since seating the longest-waiting would give small treatments longer waits.
-            await self._seat(society, random.sample(gathered, society.people))
+        queue = await in_database(self._upcoming)
+        self.needed = queue[0][1] if queue else 0
+        if not queue or waiting < self.needed or not self._session.row.seating:
+            return
+        seatings = self._draw(queue, await self._responsive())
+        if seatings:
+            self._again = True
+            await self._seat(seatings)
             rows = Session.objects.defer("design")
             self._hub.refresh(await in_database(rows.get, pk=self._session.id))
 
-    def _next_society(self) -> tuple[Society | None, int]:
-        """The next to start, and how many people must be present for that."""
+    def _upcoming(self) -> list[tuple[Society, int]]:
+        """The societies to start, each with how many people must be present for it."""
         societies = upcoming(self._session.row)
-        if not societies:
-            return None, 0
         evenly = self._session.design.study.participants.gather == "largest" and not self._in_lab
-        return societies[0], max(s.people for s in (societies if evenly else societies[:1]))
+        queue, largest = [], 0
+        for society in reversed(societies):
+            largest = max(largest, society.people)
+            queue.append((society, largest if evenly else society.people))
+        return queue[::-1]
 
-    async def _seat(self, society: Society, group: list[Visit]) -> None:
+    async def _ready_elsewhere(self, since: float) -> set[int]:
+        if self._hub.alone:
+            return set()
+        rows = Participant.objects.filter(
+            session_id=self._session.id, society=None, outcome="", ready__gt=since
+        )
+        ready = await in_database(lambda: set(rows.values_list("pk", flat=True)))
+        return ready - {visit.participant for visit in self._present}
+
+    async def _responsive(self) -> list[Visit]:
+        """Those who answer a check made now, longest waiting first."""
+        asked, here = time.time(), list(self._present)
+        replies = await asyncio.gather(*(visit.presence.confirm() for visit in here))
+        visits = [visit for visit, replied in zip(here, replies, strict=True) if replied]
+        while True:
+            hoped = await self._ready_elsewhere(asked - REPLY_SECONDS)
+            ready = await self._ready_elsewhere(asked)
+            if hoped <= ready or time.time() > asked + REPLY_SECONDS:
+                break
+            await asyncio.sleep(_LOOK_SECONDS)
+        for visit in await asyncio.gather(*map(self._hub.visit, ready)):
+            visit.nudge(stale=True)
+            await visit.settled()
+            visits.append(visit)
+        self._elsewhere = ready
+        waiting = {visit: visit.lobby.opened for visit in visits if visit.lobby}
+        return sorted(filter(self._here, waiting), key=waiting.__getitem__)
+
+    def _here(self, visit: Visit) -> bool:
+        return visit.presence.here or visit.participant in self._elsewhere
+
+    def _draw(self, queue: list[tuple[Society, int]], people: list[Visit]) -> list[Seating]:
+        seatings = []
+        for society, needed in queue:
+            if len(people) < needed:
+                break
+            random = Random(f"{self._session.design.luck(society.number)}/people")
+            # A lab starts together, and there first come would put the quick readers together.
+            gathered = random.sample(people, needed) if self._in_lab else people[:needed]
+            # Drawn, since seating the longest-waiting would give small treatments longer waits.
+            group = random.sample(gathered, society.people)
+            people = [visit for visit in people if visit not in group]
+            seatings.append((society, group))
+        return seatings
+
+    async def _seat(self, seatings: list[Seating]) -> None:
         """One transaction over all their logs, so that nobody is both seated and sent away."""
+        people = [(society, visit) for society, group in seatings for visit in group]
         async with AsyncExitStack() as locks:
-            for visit in group:
+            for _, visit in people:
                 await locks.enter_async_context(visit.lock)
-            if all(visit.lobby and visit.presence.here for visit in group):
-                appends = [visit.seating(society) for visit in group]
-                appends[0].effects.append(partial(_start, society, [v.participant for v in group]))
+            if self._session.running and all(v.lobby and self._here(v) for _, v in people):
+                appends = [visit.seating(society) for society, visit in people]
+                seated = {society: [v.participant for v in group] for society, group in seatings}
+                appends[0].effects.append(partial(_start, self._session.id, seated))
                 try:
                     await self._hub.writer.write(*appends)
                 except Conflict:
+                    for _, visit in people:
+                        visit.nudge(stale=True)
                     appends = []
-                for visit, append in zip(group, appends, strict=False):
+                for (_, visit), append in zip(people, appends, strict=False):
                     visit.absorb(append)
-        for visit in group:
-            visit.nudge(stale=True)
+        for _, visit in people:
+            visit.nudge()
             self.update(visit)
 
 
-def _start(society: Society, participants: list[int]) -> None:
-    unstarted = Society.objects.filter(session_id=society.session_id, seated__isnull=True)
-    if not unstarted.filter(pk=society.pk).update(seated=participants):
+def _store_roll(answered: dict[int, float]) -> None:
+    for called in set(answered.values()):
+        Participant.note([pk for pk, when in answered.items() if when == called], ready=called)
+
+
+def _start(session: str, seated: dict[Society, list[int]]) -> None:
+    lock(session)
+    unstarted = Society.objects.filter(session_id=session, seated__isnull=True)
+    # A lab that has closed its seating gives its empty societies an outcome.
+    wanted = unstarted.filter(pk__in=[society.pk for society in seated], log__outcome="")
+    if wanted.count() < len(seated):
         raise Conflict
-    Participant.objects.filter(pk__in=participants).update(society=society)
-    Log.objects.filter(pk=society.log_id).update(due=NOW)
+    for society, participants in seated.items():
+        society.seated = participants
+    Society.objects.bulk_update(seated, ["seated"])
+    people = [Participant(pk=pk, society=s) for s, group in seated.items() for pk in group]
+    Participant.objects.bulk_update(people, ["society"])
+    Log.objects.filter(pk__in=[society.log_id for society in seated]).update(due=NOW)
     if not unstarted.exists():
-        close_seating(society.session_id)
+        close_seating(session)

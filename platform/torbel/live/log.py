@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 # If this process dies after an append, another finds the log due this much later.
 LEASE_SECONDS = 10
 _RETRY_SECONDS = 0.5
+_OVERDUE_SECONDS = 0.1
 
 # Called with the log caught up. Returns an input, or None if there is nothing to add.
 Proposal = Callable[[], Submission | None]
@@ -61,6 +62,8 @@ class LiveLog:
         self.last_used = time.monotonic()
         self._inbox: deque[_Waiting] = deque()
         self._stale = True
+        self._stored = 0
+        self._announced = True
         self._claimed = False
         self._due = row.due
         self._pump: asyncio.Task[None] | None = None
@@ -105,6 +108,12 @@ class LiveLog:
         if self._pump is None:
             self._pump = asyncio.create_task(self._run())
 
+    def grew(self, length: int) -> None:
+        """The database has this many entries, of which some may be another process's."""
+        self._stored = max(self._stored, length)
+        if self._stored > self.length:
+            self.nudge()
+
     async def settled(self) -> None:
         await self.submit(lambda: None)
 
@@ -137,6 +146,7 @@ class LiveLog:
         for event in committed.events:
             self._follow(event, committed.clock)
         if committed.events:
+            self._announced = False
             self.notify()
 
     def notify(self) -> None:
@@ -160,15 +170,15 @@ class LiveLog:
                         await self._rest()
                 except Conflict:
                     self.nudge(stale=True)
-                except Exception:
-                    logger.exception("Could not move log %s on. Trying again.", self.id)
+                except Exception as error:
+                    store.report(logger, f"Could not move log {self.id} on", error)
                     await asyncio.sleep(_RETRY_SECONDS)
                     self.nudge(stale=True)
         finally:
             self._pump = None
 
     async def _turn(self) -> bool:
-        if self._stale:
+        if self._stale or self._stored > self.length:
             await self._catch_up()
         if self.driver and (consequences := self.driver.unlogged):
             await self.write(self.prepare(consequences))
@@ -209,7 +219,7 @@ class LiveLog:
         return taken
 
     async def _catch_up(self) -> None:
-        self._stale = False
+        self._stale, self._stored = False, 0
         # Texts are read second, so that none is missing for an entry that was read.
         tail, texts = await in_database(
             lambda: (list(store.entries(self.id, self.length)), store.texts(self.id, self.length))
@@ -229,6 +239,10 @@ class LiveLog:
             self.driver.follow(event)
 
     async def _rest(self) -> None:
+        # Only now, or other processes would race this one to append the consequences.
+        if not self._announced and not self.hub.alone:
+            self.hub.hints.grown(self.id, self.length)
+        self._announced = True
         await self.at_rest()
         due = self.next_due()
         if self._claimed or (self.state.outcome is not None and self._due is not None):
@@ -239,7 +253,9 @@ class LiveLog:
         # The row is the record. The timer only makes this process punctual.
         self.close()
         if due is not None and self.session.running:
-            delay = max(due - self.session.clock(), 0.005)
+            left = due - self.session.clock()
+            # One that has passed is waiting for word that every server was up.
+            delay = max(left, 0.005) if left > 0 else _OVERDUE_SECONDS
             self._timer = asyncio.get_running_loop().call_later(delay, self.nudge)
 
 

@@ -65,6 +65,16 @@ class Session(models.Model):
         return f"{settings.TORBEL_URL}{reverse('join', args=[self.join_code])}"
 
 
+class Server(models.Model):
+    """A process that serves pages and sockets. Its row goes when it is taken for dead."""
+
+    address = models.CharField(primary_key=True, max_length=400)
+    heartbeat = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.address
+
+
 class Log(models.Model):
     """A society's or a participant's log. The entries are the truth; the rest is derived."""
 

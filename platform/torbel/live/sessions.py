@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 
 import msgspec
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
@@ -131,15 +131,20 @@ def record_edit(society: Society, edit: str) -> None:
         logger.warning("Session %s, society %s: %s", society.session_id, society.number, edit)
 
 
-def beat(ids: Iterable[str]) -> None:
-    """Say that a server is up. If none was, the sessions' clocks stood still meanwhile."""
-    with transaction.atomic():
-        now = time.time()
-        sessions = Session.objects.filter(pk__in=ids, heartbeat__lt=now - OUTAGE_SECONDS / 4)
-        sessions.filter(paused_at=None, heartbeat__lt=now - OUTAGE_SECONDS).update(
-            stood_still=F("stood_still") + (now - F("heartbeat"))
-        )
-        sessions.update(heartbeat=now)
+def lock(id: str) -> None:
+    """Until the transaction ends, keep others from deciding anything about this session."""
+    list(Session.objects.filter(pk=id).select_for_update(no_key=True).values_list("pk"))
+
+
+def beat(served: QuerySet[Session], outage: bool = False) -> None:
+    """Say that these are being served. If they were not, their clocks stood still meanwhile.
+
+    `outage` if that is known, however brief it was.
+    """
+    now = time.time()
+    unserved = Q(paused_at=None, heartbeat__lt=now - (0 if outage else OUTAGE_SECONDS))
+    gap = Case(When(unserved, then=now - F("heartbeat")), default=0.0)
+    served.update(stood_still=F("stood_still") + gap, heartbeat=now)
 
 
 def pause(id: str, alarm: str = "") -> bool:

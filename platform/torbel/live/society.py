@@ -184,7 +184,7 @@ class SocietyLog(LiveLog):
     def _answer_for(self, ask: Ask, clock: float) -> Submission | None:
         assert self._plan
         seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
-        overdue = ask.due is not None and clock >= ask.due
+        overdue = self.session.overdue(ask.due)
         advanced = "advanced" if ask.advanced else ""
         if isinstance(ask.event.field, Hold):
             return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
@@ -267,7 +267,7 @@ class SocietyLog(LiveLog):
             append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))
             await self.write(append)
             self._queued.update(row.ask for row in rows)
-            tasks.wake_workers(self.session.id)
+            tasks.wake_workers(self.session.id, self.session.row.batch)
 
     # What is stored beside the log.
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import logging
+import math
 import queue
 import threading
 import time
@@ -11,15 +13,18 @@ from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 
 from torbel.engine import events
 from torbel.engine.events import Event
 from torbel.live.models import Entry, Log, Text
+from torbel.site.locks import Busy
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_QUIET_SECONDS = 2
+_last_reported = -math.inf
 _threads = ThreadPoolExecutor(4, thread_name_prefix="database")
 
 # The hot path is plain SQL, since the ORM would build a model and a query for every row.
@@ -72,6 +77,16 @@ async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
             raise
 
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
+
+
+def report(logger: logging.Logger, what: str, error: Exception) -> None:
+    """For work that is tried again. An outage gets a line now and then, and a fault its trace."""
+    global _last_reported
+    if not isinstance(error, OperationalError | InterfaceError | Busy):
+        logger.error("%s. Trying again.", what, exc_info=error)
+    elif time.monotonic() - _last_reported > _QUIET_SECONDS:
+        _last_reported = time.monotonic()
+        logger.error("%s: the database is out of reach (%s). Trying again.", what, error)
 
 
 def entries(log: int, after: int = 0) -> Iterator[Stored]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -11,14 +12,15 @@ from typing import Any
 import msgspec
 from django.db.models import Q
 
-from torbel.live import caller, tasks
+from torbel.live import caller, servers, sessions, tasks
 from torbel.live.carrying_out import carry_out
-from torbel.live.due import find_due
+from torbel.live.due import Due, end_finished, find_due
+from torbel.live.hints import Hint
 from torbel.live.hub import Hub
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session
 from torbel.live.society import SocietyLog
-from torbel.live.store import in_database
+from torbel.live.store import in_database, report
 from torbel.participants.models import PRESENT_SECONDS, Participant
 from torbel.participants.visit import Visit
 from torbel_agents.player import Reply
@@ -26,79 +28,133 @@ from torbel_agents.player import Reply
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
+_BEAT_SECONDS = 0.45
+# How often cached logs are compared with the database, where hints or being alone make it a spare.
+_COMPARE_SECONDS = {"hinted": 1, "alone": 10}
 # Societies of agents start in waves, so that a study of thousands is not all in memory at once.
 _MOST_AT_ONCE = 200
 
 
 class Sweeper:
-    """Serves every live session, or else the one batch session that it is given."""
+    """Serves every live session as the server at `address`, or else the one batch session."""
 
-    def __init__(self, hub: Hub, batch: str | None = None) -> None:
+    def __init__(self, hub: Hub, address: str = "", batch: str | None = None) -> None:
         self._hub = hub
+        self._address = address
+        self._batch = batch
         self._scope = Q(pk=batch) if batch else Q(batch=False)
         self._first = True
-        self._seen = 0.0
+        self._interrupted = True
+        self._last: dict[str, float] = {}
         self._replied = asyncio.Event()
         self._delivering: dict[str, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
         wake = partial(asyncio.get_running_loop().call_soon_threadsafe, self._replied.set)
         caller.listeners.append(wake)
-        swept = 0.0
         try:
-            while True:
-                self._replied.clear()
-                try:
-                    if time.monotonic() - swept >= SWEEP_SECONDS:
-                        swept = time.monotonic()
-                        await self._sweep()
-                    await self._collect_replies()
-                except Exception:
-                    logger.exception("Could not look for due work. Trying again.")
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._replied.wait(), SWEEP_SECONDS)
+            async with asyncio.TaskGroup() as chores:
+                chores.create_task(self._hub.hints.listen(self._take_hint))
+                chores.create_task(self._repeat(self._sweep))
+                chores.create_task(self._repeat(self._beat))
+                chores.create_task(self._repeat(self._collect_replies))
         finally:
             caller.listeners.remove(wake)
 
+    async def begin(self) -> None:
+        """Before anyone reads a clock, take out the time during which nobody served it."""
+        await in_database(self._say_we_are_up)
+
+    async def _repeat(self, chore: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        while True:
+            try:
+                await chore()
+            except Exception as error:
+                report(logger, "Could not look for due work", error)
+                await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _beat(self) -> None:
+        await asyncio.sleep(_BEAT_SECONDS)
+        await in_database(self._say_we_are_up)
+
+    def _say_we_are_up(self) -> None:
+        interrupted, self._interrupted = self._interrupted, True
+        if self._batch:
+            sessions.beat(Session.objects.filter(self._scope))
+        else:
+            servers.beat(self._address, interrupted)
+        self._interrupted = False
+        end_finished(self._scope)
+
     async def _sweep(self) -> None:
         hub = self._hub
-        # What was in play when this process started may have lost its owner a moment ago.
-        due = await in_database(
-            find_due, self._scope, list(hub.sessions), self._room(), self._first
-        )
+        roll, due = await in_database(self._look, list(hub.sessions), self._room())
         self._first = False
+        had_company, hub.alone = not hub.alone, not roll.others
         for row in due.sessions:
             if row.pk in hub.sessions:
                 hub.refresh(row)
+                if row.pk not in due.on_hold:
+                    hub.sessions[row.pk].served_until(roll.all_up_until)
             if row.pk in due.with_interventions:
                 self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
             if row.pk in due.with_jobs:
-                tasks.wake_workers(row.pk)
-        loaded = await asyncio.gather(
-            *(self._load(*log) for log in due.logs), return_exceptions=True
+                tasks.wake_workers(row.pk, row.batch)
+        for log, participant in due.logs:
+            self._apart(f"log {log}", partial(self._take_up, log, participant))
+        spare = "hinted" if had_company or roll.others else "alone"
+        unhinted = spare == "hinted" and not hub.hints.listening
+        if self._every("compare", 0 if unhinted else _COMPARE_SECONDS[spare]) or (
+            had_company and hub.alone
+        ):
+            await self._compare()
+        if roll.others and self._every("roll call", _BEAT_SECONDS):
+            await asyncio.gather(*(each.lobby.call_the_roll() for each in hub.sessions.values()))
+        if self._every("presence", PRESENT_SECONDS / 3):
+            await self._note_presence()
+            hub.evict()
+        await asyncio.sleep(SWEEP_SECONDS)
+
+    def _look(self, cached: list[str], room: int) -> tuple[servers.Roll, Due]:
+        # The roll is read first, so that whatever was made of an outage before it is seen too.
+        roll = servers.Roll(math.inf, 0) if self._batch else servers.roll(self._address)
+        # What was in play when this process started may have lost its owner a moment ago.
+        return roll, find_due(self._scope, cached, room, self._first and not roll.others)
+
+    def _every(self, chore: str, seconds: float) -> bool:
+        if due := time.monotonic() - self._last.get(chore, -math.inf) >= seconds:
+            self._last[chore] = time.monotonic()
+        return due
+
+    def _take_hint(self, hint: Hint) -> None:
+        for id, length in hint.lengths.items():
+            if cached := self._hub.logs.get(id):
+                cached.grew(length)
+        if hint.replies:
+            self._replied.set()
+
+    async def _compare(self) -> None:
+        rows = Log.objects.filter(pk__in=list(self._hub.logs))
+        found = await in_database(
+            lambda: list(rows.values_list("pk", "length", "participant__token"))
         )
-        for log in loaded:
-            if isinstance(log, LiveLog):
-                log.nudge(stale=True, claimed=True)
-            else:
-                logger.error("Could not load a log that is due.", exc_info=log)
-        for id, length in await in_database(_lengths, list(hub.logs)):
-            if (cached := hub.logs.get(id)) and length > cached.length and not cached.lock.locked():
-                cached.nudge(stale=True)
-        if time.monotonic() - self._seen > PRESENT_SECONDS / 3:
-            self._seen = time.monotonic()
-            visits = [log for log in hub.logs.values() if isinstance(log, Visit)]
-            if present := [visit.participant for visit in visits if visit.presence.here]:
-                await in_database(
-                    Participant.objects.filter(pk__in=present).update, seen=time.time()
-                )
-        hub.evict()
+        for id, length, token in found:
+            if cached := self._hub.logs.get(id):
+                cached.grew(length)
+            if isinstance(cached, Visit) and cached.token != token:
+                # They were moved to another computer, perhaps after this was read.
+                self._apart(f"token {id}", cached.reload_token)
+
+    async def _note_presence(self) -> None:
+        visits = [log for log in self._hub.logs.values() if isinstance(log, Visit)]
+        if present := [visit.participant for visit in visits if visit.presence.here]:
+            await in_database(Participant.note, present, seen=time.time())
 
     def _room(self) -> int:
         societies = [log for log in self._hub.logs.values() if isinstance(log, SocietyLog)]
-        return _MOST_AT_ONCE - sum(
-            not (s.state.outcome or s.fault or s.treatment.people) for s in societies
-        )
+        loading = sum(key.startswith("log ") for key in self._delivering)
+        playing = sum(not (s.state.outcome or s.fault or s.treatment.people) for s in societies)
+        return _MOST_AT_ONCE - playing - loading
 
     def _apart(self, key: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Work that waits on a log must not hold up the sweep. One of each key runs at a time."""
@@ -106,8 +162,8 @@ class Sweeper:
         async def run() -> None:
             try:
                 await work()
-            except Exception:
-                logger.exception("Could not deliver %s. Trying again.", key)
+            except Exception as error:
+                report(logger, f"Could not deliver {key}", error)
             finally:
                 del self._delivering[key]
 
@@ -119,12 +175,15 @@ class Sweeper:
         for intervention in await in_database(lambda: list(pending)):
             await carry_out(self._hub, intervention)
 
-    async def _load(self, log: int, participant: int | None) -> LiveLog:
-        return await (
-            self._hub.society(log) if participant is None else self._hub.visit(participant)
-        )
+    async def _take_up(self, id: int, participant: int | None) -> None:
+        hub = self._hub
+        log: LiveLog = await (hub.society(id) if participant is None else hub.visit(participant))
+        log.nudge(stale=True, claimed=True)
 
     async def _collect_replies(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._replied.wait(), SWEEP_SECONDS)
+        self._replied.clear()
         jobs = Job.objects.filter(session__in=Session.objects.filter(self._scope)).exclude(reply="")
         for job in await in_database(lambda: list(jobs.defer("work"))):
             self._apart(f"job {job.pk}", partial(self._deliver, job))
@@ -138,7 +197,3 @@ class Sweeper:
         await society.submit(partial(society.from_model, job.ask, replies))
         if society.returned_to_person(job.ask):
             await in_database(job.delete)
-
-
-def _lengths(logs: list[int]) -> list[tuple[int, int]]:
-    return list(Log.objects.filter(pk__in=logs).values_list("pk", "length"))

@@ -1,5 +1,5 @@
 from torbel.live.caller import caller
-from torbel.site.celery import app, start_embedded_worker
+from torbel.site.celery import app, wake
 
 
 @app.task(name="torbel.call_models")
@@ -8,7 +8,9 @@ def call_models(session: str) -> None:
     caller().wake(session)
 
 
-def wake_workers(session: str) -> None:
-    """The embedded worker polls its queue, so it is started only once there is work for it."""
-    start_embedded_worker()
-    call_models.delay(session)
+def wake_workers(session: str, batch: bool) -> None:
+    """A batch session's calls belong to its `run`."""
+    if batch:
+        caller().wake(session)
+    else:
+        wake(call_models.name, session)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils.crypto import salted_hmac
 
 from torbel.live.models import Log, Session, session_id
@@ -47,10 +47,17 @@ def claim_code(participant: int) -> str:
 
 
 def admit(session: Session, external_id: str) -> Participant:
-    """The participant with this id, new or returning."""
+    """A new participant, unless this id has just arrived by another request."""
+    try:
+        return _register(session, external_id)
+    except IntegrityError:
+        known = find_participant(session, external_id)
+        assert known, "Only an id that is taken can be refused."
+        return known
+
+
+def _register(session: Session, external_id: str) -> Participant:
     with transaction.atomic():
-        if known := find_participant(session, external_id):
-            return known
         log = Log.objects.create(session=session)
         participant = Participant.objects.create(session=session, log=log)
         Identity.objects.create(

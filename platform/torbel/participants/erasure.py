@@ -142,6 +142,8 @@ def _erase_words(log: int, own: set[str], exposed: set[str]) -> None:
 
 def _scrub_files() -> None:
     """Old copies of a row linger in SQLite's write-ahead log, and in the gaps of its pages."""
+    if connection.vendor != "sqlite":
+        return  # PostgreSQL's autovacuum reclaims them, and its log is the operator's to keep.
     in_play = Log.objects.filter(due__isnull=False, session__state=Session.State.OPEN).exists()
     with connection.cursor() as cursor:
         if not in_play:  # Rebuilding the file would hold up every answer meanwhile.

@@ -1,6 +1,7 @@
 import time
+from collections.abc import Iterable
 
-from django.db import models
+from django.db import models, transaction
 
 from torbel.live.models import Log, Session, Society, unguessable
 
@@ -15,11 +16,22 @@ class Participant(models.Model):
     arrived = models.DateTimeField(auto_now_add=True)
     # Unix time at which a server last saw their page connected. It is renewed every few seconds.
     seen = models.FloatField(default=0)
+    # Among several servers, the Unix time of the lobby's latest roll call that they answered.
+    ready = models.FloatField(default=0)
     # Set once, together with the ledger's entries.
     outcome = models.CharField(max_length=32, blank=True)
 
     def __str__(self) -> str:
         return f"participant {self.pk}"
+
+    @classmethod
+    def note(cls, people: Iterable[int], **values: float) -> None:
+        """For what is renewed in a moment anyway, and so is not worth waiting for a lock."""
+        with transaction.atomic():
+            free = cls.objects.filter(pk__in=people).select_for_update(
+                skip_locked=True, no_key=True
+            )
+            cls.objects.filter(pk__in=free.values("pk")).update(**values)
 
     @property
     def present(self) -> bool:

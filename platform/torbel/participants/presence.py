@@ -1,9 +1,10 @@
 """Whether a person is there: a laptop that has gone to sleep may leave its socket open."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
-_REPLY_SECONDS = 3
+REPLY_SECONDS = 3
 
 
 class Presence:
@@ -12,6 +13,8 @@ class Presence:
         self._probes: set[Callable[[], None]] = set()
         self._heard = asyncio.Event()
         self._silent = False
+        self._probed = 0.0
+        self._answered = 0.0
 
     @property
     def here(self) -> bool:
@@ -28,17 +31,28 @@ class Presence:
 
     def heard(self) -> None:
         self._heard.set()
+        self._answered = self._probed
         if self._silent:
             self._silent = False
             self._changed()
 
+    def probe(self) -> None:
+        """Ask their pages to answer."""
+        self._probed = round(time.time(), 1)
+        for probe in self._probes:
+            probe()
+
+    def answered(self) -> float:
+        """The Unix time of the latest probe that we have heard from them since."""
+        return self._answered
+
     async def confirm(self) -> bool:
         """Ask their pages to answer now. Someone who does not is absent until we hear from them."""
         self._heard.clear()
-        for probe in self._probes:
-            probe()
+        self.probe()
         try:
-            await asyncio.wait_for(self._heard.wait(), _REPLY_SECONDS)
+            async with asyncio.timeout(REPLY_SECONDS):
+                await self._heard.wait()
         except TimeoutError:
             self._silent = True
             self._changed()

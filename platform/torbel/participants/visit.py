@@ -12,7 +12,7 @@ from torbel.engine.state import Ask
 from torbel.engine.values import Json, decode, encode
 from torbel.live.log import LiveLog
 from torbel.live.models import Society
-from torbel.live.store import Append
+from torbel.live.store import Append, in_database
 from torbel.participants.models import Identity, Participant
 from torbel.participants.presence import Presence
 from torbel.participants.steps import ME, steps
@@ -86,6 +86,12 @@ class Visit(LiveLog):
             await self.finish_play(outcome, society)
             await society.set_away(self.participant, True)
 
+    async def reload_token(self) -> None:
+        """Pages that have an earlier link are then shut out."""
+        tokens = Participant.objects.values_list("token", flat=True)
+        self.token = await in_database(tokens.get, pk=self.participant)
+        self.notify()
+
     async def flag(self, ask: str, signal: str) -> None:
         def propose() -> Submission | None:
             new = self.state.outcome is None and (ask, signal) not in self.state.flags
@@ -101,7 +107,7 @@ class Visit(LiveLog):
             # An upgrade changed the steps under this visit. Their pay stands, so let them go.
             yield Submission(events.Stopped(result["outcome"]))
         for ask in self.state.open.values():
-            if (due := self.session.lobby.deadline(ask)) is not None and clock >= due:
+            if self.session.overdue(self.session.lobby.deadline(ask)):
                 yield answers.defaulted(ask, "timeout", clock)
 
     def next_due(self) -> float | None:

@@ -17,7 +17,7 @@ from torbel.recruiters import paying
 from torbel.recruiters.base import Recruiter, RecruiterError
 from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.models import Listing
-from torbel.site.celery import app, start_embedded_worker
+from torbel.site.celery import app, wake
 from torbel.site.locks import Busy, exclusive
 
 logger = logging.getLogger(__name__)
@@ -33,27 +33,27 @@ _threads = ThreadPoolExecutor(4, thread_name_prefix="recruiters")
 
 
 def wake_due() -> None:
-    """Claim what is due by moving it on, and hand it to a worker."""
-    _wake(Listing.objects.all(), poll.delay, _POLL_SECONDS)
-    _wake(PayOrder.objects.all(), carry_out.delay, _ORDER_LEASE_SECONDS)
+    """In a server: have a worker look, if anything is due."""
+    now = time.time()
+    if any(rows.objects.filter(due__lte=now).exists() for rows in (Listing, PayOrder)):
+        wake(start_due.name, "")
 
 
-def _wake(rows: QuerySet[Any], send: Callable[[str], object], seconds: float) -> None:
+@app.task(name="torbel.recruit_and_pay")
+def start_due(_: str = "") -> None:
+    """In a worker: claim what is due by moving it on, and start on it."""
+    try:
+        _start(Listing.objects.all(), _poll, _POLL_SECONDS)
+        _start(PayOrder.objects.all(), _carry_out, _ORDER_LEASE_SECONDS)
+    finally:
+        connection.close()
+
+
+def _start(rows: QuerySet[Any], work: Callable[[str], None], seconds: float) -> None:
     now = time.time()
     for pk, due in list(rows.filter(due__lte=now).values_list("pk", "due")):
         if rows.filter(pk=pk, due=due).update(due=now + seconds):
-            start_embedded_worker()
-            send(str(pk))
-
-
-@app.task(name="torbel.poll_recruiter")
-def poll(session: str) -> None:
-    _threads.submit(_apart, _poll, session)
-
-
-@app.task(name="torbel.pay")
-def carry_out(order: str) -> None:
-    _threads.submit(_apart, _carry_out, order)
+            _threads.submit(_apart, work, str(pk))
 
 
 def _apart(work: Callable[[str], None], id: str) -> None:

@@ -1,10 +1,8 @@
-"""TORBEL_HOME: the folder that holds the database and the signing key."""
+"""TORBEL_HOME: the folder for this computer's data. By default it has the database and its key."""
 
 import os
 import secrets
 from pathlib import Path
-
-from filelock import FileLock
 
 
 def folder() -> Path:
@@ -20,19 +18,33 @@ def secret_key() -> str:
 def prepare() -> None:
     """Make the folder, the key and the tables. Safe when several commands start at once."""
     import django
+    from django.conf import settings
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from torbel.site.locks import exclusive
+
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(folder() / "setup.lock"):
-        key = folder() / "secret_key"
-        if not key.is_file():
-            draft = key.with_suffix(".new")
-            draft.touch(mode=0o600)
-            draft.write_text(secret_key())
-            draft.replace(key)
-        django.setup()
+    django.setup()
+    with exclusive("setup", 3600):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        settings.SECRET_KEY = _key_in_file() if connection.vendor == "sqlite" else _shared_key()
+
+
+def _key_in_file() -> str:
+    key = folder() / "secret_key"
+    if not key.is_file():
+        draft = key.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(secret_key())
+        draft.replace(key)
+    return key.read_text()
+
+
+def _shared_key() -> str:
+    from torbel.site.models import SigningKey
+
+    return SigningKey.objects.get_or_create(pk=1, defaults={"value": secret_key()})[0].value

@@ -4,21 +4,15 @@ import asyncio
 import logging
 import socket
 import sys
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
-
-from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
-from django.urls import path, re_path
 
 from torbel.live.hub import Hub
-from torbel.live.sockets import LARGEST_FRAME, PlayerSocket
-from torbel.live.store import in_database
+from torbel.live.store import in_database, report
 from torbel.live.sweeper import Sweeper
 from torbel.participants.erasure import erase_expired
 from torbel.recruiters.tasks import wake_due
+from torbel.site.application import application
 
 logger = logging.getLogger(__name__)
 
@@ -37,32 +31,28 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     """Run until the process is told to stop."""
-    from daphne.server import Server, twisted_loop  # Installs Twisted's reactor.
+    from daphne.server import twisted_loop  # Installs Twisted's reactor.
 
-    # WhiteNoise streams our few small files synchronously, which is as intended.
-    warnings.filterwarnings("ignore", "StreamingHttpResponse must consume")
+    from torbel.site.protocols import daphne
+
     host, port = bound.getsockname()[:2]
     bound.close()
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
     hub = Hub()
+    sweeper = Sweeper(hub, f"{socket.gethostname()}/{host}:{port}")
+    twisted_loop.run_until_complete(sweeper.begin())
     chores = [
         twisted_loop.create_task(chore)
         for chore in (
-            Sweeper(hub).run(),
+            sweeper.run(),
             _every(_RETENTION_CHECK_SECONDS, erase_expired),
             _every(_RECRUITER_CHECK_SECONDS, wake_due),
         )
     ]
     interface = host.replace(":", r"\:")
-    Server(
-        _application(hub),
-        endpoints=[f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"],
-        websocket_max_message_size=LARGEST_FRAME * 4,
-        websocket_max_frame_size=LARGEST_FRAME * 4,
-        websocket_handshake_timeout=30,
-        ready_callable=lambda: twisted_loop.call_soon(ready),
-    ).run()
+    endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
+    daphne(application(hub), endpoint, lambda: twisted_loop.call_soon(ready)).run()
     for chore in chores:
         chore.cancel()
 
@@ -84,12 +74,6 @@ async def _every(seconds: float, chore: Callable[[], object]) -> None:
     while True:
         try:
             await in_database(chore)
-        except Exception:
-            logger.exception("%s failed. It will be tried again.", chore.__name__)
+        except Exception as error:
+            report(logger, f"{chore.__name__} failed", error)
         await asyncio.sleep(seconds)
-
-
-def _application(hub: Hub) -> ProtocolTypeRouter:
-    player: Any = PlayerSocket.as_asgi(hub=hub)
-    routes: Any = [path("p/<slug:token>/socket", player), re_path("", player)]
-    return ProtocolTypeRouter({"http": get_asgi_application(), "websocket": URLRouter(routes)})

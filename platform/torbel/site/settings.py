@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from torbel.site import home
+from torbel.site import home, logs, services
 
 TORBEL_URL = (os.environ.get("TORBEL_URL") or "http://127.0.0.1:8000").rstrip("/")
 _public = urlsplit(TORBEL_URL)
@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "torbel.participants",
     "torbel.payments",
     "torbel.recruiters",
+    "torbel.site",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -59,20 +60,8 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": home.folder() / "torbel.sqlite3",
-        "OPTIONS": {
-            # FULL: an acknowledged answer must survive a power cut, not only a crash.
-            # secure_delete: erased text must not linger in the file.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-            "PRAGMA secure_delete=ON",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-        },
-    }
-}
+DATABASES = {"default": services.database()}
+REDIS_URL = services.redis_url()
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "console:sign_in"
@@ -89,12 +78,4 @@ STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # A warning for a wrong address would write out the participant's link.
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.logging_settings()
