@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from tests.support.people import finish, reach, study, take_part, until, within
 from tests.support.providers import Stall, StandIn, answer
-from tests.support.server import Torbel
 from torbel.client import join
 
 

@@ -88,7 +88,7 @@ async def test_a_wait_in_the_lobby_can_be_extended(server):
         await enter_lobby(me)
         server.sql(
             "INSERT INTO live_intervention (session_id, action, amount, text, author, at, done) "
-            "VALUES (?, 'extend', 1000, '', 'test', datetime('now'), 0)",
+            "VALUES (?, 'extend', 1000, '', 'test', CURRENT_TIMESTAMP, false)",
             session,
         )
         assert await until(lambda: me.view["lobby"]["seconds_left"] > 1500)
