@@ -1,0 +1,104 @@
+"""Measure Torbel and oTree on public goods in groups of 4, with one server process, on loopback."""
+
+import argparse
+import asyncio
+import gc
+import json
+import resource
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks import batch, live
+from benchmarks.bench import Bench, Figure
+from benchmarks.load import GROUP
+from benchmarks.processes import PY_SPY
+from tests.support.services import PostgreSQL
+
+MEASURES = {
+    "peak": live.peak,
+    "latency": live.paced,
+    "memory": live.paced,
+    "joining": live.joining,
+    "bots": batch.bots,
+    "models": batch.models,
+    "length": live.length,
+    "size": live.size,
+    "release": live.release,
+}
+_LIMIT_SECONDS = 1800
+
+
+def main() -> None:
+    options = _options()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # A sweep in this process would be counted as the server's delay.
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 50)
+    _measure(options)
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"{', '.join(MEASURES)}; by default, all")
+    add("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    add("--people", type=int, help="people or bots, in place of each measure's own number")
+    add("--json", action="store_true")
+    add("--no-otree", action="store_true", help="measure Torbel alone")
+    add("--profile", type=Path, metavar="FILE", help="write py-spy's raw stacks of Torbel here")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(MEASURES):
+        parser.error(f"there is no measure called {min(unknown)}")
+    if options.people is not None and (options.people < GROUP or options.people % GROUP):
+        parser.error(f"--people must be a positive multiple of {GROUP}")
+    if options.profile and not PY_SPY.exists():
+        parser.error("--profile needs py-spy in this virtualenv")
+    return options
+
+
+def _measure(options: argparse.Namespace) -> None:
+    names = options.names or list(MEASURES)
+    bench = Bench(dict, ["torbel"], options.people, options.profile)
+    if not options.no_otree:
+        bench.systems.append("otree")
+    if options.profile:
+        options.profile.write_text("")
+    with ExitStack() as stack:
+        if options.database == "postgresql":
+            bench.database = stack.enter_context(PostgreSQL(durable=True)).environment
+        try:
+            for name in names:
+                if not any(figure.measure == name for figure in bench.figures.values()):
+                    print(f"Measuring {name}…", file=sys.stderr)
+                    asyncio.run(asyncio.wait_for(MEASURES[name](bench), _LIMIT_SECONDS))
+        finally:
+            _print(
+                [f for name in names for f in bench.figures.values() if f.measure == name], options
+            )
+
+
+def _print(figures: list[Figure], options: argparse.Namespace) -> None:
+    if options.json:
+        listed = [figure.as_dict() for figure in figures]
+        return print(json.dumps({"database": options.database, "figures": listed}, indent=2))
+    table = Table("Name", f"Measure, on {options.database}", "Reach", "Torbel", "oTree", "Met")
+    for figure in figures:
+        bounds = {"≥": figure.at_least, "≤": figure.at_most}
+        reach = "".join(f"{sign} {bound:,}" for sign, bound in bounds.items() if bound)
+        met = {True: "yes", False: "NO", None: ""}[figure.met]
+        values = map(_number, (figure.torbel, figure.otree))
+        table.add_row(figure.measure, figure.label, reach, *values, met)
+    return Console(width=None if sys.stdout.isatty() else 130).print(table)
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+if __name__ == "__main__":
+    main()

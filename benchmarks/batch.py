@@ -1,0 +1,61 @@
+"""The measures of `torbel run`. Play alone is from the first stored entry to the last."""
+
+import asyncio
+import time
+from collections import Counter
+
+from benchmarks.bench import Bench
+from benchmarks.live import USUAL_ROUNDS
+from benchmarks.load import GROUP
+from benchmarks.logs import read_logs
+from benchmarks.studies import public_goods
+from benchmarks.torbel_system import command
+from tests.support.providers import StandIn
+from tests.support.server import Torbel
+
+_CALL_SECONDS = 1
+_MODEL_SOCIETIES = 20
+
+
+async def bots(bench: Bench) -> None:
+    societies, rounds = (bench.people or 4000) // GROUP, 2 * USUAL_ROUNDS
+    decisions = societies * GROUP * rounds
+    study = public_goods(societies, rounds, bot=GROUP)
+    whole, play = await asyncio.to_thread(_run, bench, study, "bot", decisions)
+    label = f"Decisions a second over {decisions:,}, play alone"
+    bench.note("bots", label, decisions / play, at_least=5000)
+    bench.note("bots", "The whole command, with start-up and export", decisions / whole)
+
+
+async def models(bench: Bench) -> None:
+    """The critical path is one call a round. The whole command also checks the model once."""
+    decisions, path = _MODEL_SOCIETIES * GROUP * USUAL_ROUNDS, USUAL_ROUNDS * _CALL_SECONDS
+    with StandIn(delay=_CALL_SECONDS) as provider:
+        study = public_goods(
+            _MODEL_SOCIETIES, USUAL_ROUNDS, provider=provider.url(), stand_in=GROUP
+        )
+        whole, play = await asyncio.to_thread(_run, bench, study, "model", decisions)
+    label = f"Times the critical path, {_MODEL_SOCIETIES} societies of a 1 s stand-in, play alone"
+    bench.note("models", label, play / path, at_most=1.3)
+    bench.note("models", "The whole command", whole / (path + _CALL_SECONDS))
+
+
+def _run(bench: Bench, study: str, source: str, decisions: int) -> tuple[float, float]:
+    """The seconds of the whole command, and of play alone."""
+    with bench.folder() as folder:
+        torbel = Torbel(folder, **bench.database())
+        # The first command on a database makes its tables.
+        command(torbel, "run", torbel.study(public_goods(1, 1, bot=GROUP)), "--out", "first")
+        arguments = ("run", torbel.study(study), "--out", "out")
+        began = time.perf_counter()
+        session = command(torbel, *arguments, profile=bench.profile, span=f"{source}s")["session"]
+        whole = time.perf_counter() - began
+        answers = read_logs(torbel, session).answers
+        stored = Counter(answer.source for answer in answers if answer.name == "contribution")
+        assert stored == {source: decisions}, f"Expected {decisions} decisions, and found {stored}"
+        [(play,)] = torbel.sql(
+            "SELECT MAX(at) - MIN(at) FROM live_entry JOIN live_log l ON l.id = log_id "
+            "WHERE l.session_id = ?",
+            session,
+        )
+    return whole, play

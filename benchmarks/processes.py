@@ -1,0 +1,49 @@
+"""What a process costs: its CPU time, its memory and its profile."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PY_SPY = Path(sys.executable).with_name("py-spy")
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads. A database server's time is not in it."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(pid: int, peak: bool = False) -> float:
+    """Resident memory, now or at its highest."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:" if peak else "VmRSS:")[2].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def profiled(pid: int, file: Path | None, span: str) -> Iterator[None]:
+    """Add py-spy's raw stacks to `file`, each under a root frame that names the span."""
+    if file is None:
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        stacks = Path(folder, "stacks")
+        options = ["--format", "raw", "--nonblocking", "--output", str(stacks), "--pid", str(pid)]
+        spy = subprocess.Popen(
+            [PY_SPY, "record", *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        assert spy.stdout
+        greeting = spy.stdout.readline()
+        try:
+            yield
+        finally:
+            spy.send_signal(signal.SIGINT)
+            said = greeting + spy.communicate()[0]
+        if not stacks.exists():
+            raise RuntimeError(f"py-spy wrote no profile: {said.decode()}")
+        with file.open("a") as output:
+            output.writelines(f"{span};{line}\n" for line in stacks.read_text().splitlines())
