@@ -7,7 +7,7 @@ from decimal import ROUND_CEILING, Decimal
 import pytest
 
 from tests.support.crowd import crowd_study, pay, play, play_all
-from tests.support.people import reach
+from tests.support.people import finish, reach
 from torbel.client import join
 
 THREE_ROUNDS = 'game = "public_goods"\ngroup_size = 2\nrounds = 3'
@@ -81,14 +81,15 @@ async def test_an_adjustment_has_a_reason_and_an_author_and_nothing_is_rewritten
         ann, bob = (row["participant"] for row in pay(server, session)["people"].values())
     for number, amount, reason, problem in (
         (ann, "0.001", "Why", "steps of 0.01"),
+        (ann, "1e1000000", "Why", "steps of 0.01"),
         (ann, "1", " ", "reason"),
         (ann, "-3.01", "Why", "Only £3.00 is still unpaid"),
         (bob, "1", "Why", "not finished"),
     ):
         done = server.command("adjust", session, number, amount, "--reason", reason)
         assert done.returncode and problem in done.stderr
-    assert pay(server, session, "--mark-paid", ann)["people"]["ann"]["state"] == "paid"
-    assert "owed nothing" in pay(server, session, "--mark-paid", ann)["error"]
+    assert pay(server, session, "--paid-by-hand", ann)["people"]["ann"]["state"] == "paid"
+    assert "owed nothing" in pay(server, session, "--paid-by-hand", ann)["error"]
     assert (
         server.json("adjust", session, ann, "0.10", "--reason", "=A slow page")["total"] == "3.10"
     )
@@ -117,3 +118,29 @@ async def test_a_lottery_pays_the_prize_or_the_floor_and_shows_the_chance(server
 
 def keep_everything(ask):
     return 0 if ask.name == "contribution" else ask.sample()
+
+
+@pytest.mark.parametrize("rule", ["round", "generation"])
+async def test_nobody_draws_what_was_cut_short(server, rule):
+    options = {"participants": 'dropout = "end"', "part": THREE_ROUNDS, "societies": 3}
+    payment = f'rule = "{rule}"\nper_point = "0.1"\nmax_bonus = "6"'
+    _, url = server.open(crowd_study("link", people=2, payment=payment, **options), "--test")
+
+    async def leave_in_round_two(link):
+        async with join(link) as me:
+            await me.answer(await reach(me, "contribution"), 0)
+            await reach(me, "contribution")
+            await me.withdraw()
+            return (await finish(me)).view["exit"]
+
+    pages = []
+    for stayer, leaver in zip(links(url, 6)[:3], links(url, 6)[3:], strict=True):
+        pages.append(
+            await asyncio.gather(play(stayer, keep_everything), leave_in_round_two(leaver))
+        )
+    # Round one's 20 points; and where that is no whole draw, two thirds of the expected 3.00 too.
+    assert {stayed["lines"][1][1] for stayed, _ in pages} == {
+        "£2.00" if rule == "round" else "£4.01"
+    }
+    for reason, amount in (left["lines"][1] for _, left in pages):
+        assert amount == "£2.00" or (rule == "round" and "did not play" in reason)

@@ -68,8 +68,11 @@ async def test_presets_credit_only_those_who_are_owed_the_base(server, table, qu
     assert httpx2.get(url).status_code == 400
     other = query.replace("=", "=x")
     assert (await leave_lobby(f"{url}?{other}"))["return_url"] == ""
-    _, url = server.open(crowd_study("link", f"[link]\n{table}"))
+    session, url = server.open(crowd_study("link", f"[link]\n{table}"))
     assert (await play(f"{url}?{query}"))["return_url"] == back
+    listed = pay(server, session, "--yes")
+    [id] = listed["to_approve"]
+    assert listed["bonus_list"].startswith(f"{id},0.")
 
 
 @pytest.mark.parametrize(

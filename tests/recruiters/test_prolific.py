@@ -40,6 +40,9 @@ codes = { completed = "MINE" }
     actions = [code["actions"][0]["action"] for code in draft["completion_codes"]]
     assert draft["completion_codes"][0]["code"] == "MINE" and len(actions) == 8
     assert actions.count("REQUEST_RETURN") == 3  # Declined, unmatched, and left with nothing.
+    draft["reward"] = 350
+    assert "no longer the study's base" in site.command("recruit", session, "--yes").stderr
+    draft["reward"] = 300
     for _ in range(2):
         assert site.json("recruit", session, "--yes")["published"]
     assert prolific.requests.count(("POST", f"/studies/{draft['id']}/transition/")) == 1
@@ -121,6 +124,8 @@ async def test_trap_1_repeated_notices_pay_nothing_and_only_signed_ones_count(pu
     received, other = person.received, await study.finish(submit=False)
     look = "SELECT status FROM recruiters_submission WHERE remote_id = ?"
     eventually(lambda: study.site.sql(look, other.id) == [("ACTIVE",)])
+    look_later = "UPDATE recruiters_listing SET due = 1e12 WHERE session_id = ?"
+    study.site.sql(look_later, study.session)
     other.status = "RETURNED"
     assert notify(study, other, secret="a guess").status_code == 403
     for event in ("same", "same", "other"):
@@ -148,7 +153,7 @@ async def test_trap_3_approval_waits_for_someone_who_is_still_on_their_way_back(
     quick, slow = [await study.finish(submit=False) for _ in range(2)]
 
     def submit_once_paying_has_begun(method, path):
-        if path.endswith("/balance/"):
+        if path.endswith("/balance/") and quick.status == "ACTIVE":
             quick.complete("ANY")
 
     study.prolific.fault = submit_once_paying_has_begun
@@ -176,17 +181,23 @@ async def test_trap_4_people_who_submit_with_no_code_are_found_by_polling(publis
     assert study.pay("--yes")["states"] == {"overpaid": 1}
 
 
-async def test_places_are_topped_up_within_the_cap_and_closed_when_the_seats_are_full(publish):
-    study = publish("[listing]\nmax_places = 4", people=2)
+async def test_places_are_topped_up_and_closed_when_the_seats_are_full(publish):
+    study = publish("[listing]\nmax_places = 5", people=2)
     for places in (3, 4):
         await study.finish(leave_lobby)
         eventually(lambda wanted=places: study.study["total_available_places"] == wanted)
-    leaver = await study.finish(leave_lobby)
-    look = "SELECT status FROM recruiters_submission WHERE remote_id = ?"
-    eventually(lambda: study.site.sql(look, leaver.id) == [("AWAITING REVIEW",)])
-    last = await study.finish(leave_lobby)
-    last.status = leaver.status = "RETURNED"
-    eventually(lambda: study.study["status"] == "ACTIVE")
-    assert study.study["total_available_places"] == 4
     await play_all(study.start().link for _ in range(2))
     eventually(lambda: study.study["status"] != "ACTIVE")
+    assert study.study["total_available_places"] == 4
+
+
+async def test_recruiting_halts_with_the_session_and_at_the_cap_on_people_paid(publish):
+    study = publish("[listing]\nmax_places = 2", people=2, payment='partial = { withdrew = "2" }')
+    for state, status in (("paused", "PAUSED"), ("open", "ACTIVE")):
+        study.site.sql("UPDATE live_session SET state = ? WHERE id = ?", state, study.session)
+        study.site.sql("UPDATE recruiters_listing SET due = 0 WHERE session_id = ?", study.session)
+        eventually(lambda wanted=status: study.study["status"] == wanted)
+    for _ in range(2):
+        (await study.finish(leave_lobby, submit=False)).status = "RETURNED"
+    eventually(lambda: study.study["status"] == "PAUSED")
+    assert study.study["total_available_places"] == 2

@@ -74,7 +74,7 @@ async def test_people_play_while_prolific_is_down_and_are_checked_before_they_ar
     people = study.pay("--yes")["people"]
     assert ann.received == cents(people[ann.participant]["total"])
     assert (people["madeup"]["state"], people["madeup"]["paid"]) == ("owed", "0.00")
-    assert "does not list them" in people["madeup"]["note"]
+    assert "not been seen to list them" in people["madeup"]["note"]
 
 
 async def test_earlier_participants_are_kept_out_by_prolific_and_by_us(publish):

@@ -46,7 +46,7 @@ def site(stand_in, tmp_path_factory, database):
 @pytest.fixture
 def desk(site, tmp_path):
     """Where `pay` is typed."""
-    return Torbel(tmp_path, **site.environment | {"TORBEL_RECRUITER_SECONDS": "1"})
+    return Torbel(tmp_path, **site.environment)
 
 
 async def finished(publish, count):
@@ -72,9 +72,13 @@ def pay_with_fault(desk, study, step, kind, applied, times=1):
         return Fault(None if kind == "time-out" else kind, applied)
 
     study.prolific.fault = fault
+    impatience = {"TORBEL_RECRUITER_SECONDS": "1" if kind == "time-out" else "30"}
+    desk.environment |= impatience
     done = desk.command("pay", study.session, "--yes")
+    del desk.environment["TORBEL_RECRUITER_SECONDS"]
     study.prolific.fault = None
-    assert seen[step] >= nth and "Traceback" not in done.stderr, (step, kind, done.stderr)
+    assert "Traceback" not in done.stderr, (step, kind, done.stderr)
+    assert seen[step] >= nth, (step, kind, done.stderr)
     assert (done.returncode == -signal.SIGKILL) == (kind == "crash")
     return done
 
@@ -99,7 +103,7 @@ async def test_a_fault_at_any_step_leaves_everyone_paid_once_or_in_doubt(publish
         else:
             assert (account["state"], person.received) == ("paid", cents(account["total"]))
     # Only the request to pay that never arrived cannot be told from one that is still on its way.
-    assert doubts
+    assert len(doubts) == 1 or (doubts and kind == "time-out")  # A busy machine adds time-outs.
     assert not pay(desk, study.session, "--mark-unpaid", *doubts)["states"].get("in_doubt")
     report = pay(desk, study.session, "--yes")
     assert report["ok"] and report["states"] == {"paid": len(people)}
@@ -140,8 +144,14 @@ async def test_an_outage_loses_no_debt(publish, desk):
     study, people = await finished(publish, 2)
     for person in people:
         person.complete("ANY")
-    done = pay_with_fault(desk, study, "make the batch", 400, applied=False)
-    assert done.returncode and "2 failed" in done.stdout
+    done = pay_with_fault(desk, study, "approve", 500, applied=False, times=4)
+    assert done.returncode and "1 failed" in done.stdout
+    balance, study.prolific.balance = study.prolific.balance, 0
+    report = pay(desk, study.session, "--yes")
+    study.prolific.balance = balance
+    assert report["states"] == {"failed": 2} and "too low" in report["trouble"]
+    tokenless = Torbel(desk.folder, **desk.environment | {"PROLIFIC_API_TOKEN": ""})
+    assert "is not set" in pay(tokenless, study.session, "--yes")["trouble"]
     wrong = Torbel(desk.folder, **desk.environment | {"PROLIFIC_API_TOKEN": "a-wrong-token"})
     done = wrong.command("pay", study.session, "--yes")
     assert done.returncode and "PROLIFIC_API_TOKEN" in done.stderr
@@ -166,3 +176,20 @@ async def test_two_commands_at_once_pay_once(publish, desk):
     assert [batch.paid for batch in study.prolific.batches if batch.study == study.id] == [1]
     totals = reports[0]["people"]
     assert all(p.received == cents(totals[p.participant]["total"]) for p in people)
+
+
+async def test_a_persons_word_closes_only_the_doubt_and_a_double_payment_shows(publish, desk):
+    study, [ann, bob] = await finished(publish, 2)
+    ann.status = bob.status = "RETURNED"
+    study.prolific.hold_bonuses = True
+    pay_with_fault(desk, study, "pay", 500, applied=True)
+    people = pay(desk, study.session)["people"]
+    first, second = (people[person.participant]["participant"] for person in (ann, bob))
+    desk.json("adjust", study.session, first, "1.00", "--reason", "Still to come")
+    for _ in range(2):
+        account = pay(desk, study.session, "--mark-paid", first)["people"][ann.participant]
+        assert (account["state"], account["bonus"]) == ("owed", "1.00")
+    pay(desk, study.session, "--mark-unpaid", second)
+    pay(desk, study.session, "--yes")
+    study.prolific.release_bonuses()
+    assert pay(desk, study.session)["states"] == {"paid": 1, "overpaid": 1}

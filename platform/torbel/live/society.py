@@ -23,7 +23,7 @@ from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
 from torbel.live.sessions import record_edit
 from torbel.live.store import in_database
-from torbel.payments.draw import draw, points_by_place
+from torbel.payments.draw import Ending, draw_for
 from torbel.studies.players import scripted
 from torbel.studies.schema import HUMAN
 from torbel_agents.player import Reply
@@ -94,29 +94,25 @@ class SocietyLog(LiveLog):
         """What a person takes from here to their own log, for their pay and their debrief."""
         person, seat = Occupant(HUMAN, "person", participant), self.seat_of(participant)
         finished = self.state.outcome in (None, "completed") or bool(seat and seat.dismissed)
-        left = self.session.design.unplayed(self.treatment.name, self.state.last_paid.get(person))
-        stayed = outcome == "completed"
+        design = self.session.design
+        left = design.unplayed(self.treatment.name, self.state.last_paid.get(person))
+        ending: Ending = (
+            "left" if outcome != "completed" else "finished" if finished else "cut_short"
+        )
+        nth = (self._society.seated or []).index(participant)
+        luck = Random(f"{design.luck(self.number)}/pay/{nth}")
         agents = self.treatment.size - self.treatment.people
         return {
             "outcome": outcome,
             "points": self.state.earned(person),
             "cut_short": not finished,
-            "unplayed": left if stayed and not finished else Decimal(0),
-            "draw": self._draw(person, skipped=Decimal(0) if stayed else left),
+            "unplayed": left if ending == "cut_short" else Decimal(0),
+            "draw": draw_for(design, self.treatment.name, self.state, person, ending, luck),
             "players": self.treatment.size,
             "agents": agents,
             "hidden": self.treatment.disclosure != "labelled",
             "deceived": self.treatment.claimed_agents not in (None, agents),
         }
-
-    def _draw(self, person: Occupant, skipped: Decimal) -> dict[str, Any]:
-        design = self.session.design
-        parts = enumerate(design.cells[self.treatment.name], 1)
-        games = {number for number, part in parts if part.instructions}
-        played = points_by_place(self.state, person, design.study.payment.rule, games)
-        nth = (self._society.seated or []).index(person.participant)
-        random = Random(f"{design.luck(self.number)}/pay/{nth}")
-        return draw(design.study.payment, played, skipped, random)
 
     async def _release(self, participant: int) -> None:
         """Pass a person who has finished here back to their own log, which settles their pay."""

@@ -59,7 +59,8 @@ def obstacle(participant: Participant) -> str | None:
         return "They are still taking part. Remove them first, or wait until they finish."
     if participant.society and not participant.society.log.outcome:
         return "Their society is still playing. Try again when it has ended."
-    crowd = design_of(participant.session_id).study.participants.from_crowd
+    study = design_of(participant.session_id).study
+    crowd = study.participants.from_crowd or study.link.panel
     account = account_of(participant.pk)
     if crowd and account.external_id and account.earned > account.paid:
         return "They are still owed money, which could not reach them with no id. Pay them first."

@@ -39,6 +39,10 @@ class Account:
         return [transfer for transfer in self.transfers if transfer.open]
 
     @property
+    def listed(self) -> bool:
+        return any(transfer.state == State.LISTED for transfer in self.transfers)
+
+    @property
     def due(self) -> Decimal:
         """What may be sent now. Whatever might have reached them counts as if it had."""
         return self.earned - self.paid - total(self.open)

@@ -27,7 +27,7 @@ def adjust(
     session: Session, participant: int, seen: str, amount: Decimal, reason: str, author: str
 ) -> None:
     payment = design_of(session.pk).study.payment
-    if not (amount.is_finite() and 0 < abs(amount) < MOST_MONEY) or amount % payment.coin:
+    if not (amount.is_finite() and 0 < amount.copy_abs() < MOST_MONEY) or amount % payment.coin:
         raise Refused(f"Give an amount in steps of {payment.coin}, and other than 0.")
     try:
         Text("", max_length=300).parse(reason, Reading())

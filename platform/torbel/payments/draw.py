@@ -2,13 +2,34 @@
 
 from decimal import Decimal
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from torbel.engine.events import Occupant, Place
 from torbel.engine.state import State
+from torbel.studies.design import Design
 from torbel.studies.payment import NOTHING, Payment
+
+Ending = Literal["finished", "cut_short", "left"]
+
+
+def draw_for(
+    design: Design, treatment: str, state: State, person: Occupant, ending: Ending, random: Random
+) -> dict[str, Any]:
+    payment, last = design.study.payment, state.last_paid.get(person)
+    games = {number for number, part in enumerate(design.cells[treatment], 1) if part.instructions}
+    played = points_by_place(state, person, payment.rule, games, ending == "finished")
+    last_unit = last and unit(last, payment.rule)
+    if ending == "cut_short" and payment.rule != "lottery":
+        # Half a generation is no fair draw. With nothing whole, all their points count.
+        if last_unit and design.unplayed(treatment, last) > design.unplayed(treatment, last_unit):
+            played.pop(last_unit, None)
+        if not played:
+            return {}
+    skipped = design.unplayed(treatment, last_unit) if ending == "left" else NOTHING
+    return draw(payment, played, skipped, random)
 
 
 def draw(
@@ -32,24 +53,31 @@ def chance(payment: Payment, points: Decimal) -> Decimal:
 
 
 def points_by_place(
-    state: State, person: Occupant, rule: str, games: set[int]
+    state: State, person: Occupant, rule: str, games: set[int], finished: bool
 ) -> dict[Place, Decimal]:
-    """Each round or generation of the parts in `games` in which they were asked or paid."""
-
-    def unit(place: Place) -> Place:
-        # A count of one says nothing, and would only clutter the last page.
-        generation = place.generation if place.generations != 1 else 0
-        if rule != "round":
-            return Place(place.part, generation)
-        return Place(place.part, generation, play=place.play, round=place.round)
-
+    """Each round or generation of the parts in `games` in which they were asked or paid. Unless
+    they `finished`, only up to their last points."""
     asks = (ask for seat in state.seats.values() for ask in seat.asks)
-    asked = [
-        ask.event.place for ask in asks if ask.seated.occupant == person and not ask.event.aside
-    ]
+    asked = [a.event.place for a in asks if a.seated.occupant == person and not a.event.aside]
     # An ask between rounds, such as for a strategy, is no round.
     asked = [place for place in asked if place.part in games and (place.round or rule != "round")]
-    played = dict.fromkeys(map(unit, asked), NOTHING)
+    if not finished:
+        last = _order(state.last_paid.get(person, Place()))
+        asked = [place for place in asked if _order(place) <= last]
+    played = {unit(place, rule): NOTHING for place in asked}
     for paid in state.payouts.get(person, ()):
-        played[unit(paid.place)] = played.get(unit(paid.place), NOTHING) + paid.points
+        place = unit(paid.place, rule)
+        played[place] = played.get(place, NOTHING) + paid.points
     return played
+
+
+def unit(place: Place, rule: str) -> Place:
+    """The round or the generation that a place is in."""
+    # A count of one says nothing, and would only clutter the last page.
+    if place.generations == 1:
+        place = replace(place, generation=0, generations=0)
+    return place if rule == "round" else Place(place.part, place.generation, place.generations)
+
+
+def _order(place: Place) -> tuple[int, ...]:
+    return place.part, place.generation, place.play, place.round

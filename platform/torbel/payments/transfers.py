@@ -57,6 +57,7 @@ def settle(transfers: Iterable[Transfer], state: State, by: str = "", note: str 
 
 def turn_up(transfer: Transfer, by: str) -> None:
     """The recruiter shows it as paid. That outranks even a person's word that it had failed."""
-    Transfer.objects.filter(pk=transfer.pk).exclude(state=State.PAID).update(
-        state=State.PAID, note="", settled=timezone.now(), settled_by=by
-    )
+    if transfer.state != State.PAID:
+        transfer.state, transfer.note = State.PAID, ""
+        transfer.settled, transfer.settled_by = timezone.now(), by
+        transfer.save(update_fields=["state", "note", "settled", "settled_by"])

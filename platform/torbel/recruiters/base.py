@@ -177,11 +177,18 @@ class Recruiter:
         """From stored rows alone."""
         if account.due > 0 and not account.external_id:
             return Step(account, note="Their id has been erased.")
-        return Step(account, bonus=NOTHING if account.open else max(account.due, NOTHING))
+        due, base = NOTHING if account.open else max(account.due, NOTHING), self.study.payment.base
+        reward = base if due >= base and self.approves(account) and not account.reward else NOTHING
+        return Step(account, reward, due - reward)
+
+    def approves(self, account: Account) -> bool:
+        """Whether their base is paid by approving them on the recruiter's site, and so must stay
+        off the list of bonuses."""
+        return False
 
     def pay(self, steps: Sequence[Step], author: str) -> None:
         """After `reconcile`. Here it only lists each amount, once, for the researcher to pay."""
-        unmarked = any(t.state == State.LISTED for a in self.accounts() for t in a.open)
+        unmarked = any(account.listed for account in self.accounts())
         if unmarked and any(step.amount for step in steps):
             # Added to a list that has been paid already, they would have it paid again.
             raise RecruiterError("First mark the last list as paid or unpaid. Nothing was added.")

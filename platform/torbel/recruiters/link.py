@@ -15,6 +15,8 @@ _ID_PARAMETERS = {"connect": "participantId", "sona": "id"}
 
 
 class Link(Recruiter):
+    name = "the panel"
+
     @property
     def excludes_by_default(self) -> bool:
         return bool(self.study.link.panel)
@@ -54,10 +56,17 @@ class Link(Recruiter):
 
     def _return_for(self, outcome: str, paid: bool) -> str:
         """A preset's address credits a person in full, so it is only for those owed the base."""
-        link, payment = self.study.link, self.study.payment
-        returns = {str(name): address for name, address in link.returns.items()}
-        in_full = paid and payment.base_for(outcome) >= payment.base
-        return returns.get(outcome) or (self._preset if in_full else "") or returns.get("other", "")
+        returns = {str(name): address for name, address in self.study.link.returns.items()}
+        preset = self._preset if paid and self._in_full(outcome) else ""
+        return returns.get(outcome) or preset or returns.get("other", "")
+
+    def approves(self, account: Account) -> bool:
+        link = self.study.link
+        pays_base = bool(link.panel) if link.pays_base is None else link.pays_base
+        return pays_base and self._in_full(account.participant.outcome)
+
+    def _in_full(self, outcome: str) -> bool:
+        return self.study.payment.base_for(outcome) >= self.study.payment.base
 
     @property
     def _preset(self) -> str:

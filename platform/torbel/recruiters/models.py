@@ -13,6 +13,8 @@ class Listing(models.Model):
     group = models.CharField(max_length=100, blank=True)
     # Set before we ask to publish. Only then may places be added or paused without asking.
     confirmed = models.BooleanField(default=False)
+    # Whether the pause that it is in is ours, and so ours to end.
+    held = models.BooleanField(default=False)
     codes = models.JSONField(default=dict)
     # As the recruiter last said.
     status = models.CharField(max_length=32, blank=True)
@@ -37,6 +39,7 @@ class Submission(models.Model):
     return_to = models.TextField(blank=True)
     # In the recruiter's own words. Empty while it does not list them.
     status = models.CharField(max_length=32, blank=True)
+    # The code that they entered on Prolific, or the qualification that MTurk has given them.
     code = models.CharField(max_length=100, blank=True)
     return_asked = models.BooleanField(default=False)
 

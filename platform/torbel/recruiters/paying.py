@@ -58,7 +58,7 @@ class Preview:
     def listed(self, kind: Transfer.Kind) -> list[tuple[str, str]]:
         """The ids and amounts that the researcher is to pay, and has not yet marked."""
         return [
-            (step.account.external_id, self.text(transfer.amount))
+            (step.account.external_id or str(step.account.participant), self.text(transfer.amount))
             for step in self.steps
             for transfer in step.account.open
             if (transfer.kind, transfer.state) == (kind, State.LISTED)

@@ -104,6 +104,8 @@ class Link(Section):
     """The parameter in which a panel sends a return address of its own."""
     allowed_returns: list[Address] = []
     """Such an address is used only if it is one of these, its query aside."""
+    pays_base: bool | None = None
+    """Whether the panel pays the base, so that only the rest is listed. True for the presets."""
     code: ServiceId | None = None
     """For Connect: the project's completion code."""
     site: ServiceId | None = None

@@ -78,6 +78,7 @@ class Balance(msgspec.Struct):
 class Batch(msgspec.Struct):
     id: str
     amount: Decimal
+    total_amount: Decimal
 
 
 class _Link(msgspec.Struct):
@@ -107,6 +108,10 @@ def base_url() -> str:
 
 def workspaces() -> list[Named]:
     return get("/workspaces/?limit=1000", _List).results
+
+
+def balance(workspace: str) -> Balance:
+    return get(f"/workspaces/{workspace}/balance/", Balance)
 
 
 def projects(workspace: str) -> list[Named]:
@@ -152,6 +157,8 @@ def request(method: str, path: str, body: object = None, wait: float = 3600) -> 
     url = base_url()
     if not (url.startswith("https://") or services.is_loopback(url)):
         raise ProlificError("PROLIFIC_API_URL must begin with https://.", 403)
+    if not token():
+        raise ProlificError("This study is on Prolific, and PROLIFIC_API_TOKEN is not set.", 401)
     if not (token().isascii() and token().isprintable()):
         raise ProlificError("PROLIFIC_API_TOKEN has characters that no token has.", 401)
     headers = {"Authorization": f"Token {token()}", "Content-Type": "application/json"}

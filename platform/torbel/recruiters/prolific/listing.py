@@ -1,17 +1,15 @@
-"""The study on Prolific: drafting it, publishing it, and keeping its places in step."""
+"""The study on Prolific: drafting it, and publishing it."""
 
 import math
 import secrets
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, get_args
 
 from django.db import transaction
-from django.db.models import Sum
 
 from torbel.live.assignment import series_of
-from torbel.live.models import Session
 from torbel.payments.money import money
 from torbel.recruiters import services
 from torbel.recruiters.base import Offer, Recruiter, RecruiterError
@@ -22,7 +20,6 @@ from torbel.studies.sections import Outcome
 
 # For someone who is owed less than the reward, though their outcome's code would ask for it.
 UNPAID = "unpaid"
-FREES_A_PLACE = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
 
 _PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 _CODE_TYPES = {
@@ -31,8 +28,6 @@ _CODE_TYPES = {
     "failed_quiz": "FAILED_ATTENTION_CHECK",
 }
 _RETURN_REASON = "The study ended early for you. Anything that you earned is paid as a bonus."
-# Someone whose page has been closed this long before seating is no longer counted on.
-_GONE_SECONDS = 120
 
 
 def codes(prolific: Recruiter) -> dict[str, str]:
@@ -63,6 +58,13 @@ def recruit(prolific: Recruiter, confirmed: bool) -> Offer:
     offer = _offer(prolific, study, timing, workspace, balance)
     if study.status != "UNPUBLISHED":
         offer.lines.append(f"It is {study.status.lower()} already. Nothing more was spent.")
+    elif study.reward != prolific.study.payment.base * 100 or (
+        study.total_available_places > prolific.max_places
+    ):
+        raise RecruiterError(
+            "On Prolific, the draft's reward is no longer the study's base, or it has more places "
+            "than max_places. Change it back. Nothing was spent."
+        )
     elif not confirmed:
         offer.lines.append("It is a draft, and nothing was spent. To publish it, add --yes.")
     elif max(study.total_cost or 0, study.reward * study.total_available_places) > balance * 100:
@@ -71,7 +73,7 @@ def recruit(prolific: Recruiter, confirmed: bool) -> Offer:
         )
     else:
         prolific.note(confirmed=True, due=time.time())
-        _transition(prolific, "PUBLISH")
+        transition(prolific, "PUBLISH")
         offer.lines.append("It is published.")
     offer.facts |= {"status": prolific.listing.status}
     offer.facts["published"] = prolific.listing.status != "UNPUBLISHED"
@@ -121,7 +123,7 @@ def find_workspace(prolific: Recruiter) -> tuple[api.Named, Decimal]:
     currencies = []
     for workspace in api.workspaces():
         if wanted in (None, workspace.id):
-            balance = api.get(f"/workspaces/{workspace.id}/balance/", api.Balance)
+            balance = api.balance(workspace.id)
             if balance.currency_code == prolific.currency:
                 return workspace, balance.available_balance / 100
             currencies.append(balance.currency_code)
@@ -133,46 +135,7 @@ def find_workspace(prolific: Recruiter) -> tuple[api.Named, Decimal]:
     )
 
 
-def keep_places(prolific: Recruiter, rows: Collection[api.Row], own: Mapping[int, api.Row]) -> None:
-    session, listing = prolific.session, prolific.listing
-    session.refresh_from_db(fields=["state", "full"])
-    if session.full:
-        if session.state == Session.State.ENDED and listing.status in ("ACTIVE", "PAUSED"):
-            _transition(prolific, "STOP")
-        elif listing.status == "ACTIVE":
-            _transition(prolific, "PAUSE")
-    elif session.state == Session.State.OPEN and listing.status in (
-        "ACTIVE",
-        "AWAITING REVIEW",
-        "COMPLETED",
-    ):
-        held = {row.id for row in rows if row.status not in FREES_A_PLACE}
-        wanted = min(_places_wanted(prolific, rows, own), prolific.max_places)
-        if wanted > listing.places:
-            body = {"total_available_places": wanted}
-            api.repeat("PATCH", f"/studies/{listing.remote_id}/", dict, body)
-            fetch(prolific)
-        if listing.status == "AWAITING REVIEW" and len(held) < listing.places:
-            _transition(prolific, "START")
-
-
-def _places_wanted(
-    prolific: Recruiter, rows: Collection[api.Row], own: Mapping[int, api.Row]
-) -> int:
-    """One for each empty seat, beside those that are held by people who will fill none."""
-    session = prolific.session
-    hopeful = session.participants.filter(society=None, outcome="").exclude(
-        seen__range=(1, time.time() - _GONE_SECONDS)
-    )
-    arrived = {row.id for row in own.values()}
-    coming = {own[pk].id for pk in hopeful.values_list("pk", flat=True) if pk in own}
-    coming |= {r.id for r in rows if r.status in ("RESERVED", "ACTIVE") and r.id not in arrived}
-    spent = [row for row in rows if row.status not in FREES_A_PLACE and row.id not in coming]
-    empty = session.societies.filter(seated__isnull=True).aggregate(seats=Sum("people", default=0))
-    return len(spent) + int(empty["seats"])
-
-
-def _transition(prolific: Recruiter, action: str) -> None:
+def transition(prolific: Recruiter, action: str) -> None:
     api.request("POST", f"/studies/{prolific.listing.remote_id}/transition/", {"action": action})
     fetch(prolific)
 
@@ -248,7 +211,7 @@ def _offer(
         + (
             f", or {shown(study.total_cost / 100)} with fees." if study.total_cost else " and fees."
         ),
-        f"With bonuses, and places topped up to at most {prolific.max_places}, the cost "
+        f"With bonuses, for the {prolific.max_places} people at which recruiting stops, the cost "
         + ("has no upper limit." if most is None else f"is at most {shown(most)} and fees."),
         f"The balance is {shown(balance)}.",
     ]

@@ -30,7 +30,7 @@ def step(account: Account, reward: Decimal) -> Step:
     if not account.participant.outcome:
         return Step(account)
     if due > 0 and status not in (*STILL_IN, REVIEW, "APPROVED", "RETURNED", "TIMED-OUT"):
-        seen = f"has their submission as {status}" if status else "does not list them in this study"
+        seen = f"has their submission as {status}" if status else "has not been seen to list them"
         return Step(account, note=f"Prolific {seen}, so nothing is sent. Settle it by hand.")
     approvable = status in (*STILL_IN, REVIEW) and not account.reward
     approve = reward if approvable and due >= reward else NOTHING
@@ -52,15 +52,23 @@ def reconcile(account: Account, row: api.Row, reward: Decimal, currency: str) ->
     elif row.status == "APPROVED":
         paid = transfers.draft(account, Kind.REWARD, reward, currency, State.PAID, author=PROLIFIC)
         transfers.store([paid])
-    latest = _latest_bonus(account)
-    if latest and (latest.open or (latest.state == State.FAILED and latest.reference)):
-        new = Counter(_detail(row).bonuses) - Counter(latest.prior)
-        if _cents(latest.amount) in new:
-            transfers.turn_up(latest, PROLIFIC)
+    bonuses = [transfer for transfer in account.transfers if transfer.kind == Kind.BONUS]
+    # One that a person marked as unpaid may yet arrive, even after it was sent again.
+    written_off = [t for t in bonuses if t.state == State.FAILED and t.reference]
+    if awaited := [*(t for t in bonuses if t.open), *written_off]:
+        shown = Counter(_detail(row).bonuses)
+        for attempt in awaited:
+            since = (t for t in bonuses if t.settled and t.settled > attempt.created)
+            others = Counter(_cents(t.amount) for t in since if t.state == State.PAID)
+            if _cents(attempt.amount) in shown - Counter(attempt.prior) - others:
+                transfers.turn_up(attempt, PROLIFIC)
 
 
 class Payer:
-    def __init__(self, study: str, rows: Mapping[int, api.Row], currency: str, author: str) -> None:
+    def __init__(
+        self, workspace: str, study: str, rows: Mapping[int, api.Row], currency: str, author: str
+    ) -> None:
+        self._workspace = workspace
         self._study = study
         self._rows = rows
         self._currency = currency
@@ -138,6 +146,8 @@ class Payer:
             batch = api.repeat("POST", "/submissions/bonus-payments/", api.Batch, body)
             if round(batch.amount) != (cents := sum(_cents(step.bonus) for step in steps)):
                 raise api.ProlificError(f"Prolific read {cents} cents as {batch.amount}.")
+            if batch.total_amount > api.balance(self._workspace).available_balance:
+                raise api.ProlificError("The workspace's balance is too low for these bonuses.")
         except api.ProlificError as error:
             self._fail(steps, Kind.BONUS, f"Nothing was sent. {error}")
             raise
@@ -187,12 +197,6 @@ class Payer:
         return transfers.draft(
             step.account, kind, amount, self._currency, state, author=self._author, **details
         )
-
-
-def _latest_bonus(account: Account) -> Transfer | None:
-    """Of those that may have moved money."""
-    tried = (t for t in reversed(account.transfers) if t.state != State.FAILED or t.reference)
-    return next((transfer for transfer in tried if transfer.kind == Kind.BONUS), None)
 
 
 def _detail(row: api.Row) -> api.Detail:

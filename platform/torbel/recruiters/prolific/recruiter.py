@@ -1,6 +1,7 @@
 """Prolific as a recruiter. With no token, ids still come in and completion codes go out."""
 
 import logging
+import time
 from collections.abc import Sequence
 
 from torbel.live.models import Session
@@ -19,9 +20,8 @@ from torbel.recruiters.base import (
 )
 from torbel.recruiters.models import Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
-from torbel.recruiters.prolific import api, listing, paying
+from torbel.recruiters.prolific import api, listing, paying, places
 from torbel.studies.design import Design
-from torbel.studies.payment import NOTHING
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ _ENTRY_SECONDS = 4
 
 class Prolific(Recruiter):
     name = paying.PROLIFIC
+    # While it does not answer at all, a crowd must not hold every thread by waiting for it.
+    _down_until = 0.0
 
     def __init__(self, session: Session, design: Design) -> None:
         super().__init__(session, design)
@@ -41,11 +43,11 @@ class Prolific(Recruiter):
 
     @property
     def moves_money(self) -> bool:
-        return bool(api.token())
+        return bool(api.token() or self.listing.remote_id)
 
     def read(self, query: Query) -> Arrival:
         person = service_id(query, "PROLIFIC_PID")
-        if not (self.moves_money or self.listing.remote_id or "SESSION_ID" in query):
+        if not (self.moves_money or "SESSION_ID" in query):
             return Arrival(person)
         arrival = Arrival(person, service_id(query, "SESSION_ID"))
         if self.listing.remote_id not in ("", service_id(query, "STUDY_ID")):
@@ -61,16 +63,18 @@ class Prolific(Recruiter):
 
                 token = str(query.get("prolific_token", ""))
                 signed_link.check(token, arrival, study, _ENTRY_SECONDS)
-            elif self.moves_money:
+            elif api.token() and time.monotonic() > Prolific._down_until:
                 self._check_submission(arrival, study)
             else:
                 return False
-            unlisted = self.moves_money and not self.listing.remote_id
+            unlisted = api.token() and not self.listing.remote_id
             if unlisted and not listing.adopt(self, study, _ENTRY_SECONDS):
                 raise TurnedAway.unknown()
         except RecruiterError as error:
             if isinstance(error, api.ProlificError) and error.refused:
                 raise TurnedAway.unknown() from None
+            if isinstance(error, api.ProlificError) and error.status is None:
+                Prolific._down_until = time.monotonic() + _ENTRY_SECONDS
             logger.warning("Someone enters session %s unchecked. %s", self.session.pk, error)
             return False
         return True
@@ -79,7 +83,7 @@ class Prolific(Recruiter):
         path = f"/submissions/{arrival.submission}/"
         found = api.once("GET", path, api.Detail, wait=_ENTRY_SECONDS)
         theirs = (found.participant, found.study_id) == (arrival.external_id, study)
-        if not theirs or found.status in listing.FREES_A_PLACE:
+        if not theirs or found.status in places.FREES_A_PLACE:
             raise TurnedAway.unknown()
 
     def send_off(self, account: Account) -> SendOff:
@@ -100,7 +104,10 @@ class Prolific(Recruiter):
             raise RecruiterError("No study on Prolific is known for this session yet.")
         reward = listing.fetch(self).reward / 100
         if reward != self.study.payment.base:
-            raise RecruiterError(f"The reward on Prolific is {reward}, and not this study's base.")
+            raise RecruiterError(
+                f"The reward on Prolific is {reward}, and not this study's base. Pay on Prolific's "
+                "site, and record that as paid by hand."
+            )
         self._rows = list(api.submissions(self.listing.remote_id))
         accounts = {account.participant.pk: account for account in self.accounts()}
         people = participants_by_id(self.session, {row.participant_id for row in self._rows})
@@ -126,23 +133,23 @@ class Prolific(Recruiter):
             paying.reconcile(account, row, self.study.payment.base, self.currency)
 
     def keep_places(self) -> None:
-        listing.keep_places(self, self._rows, self._own)
+        places.keep(self, self._rows, self._own)
 
     def step(self, account: Account) -> Step:
-        reward = self.study.payment.base
-        if self.moves_money:
-            return paying.step(account, reward)
-        step = super().step(account)
-        returns = listing.asks_to_return(self, account.participant.outcome)
-        approve = NOTHING if returns or account.reward or step.bonus < reward else reward
-        return Step(account, approve, step.bonus - approve, step.note)
+        if not self.moves_money:
+            return super().step(account)
+        return paying.step(account, self.study.payment.base)
+
+    def approves(self, account: Account) -> bool:
+        return not listing.asks_to_return(self, account.participant.outcome)
 
     def pay(self, steps: Sequence[Step], author: str) -> None:
         if not self.moves_money:
             return super().pay(steps, author)
-        listing.find_workspace(self)
+        workspace, _ = listing.find_workspace(self)
+        payer = paying.Payer(workspace.id, self.listing.remote_id, self._own, self.currency, author)
         try:
-            paying.Payer(self.listing.remote_id, self._own, self.currency, author).pay(steps)
+            payer.pay(steps)
         finally:
             look_soon(self.session.pk)
         return None

@@ -6,6 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from torbel.commands import base
 from torbel.live.models import Session
 from torbel.payments import by_hand
+from torbel.payments.accounts import Account
 from torbel.payments.money import money
 from torbel.recruiters import paying
 from torbel.recruiters.choice import recruiter_for
@@ -24,7 +25,14 @@ class Command(base.Command):
             nargs="*",
             type=int,
             metavar="PARTICIPANT",
-            help="record that their money reached these people; with no number, all who are listed",
+            help="record that what is in doubt or listed reached them; with no number, all listed",
+        )
+        what.add_argument(
+            "--paid-by-hand",
+            nargs="+",
+            type=int,
+            metavar="PARTICIPANT",
+            help="record that you gave these people all that they are owed, in some other way",
         )
         what.add_argument(
             "--mark-unpaid",
@@ -35,14 +43,24 @@ class Command(base.Command):
         )
 
     def run(self, options: Namespace) -> None:
-        session = base.find_session(options.session)
-        trouble = paying.pay(session, base.author()) if options.yes else paying.look(session)
+        session, author = base.find_session(options.session), base.author()
+        trouble = paying.pay(session, author) if options.yes else paying.look(session)
         if options.mark_paid is not None:
-            by_hand.mark_paid(session, _seen(session, options.mark_paid), base.author())
+            # Only what is unsettled: the rest of their pay may still be for the recruiter to send.
+            unsettled = [a for a in _named(session, options.mark_paid) if a.open]
+            if unsettled:
+                by_hand.mark_paid(session, _seen(unsettled), author)
+            elif not options.mark_paid:
+                raise CommandError("Nobody is listed. Use --yes first.")
+        elif options.paid_by_hand:
+            accounts = _named(session, options.paid_by_hand)
+            if any(account.open for account in accounts):
+                raise CommandError("First mark what is listed, sent or in doubt.")
+            by_hand.mark_paid(session, _seen(accounts), author)
         elif options.mark_unpaid:
             if trouble:
                 raise CommandError(f"Nothing was marked, since it cannot be checked. {trouble}")
-            by_hand.mark_unpaid(session, _seen(session, options.mark_unpaid), base.author())
+            by_hand.mark_unpaid(session, _seen(_named(session, options.mark_unpaid)), author)
         preview = Preview.of(recruiter_for(session))
         self.report(preview.facts() | {"trouble": trouble}, _lines(preview, options.yes))
         if trouble:
@@ -51,14 +69,16 @@ class Command(base.Command):
             raise CommandError("Some payments failed, or are in doubt.")
 
 
-def _seen(session: Session, numbers: list[int]) -> dict[int, str]:
+def _named(session: Session, numbers: list[int]) -> list[Account]:
+    """With no numbers, those who are listed."""
     accounts = {a.participant.pk: a for a in recruiter_for(session).accounts()}
     if unknown := set(numbers) - accounts.keys():
         raise CommandError(f"This session has no participant {min(unknown)}.")
-    numbers = numbers or [number for number, a in accounts.items() if a.state == "listed"]
-    if not numbers:
-        raise CommandError("Nobody is listed. Give the participants' numbers, or use --yes first.")
-    return {number: accounts[number].version for number in numbers}
+    return [accounts[number] for number in numbers] or [a for a in accounts.values() if a.listed]
+
+
+def _seen(accounts: list[Account]) -> dict[int, str]:
+    return {account.participant.pk: account.version for account in accounts}
 
 
 def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
@@ -80,7 +100,7 @@ def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
         yield from (f"Approve these on {recruiter.name}:", *preview.to_approve)
     if preview.bonus_list:
         yield from ("Pay these, unless you have already:", preview.bonus_list)
-    if preview.states["listed"]:
+    if preview.to_approve or preview.bonus_list:
         yield f"When they are paid, run: torbel pay {recruiter.session.pk} --mark-paid"
     if preview.states["in_doubt"]:
         yield (
