@@ -5,8 +5,12 @@ import asyncio
 import gc
 import json
 import resource
+import shutil
 import sys
+import tempfile
 from contextlib import ExitStack
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -14,6 +18,7 @@ from rich.table import Table
 
 from benchmarks import batch, live
 from benchmarks.bench import Bench, Figure
+from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
 from benchmarks.processes import PY_SPY
 from tests.support.services import PostgreSQL
@@ -39,26 +44,53 @@ def main() -> None:
     # A sweep in this process would be counted as the server's delay.
     gc.freeze()
     gc.set_threshold(200_000, 50, 50)
+    if options.names == ["faults"]:
+        sys.exit(_survive(options))
     _measure(options)
 
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"{', '.join(MEASURES)}; by default, all")
+    add(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(MEASURES)}; by default, all of those. Or faults, alone",
+    )
     add("--database", choices=["sqlite", "postgresql"], default="sqlite")
     add("--people", type=int, help="people or bots, in place of each measure's own number")
     add("--json", action="store_true")
     add("--no-otree", action="store_true", help="measure Torbel alone")
     add("--profile", type=Path, metavar="FILE", help="write py-spy's raw stacks of Torbel here")
+    add("--faults", type=int, default=50, help="for faults, which always uses PostgreSQL")
+    add("--seed", type=int, default=1, help="for faults")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(MEASURES):
-        parser.error(f"there is no measure called {min(unknown)}")
+    if options.names != ["faults"] and set(options.names) - set(MEASURES):
+        parser.error(f"give any of {', '.join(MEASURES)}, or faults alone")
+    if not 1 <= options.faults <= 200:
+        parser.error("--faults must be from 1 to 200")
     if options.people is not None and (options.people < GROUP or options.people % GROUP):
         parser.error(f"--people must be a positive multiple of {GROUP}")
     if options.profile and not PY_SPY.exists():
         parser.error("--profile needs py-spy in this virtualenv")
     return options
+
+
+def _survive(options: argparse.Namespace) -> int:
+    folder, say = Path(tempfile.mkdtemp(prefix="torbel-faults-")), partial(print, file=sys.stderr)
+    people = options.people or 100
+    report = asyncio.run(play_through_faults(folder, options.faults, people, options.seed, say))
+    if options.json:
+        print(json.dumps(asdict(report), indent=2))
+    else:
+        totals = f"{report.acknowledged:,} acknowledged answers, {len(report.problems)} problems."
+        print(*report.problems, f"{options.faults} faults, {totals}", sep="\n")
+    if report.problems:
+        say(f"The logs are in {folder}")
+        return 1
+    shutil.rmtree(folder)
+    return 0
 
 
 def _measure(options: argparse.Namespace) -> None:
