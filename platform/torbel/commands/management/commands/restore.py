@@ -1,0 +1,30 @@
+from argparse import Namespace
+from pathlib import Path
+
+from django.core.management.base import CommandError, CommandParser
+
+from torbel.commands import base
+from torbel.site.backups.archive import BackupError
+from torbel.site.backups.restoring import restore
+
+
+class Command(base.Command):
+    help = "Fill an empty database, SQLite or PostgreSQL, from a backup."
+
+    def arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="what `torbel backup` wrote")
+
+    def run(self, options: Namespace) -> None:
+        try:
+            manifest = restore(options.file)
+        except BackupError as error:
+            raise CommandError(f"{error} Nothing was changed.") from None
+        sessions = manifest.tables["live_session"].rows
+        self.report(
+            {"taken": manifest.taken, "sessions": sessions},
+            [
+                f"Restored, as of {manifest.taken:%Y-%m-%d %H:%M} UTC. Sessions: {sessions}.",
+                "It knows of no payment or erasure since then. Before you pay anyone, mark what "
+                "was paid, and erase again whoever was erased.",
+            ],
+        )
