@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 import sys
@@ -6,7 +7,9 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from torbel.lab import addresses
-from torbel.site import server
+from torbel.site import logs, server
+
+logger = logging.getLogger(__name__)
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -26,6 +29,9 @@ def bind(host: str, port: int) -> socket.socket:
         settings.ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
     elif not url:
         settings.TORBEL_URL = f"http://127.0.0.1:{port}"
-    if warning := addresses.advice(host, port, url):
+    warning = addresses.advice(host, port, url)
+    if warning and logs.log_format() == "json":
+        logger.warning(warning)
+    elif warning:
         print(f"Warning: {warning}", file=sys.stderr, flush=True)
     return bound

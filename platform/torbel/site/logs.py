@@ -1,15 +1,107 @@
-"""What the program writes to standard error."""
+"""What the program writes to standard error. Every line passes one filter, which hides secrets."""
 
+import json
+import logging
+import os
+import re
+import sys
+import threading
+from datetime import UTC, datetime
 from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
+HIDDEN = "[hidden]"
+
+_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+# Anything shorter would match ordinary words.
+_SHORTEST_SECRET = 8
+# What follows each first group is hidden.
+_PLACES = [
+    re.compile(pattern)
+    for pattern in (
+        # With its query, which holds a recruiter's ids.
+        r"((?:/|%2[Ff])(?:p|join|seat|enter)(?:/|%2[Ff]))[^\s'\"]+",
+        r"(torbel_)[\w-]{43}",
+        r"(\b(?:Bearer|Token) )[\w.~+/=-]{16,}",
+        r"(://[^\s/:@]*:)[^\s/]+(?=@)",
+        # PostgreSQL quotes the row that it refuses.
+        r"(DETAIL: +(?:Key \(.*?\)=|Failing row contains )).*",
+    )
+]
+# A link's secret on its own has this shape, and so has the odd name in a traceback.
+_BARE_SECRET = re.compile(r"(?<![\w-])[\w-]{24}(?![\w-])", re.ASCII)
+_NAME = re.compile(r"[a-z_-]+|[A-Z_]+|_?(?:[A-Z][a-z]{2,})+")
+
+
+def redact(text: str) -> str:
+    named = (value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+    for secret in sorted(named, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, HIDDEN)
+    for place in _PLACES:
+        text = place.sub(rf"\1{HIDDEN}", text)
+    return _BARE_SECRET.sub(lambda word: word[0] if _NAME.fullmatch(word[0]) else HIDDEN, text)
+
+
+class Redact(logging.Filter):
+    def filter(self, record: logging.LogRecord) -> bool:
+        try:
+            message = record.getMessage()
+        except Exception:  # Or else `logging` would print the arguments as they are.
+            message = str(record.msg)
+        if record.exc_info:
+            record.exc_text = logging.Formatter().formatException(record.exc_info)
+        record.msg, record.args, record.exc_info = redact(message), None, None
+        record.exc_text = record.exc_text and redact(record.exc_text)
+        record.stack_info = record.stack_info and redact(record.stack_info)
+        return True
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        if traceback := record.exc_text or record.stack_info:
+            line["traceback"] = traceback
+        return json.dumps(line)
+
+
+def log_format() -> str:
+    chosen = os.environ.get("TORBEL_LOG_FORMAT") or "plain"
+    if chosen not in ("plain", "json"):
+        raise ImproperlyConfigured(f"TORBEL_LOG_FORMAT is {chosen!r}. It must be plain or json.")
+    return chosen
 
 
 def logging_settings() -> dict[str, Any]:
+    stderr = {"class": "logging.StreamHandler", "formatter": log_format(), "filters": ["redact"]}
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+        "filters": {"redact": {"()": Redact}},
+        "formatters": {
+            "plain": {"format": "{asctime} {levelname} {message}", "style": "{"},
+            "json": {"()": JsonLines},
+        },
+        "handlers": {"stderr": stderr},
         "root": {"handlers": ["stderr"], "level": "WARNING"},
-        # A warning for a wrong address would write out the participant's link.
+        # Anyone can ask for a wrong address, and so fill the log with warnings.
         "loggers": {"django.request": {"level": "ERROR"}},
     }
+
+
+def catch_strays() -> None:
+    """Log what Python would print by itself, so that it too is filtered and formatted."""
+
+    def log(error: BaseException | None) -> None:
+        logging.getLogger(__name__).critical("Nothing caught this error.", exc_info=error)
+
+    logging.captureWarnings(True)
+    sys.excepthook = lambda _, error, __: log(error)
+    threading.excepthook = lambda caught: log(caught.exc_value)
+    sys.unraisablehook = lambda caught: log(caught.exc_value)

@@ -2,17 +2,24 @@
 
 import asyncio
 import logging
+import signal
 import socket
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from torbel.live.hub import Hub
 from torbel.live.store import in_database, report
 from torbel.live.sweeper import Sweeper
 from torbel.participants.erasure import erase_expired
 from torbel.recruiters.tasks import wake_due
+from torbel.site import logs, worker
 from torbel.site.application import application
+from torbel.site.health import Probes
+from torbel.site.metrics import Metrics
+from torbel.site.traffic import Traffic
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +28,7 @@ _BACKLOG = 2048
 _OPEN_FILES = 10_240
 _RETENTION_CHECK_SECONDS = 3600
 _RECRUITER_CHECK_SECONDS = 1
+_DRAIN_LOOK_SECONDS = 0.05
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,7 +38,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
-    """Run until the process is told to stop."""
+    """Run until Ctrl-C, which stops at once, or SIGTERM, which drains."""
     from daphne.server import twisted_loop  # Installs Twisted's reactor.
 
     from torbel.site.protocols import daphne
@@ -39,22 +47,68 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     bound.close()
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
+    logs.catch_strays()
     hub = Hub()
+    traffic = Traffic(application(hub))
+    metrics = Metrics(hub, traffic)
     sweeper = Sweeper(hub, f"{socket.gethostname()}/{host}:{port}")
     twisted_loop.run_until_complete(sweeper.begin())
     chores = [
         twisted_loop.create_task(chore)
         for chore in (
             sweeper.run(),
+            metrics.watch_lag(),
             _every(_RETENTION_CHECK_SECONDS, erase_expired),
             _every(_RECRUITER_CHECK_SECONDS, wake_due),
         )
     ]
+    told_to_stop = asyncio.Event()
+
+    async def drain_when_told() -> None:
+        await told_to_stop.wait()
+        # The heartbeat stops before the sockets close, so that no deadline counts from here on.
+        for chore in chores:
+            chore.cancel()
+        worker.leave(finished=await _drain(hub, traffic))
+
+    def started() -> None:
+        # Only now, since Twisted sets its own handler as it starts.
+        signal.signal(
+            signal.SIGTERM, lambda *_: twisted_loop.call_soon_threadsafe(told_to_stop.set)
+        )
+        ready()
+
+    draining = twisted_loop.create_task(drain_when_told())
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
-    daphne(application(hub), endpoint, lambda: twisted_loop.call_soon(ready)).run()
-    for chore in chores:
-        chore.cancel()
+    daphne(Probes(traffic, metrics), endpoint, lambda: twisted_loop.call_soon(started)).run()
+    for task in (*chores, draining):
+        task.cancel()
+
+
+async def _drain(hub: Hub, traffic: Traffic) -> bool:
+    """Returns whether all that was in flight finished in time."""
+    from twisted.internet import reactor, tcp
+
+    network: Any = reactor
+    give_up = time.monotonic() + worker.DRAIN_SECONDS
+    working = worker.wind_down()
+
+    async def quiet() -> bool:
+        while time.monotonic() < give_up:
+            await asyncio.sleep(_DRAIN_LOOK_SECONDS)
+            serving = traffic.requests or traffic.sockets or network.getWriters()
+            if not (serving or working()) and all(log.idle for log in hub.logs.values()):
+                return True
+        return False
+
+    await traffic.drain()
+    await quiet()
+    # A proxy takes a refused connection elsewhere, but not a request that we have begun to read.
+    for reader in network.getReaders():
+        if isinstance(reader, tcp.Port):
+            reader.stopListening()
+    return await quiet()
 
 
 def _allow_many_sockets() -> None:

@@ -1,17 +1,14 @@
-from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from torbel.live.models import Session
 from torbel.participants import views
 from torbel.recruiters.prolific import webhooks
+from torbel.site.health import database_is_there
 
 
 def health(request: HttpRequest) -> HttpResponse:
-    try:
-        Session.objects.exists()
-    except DatabaseError:
+    if not database_is_there():
         return HttpResponse("no database\n", content_type="text/plain", status=503)
     return HttpResponse("ok\n", content_type="text/plain")
 

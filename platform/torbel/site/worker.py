@@ -1,38 +1,69 @@
 """A worker in a process of its own. It calls models, polls recruiters and pays."""
 
 import logging
+import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
 
+from celery.worker import state
 from django.db import connection
 from django.db.models import Q
 
 from torbel.live.caller import caller
 from torbel.live.due import sessions_with_jobs
 from torbel.recruiters import tasks as recruiting
+from torbel.site import logs
 from torbel.site.celery import start_worker
 
 logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 1
+_QUEUE_SECONDS = 3
 DRAIN_SECONDS = 25
 
 
 def work(ready: Callable[[], None]) -> None:
     """Run until the process is told to stop. Calls in flight are paid for, and so waited for."""
+    logs.catch_strays()
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    start_worker()
+    queue = start_worker()
     ready()
     while not stopping.wait(_LOOK_SECONDS):
         _look_for_work()
-    caller().stop_claiming()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.
     give_up = time.monotonic() + DRAIN_SECONDS
-    while caller().busy and time.monotonic() < give_up:
+    caller().stop_claiming()
+    state.should_stop = 0  # As Celery's own handler does. Other workers get the messages.
+    queue.join(_QUEUE_SECONDS)
+    working = wind_down()
+    while working() and time.monotonic() < give_up:
         time.sleep(0.05)
+    leave(finished=not working())
+
+
+def wind_down() -> Callable[[], bool]:
+    """Take no more work. Returns a test of whether a model call or a payment is still under way."""
+    caller().stop_claiming()
+    finish = partial(recruiting._threads.shutdown, cancel_futures=True)
+    paying = threading.Thread(target=finish, daemon=True)
+    paying.start()
+    return lambda: caller().busy or paying.is_alive()
+
+
+def leave(finished: bool) -> NoReturn:
+    """An ordinary exit would wait for every thread, however long it takes."""
+    if not finished:
+        logger.warning("Stopping with work unfinished after %d s.", DRAIN_SECONDS)
+    sys.stdout.flush()
+    logging.shutdown()
+    os._exit(0)
 
 
 def _look_for_work() -> None:

@@ -9,7 +9,7 @@ from torbel.site.server import serve
 
 
 class Command(base.Command):
-    help = "Start the server, with its embedded worker."
+    help = "Start the server, with its embedded worker unless REDIS_URL is set."
 
     def arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -1,0 +1,69 @@
+"""/readyz and /metrics. They need no page thread, since an outage can tie all of those up."""
+
+import asyncio
+import hmac
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from torbel.live.models import Session
+from torbel.site.metrics import CONTENT_TYPE, Metrics
+from torbel.site.traffic import Send, Traffic
+
+_PATIENCE_SECONDS = 2
+
+# Its own, so that a server that is only busy does not look unready.
+_thread = ThreadPoolExecutor(1, thread_name_prefix="readiness")
+
+
+class Probes:
+    """Answers the two addresses, and passes on everything else."""
+
+    def __init__(self, traffic: Traffic, metrics: Metrics) -> None:
+        self._traffic = traffic
+        self._metrics = metrics
+
+    async def __call__(self, scope: Any, receive: Any, send: Send) -> None:
+        match scope["type"], scope["path"]:
+            case "http", "/readyz" if self._traffic.draining:
+                await _reply(send, 503, b"draining\n")
+            case "http", "/readyz" if await _database_answers():
+                await _reply(send, 200, b"ok\n")
+            case "http", "/readyz":
+                await _reply(send, 503, b"no database\n")
+            case "http", "/metrics" if _has_token(scope):
+                await _reply(send, 200, await self._metrics.text(), CONTENT_TYPE)
+            case _:
+                await self._traffic(scope, receive, send)
+
+
+def database_is_there() -> bool:
+    try:
+        Session.objects.exists()
+    except DatabaseError:
+        connection.close()
+        return False
+    return True
+
+
+async def _database_answers() -> bool:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            return await asyncio.get_running_loop().run_in_executor(_thread, database_is_there)
+    except TimeoutError:
+        return False
+
+
+def _has_token(scope: Any) -> bool:
+    token = os.environ.get("TORBEL_METRICS_TOKEN", "").strip()
+    given = dict(scope["headers"]).get(b"authorization", b"")
+    return bool(token) and hmac.compare_digest(given, f"Bearer {token}".encode())
+
+
+async def _reply(send: Send, status: int, body: bytes, kind: str = "text/plain") -> None:
+    headers = [(b"content-type", kind.encode()), (b"cache-control", b"no-store")]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
