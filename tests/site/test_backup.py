@@ -126,11 +126,9 @@ def test_what_cannot_be_restored_changes_nothing_and_an_older_backup_is_migrated
     assert not (torbel.home / "studies").exists()
 
     def older_with_a_payment_under_way(manifest, rows):
-        manifest["migrations"].remove(["participants", "0002_participant_ready"])
-        columns = manifest["tables"]["participants_participant"]["columns"]
-        place = columns.index("ready")
-        for row in (columns, *rows["participants_participant"]):
-            del row[place]
+        # No other migration rests on this one, so the test outlives new ones.
+        manifest["migrations"].remove(["sessions", "0001_initial"])
+        del manifest["tables"]["django_session"]
         order = {"id": 1, "session_id": paid, "amounts": {}, "created": manifest["taken"], "due": 0}
         columns = manifest["tables"]["payments_payorder"]["columns"]
         rows["payments_payorder"].append([order.get(column, "") for column in columns])

@@ -135,12 +135,26 @@ async def test_people_play_through_caddy_while_a_server_is_stopped(
             figures = httpx2.get(f"http://127.0.0.1:{port}/metrics", headers=token, timeout=60)
             return "\ntorbel_sockets 0.0" not in figures.raise_for_status().text
 
+        def post_until_gone(server):
+            """What an unsigned webhook gets, while it drains and just afterwards."""
+            with httpx2.Client(verify=trusted, timeout=60) as http:
+                seen = []
+
+                def post():
+                    seen.append(http.post(f"{url}/hooks/prolific", content=b"{}").status_code)
+
+                eventually(lambda: post() or server.poll() is not None, 60)
+                post()
+                post()
+            return set(seen)
+
         playing = asyncio.gather(*map(play, "abc"))
         for _ in "abc":
             await within(held.acquire())
         first, last = (one, two) if has_sockets(ports[0]) else (two, one)
         go_on.set()
         first.terminate()
+        assert await asyncio.to_thread(post_until_gone, first) == {403}
         people = await within(playing, 120)
         assert [me.outcome for me in people] == ["completed"] * 3
         assert {row["source"] for row in torbel.export(session)["decisions"]} == {"human", "model"}

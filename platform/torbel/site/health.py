@@ -2,7 +2,9 @@
 
 import asyncio
 import hmac
+import math
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -14,6 +16,7 @@ from torbel.site.metrics import CONTENT_TYPE, Metrics
 from torbel.site.traffic import Send, Traffic
 
 _PATIENCE_SECONDS = 2
+_WATCHED_SECONDS = 5
 
 # Its own, so that a server that is only busy does not look unready.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="readiness")
@@ -25,8 +28,16 @@ class Probes:
     def __init__(self, traffic: Traffic, metrics: Metrics) -> None:
         self._traffic = traffic
         self._metrics = metrics
+        self._last_asked = -math.inf
+
+    @property
+    def watched(self) -> bool:
+        """Whether a proxy is following our readiness."""
+        return time.monotonic() - self._last_asked < _WATCHED_SECONDS
 
     async def __call__(self, scope: Any, receive: Any, send: Send) -> None:
+        if scope["path"] == "/readyz":
+            self._last_asked = time.monotonic()
         match scope["type"], scope["path"]:
             case "http", "/readyz" if self._traffic.draining:
                 await _reply(send, 503, b"draining\n")

@@ -29,6 +29,8 @@ _OPEN_FILES = 10_240
 _RETENTION_CHECK_SECONDS = 3600
 _RECRUITER_CHECK_SECONDS = 1
 _DRAIN_LOOK_SECONDS = 0.05
+# The Caddyfile checks readiness every second.
+_PROXY_NOTICES_SECONDS = 1.5
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -51,6 +53,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     hub = Hub()
     traffic = Traffic(application(hub))
     metrics = Metrics(hub, traffic)
+    probes = Probes(traffic, metrics)
     sweeper = Sweeper(hub, f"{socket.gethostname()}/{host}:{port}")
     twisted_loop.run_until_complete(sweeper.begin())
     chores = [
@@ -69,7 +72,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
         # The heartbeat stops before the sockets close, so that no deadline counts from here on.
         for chore in chores:
             chore.cancel()
-        worker.leave(finished=await _drain(hub, traffic))
+        worker.leave(finished=await _drain(hub, traffic, probes.watched))
 
     def started() -> None:
         # Only now, since Twisted sets its own handler as it starts.
@@ -81,12 +84,12 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     draining = twisted_loop.create_task(drain_when_told())
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
-    daphne(Probes(traffic, metrics), endpoint, lambda: twisted_loop.call_soon(started)).run()
+    daphne(probes, endpoint, lambda: twisted_loop.call_soon(started)).run()
     for task in (*chores, draining):
         task.cancel()
 
 
-async def _drain(hub: Hub, traffic: Traffic) -> bool:
+async def _drain(hub: Hub, traffic: Traffic, watched: bool) -> bool:
     """Returns whether all that was in flight finished in time."""
     from twisted.internet import reactor, tcp
 
@@ -103,11 +106,13 @@ async def _drain(hub: Hub, traffic: Traffic) -> bool:
         return False
 
     await traffic.drain()
+    if watched:  # Caddy cannot send a form a second time, so it must stop sending them first.
+        await asyncio.sleep(_PROXY_NOTICES_SECONDS)
     await quiet()
     # A proxy takes a refused connection elsewhere, but not a request that we have begun to read.
-    for reader in network.getReaders():
-        if isinstance(reader, tcp.Port):
-            reader.stopListening()
+    ports: list[Any] = [reader for reader in network.getReaders() if isinstance(reader, tcp.Port)]
+    for port in ports:
+        port.stopListening()
     return await quiet()
 
 

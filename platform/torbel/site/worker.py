@@ -40,7 +40,8 @@ def work(ready: Callable[[], None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.
     give_up = time.monotonic() + DRAIN_SECONDS
     caller().stop_claiming()
-    state.should_stop = 0  # As Celery's own handler does. Other workers get the messages.
+    # As Celery's own handler does. Other workers get the messages from now on.
+    state.should_stop = 0  # type: ignore[assignment]
     queue.join(_QUEUE_SECONDS)
     working = wind_down()
     while working() and time.monotonic() < give_up:
