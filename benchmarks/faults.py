@@ -19,7 +19,8 @@ from torbel.client import Ask, Rejected, join
 ASK_SECONDS = 8
 # However they are paced, clients answer while this much of the limit is left.
 _MARGIN_SECONDS = 5
-_CALL_SECONDS = 0.2
+# Longer than most faults wait, so that workers die with calls in flight.
+_CALL_SECONDS = 0.25
 _ROUNDS_A_FAULT = 3
 _STUCK_SECONDS = 90
 
@@ -89,7 +90,7 @@ class _Trial:
             self._released = max(client.round for client in self.clients)
             for outage in outages:
                 await self._release(self._released + _ROUNDS_A_FAULT * len(outage))
-                await self._until("a call to the model", lambda: self._provider.in_flight > 0)
+                await self._until_play_is_fresh()
                 await asyncio.gather(*map(self._strike, outage))
             await self._release(rounds)
             await self._until("the end", lambda: all(each.outcome for each in self.clients))
@@ -124,6 +125,12 @@ class _Trial:
         async with self._releasing:
             self._released = round
             self._releasing.notify_all()
+
+    async def _until_play_is_fresh(self) -> None:
+        """A deadline that one outage extended would hide what the next one does."""
+        before = [(client, client.round) for client in self.clients]
+        await self._until("a new round", lambda: all(c.round > round for c, round in before))
+        await self._until("a call to the model", lambda: self._provider.in_flight > 0)
 
     async def _strike(self, fault: Fault) -> None:
         member = self._cluster.members[fault.member]

@@ -18,6 +18,7 @@ class Answer:
     round: int
     source: str
     value: Any
+    failure: str
 
 
 @dataclass
@@ -47,7 +48,8 @@ def read_logs(torbel: Torbel, session: str) -> Logs:
             case {"event": "asked", "id": id, "seat": seat, "name": name, "place": place}:
                 asks[log, id] = seats[log, seat], name, place.get("round", 0)
             case {"event": "answered", "ask": id, "source": source}:
-                logs.answers.append(Answer(society, *asks[log, id], source, event.get("chosen")))
+                given = source, event.get("chosen"), event.get("failure", "")
+                logs.answers.append(Answer(society, *asks[log, id], *given))
             case {"event": "paid", "seat": seat, "points": points}:
                 logs.points[seats[log, seat]] += Decimal(points)
             case {"event": "attendance", "seat": seat, "away": True}:
