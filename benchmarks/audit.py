@@ -62,7 +62,8 @@ def _answers(logs: Logs, clients: list[Client], rounds: int) -> Iterator[str]:
     for a in logs.answers:
         who = names.get(a.who, a.who)
         if a.source not in ("human", "model", "platform"):
-            yield f"Society {a.society}, round {a.round}: {who}'s {a.name} is a {a.source} {a.failure}"
+            where = f"Society {a.society}, round {a.round}"
+            yield f"{where}: {who}'s {a.name} is a {a.source} {a.failure}".rstrip()
         if a.name == "contribution":
             decided.setdefault((a.society, who), []).append(a.round)
     for (society, who), played in decided.items():
