@@ -29,6 +29,8 @@ __all__ = ["Ask", "JoinError", "Participant", "Rejected", "join"]
 
 _RETRY_SECONDS = 0.25
 _UNKNOWN_LINK = 4404
+_TOO_MUCH = 4429
+_CUT_OFF_SECONDS = 1
 # The server hangs up on more, where it would reply to less.
 _LARGEST_FRAME_BYTES = 256 * 1024
 _decoder = msgspec.json.Decoder()
@@ -159,6 +161,8 @@ class Participant:
                 self._socket, lost = None, time.monotonic()
                 if socket.close_code == _UNKNOWN_LINK:
                     break
+                if socket.close_code == _TOO_MUCH:
+                    await asyncio.sleep(_CUT_OFF_SECONDS)
             await asyncio.sleep(_RETRY_SECONDS * (1 + random.random()))
         self._error = JoinError("The server is out of reach, or no longer knows this participant.")
         self._reply_to_all(self._error)
@@ -209,8 +213,12 @@ async def _enter(url: str) -> str:
             response = await http.post(url)
     except httpx2.HTTPError as error:
         raise JoinError(f"Cannot reach the server: {error!r}") from error
+    if response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+        raise JoinError("Too many have joined this session from this address (HTTP 429).")
     if not response.next_request:
         raise JoinError(f"The server does not admit this link (HTTP {response.status_code}).")
+    if response.status_code == httpx2.codes.MOVED_PERMANENTLY:
+        raise JoinError("The server wants this link with https://.")
     return str(response.next_request.url)
 
 

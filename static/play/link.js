@@ -6,6 +6,10 @@ const SILENCE_MS = 12000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 2000;
 const UNKNOWN_LINK = 4404;
+const TOO_MUCH = 4429;
+const CUT_OFF_MS = 4000;
+// The server rejects a frame of this length. On a much longer one, it would hang up every time.
+const LONGEST_FRAME = 80000;
 
 /** The socket to the server. It reconnects by itself, and repeats whatever is not yet settled. */
 export class Link {
@@ -46,7 +50,8 @@ export class Link {
   }
 
   #transmit(frame) {
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(frame));
+    if (this.#socket?.readyState !== WebSocket.OPEN) return;
+    this.#socket.send(JSON.stringify(frame).slice(0, LONGEST_FRAME));
   }
 
   #connect() {
@@ -64,7 +69,7 @@ export class Link {
       this.#pingLater();
     };
     socket.onmessage = ({ data }) => this.#hear(parseFrame(data));
-    socket.onclose = ({ code }) => (code === UNKNOWN_LINK ? this.#end() : this.#retry());
+    socket.onclose = ({ code }) => (code === UNKNOWN_LINK ? this.#end() : this.#retry(code));
   }
 
   #hear(frame) {
@@ -88,10 +93,11 @@ export class Link {
     this.#watchdog = setTimeout(() => this.#retry(), SILENCE_MS);
   }
 
-  #retry() {
+  #retry(code) {
     this.#hangUp();
     this.#page.onState("down");
-    const longest = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    const usual = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    const longest = code === TOO_MUCH ? CUT_OFF_MS : usual;
     // Jitter keeps a whole session from returning at the same instant after a restart.
     this.#watchdog = setTimeout(() => this.#connect(), longest * (1 - Math.random() / 2));
   }

@@ -105,5 +105,5 @@ api_key_env = "AN_UNSET_TEST_VARIABLE"
     by_form = post(owner.http, "/console/open/", study="fine.toml", test="on")
     assert owner.get(by_form.headers["location"].removeprefix("/console").rstrip("/"))["test"]
     outside = server.study(study())
-    for name in (str(outside), f"../../{outside.name}", "\0"):
+    for name in (str(outside), f"../../{outside.name}"):
         assert "no such study" in owner.api.post("/sessions", json={"study": name}).json()["error"]

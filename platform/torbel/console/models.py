@@ -51,3 +51,14 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Guess(models.Model):
+    """A recent wrong password or sign-in link. Whose it was, and from where, are keyed hashes."""
+
+    account = models.CharField(max_length=64, db_index=True)
+    source = models.CharField(max_length=64, db_index=True)
+    made = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"guess at {self.made}"

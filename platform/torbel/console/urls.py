@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from torbel.console.views import accounts, payments, sessions
@@ -11,7 +11,7 @@ _SEAT = f"{_SOCIETY}seats/<int:seat>/"
 app_name = "console"
 urlpatterns = [
     path("", sessions.session_list, name="sessions"),
-    path("sign-in/", LoginView.as_view(template_name="console/sign_in.html"), name="sign_in"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign_in"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("enter/<slug:secret>", accounts.enter, name="enter"),
     path("researchers/", accounts.researchers, name="researchers"),

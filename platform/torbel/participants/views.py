@@ -10,9 +10,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from torbel.engine.language import ENGLISH, LANGUAGES, translate
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
-from torbel.participants.entry import admit, door, new_claim_code
+from torbel.participants.entry import admit, door, find_participant, new_claim_code
+from torbel.recruiters.base import Recruiter
 from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.pages import TurnedAway
+from torbel.site.joins import count_join, too_many_joins
 from torbel.site.middleware import allow_frame
 
 
@@ -23,7 +25,10 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     session = get_object_or_404(Session.objects.defer("design"), join_code=code, batch=False)
     recruiter = recruiter_for(session)
     try:
-        known = recruiter.enter(request.GET)
+        if too_many_joins(request, session.pk) and _is_new(request, recruiter):
+            raise _crowded()
+        if known := recruiter.enter(request.GET):
+            count_join(request, session.pk)
         response = redirect("play", known.token) if known else _without_id(request, session)
     except TurnedAway as why:
         language = language_of(session.pk)
@@ -34,6 +39,16 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     return allow_frame(response, recruiter.frame_origins)
 
 
+def _is_new(request: HttpRequest, recruiter: Recruiter) -> bool:
+    arrival = recruiter.read(request.GET)
+    return bool(arrival and not find_participant(recruiter.session, arrival.external_id))
+
+
+def _crowded() -> TurnedAway:
+    text = "Please try again in an hour, or tell the researcher."
+    return TurnedAway("Too many people have joined from your network", text, 429)
+
+
 def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
     cookie = f"torbel_{session.pk}"
     if known := session.participants.filter(token=request.COOKIES.get(cookie, "")).first():
@@ -41,11 +56,20 @@ def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
     if request.method != "POST":
         text = "First you can read what the study involves, and decide whether to take part."
         return _page(request, "participant/enter.html", session, text=text, start="Start")
+    if too_many_joins(request, session.pk):
+        raise _crowded()
+    count_join(request, session.pk)
     with door:
         token = admit(session, new_claim_code()).token
     response = redirect("play", token)
     response.set_cookie(
-        cookie, token, 7 * 24 * 3600, path=request.path, httponly=True, samesite="Lax"
+        cookie,
+        token,
+        7 * 24 * 3600,
+        path=request.path,
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Lax",
     )
     return response
 
@@ -61,10 +85,14 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     text = "Check that you have the whole link, or ask the researcher for a new one."
-    # No study is known here, so the browser's own preference decides.
-    preferred = [tag.strip()[:2] for tag in request.headers.get("Accept-Language", "").split(",")]
-    language = (negotiate_locale(preferred, LANGUAGES, aliases={}) or ENGLISH).lower()
+    language = preferred_language(request)
     return notice(request, "There is nothing at this address", text, 404, language)
+
+
+def preferred_language(request: HttpRequest) -> str:
+    """Where no study is known, the browser's own preference decides."""
+    preferred = [tag.strip()[:2] for tag in request.headers.get("Accept-Language", "").split(",")]
+    return (negotiate_locale(preferred, LANGUAGES, aliases={}) or ENGLISH).lower()
 
 
 def notice(

@@ -4,15 +4,25 @@ from collections.abc import Callable
 
 from daphne.server import Server
 
-from torbel.live.sockets import LARGEST_FRAME
+from torbel.site.limited_request import LimitedRequest
+from torbel.site.limited_socket import LimitedSocket
 
 
 def daphne(application: object, endpoint: str, ready: Callable[[], object]) -> Server:
-    return Server(
-        application,
-        endpoints=[endpoint],
-        websocket_max_message_size=LARGEST_FRAME * 4,
-        websocket_max_frame_size=LARGEST_FRAME * 4,
-        websocket_handshake_timeout=30,
-        ready_callable=ready,
+    def limit() -> None:
+        # Daphne makes its factories as it starts, and takes no connection until this returns.
+        build = server.http_factory.buildProtocol
+
+        def build_limited(address: object) -> object:
+            channel = build(address)
+            channel.requestFactory = LimitedRequest
+            return channel
+
+        server.http_factory.buildProtocol = build_limited
+        server.ws_factory.protocol = LimitedSocket
+        ready()
+
+    server = Server(
+        application, endpoints=[endpoint], websocket_handshake_timeout=30, ready_callable=limit
     )
+    return server

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from torbel.site import home, logs, services
+from torbel.site import environment, home, limits, logs, services
 
 TORBEL_URL = (os.environ.get("TORBEL_URL") or "http://127.0.0.1:8000").rstrip("/")
 _public = urlsplit(TORBEL_URL)
@@ -15,9 +15,24 @@ SECRET_KEY = home.secret_key()
 DEBUG = False
 ALLOWED_HOSTS = [_public.hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+_https = _public.scheme == "https"
+PROXIES = environment.proxies(_https)
+PROBES = ("/healthz", "/readyz", "/metrics")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_SSL_HOST = _public.netloc
+SECURE_REDIRECT_EXEMPT = [f"^{probe[1:]}$" for probe in PROBES]
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = environment.hsts_covers_subdomains()
+# A participant's address is their credential. With no-referrer, browsers would fail the CSRF check.
+SECURE_REFERRER_POLICY = "same-origin"
 # Over plain http, as on a lab's own network, browsers refuse this header with an error.
-SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if SESSION_COOKIE_SECURE else None
+SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if _https else None
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+JOINS_AN_HOUR = environment.whole_number("TORBEL_JOINS_AN_HOUR", limits.JOINS_AN_HOUR, least=1)
+MODEL_ENDPOINTS = environment.model_endpoints()
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -35,9 +50,11 @@ INSTALLED_APPS = [
     "torbel.site",
 ]
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
     "torbel.site.middleware.content_security_policy",
+    "torbel.site.middleware.probes_on_any_host",
+    "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "torbel.site.screening.refuse_broken_text",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

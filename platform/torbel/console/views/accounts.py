@@ -1,9 +1,13 @@
 """Researchers: their accounts, their tokens, and whom they share a study with."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -11,18 +15,43 @@ from django.views.decorators.http import require_GET
 
 from torbel.console import access
 from torbel.console.forms import ShareForm, TokenForm
+from torbel.console.guesses import Guesser
 from torbel.console.links import redeem
 from torbel.console.models import ApiToken
 from torbel.console.tokens import make_token
 from torbel.console.views.guard import form_page
 
 
+class SignIn(LoginView):
+    template_name = "console/sign_in.html"
+
+    def post(self, request: HttpRequest, *arguments: str, **options: Any) -> HttpResponse:
+        form = self.get_form()
+        try:  # As the form reads it, so that another spelling buys no more tries.
+            username = form.fields["username"].clean(request.POST.get("username"))
+        except ValidationError:
+            username = ""
+        guesser = Guesser(request, username)
+        if not guesser.may_try():
+            return guesser.refusal()
+        if not form.is_valid():
+            return self.form_invalid(form)
+        guesser.was_right()
+        response = self.form_valid(form)
+        guesser.remember_browser(response)
+        return response
+
+
 @never_cache
 @require_GET
 def enter(request: HttpRequest, secret: str) -> HttpResponse:
+    guesser = Guesser(request, None)
+    if not guesser.may_try():
+        return guesser.refusal()
     user = redeem(secret)
     if user is None:
         return render(request, "console/spent_link.html", status=410)
+    guesser.was_right()
     login(request, user)
     landing = access.visible_sessions(user).filter(pk=request.GET.get("session", "")).first()
     return redirect("console:session", landing.pk) if landing else redirect("console:sessions")
@@ -43,6 +72,12 @@ def researchers(request: HttpRequest) -> HttpResponse:
 @form_page
 def password(request: HttpRequest) -> HttpResponse:
     form = PasswordChangeForm(access.researcher(request), request.POST or None, label_suffix="")
+    if form.is_bound:
+        guesser = Guesser(request, request.user.get_username())
+        if not guesser.may_try():
+            return guesser.refusal()
+        if "old_password" not in form.errors:
+            guesser.was_right()
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")

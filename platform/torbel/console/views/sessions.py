@@ -15,6 +15,7 @@ from torbel.console.standing import Standing
 from torbel.console.views.guard import form_page, page
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Session
+from torbel.site import limits
 
 SESSIONS_A_PAGE = 25
 
@@ -43,7 +44,7 @@ def open_page(request: HttpRequest) -> HttpResponse:
     context = {
         "refusal": refusal,
         "studies": opening.study_files(),
-        "largest": opening.LARGEST_UPLOAD_MB,
+        "largest": limits.UPLOAD_MB,
     }
     return render(request, "console/open.html", context)
 

@@ -1,0 +1,162 @@
+"""Reads a study from someone who is trusted with neither the server's files nor its keys."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from torbel.engine import Game
+from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.site import limits
+from torbel.studies.design import Design, FrozenPart
+from torbel.studies.reader import Reader
+from torbel.studies.schema import ModelAgent, Treatment
+
+USE_THE_FOLDER = "Such a study goes in the server's studies folder."
+# The time that tomllib takes grows with the square of a dotted key's length.
+_DOTS_A_LINE = 500
+_LARGEST_EXPONENT = 30
+_NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
+# The settings that say how often a game repeats.
+_REPEATS = ("generations", "plays", "rounds", "negotiations", "max_turns")
+# Some providers put the model's name in the address.
+_MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
+# These hold ids, and an id may look like a huge number.
+_WITH_IDS = ("link", "prolific", "mturk", "ethics")
+
+Found = Iterator[tuple[str, str]]
+
+
+def parse_study(data: bytes) -> dict[str, Any]:
+    """Raises `ValueError`, `ArithmeticError` or `RecursionError` for what is not TOML."""
+    text = decode_text(data)
+    if any(line.count(".") > _DOTS_A_LINE for line in text.split("\n")):
+        raise ValueError(f"A line has more than {_DOTS_A_LINE} dots.")
+    return tomllib.loads(text, parse_float=Decimal)
+
+
+def problems_before_reading(raw: dict[str, Any]) -> Found:
+    """What would make the reading itself slow, or could not be stored."""
+    for key, value in raw.items():
+        yield from _odd_values(key, value, 1)
+        is_many = isinstance(value, list | dict) and len(value) > limits.STUDY_TABLES
+        if is_many and key in ("agents", "treatments", "parts"):
+            yield key, _at_most(limits.STUDY_TABLES, key)
+
+
+def _odd_values(key: str, value: object, depth: int) -> Found:
+    if depth > limits.NESTING:
+        yield key, f"It is nested more than {limits.NESTING} deep."
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _odd_values(key, name, depth)
+            yield from _odd_values(key, inner, depth + 1)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _odd_values(key, inner, depth + 1)
+    elif isinstance(value, str) and "\0" in value:
+        yield key, "It has a NUL character."
+    elif key not in _WITH_IDS and _is_vast(value):
+        yield key, "It has a number that is too large or too small."
+
+
+def _is_vast(value: object) -> bool:
+    """Written out in a game's instructions, 1e999999999 would fill memory."""
+    if isinstance(value, Decimal | int) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
+        try:
+            return abs(Decimal(value).adjusted()) > _LARGEST_EXPONENT
+        except ArithmeticError:
+            return False
+    return False
+
+
+class UploadReader(Reader):
+    """Reads from memory alone, and loads only installed games. The design keeps the files."""
+
+    def __init__(self, raw: dict[str, Any], uploads: dict[str, bytes]) -> None:
+        self._uploads = uploads
+        super().__init__(raw, Path())
+
+    def read(self) -> Design | None:
+        design = super().read()
+        for key, problem in _too_long(design) if design else ():
+            self.problems.add(key, problem)
+        return None if self.problems.found else design
+
+    def _file(self, name: str) -> bytes:
+        if name not in self._uploads:
+            raise UnreadableFile(
+                f"{name!r} was not uploaded. Upload it with the study, and name it with no folder."
+            )
+        self.files[name] = self._uploads[name]
+        return self.files[name]
+
+    def _text(self, key: str, name: str | None) -> str:
+        if name and len(self._uploads.get(name, b"")) > limits.STUDY_TEXT_BYTES:
+            self.problems.add(key, _at_most(limits.STUDY_TEXT_BYTES, "bytes in this file"))
+            return ""
+        return super()._text(key, name)
+
+    def _games(self) -> dict[int, Game[Any]]:
+        for number, part in list(self.parts.items()):
+            if ":" in part.game:
+                problem = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
+                self.problems.add(f"parts[{number}].game", problem)
+                del self.parts[number]
+        return super()._games()
+
+    def _cell(self, key: str, treatment: Treatment) -> list[FrozenPart]:
+        if treatment.size > limits.STUDY_PLAYERS:
+            problem = _at_most(limits.STUDY_PLAYERS, "players in a society")
+            self.problems.add(f"{key}.players", problem)
+            return []
+        return super()._cell(key, treatment)
+
+    def _agents(self) -> dict[str, Any]:
+        agents = super()._agents()
+        for name, agent in agents.items():
+            found = list(_untrusted(agent)) if isinstance(agent, ModelAgent) else []
+            plans = getattr(agent, "rollouts", None)
+            if plans and plans.candidates * plans.playouts > limits.STUDY_PLAYOUTS:
+                found.append(("rollouts", _at_most(limits.STUDY_PLAYOUTS, "playouts for an ask")))
+            for key, problem in found:
+                self.problems.add(f"agents.{name}.{key}", problem)
+        return agents
+
+
+def _untrusted(agent: ModelAgent) -> Found:
+    """Left free, these could send any of the server's variables to any address."""
+    problem = f"TORBEL_MODEL_ENDPOINTS does not allow this in an upload. {USE_THE_FOLDER}"
+    url = (agent.base_url or "").rstrip("/")
+    if agent.base_url is not None and (url, None) not in settings.MODEL_ENDPOINTS:
+        yield "base_url", problem
+    if agent.api_key_env is not None and (url, agent.api_key_env) not in settings.MODEL_ENDPOINTS:
+        yield "api_key_env", problem
+    if not _MODEL_NAME.fullmatch(agent.name):
+        yield "model", f"This name could be read as part of an address. {USE_THE_FOLDER}"
+
+
+def _too_long(design: Design) -> Found:
+    study = design.study
+    turns = [t.size * sum(map(_turns, design.cells[t.name])) for t in study.treatments]
+    if study.societies * len(turns) > limits.STUDY_SOCIETIES:
+        yield "societies", _at_most(limits.STUDY_SOCIETIES, "societies in all")
+    elif max(turns) > limits.STUDY_TURNS_A_SOCIETY:
+        yield "parts", _at_most(limits.STUDY_TURNS_A_SOCIETY, "turns (players × rounds) a society")
+    elif study.societies * sum(turns) > limits.STUDY_TURNS:
+        yield "societies", _at_most(limits.STUDY_TURNS, "turns (players × rounds) in all")
+
+
+def _turns(part: FrozenPart) -> int:
+    """Of one player."""
+    lines = part.settings.get("chat_messages", 0) if part.settings.get("chat") else 0
+    return int(math.prod(part.settings.get(key) or 1 for key in _REPEATS) * (1 + lines))
+
+
+def _at_most(limit: int, what: str) -> str:
+    return f"An upload may have at most {limit:,} {what}. {USE_THE_FOLDER}"
