@@ -46,6 +46,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "torbel.site.settings"
     # Play makes many small objects and few cycles, so the collector need not run so often.
     gc.set_threshold(50_000, 20, 20)
+    # The thread that commits needs the interpreter for moments only, but must not queue for it.
+    sys.setswitchinterval(0.001)
     arguments = sys.argv[1:]
     if arguments in ([], ["-h"], ["--help"]):
         print(USAGE)
@@ -59,4 +61,5 @@ def main() -> None:
             if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
                 sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
             sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")
+    gc.freeze()
     execute_from_command_line(["torbel", *arguments])

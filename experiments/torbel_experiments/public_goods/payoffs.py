@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from torbel.engine import Seat
 from torbel_experiments.public_goods.settings import Settings
@@ -17,7 +18,7 @@ class Outcome:
     # Each giver's points for each target. Empty in a round without punishment.
     points: Mapping[Seat, Mapping[Seat, int]]
 
-    @property
+    @cached_property
     def pot(self) -> int:
         return sum(self.contributions.values())
 
@@ -25,7 +26,7 @@ class Outcome:
     def provided(self) -> bool:
         return self.pot >= self.settings.threshold
 
-    @property
+    @cached_property
     def share(self) -> Decimal:
         return self.settings.return_per_token * self.pot if self.provided else NOTHING
 
@@ -51,7 +52,8 @@ class Outcome:
         return self.settings.cost_to_giver * self.given(seat)
 
     def earned(self, seat: Seat) -> Decimal:
-        return self.income(seat) - self.loss(seat) - self.cost(seat)
+        punishment = self.loss(seat) + self.cost(seat) if self.points else NOTHING
+        return self.income(seat) - punishment
 
     def optimum(self, seat: Seat) -> Decimal:
         """The most that the seat's tokens could earn for its group."""

@@ -6,6 +6,7 @@ total, would undo the shuffle.
 """
 
 from decimal import Decimal
+from functools import lru_cache
 
 from torbel.engine import (
     Effect,
@@ -27,20 +28,25 @@ def contribution(
     settings: Settings, seat: Seat, punishing: bool, others_mean: Decimal | None
 ) -> Question[int]:
     endowment = settings.endowment_of(seat)
-    gain = "What you put in earns each member"
-    if settings.threshold:
-        gain = "What you put in earns each member, if the pot reaches {n}"
-    preview = [
-        Effect("You keep", Decimal(endowment), Decimal(-1)),
-        Effect(Phrase(gain, n=settings.threshold), NOTHING, settings.return_per_token),
-    ]
-    prompt = Phrase("How many of your {n} tokens do you put in the pot?", n=endowment)
     rule = "Punishment is allowed in this round." if punishing else "This round has no punishment."
     return Question(
-        Integer(prompt, 0, endowment, default=0, preview=preview),
+        _tokens(endowment, settings.threshold, settings.return_per_token),
         show=[Note(rule)] if settings.vote else [],
         facts={"endowment": endowment, "others_last_mean": others_mean},
     )
+
+
+@lru_cache(maxsize=256)
+def _tokens(endowment: int, threshold: int, return_per_token: Decimal) -> Integer:
+    gain = "What you put in earns each member"
+    if threshold:
+        gain = "What you put in earns each member, if the pot reaches {n}"
+    preview = [
+        Effect("You keep", Decimal(endowment), Decimal(-1)),
+        Effect(Phrase(gain, n=threshold), NOTHING, return_per_token),
+    ]
+    prompt = Phrase("How many of your {n} tokens do you put in the pot?", n=endowment)
+    return Integer(prompt, 0, endowment, default=0, preview=preview)
 
 
 def punishment(table: Table, outcome: Outcome, seat: Seat) -> Question[dict[Seat, int]]:

@@ -69,13 +69,17 @@ class Driver:
 
     @property
     def unlogged(self) -> list[Output]:
-        return [] if self.error or self._stopped else [event for event, _ in self._unlogged]
+        return [event for event, _ in self._unlogged] if self.owes_events else []
+
+    @property
+    def owes_events(self) -> bool:
+        return bool(self._unlogged) and not (self.error or self._stopped)
 
     def emit(self, event: Output) -> None:
         if len(self._unlogged) > _MOST_AT_ONCE:
             raise GameError(f"The game made {_MOST_AT_ONCE:,} events without asking anyone.")
         try:
-            events.load(events.dump(event))
+            events.check(event)
         except (msgspec.ValidationError, TypeError) as error:
             # Stored, it would leave the whole log unreadable.
             raise GameError(f"An argument here has the wrong type. {error}") from None
@@ -90,7 +94,9 @@ class Driver:
             self._stopped = True
         if self.error or self._stopped:
             return
-        if not isinstance(event, Input):
+        if self._unlogged and self._unlogged[0][0] is event:
+            self._unlogged.popleft()
+        elif not isinstance(event, Input):
             self._compare(event)
         elif isinstance(event, Answered) and event.hold:
             self._held[event.ask] = event
@@ -103,8 +109,6 @@ class Driver:
 
     def _compare(self, logged: Output) -> None:
         emitted, line = self._unlogged.popleft() if self._unlogged else (None, None)
-        if emitted is logged:
-            return
         now = events.dump(emitted) if emitted else "nothing"
         if now != (then := events.dump(logged)):
             self.error = GameError(

@@ -72,4 +72,7 @@ def authors_line(frames: Iterable[tuple[FrameType, int]]) -> Line | None:
 
 
 def calling_line() -> Line | None:
-    return authors_line(traceback.walk_stack(sys._getframe(1)))
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not _is_authors(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame and (frame.f_code.co_filename, frame.f_lineno)

@@ -21,7 +21,7 @@ Source = Literal[
 ]
 
 
-class Place(Struct, frozen=True, omit_defaults=True):
+class Place(Struct, frozen=True, omit_defaults=True, gc=False):
     """Where in the study something happened. Each counts from 1; 0 means not applicable."""
 
     part: int = 0
@@ -52,7 +52,7 @@ class Occupant(Struct, frozen=True, omit_defaults=True):
     participant: int | None = None
 
 
-class _Event(Struct, tag_field="event", omit_defaults=True):
+class _Event(Struct, tag_field="event", omit_defaults=True, gc=False):
     pass
 
 
@@ -200,6 +200,11 @@ Event = Input | Output
 
 _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+def check(event: Event) -> None:
+    """Raises if the event could not be read back."""
+    _decoder.decode(_encoder.encode(event))
 
 
 def dump(event: Event) -> str:

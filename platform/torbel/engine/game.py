@@ -111,7 +111,7 @@ class Game(Generic[S]):
     def bot(self, name: str) -> Bot:
         """The named bot. Asked for a strategy, it gives the first line of its docstring."""
         policy = self.bots[name]
-        strategy = (inspect.getdoc(policy) or _UNDESCRIBED).splitlines()[0]
+        strategy = (policy.__doc__ or _UNDESCRIBED).strip().partition("\n")[0]
 
         def answer(ask: AskView, random: Random) -> object:
             if ask.name == "strategy" and isinstance(ask.field, Text):

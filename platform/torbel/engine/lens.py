@@ -21,6 +21,8 @@ class Lens:
     tags: Mapping[int, str]
     texts: Texts
     language: Language = field(default_factory=Language)
+    # The last field that was shown, and how it looked. A game often asks the same one again.
+    last_field: list[Any] = field(default_factory=lambda: [None, None], compare=False, init=False)
 
     def label(self, seat: int) -> str:
         return self.labels.get(seat, "?")
@@ -40,8 +42,15 @@ class Lens:
     def show(self, value: Json) -> Json:
         """The value with every leaf ready to print. A dict by seat becomes [name, value] pairs."""
         match value:
+            case str():
+                return self.language.say(value)
             case list():
                 return [self.show(item) for item in value]
+            case {"kind": "items", "rows": rows}:
+                named = [[picture, *self.show(rest)] for picture, *rest in rows]
+                return self._message(value | {"rows": []}) | {"rows": named}
+            case {"kind": str()}:
+                return self._message(value)
             case {"$seat": seat}:
                 return _capitalised(self.name(seat))
             case {"$seats": pairs}:
@@ -54,11 +63,6 @@ class Lens:
                 return self.fact(words)
             case {"$number": _} | {"$share": _} | {"$text": _}:
                 return self._inline(value)
-            case {"kind": "items", "rows": rows}:
-                named = [[picture, *self.show(rest)] for picture, *rest in rows]
-                return self._message(value | {"rows": []}) | {"rows": named}
-            case {"kind": str()}:
-                return self._message(value)
             case dict():
                 return {key: self.show(item) for key, item in value.items()}
         return self._inline(value)
@@ -66,6 +70,8 @@ class Lens:
     def fact(self, value: Json) -> Any:
         """The value for a program to read: exact numbers, and seats as labels."""
         match value:
+            case str() | int() | None:
+                return value
             case list():
                 return [self.fact(item) for item in value]
             case {"$number": number} | {"$share": number}:

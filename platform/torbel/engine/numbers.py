@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
@@ -50,13 +50,14 @@ def _ascii(character: str) -> str:
 
 def exact(number: Decimal | int) -> str:
     """Every digit, with no exponent and no trailing zeros: the form for logs and exports."""
-    return f"{Decimal(number).normalize(_WIDE):f}" if number else "0"
+    return format(_WIDE.normalize(number), "f") if number else "0"
 
 
 def rounded(number: Decimal | int, places: int) -> Decimal:
     return Decimal(number).quantize(Decimal(1).scaleb(-places), context=_WIDE)
 
 
+@lru_cache(maxsize=4096)
 def tidy(number: Decimal | int, places: int = 2, language: str = ENGLISH) -> str:
     """The form for screens and prompts."""
     english = f"{Decimal(exact(rounded(number, places))):,f}".replace("-", "−")

@@ -34,6 +34,7 @@ RESERVED_TABLES = (
     "interventions",
     "flags",
 )
+_TABLE_NAME = re.compile("[a-z][a-z0-9_]*")
 RESERVED_COLUMNS = ("session", "treatment", "society", "part", "generation", "play", "round")
 
 
@@ -200,11 +201,11 @@ class Table:
 
     def record(self, table: str, /, **row: object) -> None:
         """Add a row to an exported table. No player sees it."""
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", table) or table in RESERVED_TABLES:
+        if not _TABLE_NAME.fullmatch(table) or table in RESERVED_TABLES:
             taken = ", ".join(RESERVED_TABLES)
             raise GameError(f"Name a table with a-z, 0-9 and _, and not one of: {taken}.")
-        if clash := [column for column in RESERVED_COLUMNS if column in row]:
-            raise GameError(f"Every row already has a column {clash[0]!r}. Leave it out.")
+        if clash := row.keys() & RESERVED_COLUMNS:
+            raise GameError(f"Every row already has a column {min(clash)!r}. Leave it out.")
         self._emit(events.Recorded(table, encode(row), self.place, self._path))
 
     def decision(self, seat: Seat, name: str) -> Decision:

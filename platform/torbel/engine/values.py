@@ -3,9 +3,10 @@
 In the log a special value is a JSON object with one key that starts with `$`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Any, Self
 
 from torbel.engine.errors import GameError
@@ -54,7 +55,7 @@ class Phrase:
         self.values = values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Decision:
     """How an ask was settled. Recorded in a table, it is exported as the answer's source."""
 
@@ -64,42 +65,53 @@ class Decision:
 
 def encode(value: object) -> Json:
     """A game's value as JSON. Encoding twice changes nothing."""
-    if value is None or type(value) in (str, int, bool):
-        return value
-    match value:
-        case list() | tuple() | range():
-            return [encode(item) for item in value]
-        case Seat():
-            return {"$seat": int(value)}
-        case Words():
-            return {"$text": value.id}
-        case Verbatim():
-            return {"$verbatim": str(value)}
-        case Share():
-            return {"$share": exact(value)}
-        case Decimal():
-            return {"$number": exact(value)}
-        case float():
-            return {"$number": exact(Decimal(repr(value)))}
-        case Phrase():
-            return {"$phrase": [value.template, encode(value.values)]}
-        case Decision():
-            return {"$source": value.ask}
-        case Mapping() if any(isinstance(key, Seat) for key in value):
-            return {"$seats": [[int(seat), encode(value[seat])] for seat in sorted(value)]}
-        case Mapping():
-            return {str(key): encode(item) for key, item in value.items()}
-        case str():
-            return str(value)
-        case set() | frozenset():
-            raise GameError("A set has no fixed order, so it would not replay. Use sorted(...).")
-    raise GameError(
-        f"A {type(value).__name__} cannot be logged. Use numbers, text, lists or dicts."
-    )
+    kind: type = type(value)
+    return value if kind in _PLAIN else _encoder(kind)(value)
+
+
+def _encode_list(items: Iterable[object]) -> Json:
+    return [item if type(item) in _PLAIN else encode(item) for item in items]
+
+
+def _encode_mapping(mapping: Mapping[Any, object]) -> Json:
+    if Seat in map(type, mapping):
+        return {"$seats": [[int(seat), encode(mapping[seat])] for seat in sorted(mapping)]}
+    return {
+        str(key): item if type(item) in _PLAIN else encode(item) for key, item in mapping.items()
+    }
+
+
+_PLAIN = frozenset({str, int, bool, type(None)})
+# In order, since a subclass must come before its base.
+_ENCODERS: list[tuple[type | tuple[type, ...], Callable[[Any], Json]]] = [
+    ((list, tuple, range), _encode_list),
+    (Seat, lambda seat: {"$seat": int(seat)}),
+    (Words, lambda words: {"$text": words.id}),
+    (Verbatim, lambda text: {"$verbatim": str(text)}),
+    (Share, lambda share: {"$share": exact(share)}),
+    (Decimal, lambda number: {"$number": exact(number)}),
+    (float, lambda number: {"$number": exact(Decimal(repr(number)))}),
+    (Phrase, lambda phrase: {"$phrase": [phrase.template, _encode_mapping(phrase.values)]}),
+    (Decision, lambda decision: {"$source": decision.ask}),
+    (Mapping, _encode_mapping),
+    (str, str),
+]
+
+
+@cache
+def _encoder(kind: type) -> Callable[[Any], Json]:
+    for kinds, encoder in _ENCODERS:
+        if issubclass(kind, kinds):
+            return encoder
+    if issubclass(kind, set | frozenset):
+        raise GameError("A set has no fixed order, so it would not replay. Use sorted(...).")
+    raise GameError(f"A {kind.__name__} cannot be logged. Use numbers, text, lists or dicts.")
 
 
 def decode(value: Json, texts: Texts) -> Any:
     """The inverse of `encode`. Erased text comes back empty."""
+    if type(value) in _PLAIN:
+        return value
     match value:
         case list():
             return [decode(item, texts) for item in value]

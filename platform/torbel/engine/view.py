@@ -59,10 +59,12 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
 
 def ask_view(ask: Ask) -> AskView:
     event, lens = ask.event, ask.lens
+    if lens.last_field[0] is not event.field:
+        lens.last_field[:] = event.field, event.field.shown(lens)
     return AskView(
         event.id,
         event.name,
-        event.field.shown(lens),
+        lens.last_field[1],
         event.place,
         lens.show(event.show),
         lens.fact(event.facts),

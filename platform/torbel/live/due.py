@@ -12,9 +12,20 @@ from torbel.live.caller import claimable
 from torbel.live.log import LEASE_SECONDS
 from torbel.live.models import Intervention, Log, Session
 from torbel.live.society import PATIENCE_SECONDS
+from torbel.live.store import query
 from torbel.participants.models import Participant
 
 OPEN, PAUSED = Session.State.OPEN, Session.State.PAUSED
+
+# Each half has an index, so that sessions long over cost nothing.
+_ACTIVE = (
+    "SELECT id FROM live_session WHERE state IN ('open', 'paused') "
+    "UNION SELECT session_id FROM live_log WHERE due IS NOT NULL"
+)
+_MAY_END = """
+    SELECT 1 FROM live_session WHERE state = 'paused' OR state = 'open' AND "full" AND NOT EXISTS (
+        SELECT 1 FROM live_society JOIN live_log ON live_log.id = log_id
+        WHERE live_society.session_id = live_session.id AND outcome = '')"""
 
 
 @dataclass
@@ -32,12 +43,8 @@ def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
     """`room` is how many societies may start. With `everything`, leases are not waited out."""
     orders = list(Intervention.objects.filter(done=False).values_list("session_id", "author"))
     to_do = {session for session, _ in orders}
-    waiting = Log.objects.filter(due__isnull=False)
-    active = Session.objects.filter(scope).filter(
-        Q(state__in=[OPEN, PAUSED])
-        | Q(pk__in=[*cached, *to_do])
-        | Q(pk__in=waiting.values("session_id"))
-    )
+    ids = {id for (id,) in query(_ACTIVE)} | {*cached, *to_do}
+    active = Session.objects.filter(scope, pk__in=ids)
     rows = {row.pk: row for row in active.defer("design")}
     if not rows:
         return Due([])
@@ -73,13 +80,17 @@ def _claim(rows: dict[str, Session], room: int, everything: bool) -> list[tuple[
 
 
 def sessions_with_jobs(scope: Q) -> set[str]:
-    jobs = claimable().filter(session__in=Session.objects.filter(scope))
-    return set(jobs.values_list("session_id", flat=True).distinct())
+    if not query("SELECT 1 FROM live_job WHERE reply = '' LIMIT 1"):
+        return set()
+    ids = set(claimable().values_list("session_id", flat=True).distinct())
+    return set(Session.objects.filter(scope, pk__in=ids).values_list("pk", flat=True))
 
 
 def end_finished(scope: Q) -> None:
     """End the sessions that are over, and those in which people would be stranded."""
-    mine = Session.objects.filter(scope)
+    if not query(_MAY_END):
+        return
+    mine = Session.objects.filter(scope, state__in=[OPEN, PAUSED])
     playing = Log.objects.filter(society__session=OuterRef("pk"), outcome="")
     over = Q(~Exists(playing), state=OPEN, full=True)
     waiting = Participant.objects.filter(

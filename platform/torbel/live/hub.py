@@ -13,7 +13,8 @@ from torbel.live.log import LiveLog
 from torbel.live.models import Session, Society
 from torbel.live.pace import Pace
 from torbel.live.society import SocietyLog
-from torbel.live.store import Writer, in_database
+from torbel.live.store import in_database
+from torbel.live.writer import Writer
 from torbel.participants.models import Participant
 from torbel.participants.visit import Visit
 from torbel.studies.design import Design
@@ -74,9 +75,10 @@ class Hub:
 
         return await self._once(("society", log), load)
 
-    async def visit(self, participant: int) -> Visit:
+    async def visit(self, participant: int, known: Participant | None = None) -> Visit:
         async def load() -> Visit:
-            row = await in_database(Participant.objects.select_related("log").get, pk=participant)
+            rows = Participant.objects.select_related("log")
+            row = known or await in_database(rows.get, pk=participant)
             return self._keep(Visit(self, await self.session(row.session_id), row))
 
         return await self._once(("visit", participant), load)
@@ -124,7 +126,8 @@ class Hub:
         if key not in self._cache:
             self._cache[key] = asyncio.create_task(load())
         try:
-            return cast(T, await asyncio.shield(self._cache[key]))
+            task = self._cache[key]
+            return cast(T, task.result() if task.done() else await asyncio.shield(task))
         except Exception:
             self._cache.pop(key, None)
             raise

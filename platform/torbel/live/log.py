@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -57,12 +57,14 @@ class LiveLog:
         self.state = State(session.design.language)
         self.driver: Driver | None = None
         self.length = 0
-        self.watchers: set[Callable[[], None]] = set()
+        # Each with the participant whose page it updates.
+        self.watchers: dict[Callable[[], None], int] = {}
         self.lock = asyncio.Lock()
         self.last_used = time.monotonic()
         self._inbox: deque[_Waiting] = deque()
-        self._stale = True
+        self._stale = row.length > 0
         self._stored = 0
+        self._unseen: list[Event] = []
         self._announced = True
         self._claimed = False
         self._due = row.due
@@ -82,6 +84,10 @@ class LiveLog:
     def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
         """What must be stored together with these events."""
         return []
+
+    def concerned(self, events: Sequence[Event]) -> Container[int | None] | None:
+        """The participants whose view these may have changed. None for all."""
+        return None
 
     async def at_rest(self) -> None:
         """Called when there is nothing to append. Must be safe to repeat."""
@@ -147,11 +153,16 @@ class LiveLog:
             self._follow(event, committed.clock)
         if committed.events:
             self._announced = False
-            self.notify()
+            self._unseen += committed.events
+            # An input and its consequences go out as one frame.
+            if not (self.driver and self.driver.owes_events):
+                unseen, self._unseen = self._unseen, []
+                self.notify(self.concerned(unseen))
 
-    def notify(self) -> None:
-        for watcher in self.watchers:
-            watcher()
+    def notify(self, people: Container[int | None] | None = None) -> None:
+        for watcher, participant in self.watchers.items():
+            if people is None or participant in people:
+                watcher()
 
     def close(self) -> None:
         if self._timer:
@@ -220,10 +231,7 @@ class LiveLog:
 
     async def _catch_up(self) -> None:
         self._stale, self._stored = False, 0
-        # Texts are read second, so that none is missing for an entry that was read.
-        tail, texts = await in_database(
-            lambda: (list(store.entries(self.id, self.length)), store.texts(self.id, self.length))
-        )
+        tail, texts = await in_database(store.tail, self.id, self.length)
         self.state.texts.update(texts)
         for count, stored in enumerate(tail, 1):
             self._follow(stored.event, stored.clock)

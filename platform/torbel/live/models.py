@@ -171,10 +171,11 @@ class Intervention(models.Model):
     author = models.CharField(max_length=150)
     at = models.DateTimeField(auto_now_add=True)
     # False until a server has carried it into the logs.
-    done = models.BooleanField(default=False, db_index=True)
+    done = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["id"], name="to_do", condition=models.Q(done=False))]
 
     def __str__(self) -> str:
         return f"{self.action} by {self.author}"

@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from torbel.live import sessions
 from torbel.live.models import Intervention, Server, Session
+from torbel.live.store import query
 from torbel.participants.models import Participant
 from torbel.site.locks import exclusive
 
@@ -32,7 +33,7 @@ class Roll:
 
 
 def roll(address: str) -> Roll:
-    beats = dict(Server.objects.values_list("address", "heartbeat"))
+    beats = _beats()
     return Roll(min(beats.values(), default=0), len(beats.keys() - {address}))
 
 
@@ -40,13 +41,15 @@ def beat(address: str, interrupted: bool) -> None:
     """Say that this server is up. `interrupted` if it has just started, or lost the database."""
     with exclusive("beat", sessions.OUTAGE_SECONDS), transaction.atomic():
         now = time.time()
-        beats = dict(Server.objects.values_list("address", "heartbeat"))
+        beats = _beats()
         missed = {
             name: last
             for name, last in beats.items()
             if last < now - sessions.OUTAGE_SECONDS or (name == address and interrupted)
         }
-        live = Session.objects.filter(batch=False).exclude(state=Session.State.ENDED)
+        live = Session.objects.filter(
+            batch=False, state__in=[Session.State.OPEN, Session.State.PAUSED]
+        )
         all_down = len(missed) == len(beats)
         sessions.beat(live, outage=all_down and interrupted)
         if all_down:
@@ -57,6 +60,10 @@ def beat(address: str, interrupted: bool) -> None:
             Server.objects.filter(pk__in=missed).delete()
         if not Server.objects.filter(pk=address).update(heartbeat=now):
             Server.objects.create(address=address, heartbeat=now)
+
+
+def _beats() -> dict[str, float]:
+    return dict(query("SELECT address, heartbeat FROM live_server"))
 
 
 def _extend(live: QuerySet[Session], seconds: float) -> None:

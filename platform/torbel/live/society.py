@@ -1,7 +1,7 @@
 """A society's log in play: who answers each ask, and when its people are let go."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from random import Random
@@ -215,6 +215,16 @@ class SocietyLog(LiveLog):
         if isinstance(event, Answered) and event.source == "human":
             self.session.pace.observe(self.state.open[event.ask].event.name, event.seconds)
         super()._follow(event, clock)
+
+    def concerned(self, events: Sequence[Event]) -> Container[int | None] | None:
+        """A sealed answer changes nothing for the others."""
+        answered = {event.ask for event in events if isinstance(event, Answered)}
+        if len(answered) < len(events) or not self.watchers:
+            return None
+        seats = self.state.seats.values()
+        asks = (ask for seat in seats for ask in seat.asks[-len(seat.open) - len(answered) :])
+        people = {a.event.id: a.seated.occupant.participant for a in asks if a.event.id in answered}
+        return set(people.values()) if len(people) == len(answered) else None
 
     # Models.
 

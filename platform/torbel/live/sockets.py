@@ -17,7 +17,7 @@ from torbel.live.answering import find_ask, submit_answer
 from torbel.live.hub import Hub
 from torbel.live.screen import Screen, public_id
 from torbel.live.store import in_database
-from torbel.participants.models import Participant
+from torbel.participants.entry import by_token
 
 logger = logging.getLogger(__name__)
 
@@ -55,19 +55,18 @@ class PlayerSocket(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         await self.accept()
         token = self.scope["url_route"]["kwargs"].get("token", "")
-        found = Participant.objects.filter(token=token).values_list("pk", flat=True)
-        participant = await in_database(found.first)
-        if participant is None:
+        found = await in_database(by_token, token)
+        if found is None:
             return await self.close(UNKNOWN_LINK)
         query = parse_qs(self.scope["query_string"].decode("latin-1"))
         since = query.get("since", [""])[0]
         cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
-        visit = await self._hub.visit(participant)
+        visit = await self._hub.visit(found.pk, found)
         visit.token = token  # They may just have been moved to this computer.
         self._screen = Screen(visit, cursor)
-        visit.watchers.add(self._changed.set)
+        visit.watchers[self._changed.set] = found.pk
         visit.notify()
-        visit.nudge(stale=True)
+        visit.grew(found.log.length)
         await visit.settled()
         await self._follow_society(self._screen)
         if "again" not in query:
@@ -125,8 +124,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         if screen.society is None and screen.visit.open_step("play"):
             assert screen.visit.society_log
             screen.society = await self._hub.society(screen.visit.society_log)
-            screen.society.watchers.add(self._changed.set)
-            screen.society.nudge(stale=True)
+            screen.society.watchers[self._changed.set] = screen.visit.participant
+            screen.society.nudge(stale=not self._hub.alone)
             await screen.society.settled()
 
     async def _come_back(self, screen: Screen) -> None:
@@ -148,7 +147,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
         if screen := self._screen:
             screen.visit.presence.disconnect(self._probe)
             for log in filter(None, (screen.visit, screen.society)):
-                log.watchers.discard(self._changed.set)
+                log.watchers.pop(self._changed.set, None)
 
     async def _send(self, frame: dict[str, Any]) -> None:
         await self.send(msgspec.json.encode(frame).decode())

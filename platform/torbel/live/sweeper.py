@@ -20,7 +20,7 @@ from torbel.live.hub import Hub
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session
 from torbel.live.society import SocietyLog
-from torbel.live.store import in_database, report
+from torbel.live.store import in_database, query, report
 from torbel.participants.models import PRESENT_SECONDS, Participant
 from torbel.participants.visit import Visit
 from torbel_agents.player import Reply
@@ -184,9 +184,14 @@ class Sweeper:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._replied.wait(), SWEEP_SECONDS)
         self._replied.clear()
-        jobs = Job.objects.filter(session__in=Session.objects.filter(self._scope)).exclude(reply="")
-        for job in await in_database(lambda: list(jobs.defer("work"))):
+        for job in await in_database(self._replies):
             self._apart(f"job {job.pk}", partial(self._deliver, job))
+
+    def _replies(self) -> list[Job]:
+        if not query("SELECT 1 FROM live_job WHERE reply <> '' LIMIT 1"):
+            return []
+        mine = Q(session=self._batch) if self._batch else Q(session__batch=False)
+        return list(Job.objects.filter(mine).exclude(reply="").defer("work"))
 
     async def _deliver(self, job: Job) -> None:
         """The job's row goes in the transaction that closes its ask."""

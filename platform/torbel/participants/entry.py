@@ -7,9 +7,19 @@ from django.db import IntegrityError, transaction
 from django.utils.crypto import salted_hmac
 
 from torbel.live.models import Log, Session, session_id
+from torbel.live.store import query
 from torbel.participants.models import Identity, Participant
 
 _CLAIM = "claim-"
+_BY_TOKEN = (
+    "SELECT person.id, person.session_id, log_id, length, due FROM participants_participant person "
+    "JOIN live_log ON live_log.id = log_id WHERE token = %s"
+)
+_BY_ID = (
+    "SELECT participant_id FROM participants_identity WHERE session_id = %s AND digest = %s "
+    "UNION ALL "
+    "SELECT participant_id FROM participants_identity WHERE session_id = %s AND external_id = %s"
+)
 # SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
 door = threading.Lock()
 
@@ -19,12 +29,18 @@ def digest_of(session: Session, external_id: str) -> str:
 
 
 def find_participant(session: Session, external_id: str) -> Participant | None:
-    people = session.participants
     # The id itself still finds them if the server's key was lost, and with it the digests.
-    return (
-        people.filter(identity__digest=digest_of(session, external_id)).first()
-        or people.filter(identity__external_id=external_id).first()
-    )
+    found = query(_BY_ID, session.pk, digest_of(session, external_id), session.pk, external_id)
+    return Participant.objects.get(pk=found[0][0]) if found and external_id else None
+
+
+def by_token(token: str) -> Participant | None:
+    """With their log, and only the columns that a visit needs."""
+    for id, session, log, length, due in query(_BY_TOKEN, token):
+        return Participant(
+            id=id, session_id=session, token=token, log=Log(id=log, length=length, due=due)
+        )
+    return None
 
 
 def participants_by_id(session: Session, external_ids: Iterable[str]) -> dict[str, int]:

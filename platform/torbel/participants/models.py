@@ -49,6 +49,7 @@ class Identity(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "digest"], name="one_person")]
+        indexes = [models.Index(fields=["session", "external_id"], name="identity_by_id")]
 
     def __str__(self) -> str:
         return f"identity of participant {self.participant_id}"

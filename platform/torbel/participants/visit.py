@@ -1,6 +1,6 @@
 """A participant's own log in play. It settles their pay in the transaction that ends their play."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -130,9 +130,9 @@ class Visit(LiveLog):
                 return [partial(self._settle, event.outcome, paid, None)]
         return []
 
-    def notify(self) -> None:
+    def notify(self, people: Container[int | None] | None = None) -> None:
         self.session.lobby.update(self)
-        super().notify()
+        super().notify(people)
 
     def _settle(self, outcome: str, paid: bool, play: dict[str, Any] | None) -> None:
         first = Participant.objects.filter(pk=self.participant, outcome="").update(outcome=outcome)
