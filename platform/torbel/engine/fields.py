@@ -110,6 +110,8 @@ class Integer(Field[int], tag="integer"):
         self.default = None if self.default is None else int(self.default)
 
     def parse(self, raw: object, reading: Reading) -> int:
+        if type(raw) is int and self.low <= raw <= self.high:
+            return raw
         number = _within(raw, self.low, self.high, reading.language)
         if number != int(number):
             raise Rejected("Enter a whole number.")

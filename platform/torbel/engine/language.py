@@ -48,6 +48,8 @@ class Language:
 
     def say(self, text: str, you: str = "") -> str:
         """`you` names the value that is the reader, for an entry with `msgctxt "who=you"`."""
+        if not you:
+            return self.entries.get(text, text)
         return self.entries.get(f"{you}=you{_CONTEXT}{text}") or self.entries.get(text, text)
 
 

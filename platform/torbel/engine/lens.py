@@ -21,8 +21,6 @@ class Lens:
     tags: Mapping[int, str]
     texts: Texts
     language: Language = field(default_factory=Language)
-    # The last field that was shown, and how it looked. A game often asks the same one again.
-    last_field: list[Any] = field(default_factory=lambda: [None, None], compare=False, init=False)
 
     def label(self, seat: int) -> str:
         return self.labels.get(seat, "?")
@@ -41,31 +39,30 @@ class Lens:
 
     def show(self, value: Json) -> Json:
         """The value with every leaf ready to print. A dict by seat becomes [name, value] pairs."""
-        match value:
-            case str():
-                return self.language.say(value)
-            case list():
-                return [self.show(item) for item in value]
-            case {"kind": "items", "rows": rows}:
-                named = [[picture, *self.show(rest)] for picture, *rest in rows]
-                return self._message(value | {"rows": []}) | {"rows": named}
-            case {"kind": str()}:
-                return self._message(value)
-            case {"$seat": seat}:
-                return _capitalised(self.name(seat))
-            case {"$seats": pairs}:
-                return [[_capitalised(self.name(s)), self.show(v)] for s, v in self._sorted(pairs)]
-            case {"$phrase": [template, values]}:
-                sentence = self._inline(value)
-                opens = self._opens_with_seat(self._worded(template, values), values)
+        if isinstance(value, list):
+            return [self.show(item) for item in value]
+        if not isinstance(value, dict):
+            return self._inline(value)
+        match _tagged(value):
+            case "$phrase", (template, values):
+                template = self._worded(template, values)
+                sentence = self._filled(template, values)
+                opens = template[:1] == "{" and self._opens_with_seat(template, values)
                 return _capitalised(sentence) if opens else sentence
-            case {"$verbatim": words}:
-                return self.fact(words)
-            case {"$number": _} | {"$share": _} | {"$text": _}:
+            case "$number" | "$share" | "$text", _:
                 return self._inline(value)
-            case dict():
-                return {key: self.show(item) for key, item in value.items()}
-        return self._inline(value)
+            case "$seat", seat:
+                return _capitalised(self.name(seat))
+            case "$seats", pairs:
+                return [[_capitalised(self.name(s)), self.show(v)] for s, v in self._sorted(pairs)]
+            case "$verbatim", words:
+                return self.fact(words)
+        if value.get("kind") == "items" and "rows" in value:
+            named = [[picture, *self.show(rest)] for picture, *rest in value["rows"]]
+            return self._message(value | {"rows": []}) | {"rows": named}
+        if isinstance(value.get("kind"), str):
+            return self._message(value)
+        return {key: self.show(item) for key, item in value.items()}
 
     def fact(self, value: Json) -> Any:
         """The value for a program to read: exact numbers, and seats as labels."""
@@ -92,49 +89,64 @@ class Lens:
         return {key: item if key in _AS_LOGGED else self.show(item) for key, item in logged.items()}
 
     def _inline(self, value: Json) -> str:
-        say, code = self.language.say, self.language.code
+        language = self.language
         match value:
             case str():
-                return say(value)
+                return language.say(value)
             case bool():
-                return say("yes" if value else "no")
+                return language.say("yes" if value else "no")
             case int():
-                return tidy(value, language=code)
+                return tidy(value, 2, language.code)
+            case dict():
+                return self._inline_dict(value)
             case list():
-                return say(", ").join(map(self._inline, value))
-            case {"$verbatim": words}:
-                return str(self.fact(words))
-            case {"$number": number}:
-                return tidy(Decimal(number), language=code)
-            case {"$share": share}:
-                return say("{share}%").format(share=tidy(Decimal(share) * 100, 1, code))
-            case {"$seat": seat}:
+                return language.say(", ").join(map(self._inline, value))
+        return "–" if value is None else str(value)
+
+    def _inline_dict(self, value: dict[str, Json]) -> str:
+        code = self.language.code
+        match _tagged(value):
+            case "$number", number:
+                return tidy(Decimal(number), 2, code)
+            case "$seat", seat:
                 return self.name(seat)
-            case {"$text": id}:
+            case "$phrase", (template, values):
+                return self._filled(self._worded(template, values), values)
+            case "$verbatim", words:
+                return str(self.fact(words))
+            case "$share", share:
+                return self.language.say("{share}%").format(
+                    share=tidy(Decimal(share) * 100, 1, code)
+                )
+            case "$text", id:
                 return quoted(self.texts.get(id, ""))
-            case {"$seats": pairs}:
+            case "$seats", pairs:
                 return ", ".join(
                     f"{self.name(s)}: {self._inline(v)}" for s, v in self._sorted(pairs)
                 )
-            case {"$phrase": [str(template), values]}:
-                filled = {key: self._inline(v) for key, v in values.items()}
-                return self._worded(template, values).format_map(filled)
-            case dict():
-                return ", ".join(f"{key}: {self._inline(item)}" for key, item in value.items())
-        return "–" if value is None else str(value)
+        return ", ".join(f"{key}: {self._inline(item)}" for key, item in value.items())
+
+    def _filled(self, template: str, values: Json) -> str:
+        return template.format_map({key: self._inline(value) for key, value in values.items()})
 
     def _worded(self, template: str, values: Json) -> str:
+        if not self.language.entries:
+            return template
         you = (key for key in sorted(values) if values[key] == {"$seat": self.viewer})
         return self.language.say(template, next(you, ""))
 
     def _opens_with_seat(self, template: str, values: Json) -> bool:
-        opening = template[1:].partition("}")[0] if template.startswith("{") else None
-        value = values.get(opening)
+        value = values.get(template[1:].partition("}")[0])
         return {"$seat": self.viewer} in (value[:1] if isinstance(value, list) else [value])
 
     def _sorted(self, pairs: Json) -> list[tuple[int, Json]]:
         by_seat = dict(pairs)
         return [(seat, by_seat[seat]) for seat in self.ordered(by_seat)]
+
+
+def _tagged(value: dict[str, Json]) -> tuple[str, Json]:
+    """A special value's tag and content. Matching those is far quicker than matching a dict."""
+    return next(iter(value.items())) if len(value) == 1 else ("", None)
 
 
 def _capitalised(text: str) -> str:

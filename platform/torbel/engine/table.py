@@ -102,6 +102,8 @@ class Table:
         self._path = path
         self._forks = 0
         self._races = 0
+        # The last field whose default was found valid.
+        self._sound: Field[Any] | None = None
         self._asked: Counter[Seat] = Counter()
         self._open: dict[str, events.Asked] = {}
 
@@ -266,7 +268,9 @@ class Table:
             question = Question(question)
         if not isinstance(question, Question):
             raise GameError("Ask with a field, such as Integer(...), or a Question(...).")
-        question.field.fallback()
+        if question.field is not self._sound:
+            question.field.fallback()
+            self._sound = question.field
         self._asked[seat] += 1
         ask = events.Asked(
             id=f"{self._path}/{seat}.{self._asked[seat]}",

@@ -59,12 +59,10 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
 
 def ask_view(ask: Ask) -> AskView:
     event, lens = ask.event, ask.lens
-    if lens.last_field[0] is not event.field:
-        lens.last_field[:] = event.field, event.field.shown(lens)
     return AskView(
         event.id,
         event.name,
-        lens.last_field[1],
+        event.field.shown(lens),
         event.place,
         lens.show(event.show),
         lens.fact(event.facts),

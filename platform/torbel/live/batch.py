@@ -17,6 +17,8 @@ from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
 
 _LOOK_SECONDS = 0.1
+# Each look reads every society's row.
+_SECONDS_PER_SOCIETY = 0.001
 
 
 @dataclass
@@ -38,11 +40,13 @@ async def play(id: str, show: Callable[[Standing], None]) -> Standing:
     design = (await hub.session(id)).design
     await in_database(_forget_last_attempt, id)
     sweeping = asyncio.create_task(sweeper.run())
+    pause = _LOOK_SECONDS
     try:
         while True:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(pause)
             standing = await in_database(_standing, id, len(design.study.parts))
             show(standing)
+            pause = max(_LOOK_SECONDS, standing.societies * _SECONDS_PER_SOCIETY)
             # Calls in flight are paid for, so they are waited for.
             if not standing.moving and not (design.models and caller().busy):
                 break

@@ -46,6 +46,7 @@ class Screen:
         self._session = visit.session
         self._cursor = cursor
         self._shown: dict[str, Any] = {}
+        self._own = 0, _NO_VIEW
         self._exit: dict[str, Any] | None = None
         self._waiting_until: float | None = None
 
@@ -67,7 +68,9 @@ class Screen:
             return None  # They are about to be told that there is no seat.
         if step == "play" and society and society.ending:
             return None
-        own = view_of(visit.state, ME) if visit.state.seats else _NO_VIEW
+        if self._own[0] != visit.length:
+            self._own = visit.length, view_of(visit.state, ME) if visit.state.seats else _NO_VIEW
+        own = self._own[1]
         game = _NO_VIEW
         if society and seat:
             self._cursor = min(self._cursor, len(seat.history))

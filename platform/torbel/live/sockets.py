@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 import msgspec
 from autobahn.exception import Disconnected
 from channels.consumer import get_handler_name
+from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from torbel.engine import Rejected
@@ -43,14 +44,17 @@ class PlayerSocket(AsyncWebsocketConsumer):
             with suppress(Disconnected):
                 await send(message)
 
+        # Channels' own loop makes a task, and hops to a shared thread, for every message.
+        self.scope, self.base_send = scope, send_if_open
         try:
-            await super().__call__(scope, receive, send_if_open)
+            with suppress(StopConsumer):
+                while message := await receive():
+                    await getattr(self, get_handler_name(message))(message)
         finally:
             self._leave()
 
-    async def dispatch(self, message: Any) -> None:
-        # Channels' own version hops to a shared thread for every message.
-        await getattr(self, get_handler_name(message))(message)
+    async def websocket_disconnect(self, message: Any) -> None:
+        raise StopConsumer
 
     async def connect(self) -> None:
         await self.accept()

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 2
 _last_reported = -math.inf
+_turn = threading.Lock()
 _threads = ThreadPoolExecutor(4, thread_name_prefix="database")
 
 _PAGE = 2000
@@ -80,6 +83,11 @@ def report(logger: logging.Logger, what: str, error: Exception) -> None:
     elif time.monotonic() - _last_reported > _QUIET_SECONDS:
         _last_reported = time.monotonic()
         logger.error("%s: the database is out of reach (%s). Trying again.", what, error)
+
+
+def in_turn() -> AbstractContextManager[object]:
+    """For the busiest writers: SQLite makes a waiting one poll, where a lock wakes it."""
+    return _turn if connection.vendor == "sqlite" else nullcontext()
 
 
 def query(sql: str, *values: Any) -> list[Any]:

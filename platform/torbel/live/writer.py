@@ -12,7 +12,7 @@ from django.db import connection, transaction
 
 from torbel.engine import events
 from torbel.live.models import Text
-from torbel.live.store import Append, Conflict, query
+from torbel.live.store import Append, Conflict, in_turn, query
 
 # A batch is two statements, each with its rows in one JSON value. With a statement for each row,
 # this thread would wait for the interpreter's lock once for each.
@@ -48,6 +48,8 @@ _ADD_ENTRIES = {
         SELECT %s, (line->>0)::bigint, (line->>1)::int, (line->>2)::float, line->>3
         FROM jsonb_array_elements(%s::jsonb) line""",
 }
+# With more waiting, the database had better start while the loop goes on.
+_HANDFUL = 32
 
 
 @dataclass
@@ -75,14 +77,17 @@ class Writer:
         """All or none. Returns once they are on disk."""
         loop = asyncio.get_running_loop()
         if not self._gathering:
-            # All that this turn of the loop brings goes together.
+            # What this turn of the loop brings goes together.
             loop.call_soon(self._hand_over)
         self._gathering.append(request := _Request(appends, loop.create_future()))
+        if len(self._gathering) >= _HANDFUL:
+            self._hand_over()
         await request.done
 
     def _hand_over(self) -> None:
-        self._requests.put(self._gathering)
-        self._gathering = []
+        if self._gathering:
+            self._requests.put(self._gathering)
+            self._gathering = []
 
     def _run(self) -> None:
         while True:
@@ -103,7 +108,7 @@ def _commit(batch: list[_Request]) -> None:
     """One request's failure is its own, unless it is the database that has failed."""
     while batch:
         try:
-            with transaction.atomic():
+            with in_turn(), transaction.atomic():
                 return _insert([append for request in batch for append in request.appends])
         except _Behind as behind:
             for request in batch:

@@ -1,13 +1,14 @@
 """Who has arrived: the same outside id is always the same participant."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
 from django.utils.crypto import salted_hmac
 
 from torbel.live.models import Log, Session, session_id
-from torbel.live.store import query
+from torbel.live.store import in_turn, query
 from torbel.participants.models import Identity, Participant
 
 _CLAIM = "claim-"
@@ -20,8 +21,14 @@ _BY_ID = (
     "UNION ALL "
     "SELECT participant_id FROM participants_identity WHERE session_id = %s AND external_id = %s"
 )
-# SQLite makes waiting writers poll, so a crowd that arrives at once queues here instead.
-door = threading.Lock()
+_door = threading.Lock()
+
+
+@contextmanager
+def door() -> Iterator[None]:
+    """A crowd goes in one by one, so that an answer in play waits for one of them at most."""
+    with _door, in_turn():
+        yield
 
 
 def digest_of(session: Session, external_id: str) -> str:

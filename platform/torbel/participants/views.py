@@ -59,7 +59,7 @@ def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
     if too_many_joins(request, session.pk):
         raise _crowded()
     count_join(request, session.pk)
-    with door:
+    with door():
         token = admit(session, new_claim_code()).token
     response = redirect("play", token)
     response.set_cookie(

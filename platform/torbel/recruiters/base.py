@@ -93,7 +93,7 @@ class Recruiter:
             raise self.other_submission(known, arrival)
         if not known and self._took_part(arrival.external_id):
             raise TurnedAway.took_part()
-        with door, transaction.atomic():
+        with door(), transaction.atomic():
             participant = admit(self.session, arrival.external_id)
             if arrival.submission or arrival.return_to:
                 Submission.objects.update_or_create(

@@ -63,7 +63,7 @@ class Metrics(Collector):
         yield _gauge("requests", "Requests being answered", self._traffic.requests)
         yield _gauge("logs_in_memory", "Societies' and participants' logs", len(self._hub.logs))
         for name, meaning in _WRITER.items():
-            value = getattr(self._hub.writer, name, 0)
+            value = getattr(self._hub.writer, name)
             yield CounterMetricFamily(f"torbel_writer_{name}", meaning, value)
         yield _gauge("database_up", "Whether the database answered", bool(self._stored))
         yield from self._stored

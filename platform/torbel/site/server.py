@@ -1,6 +1,7 @@
 """One Daphne process that serves pages and sockets, and keeps societies moving."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -41,6 +42,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     """Run until Ctrl-C, which stops at once, or SIGTERM, which drains."""
+    _use_uvloop()
     from daphne.server import twisted_loop  # Installs Twisted's reactor.
 
     from torbel.site.protocols import daphne
@@ -81,6 +83,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
         )
         ready()
 
+    gc.freeze()  # What has been imported need never be swept.
     draining = twisted_loop.create_task(drain_when_told())
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
@@ -114,6 +117,14 @@ async def _drain(hub: Hub, traffic: Traffic, watched: bool) -> bool:
     for port in ports:
         port.stopListening()
     return await quiet()
+
+
+def _use_uvloop() -> None:
+    """Daphne makes its loop as it is imported. Windows has no uvloop."""
+    if sys.platform != "win32":
+        import uvloop
+
+        asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
 
 def _allow_many_sockets() -> None:
