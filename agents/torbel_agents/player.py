@@ -55,7 +55,6 @@ async def answer(
     permit, log: awaited before and after each HTTP attempt. Only their exceptions escape.
     """
     now = asyncio.get_running_loop().time
-    deadline = None if seconds is None else now() + seconds
     shared = _shared()
     try:
         wire = (spec.model_copy(update={"persona": ""}), api_key(spec))
@@ -65,6 +64,8 @@ async def answer(
         return Reply(None, "auth", str(error))
     except ModelUnavailable as error:
         return Reply(None, "request", str(error))
+    # From now, since the first connection loads an SDK, which is no time of the model's.
+    deadline = None if seconds is None else now() + seconds
     connection = shared.connections[wire]
     slots = shared.slots[spec.vendor, (spec.base_url or "").rstrip("/")]
     try:

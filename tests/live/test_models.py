@@ -1,14 +1,18 @@
 """Models in whole societies. The provider is a loopback stand-in, except where the test says."""
 
+import asyncio
 import json
+import subprocess
 import threading
+import time
 from collections import Counter
 
 import pytest
 
-from tests.support.people import study, take_part
+from tests.support.people import study, take_part, until
 from tests.support.providers import Fail, Say, Stall, StandIn, answer
 from tests.support.server import read_tables
+from tests.support.services import Redis
 
 PRICED = "input_price = 0\noutput_price = 10000"
 
@@ -162,3 +166,25 @@ def test_many_calls_are_in_flight_at_once(torbel):
         tables = torbel.run(study("m = 12", part, top="societies = 20", more=model))
     assert {row["source"] for row in tables["decisions"]} == {"model"}
     assert provider.most_in_flight == 100
+
+
+async def test_with_no_worker_a_model_does_not_fail_and_the_session_pauses(torbel):
+    with Redis() as redis, StandIn() as provider:
+        torbel.environment |= redis.environment()
+        torbel.start()
+        agent = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"'
+        part = 'game = "public_goods"\ngroup_size = 2\nrounds = 1\nseconds = 30'
+        session, url = torbel.open(study("human = 1, m = 1", part, more=agent))
+        playing = asyncio.create_task(take_part(url, "ann"))
+        await until(lambda: torbel.sql("SELECT 1 FROM live_job"))
+        torbel.sql("UPDATE live_job SET due = due - 100")
+        await until(lambda: torbel.sql("SELECT 1 FROM live_session WHERE alarm LIKE 'No worker%'"))
+        await until(lambda: torbel.sql("SELECT 1 FROM live_job WHERE due > ?", time.time() - 60))
+        worker = subprocess.Popen([*torbel.program, "worker"], env=torbel.environment)
+        try:
+            torbel.sql("UPDATE live_session SET state = 'open', paused_at = NULL, alarm = ''")
+            assert (await playing).outcome == "completed"
+        finally:
+            worker.kill()
+            worker.wait()
+    assert {row["source"] for row in torbel.export(session)["decisions"]} == {"human", "model"}

@@ -14,7 +14,8 @@ from typing import Any, cast
 
 import msgspec
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.functions import Greatest
 
 from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
@@ -29,7 +30,10 @@ from torbel_agents.prompts import Prompt
 
 logger = logging.getLogger(__name__)
 
-_LEASE_SECONDS = 8
+_LEASE_SECONDS = 6
+# In place of a lease's end, for a job that its worker put down with some of its time used.
+_PUT_DOWN = -1
+_SLACK_SECONDS = 0.1
 # This many asks in a row lost to the provider mean an outage, not a player's bad luck.
 OUTAGE_STREAK = 20
 _PROVIDER_FAILURES = ("quota", "server", "request")
@@ -54,10 +58,13 @@ class _Halted(Exception):
 
 
 def claimable() -> QuerySet[Job]:
-    now = time.time()
-    in_time = Q(due=None) | Q(due__gt=now - F("session__stood_still"))
-    free = Job.objects.filter(in_time, reply="", leased_until__lt=now)
-    return free.filter(session__state=Session.State.OPEN)
+    return _served().filter(reply="", leased_until__lt=time.time())
+
+
+def _served() -> QuerySet[Job]:
+    """The jobs of sessions whose clocks are running."""
+    lately = time.time() - sessions.OUTAGE_SECONDS
+    return Job.objects.filter(session__state=Session.State.OPEN, session__heartbeat__gt=lately)
 
 
 class Caller:
@@ -118,7 +125,7 @@ class Caller:
                 replies = []
             await _keep(job, answered, replies)
             if not replies:
-                await in_database(Job.objects.filter(pk=job.pk).update, leased_until=0)
+                await in_database(Job.objects.filter(pk=job.pk).update, leased_until=_PUT_DOWN)
             self._hints.replied()
             for listener in listeners:
                 listener()
@@ -138,8 +145,9 @@ class Caller:
             alarm = f"The provider of {job.agent!r} keeps failing ({reply.failure}): {reply.error}"
             await in_database(_sound, job.session_id, alarm)
             raise _Halted
-        if reply.failure == "deadline" and job.due is not None:
-            raise _Halted  # The session's clock, which may have been paused, has the last word.
+        timed = reply.failure == "deadline" and job.due is not None
+        if timed and not await in_database(_time_is_up, job):
+            raise _Halted
 
 
 async def _keep(job: Job, calls: list[Call], replies: list[Reply]) -> None:
@@ -190,8 +198,20 @@ def _lease(id: str) -> list[tuple[Job, float | None]]:
     with transaction.atomic():
         jobs = list(free.select_for_update(skip_locked=True, of=["self"]))
         claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
+        now = session.clock()
+        afresh = claimed.exclude(leased_until=_PUT_DOWN).exclude(due=None)
+        afresh.update(due=Greatest("due", now + F("seconds")))
         claimed.update(leased_until=time.time() + _LEASE_SECONDS)
-    return [(job, None if job.due is None else job.due - session.clock()) for job in jobs]
+        dues = dict(claimed.values_list("pk", "due"))
+    return [(job, None if (due := dues[job.pk]) is None else due - now) for job in jobs]
+
+
+def _time_is_up(job: Job) -> bool:
+    """By the session's clock, which stands still in a pause, and may have been given more time."""
+    running = _served().filter(pk=job.pk)
+    return running.filter(
+        due__lte=time.time() + _SLACK_SECONDS - F("session__stood_still")
+    ).exists()
 
 
 def _permit(job: Job) -> None:

@@ -1,5 +1,6 @@
 """Asks the database what is due, in a fixed number of queries however many sessions are open."""
 
+import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -15,6 +16,9 @@ from torbel.live.society import PATIENCE_SECONDS
 from torbel.live.store import query
 from torbel.participants.models import Participant
 
+logger = logging.getLogger(__name__)
+
+_WORKER_PATIENCE_SECONDS = 60
 OPEN, PAUSED = Session.State.OPEN, Session.State.PAUSED
 
 # Each half has an index, so that sessions long over cost nothing.
@@ -84,6 +88,19 @@ def sessions_with_jobs(scope: Q) -> set[str]:
         return set()
     ids = set(claimable().values_list("session_id", flat=True).distinct())
     return set(Session.objects.filter(scope, pk__in=ids).values_list("pk", flat=True))
+
+
+def pause_unattended() -> None:
+    """With no worker, people would wait for a model for ever. A pause has a paid exit."""
+    if not query("SELECT 1 FROM live_job WHERE due IS NOT NULL LIMIT 1"):
+        return
+    now = time.time() - F("session__stood_still")
+    late = claimable().filter(due__lt=now - _WORKER_PATIENCE_SECONDS)
+    for session in Session.objects.filter(pk__in=late.values("session_id")).defer("design"):
+        alarm = "No worker is answering for the models. Start `torbel worker`, and resume."
+        if sessions.pause(session.pk, alarm):
+            logger.error("Session %s is paused. %s", session.pk, alarm)
+            session.jobs.filter(due__lt=session.clock()).update(due=session.clock())
 
 
 def end_finished(scope: Q) -> None:

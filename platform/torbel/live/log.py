@@ -16,7 +16,7 @@ from torbel.engine import Rejected
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Ended, Event, Stopped
-from torbel.engine.state import State
+from torbel.engine.state import Ask, State
 from torbel.live import store
 from torbel.live.models import Log
 from torbel.live.store import Append, Conflict, in_database
@@ -92,8 +92,12 @@ class LiveLog:
     async def at_rest(self) -> None:
         """Called when there is nothing to append. Must be safe to repeat."""
 
+    def keeps_deadline(self, ask: Ask) -> bool:
+        return True
+
     def next_due(self) -> float | None:
-        dues = [ask.due for ask in self.state.open.values() if ask.due is not None]
+        timed = (ask for ask in self.state.open.values() if ask.due is not None)
+        dues = [ask.due or 0 for ask in timed if self.keeps_deadline(ask)]
         dues += [ask.opened + ask.answer.hold for ask in self.state.held.values() if ask.answer]
         return min(dues, default=None)
 

@@ -189,6 +189,8 @@ class Job(models.Model):
     ask = models.CharField(max_length=255)
     agent = models.CharField(max_length=255)
     work = models.TextField()
+    # The ask's time limit. It starts when a worker takes the job, and again if that worker dies.
+    seconds = models.FloatField(null=True)
     due = models.FloatField(null=True)
     leased_until = models.FloatField(default=0)
     reply = models.TextField(blank=True)

@@ -150,6 +150,9 @@ class SocietyLog(LiveLog):
         since = self._row.fault_clock
         return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
 
+    def keeps_deadline(self, ask: Ask) -> bool:
+        return ask.advanced or not self._is_for_model(ask.event.id)
+
     def _dropouts(self) -> Iterator[Submission]:
         yield from (self._absence(seat) for seat in self._absentees() if not seat.away)
         if self.ending:
@@ -187,10 +190,10 @@ class SocietyLog(LiveLog):
         if kind == "person":
             late = overdue or seat.away
             return answers.defaulted(ask, "timeout", clock, advanced) if late else None
-        if kind == "model" and advanced and overdue:
-            return answers.defaulted(ask, "timeout", clock, advanced)
         if kind == "model":
-            return answers.defaulted(ask, "model_failure", clock, "deadline") if overdue else None
+            # Its worker keeps its deadline, so that a worker's death is not the model's failure.
+            cut_off = advanced and overdue
+            return answers.defaulted(ask, "timeout", clock, advanced) if cut_off else None
         try:
             return self.paced(
                 ask, scripted(self.session.design, self._plan, self.number, seat, ask)
@@ -267,7 +270,8 @@ class SocietyLog(LiveLog):
                     )
                     return
                 where = {"session_id": self.session.id, "log_id": self.id}
-                rows.append(Job(**where, ask=id, agent=agent, work=work, due=ask.due))
+                timing = {"due": ask.due, "seconds": ask.due and ask.due - ask.opened}
+                rows.append(Job(**where, **timing, ask=id, agent=agent, work=work))
         if rows:
             append = self.prepare([])
             append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))

@@ -14,7 +14,7 @@ from django.db.models import Q
 
 from torbel.live import caller, servers, sessions, tasks
 from torbel.live.carrying_out import carry_out
-from torbel.live.due import Due, end_finished, find_due
+from torbel.live.due import Due, end_finished, find_due, pause_unattended
 from torbel.live.hints import Hint
 from torbel.live.hub import Hub
 from torbel.live.log import LiveLog
@@ -84,6 +84,7 @@ class Sweeper:
         else:
             servers.beat(self._address, interrupted)
         self._interrupted = False
+        pause_unattended()
         end_finished(self._scope)
 
     async def _sweep(self) -> None:

@@ -76,6 +76,7 @@ class Transfer(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["state"], name="transfer_state")]
         constraints = [
             models.UniqueConstraint(fields=["participant", "number"], name="one_payer"),
             models.UniqueConstraint(

@@ -56,6 +56,11 @@ def _start(rows: QuerySet[Any], work: Callable[[str], None], seconds: float) -> 
             _threads.submit(_apart, work, str(pk))
 
 
+def finish() -> None:
+    """Start no more, and return when what is under way is done."""
+    _threads.shutdown(cancel_futures=True)
+
+
 def _apart(work: Callable[[str], None], id: str) -> None:
     try:
         with suppress(Busy):

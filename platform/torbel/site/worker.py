@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import NoReturn
 
 from celery.worker import state
@@ -52,8 +51,7 @@ def work(ready: Callable[[], None]) -> None:
 def wind_down() -> Callable[[], bool]:
     """Take no more work. Returns a test of whether a model call or a payment is still under way."""
     caller().stop_claiming()
-    finish = partial(recruiting._threads.shutdown, cancel_futures=True)
-    paying = threading.Thread(target=finish, daemon=True)
+    paying = threading.Thread(target=recruiting.finish, daemon=True)
     paying.start()
     return lambda: caller().busy or paying.is_alive()
 
