@@ -118,7 +118,9 @@ class Participant:
                     if self._error:
                         raise self._error
                     await self._send(frame)
-                    return await reply
+                    receipt = await reply
+                    self._seen.add(ask.id)  # The view without it may come after the receipt.
+                    return receipt
                 except Rejected as rejection:
                     if rejection.code == "invalid":
                         self._seen.discard(ask.id)

@@ -1,7 +1,9 @@
 """The way in: a join link leads to a page whose address is the participant's only credential."""
 
+from functools import lru_cache
+
 from babel import negotiate_locale
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -10,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from torbel.engine.language import ENGLISH, LANGUAGES, translate
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
-from torbel.participants.entry import admit, door, find_participant, new_claim_code
+from torbel.participants.entry import admit, by_token, door, find_participant, new_claim_code
 from torbel.recruiters.base import Recruiter
 from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.pages import TurnedAway
@@ -22,7 +24,7 @@ from torbel.site.middleware import allow_frame
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, code: str) -> HttpResponse:
-    session = get_object_or_404(Session.objects.defer("design"), join_code=code, batch=False)
+    session = _session(join_code=code)
     recruiter = recruiter_for(session)
     try:
         if too_many_joins(request, session.pk) and _is_new(request, recruiter):
@@ -37,6 +39,12 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         context = {**words, "submit": why.submit, "label": label}
         response = render(request, "participant/notice.html", context, status=why.status)
     return allow_frame(response, recruiter.frame_origins)
+
+
+@lru_cache(maxsize=256)
+def _session(**key: str) -> Session:
+    """With only the columns that never change."""
+    return get_object_or_404(Session.objects.only("title", "test", "series"), batch=False, **key)
 
 
 def _is_new(request: HttpRequest, recruiter: Recruiter) -> bool:
@@ -77,7 +85,9 @@ def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
 @never_cache
 @require_safe
 def play(request: HttpRequest, token: str) -> HttpResponse:
-    session = get_object_or_404(Session.objects.only("title"), participants__token=token)
+    if (participant := by_token(token)) is None:
+        raise Http404
+    session = _session(pk=participant.session_id)
     text = "Loading. This page needs JavaScript and a recent browser."
     response = _page(request, "participant/play.html", session, text=text)
     return allow_frame(response, recruiter_for(session).frame_origins)
