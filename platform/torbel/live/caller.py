@@ -15,13 +15,12 @@ from typing import Any, cast
 import msgspec
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
-from django.db.models.functions import Greatest
 
 from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
 from torbel.live.hints import Hints
 from torbel.live.models import Job, ModelCall, Session
-from torbel.live.store import in_database, report
+from torbel.live.store import in_database, in_turn, query, report
 from torbel.payments.money import money
 from torbel_agents import player
 from torbel_agents.calls import Call
@@ -33,7 +32,12 @@ logger = logging.getLogger(__name__)
 _LEASE_SECONDS = 6
 # In place of a lease's end, for a job that its worker put down with some of its time used.
 _PUT_DOWN = -1
+# About what a call costs this process. Started all at once, each would wait for all the others.
+_SPACING_SECONDS = 0.006
 _SLACK_SECONDS = 0.1
+_WANTED = """
+    SELECT spent >= max_cost FROM live_job JOIN live_session ON live_session.id = session_id
+    WHERE live_job.id = %s AND state = 'open'"""
 # This many asks in a row lost to the provider mean an outage, not a player's bad luck.
 OUTAGE_STREAK = 20
 _PROVIDER_FAILURES = ("quota", "server", "request")
@@ -73,6 +77,9 @@ class Caller:
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: set[int] = set()
         self._claiming = True
+        self._woken: set[str] = set()
+        self._one_claim = asyncio.Lock()
+        self._next_start = 0.0
         self._hints = Hints()
         self._streaks: Counter[tuple[str, str]] = Counter()
         threading.Thread(target=self._loop.run_forever, name="models", daemon=True).start()
@@ -94,14 +101,21 @@ class Caller:
         task.add_done_callback(self._tasks.discard)
 
     async def _claim(self, id: str) -> None:
+        """Wakes that come while a claim is under way share the next one."""
+        if id in self._woken:
+            return None
+        self._woken.add(id)
         try:
-            leased = await in_database(_lease, id) if self._claiming else []
+            async with self._one_claim:
+                self._woken.discard(id)
+                leased = await in_database(_lease, id) if self._claiming else []
         except Exception as error:
             return report(logger, "Could not claim model calls", error)
         for job, seconds in leased:
             if job.pk not in self._held:
                 self._held.add(job.pk)
-                self._start(self._work(job, seconds))
+                self._next_start = max(self._next_start + _SPACING_SECONDS, self._loop.time())
+                self._loop.call_at(self._next_start, self._start, self._work(job, seconds))
         return None
 
     async def _renew_leases(self) -> None:
@@ -191,19 +205,22 @@ def caller() -> Caller:
 
 
 def _lease(id: str) -> list[tuple[Job, float | None]]:
-    free = claimable().filter(session_id=id).order_by("pk")
-    if not free.exists():
+    if not query(
+        "SELECT 1 FROM live_job WHERE reply = '' AND leased_until < %s LIMIT 1", time.time()
+    ):
         return []
+    free = claimable().filter(session_id=id).order_by("pk")
     session = Session.objects.defer("design").get(pk=id)
-    with transaction.atomic():
+    with in_turn(), transaction.atomic():
         jobs = list(free.select_for_update(skip_locked=True, of=["self"]))
         claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
         now = session.clock()
-        afresh = claimed.exclude(leased_until=_PUT_DOWN).exclude(due=None)
-        afresh.update(due=Greatest("due", now + F("seconds")))
+        afresh = [job for job in jobs if job.seconds and job.leased_until != _PUT_DOWN]
+        for job in afresh:
+            job.due = max(job.due or 0, now + (job.seconds or 0))
+        Job.objects.bulk_update(afresh, ["due"])
         claimed.update(leased_until=time.time() + _LEASE_SECONDS)
-        dues = dict(claimed.values_list("pk", "due"))
-    return [(job, None if (due := dues[job.pk]) is None else due - now) for job in jobs]
+    return [(job, None if job.due is None else job.due - now) for job in jobs]
 
 
 def _time_is_up(job: Job) -> bool:
@@ -215,11 +232,11 @@ def _time_is_up(job: Job) -> bool:
 
 
 def _permit(job: Job) -> None:
-    wanted = Session.objects.filter(jobs=job.pk, state=Session.State.OPEN)
-    session = wanted.only("spent", "max_cost").first()
-    if session is None:
+    if not (wanted := query(_WANTED, job.pk)):
         raise _Halted
-    if session.max_cost is not None and session.spent >= session.max_cost:
+    if wanted[0][0]:
+        session = Session.objects.only("spent", "max_cost").get(pk=job.session_id)
+        assert session.max_cost is not None
         spent, cap = money(round(session.spent, 4), "USD"), money(session.max_cost, "USD")
         _sound(session.pk, f"Model calls have cost {spent}, and the cap is {cap}.")
         raise _Halted
@@ -232,12 +249,12 @@ def _sound(session: str, alarm: str) -> None:
 
 def _store(job: Job, calls: list[Call], replies: list[Reply], again: bool = False) -> None:
     """`again` after an attempt that may have been committed before the connection broke."""
-    stored = ModelCall.objects.filter(log_id=job.log_id, ask=job.ask)
-    if again and calls and stored.filter(call=msgspec.json.encode(calls[-1]).decode()).exists():
-        return
-    with transaction.atomic():
+    if again and calls:
+        last = msgspec.json.encode(calls[-1]).decode()
+        if ModelCall.objects.filter(log_id=job.log_id, ask=job.ask, call=last).exists():
+            return
+    with in_turn(), transaction.atomic():
         sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
         if replies:
-            Job.objects.filter(pk=job.pk, reply="").update(
-                reply=msgspec.json.encode(replies).decode()
-            )
+            reply = msgspec.json.encode(replies).decode()
+            query("UPDATE live_job SET reply = %s WHERE id = %s AND reply = ''", reply, job.pk)

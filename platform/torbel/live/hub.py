@@ -12,6 +12,7 @@ from torbel.live.lobby import Lobby
 from torbel.live.log import LiveLog
 from torbel.live.models import Session, Society
 from torbel.live.pace import Pace
+from torbel.live.scripted import ScriptedLog
 from torbel.live.society import SocietyLog
 from torbel.live.store import in_database
 from torbel.live.writer import Writer
@@ -71,7 +72,9 @@ class Hub:
     async def society(self, log: int) -> SocietyLog:
         async def load() -> SocietyLog:
             row = await in_database(Society.objects.select_related("log").get, log_id=log)
-            return self._keep(SocietyLog(self, await self.session(row.session_id), row))
+            session = await self.session(row.session_id)
+            kind = ScriptedLog if session.row.batch and not session.design.models else SocietyLog
+            return self._keep(kind(self, session, row))
 
         return await self._once(("society", log), load)
 

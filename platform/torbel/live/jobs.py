@@ -8,6 +8,7 @@ from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.view import ask_view, view_of
 from torbel.live.caller import Work
+from torbel.live.store import query
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply
@@ -27,3 +28,7 @@ def answer_from(
     if not candidates:
         return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
     return answers.chosen(ask, best_of(plan, agent, ask, candidates), "model", clock)
+
+
+def drop(log: int, ask: str) -> None:
+    query("DELETE FROM live_job WHERE log_id = %s AND ask = %s", log, ask)

@@ -91,6 +91,8 @@ class Lobby:
                     self._again = True
                 for visit in self._present:
                     visit.notify()
+                # In a crowd, several societies then start for one check and one commit.
+                await asyncio.sleep(_LOOK_SECONDS)
         finally:
             self._gathering = None
 

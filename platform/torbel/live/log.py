@@ -198,7 +198,7 @@ class LiveLog:
         if self.driver and (consequences := self.driver.unlogged):
             await self.write(self.prepare(consequences))
             return True
-        batch = _Batch(self.state)
+        batch = Batch(self.state)
         taken = self._take_inbox(batch)
         if self.state.outcome is None and not self._inbox:
             for submission in self.automatic(self.session.clock()):
@@ -214,7 +214,7 @@ class LiveLog:
             waiting.finish()
         return True
 
-    def _take_inbox(self, batch: "_Batch") -> list[_Waiting]:
+    def _take_inbox(self, batch: "Batch") -> list[_Waiting]:
         taken = []
         while self._inbox:
             waiting = self._inbox[0]
@@ -271,7 +271,7 @@ class LiveLog:
             self._timer = asyncio.get_running_loop().call_later(delay, self.nudge)
 
 
-class _Batch:
+class Batch:
     """Inputs that cannot affect one another, and so may be committed together."""
 
     def __init__(self, state: State) -> None:

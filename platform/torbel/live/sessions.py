@@ -101,7 +101,7 @@ def check_models(design: Design) -> list[tuple[str, Call]]:
 def record_calls(
     session: str, agent: str, calls: Sequence[Call], log: int | None = None, ask: str = ""
 ) -> None:
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         ModelCall.objects.bulk_create(
             ModelCall(
                 session_id=session,

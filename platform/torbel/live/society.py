@@ -17,7 +17,7 @@ from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Asked, Event, Occupant, Withdrawn
 from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
-from torbel.engine.state import Ask, SeatState
+from torbel.engine.state import Ask, SeatState, State
 from torbel.live import jobs, tasks
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
@@ -59,6 +59,11 @@ class SocietyLog(LiveLog):
             self._edits = design.edits(society.treatment, self._plan)
         except (GameError, ValueError) as error:
             self._error = error
+
+    def start_afresh(self) -> None:
+        """Forget all, to read it again from the log."""
+        self.state, self.length, self._stale = State(self.session.design.language), 0, True
+        self.driver = Driver(self._plan.script, self.state.texts) if self._plan else None
 
     @property
     def fault(self) -> str:
@@ -306,8 +311,8 @@ class SocietyLog(LiveLog):
         effects: list[Callable[[], object]] = []
         mine = partial(Job.objects.filter, log_id=self.id)
         if self.session.design.models:
-            if closed := [event.ask for event in coming if isinstance(event, Answered | Withdrawn)]:
-                effects.append(lambda: mine(ask__in=closed).delete())
+            closed = (event.ask for event in coming if isinstance(event, Answered | Withdrawn))
+            effects += [partial(jobs.drop, self.id, ask) for ask in closed]
             if any(isinstance(event, events.Stopped) for event in coming):
                 effects.append(lambda: mine().delete())
             for event in coming:

@@ -94,7 +94,7 @@ def query(sql: str, *values: Any) -> list[Any]:
     """For the hot path, where building a query in the ORM costs more than running it."""
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
-        return list(cursor.fetchall())
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 def entries(log: int, after: int = 0) -> Iterator[Stored]:

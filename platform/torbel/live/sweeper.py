@@ -33,6 +33,9 @@ _BEAT_SECONDS = 0.45
 _COMPARE_SECONDS = {"hinted": 1, "alone": 10}
 # Societies of agents start in waves, so that a study of thousands is not all in memory at once.
 _MOST_AT_ONCE = 200
+_REPLIES = """
+    SELECT live_job.id, log_id, ask, reply, session_id, batch
+    FROM live_job JOIN live_session ON live_session.id = session_id WHERE reply <> ''"""
 
 
 class Sweeper:
@@ -189,10 +192,11 @@ class Sweeper:
             self._apart(f"job {job.pk}", partial(self._deliver, job))
 
     def _replies(self) -> list[Job]:
-        if not query("SELECT 1 FROM live_job WHERE reply <> '' LIMIT 1"):
-            return []
-        mine = Q(session=self._batch) if self._batch else Q(session__batch=False)
-        return list(Job.objects.filter(mine).exclude(reply="").defer("work"))
+        return [
+            Job(id=id, log_id=log, ask=ask, reply=reply)
+            for id, log, ask, reply, session, batch in query(_REPLIES)
+            if (session == self._batch if self._batch else not batch)
+        ]
 
     async def _deliver(self, job: Job) -> None:
         """The job's row goes in the transaction that closes its ask."""
