@@ -72,7 +72,7 @@ async def joining(bench: Bench) -> None:
                 pass
         bench.note("joining", f"Seconds to open a session for {people:,}", session.opened, name)
         bench.note("joining", "And for all to have a first page", session.joined, name, at_most=10)
-        bench.note("joining", "And for all to be seated and asked", session.asked, name)
+        bench.note("joining", "And for all to consent, be seated and be asked", session.asked, name)
 
 
 async def length(bench: Bench) -> None:

@@ -37,6 +37,8 @@ class Person(ABC):
         self.socket = socket
         self.turns: list[Turn] = []
         self.arrived = asyncio.Event()
+        # Set once all have arrived. oTree's app has no consent form, so ours is timed apart.
+        self.may_go_on = asyncio.Event()
         self.asked = asyncio.Event()
         self._settled = asyncio.Event()
 

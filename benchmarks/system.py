@@ -60,6 +60,8 @@ class System(ABC):
                 await arrive(map(join, links))
                 joined = time.perf_counter() - began
                 for person in present.values():
+                    person.may_go_on.set()
+                for person in present.values():
                     await person.asked.wait()
                 asked = time.perf_counter() - began
                 groups = [[present[name] for name in group] for group in self.groups(id)]

@@ -63,6 +63,7 @@ class _Person(Person):
             self.asked.set()
         elif ask.name in ("consent", "instructions") and ask.id != self._agreed:
             self._agreed = ask.id
+            await self.may_go_on.wait()
             await self.socket.send(f'{{"type":"answer","ask":"{ask.id}","value":true}}')
 
 

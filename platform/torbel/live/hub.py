@@ -1,6 +1,7 @@
 """All that this process holds in memory: sessions, and logs in play."""
 
 import asyncio
+import gc
 import math
 import time
 from collections.abc import Callable, Coroutine
@@ -23,7 +24,8 @@ from torbel.studies.design import Design
 T = TypeVar("T")
 
 # An unfinished log that nobody watches or adds to leaves memory after this long.
-_IDLE_SECONDS = 900
+_IDLE_SECONDS = {"society": 900, "visit": 2}
+_WORTH_A_SWEEP = 200
 
 
 class LiveSession:
@@ -57,6 +59,7 @@ class Hub:
         self.hints = Hints()
         # Whether no other server is up.
         self.alone = True
+        self._evicted = 0
         self.sessions: dict[str, LiveSession] = {}
         self.logs: dict[int, LiveLog] = {}
         self._cache: dict[tuple[str, object], asyncio.Task[Any]] = {}
@@ -103,16 +106,19 @@ class Hub:
                     log.notify()
 
     def evict(self) -> None:
-        long_ago = time.monotonic() - _IDLE_SECONDS
+        now = time.monotonic()
         for key, task in list(self._cache.items()):
             log = task.result() if task.done() and not task.exception() else None
-            if (
-                isinstance(log, LiveLog)
-                and log.idle
-                and (log.state.outcome or log.last_used < long_ago)
-            ):
-                log.close()
-                del self._cache[key], self.logs[log.id]
+            if isinstance(log, LiveLog) and log.idle:
+                patience = _IDLE_SECONDS[key[0]]
+                if log.state.outcome or log.last_used < now - patience:
+                    log.close()
+                    del self._cache[key], self.logs[log.id]
+                    self._evicted += 1
+        if self._evicted > max(len(self.logs), _WORTH_A_SWEEP):
+            # Logs and sockets hold cycles. Swept only now, since its pause grows with what is kept.
+            self._evicted = 0
+            gc.collect()
         in_use = {log.session.id for log in self.logs.values()}
         for id, session in list(self.sessions.items()):
             if id not in in_use and session.row.state == Session.State.ENDED:

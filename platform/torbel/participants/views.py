@@ -5,6 +5,7 @@ from functools import lru_cache
 from babel import negotiate_locale
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
@@ -88,9 +89,15 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
     if (participant := by_token(token)) is None:
         raise Http404
     session = _session(pk=participant.session_id)
+    return allow_frame(HttpResponse(_play_page(session)), recruiter_for(session).frame_origins)
+
+
+@lru_cache(maxsize=256)
+def _play_page(session: Session) -> str:
+    """It is the same for everyone. What is theirs comes over the socket."""
     text = "Loading. This page needs JavaScript and a recent browser."
-    response = _page(request, "participant/play.html", session, text=text)
-    return allow_frame(response, recruiter_for(session).frame_origins)
+    words = _worded(language_of(session.pk), text=text)
+    return render_to_string("participant/play.html", {"title": session.title, **words})
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -93,13 +93,15 @@ class Recruiter:
             raise self.other_submission(known, arrival)
         if not known and self._took_part(arrival.external_id):
             raise TurnedAway.took_part()
+        if not (arrival.submission or arrival.return_to):
+            with door():
+                return known or admit(self.session, arrival.external_id)
         with door(), transaction.atomic():
-            participant = admit(self.session, arrival.external_id)
-            if arrival.submission or arrival.return_to:
-                Submission.objects.update_or_create(
-                    participant=participant,
-                    defaults={"remote_id": arrival.submission, "return_to": arrival.return_to},
-                )
+            participant = known or admit(self.session, arrival.external_id)
+            Submission.objects.update_or_create(
+                participant=participant,
+                defaults={"remote_id": arrival.submission, "return_to": arrival.return_to},
+            )
         return participant
 
     def other_submission(self, known: Participant, arrival: Arrival) -> TurnedAway:

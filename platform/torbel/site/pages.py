@@ -13,12 +13,17 @@ from typing import Any
 from a2wsgi.wsgi import build_environ
 
 _THREADS = 16
+# Busy threads slow each other, and play, in contending for the interpreter. So only a few pages
+# start at once, and one that is slow, as when it waits for a service, makes way for the next.
+_LANES = 2
+_QUICK_SECONDS = 0.03
 _CHUNK_BYTES = 2**18
 
 
 class Pages:
     def __init__(self, wsgi: Any) -> None:
         self._wsgi = wsgi
+        self._lanes = asyncio.Semaphore(_LANES)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="pages")
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -36,13 +41,17 @@ class Pages:
         start: dict[str, Any] = {"type": "http.response.start"}
         chunks, more = self._respond(environ, start), True
         while more:
-            chunk, more = await asyncio.get_running_loop().run_in_executor(
-                self._threads, next, chunks
-            )
+            chunk, more = await self._next(chunks)
             if start:
                 await send(start.copy())
                 start.clear()
             await send({"type": "http.response.body", "body": chunk, "more_body": more})
+
+    async def _next(self, chunks: Iterator[tuple[bytes, bool]]) -> tuple[bytes, bool]:
+        async with self._lanes:
+            working = asyncio.get_running_loop().run_in_executor(self._threads, next, chunks)
+            await asyncio.wait([working], timeout=_QUICK_SECONDS)
+        return await working
 
     def _respond(self, environ: Any, start: dict[str, Any]) -> Iterator[tuple[bytes, bool]]:
         """The body in pieces, each with whether more follows."""
