@@ -15,25 +15,56 @@ settings.load_profile("seeded")
 ON_BOTH_DATABASES = ("live", "payments", "recruiters")
 
 
+DATABASES = ["sqlite", "postgresql"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--both", action="store_true", help="run the long tests on both databases too")
+
+
 def pytest_generate_tests(metafunc):
-    if (
-        "database" in metafunc.fixturenames
-        and metafunc.definition.path.parent.name in ON_BOTH_DATABASES
-    ):
-        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True, scope="module")
+    test = metafunc.definition
+    if "database" in metafunc.fixturenames and test.path.parent.name in ON_BOTH_DATABASES:
+        metafunc.parametrize("database", DATABASES, indirect=True, scope="module")
+
+
+def is_wanted(item):
+    """A long test runs on the one database that its mark names."""
+    long = item.get_closest_marker("long")
+    return not long or item.config.getoption("--both") or database_of(item) == long.args[0]
+
+
+def database_of(item):
+    return item.callspec.params.get("database", "") if hasattr(item, "callspec") else ""
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Tests run in parallel, in groups that share a server or the local model, slowest first."""
 
     def group(item):
         folder = item.path.parent.name
         if "local_model" in item.fixturenames:
             return "model"
-        return folder if folder in ("console", "lab") else f"{folder}-{item.path.stem}"
+        return (
+            folder
+            if folder in ("console", "lab")
+            else f"{folder}-{item.path.stem}-{database_of(item)}"
+        )
 
-    slow = ("model", "console", "live", "lab", "browser", "participants", "commands")
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+    slow = (
+        "model",
+        "site",
+        "console",
+        "recruiters",
+        "live",
+        "lab",
+        "browser",
+        "participants",
+        "commands",
+    )
     ranks = {name: rank for rank, name in enumerate(slow)}
     items.sort(key=lambda item: ranks.get(group(item).partition("-")[0], len(slow)))
     for item in items:

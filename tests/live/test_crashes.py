@@ -4,6 +4,8 @@ import asyncio
 import time
 from decimal import Decimal
 
+import pytest
+
 from tests.support.people import finish, reach, study, take_part, until, within
 from tests.support.providers import Stall, StandIn, answer
 from torbel.client import join
@@ -42,6 +44,7 @@ async def test_no_acknowledged_answer_is_lost_and_play_goes_on(torbel):
     assert "Traceback" not in torbel.log
 
 
+@pytest.mark.long("postgresql")
 async def test_time_while_the_server_is_down_does_not_count_and_deadlines_still_fire(torbel):
     torbel.start()
     part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 8'

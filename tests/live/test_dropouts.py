@@ -87,6 +87,7 @@ async def vanish_at(step, path, opened, gone):
 
 
 @pytest.mark.parametrize("policy", ["default", "substitute", "end"])
+@pytest.mark.long("sqlite")
 async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, policy):
     paths = [example(lab, policy, seed) for seed in range(len(STEPS))]
     sessions = [lab.json("open", path, "--test") for path in paths]

@@ -154,6 +154,7 @@ def accuracy(samples):
     return score(best, test) if score(best, train) > 0.5 else 1 - score(best, test)
 
 
+@pytest.mark.long("sqlite")
 async def test_timing_tells_agents_from_people_no_better_than_chance(server):
     # 330 held-out waits give a standard error near 0.03. Labelled seats are the control.
     assert accuracy(await partner_times(server, "maybe", 20)) < 0.6

@@ -1,6 +1,7 @@
 import asyncio
 
 import httpx2
+import pytest
 
 from tests.support.people import enter_lobby, finish, reach, study, take_part, until, wire
 from torbel.client import join
@@ -46,6 +47,7 @@ async def test_a_lobby_that_never_fills_ends_in_a_paid_exit(server):
     assert server.export(session)["payments"][0]["society"] == ""
 
 
+@pytest.mark.long("postgresql")
 async def test_when_time_ends_as_the_last_arrives_each_is_seated_or_sent_away(server):
     toml = study("human = 2, defector = 4", top="societies = 20", people="lobby_seconds = 0.5")
     session, url = server.open(toml)

@@ -25,6 +25,7 @@ def stand_in(provider, name="m", more=""):
     return agent(provider.url("openai-chat"), name, more)
 
 
+@pytest.mark.long("sqlite")
 async def test_a_person_plays_in_a_society_of_a_real_model(server, local_model):
     part = 'game = "donor"\ngenerations = 1\nrounds = 2\nplays = 4\nseconds = 120'
     toml = study(

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.people import finish, reach, study, take_part, until
 from torbel.client import join
 
@@ -52,6 +54,7 @@ async def fragile(table, settings):
 """
 
 
+@pytest.mark.long("postgresql")
 async def test_time_during_which_a_game_lay_broken_counts_against_nobody(torbel):
     torbel.start()
     file = torbel.folder / "fragile.py"

@@ -3,6 +3,7 @@
 import math
 
 import httpx2
+import pytest
 
 from tests.support.crowd import cents, crowd_study, decline, leave_lobby, play, play_all
 from tests.support.server import eventually
@@ -98,6 +99,7 @@ async def test_each_outcome_has_its_code_and_its_pay(publish):
     assert study.prolific.TOKEN not in str(tables) and refuser.participant not in str(tables)
 
 
+@pytest.mark.long("postgresql")
 async def test_trap_10_250_people_across_pages_and_batches_are_paid_to_the_penny(publish):
     study = publish(people=10, societies=25)
     people = [study.start() for _ in range(250)]

@@ -84,6 +84,7 @@ def pay_with_fault(desk, study, step, kind, applied, times=1):
 
 
 @pytest.mark.parametrize("kind", FAULTS)
+@pytest.mark.long("sqlite")
 async def test_a_fault_at_any_step_leaves_everyone_paid_once_or_in_doubt(publish, desk, kind):
     cases = [case for case in CASES if case[1] == kind]
     study, people = await finished(publish, len(cases))

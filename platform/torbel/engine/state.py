@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import assert_never
+from typing import Any, assert_never
+
+import msgspec
 
 from torbel.engine import events
 from torbel.engine.events import (
@@ -35,10 +37,15 @@ class Ask:
     advanced: bool = False
 
 
-@dataclass(slots=True)
-class Heard:
-    event: Told
+class Heard(msgspec.Struct, gc=False):
+    # As JSON, which is far smaller: histories are most of what a society holds.
+    message: bytes
+    place: Place
     lens: Lens
+
+    def shown(self) -> dict[str, Any]:
+        shown: dict[str, Any] = self.lens.show(msgspec.json.decode(self.message))
+        return shown
 
 
 @dataclass
@@ -190,13 +197,14 @@ class State:
         return ask
 
     def _tell(self, event: Told) -> None:
+        message = msgspec.json.encode(event.message)
         for number in event.audience:
             seat = self.seats[number]
             seat.place = event.place
             if event.pin:
-                seat.pins[event.pin] = Heard(event, seat.lens)
+                seat.pins[event.pin] = Heard(message, event.place, seat.lens)
             else:
-                seat.history.append(Heard(event, seat.lens))
+                seat.history.append(Heard(message, event.place, seat.lens))
 
     def _seat(self, event: Seated) -> None:
         seat = self.seats.setdefault(event.seat, SeatState(event, Lens(event.seat, {}, {}, {})))

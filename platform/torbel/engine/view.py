@@ -49,10 +49,8 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
         title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
-        pins=[{**pin.lens.show(pin.event.message), "pin": name} for name, pin in seat.pins.items()],
-        history=[
-            Entry(heard.event.place, heard.lens.show(heard.event.message)) for heard in history
-        ],
+        pins=[{**pin.shown(), "pin": name} for name, pin in seat.pins.items()],
+        history=[Entry(heard.place, heard.shown()) for heard in history],
         asks=[ask_view(ask) for ask in seat.open.values() if not isinstance(ask.event.field, Hold)],
     )
 

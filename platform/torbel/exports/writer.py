@@ -4,45 +4,35 @@ import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import msgspec
-from django.db import connection
 
 from torbel.exports import people
 from torbel.exports.society import DECISION_COLUMNS, SCORE_COLUMNS, Row, SocietyRows, decision_id
 from torbel.exports.tables import Sheet, as_json
 from torbel.live import store
 from torbel.live.models import Session
+from torbel.site.snapshot import snapshot
 from torbel.studies.design import Design
 
 logger = logging.getLogger(__name__)
+
+_CALLS_AT_ONCE = 500
 
 
 def export(session: Session, out: Path, identified: bool = False) -> list[str]:
     """Returns the files' names. They appear only once all are complete."""
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
-        with _snapshot():
+        with snapshot():
             _write(session, Path(draft), identified)
         names = sorted(file.replace(out / file.name).name for file in list(Path(draft).iterdir()))
     if others := sorted(file.name for file in out.glob("*.csv") if file.name not in names):
         logger.warning("These files in %s are not of this export: %s", out, ", ".join(others))
     return names
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """One moment of the database. `atomic()` would take the write lock, and hold up play."""
-    with connection.cursor() as cursor:
-        sqlite = connection.vendor == "sqlite"
-        cursor.execute("BEGIN" if sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _write(session: Session, folder: Path, identified: bool) -> None:
@@ -116,8 +106,11 @@ def _calls(session: Session) -> Iterator[Row]:
         "cost",
         "call",
     )
-    calls = session.calls.order_by("pk").values_list(*columns)
-    for treatment, society, ask, agent, at, cost, call in calls.iterator():
+    ids = list(session.calls.order_by("pk").values_list("pk", flat=True))
+    pages = (ids[start : start + _CALLS_AT_ONCE] for start in range(0, len(ids), _CALLS_AT_ONCE))
+    found = (session.calls.filter(pk__in=page).order_by("pk") for page in pages)
+    calls = chain.from_iterable(page.values_list(*columns) for page in found)
+    for treatment, society, ask, agent, at, cost, call in calls:
         yield {
             "session": session.pk,
             "treatment": treatment,

@@ -254,7 +254,7 @@ def _store(job: Job, calls: list[Call], replies: list[Reply], again: bool = Fals
         if ModelCall.objects.filter(log_id=job.log_id, ask=job.ask, call=last).exists():
             return
     with in_turn(), transaction.atomic():
-        sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
         if replies:
             reply = msgspec.json.encode(replies).decode()
             query("UPDATE live_job SET reply = %s WHERE id = %s AND reply = ''", reply, job.pk)
+        sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)

@@ -89,7 +89,7 @@ class Lobby:
                     report(logger, "Could not seat a society", error)
                     await asyncio.sleep(1)
                     self._again = True
-                for visit in self._present:
+                for visit in list(self._present):
                     visit.notify()
                 # In a crowd, several societies then start for one check and one commit.
                 await asyncio.sleep(_LOOK_SECONDS)
@@ -181,9 +181,12 @@ class Lobby:
                 appends[0].effects.append(partial(_start, self._session.id, seated))
                 try:
                     await self._hub.writer.write(*appends)
-                except Conflict:
+                except Exception as error:
+                    # Even a commit that was reported as failed may have landed.
                     for _, visit in people:
                         visit.nudge(stale=True)
+                    if not isinstance(error, Conflict):
+                        raise
                     appends = []
                 for (_, visit), append in zip(people, appends, strict=False):
                     visit.absorb(append)

@@ -37,8 +37,11 @@ def roll(address: str) -> Roll:
     return Roll(min(beats.values(), default=0), len(beats.keys() - {address}))
 
 
-def beat(address: str, interrupted: bool) -> None:
-    """Say that this server is up. `interrupted` if it has just started, or lost the database."""
+def beat(address: str, interrupted: bool) -> bool:
+    """Say that this server is up. `interrupted` if it has just started, or lost the database.
+
+    Returns whether people may have been cut off until now.
+    """
     with exclusive("beat", sessions.OUTAGE_SECONDS), transaction.atomic():
         now = time.time()
         beats = _beats()
@@ -60,6 +63,7 @@ def beat(address: str, interrupted: bool) -> None:
             Server.objects.filter(pk__in=missed).delete()
         if not Server.objects.filter(pk=address).update(heartbeat=now):
             Server.objects.create(address=address, heartbeat=now)
+    return bool(missed) and all_down
 
 
 def _beats() -> dict[str, float]:

@@ -162,7 +162,7 @@ def close_seating(id: str) -> None:
     """In a full session, the unseated leave by themselves, with base pay if they consented."""
     Session.objects.filter(pk=id).update(full=True)
     unseated = Participant.objects.filter(session_id=id, society=None)
-    Log.objects.filter(participant__in=unseated, outcome="", length__gt=0).update(due=NOW)
+    _make_due(Log.objects.filter(pk__in=unseated.values("log_id")))
 
 
 def end(id: str) -> None:
@@ -172,7 +172,14 @@ def end(id: str) -> None:
         Session.objects.filter(pk=id, ended=None).update(
             state=Session.State.ENDED, full=True, ended=timezone.now()
         )
-        Log.objects.filter(session_id=id, outcome="", length__gt=0).update(due=NOW)
+        _make_due(Log.objects.filter(session_id=id))
+
+
+def _make_due(logs: QuerySet[Log]) -> None:
+    """One that is locked is in a server's hands, and waiting for it could deadlock."""
+    free = logs.filter(outcome="", length__gt=0).select_for_update(skip_locked=True, no_key=True)
+    with transaction.atomic():
+        Log.objects.filter(pk__in=free.values("pk")).update(due=NOW)
 
 
 def _restart_clock(id: str, **changes: object) -> None:

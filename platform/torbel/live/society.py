@@ -222,6 +222,12 @@ class SocietyLog(LiveLog):
     def _follow(self, event: Event, clock: float) -> None:
         if isinstance(event, Answered) and event.source == "human":
             self.session.pace.observe(self.state.open[event.ask].event.name, event.seconds)
+        elif (
+            isinstance(event, events.Intervened)
+            and not event.by
+            and self.length >= self._row.length
+        ):
+            self._row.fault, self._row.fault_clock = "", None  # Mended since the row was read.
         super()._follow(event, clock)
 
     def concerned(self, events: Sequence[Event]) -> Container[int | None] | None:
@@ -328,7 +334,6 @@ class SocietyLog(LiveLog):
 
     def _store_fault(self, fault: str, clock: float | None) -> None:
         Log.objects.filter(pk=self.id).update(fault=fault, fault_clock=clock)
-        self._row.fault, self._row.fault_clock = fault, clock
 
     async def at_rest(self) -> None:
         while self._edits:
@@ -342,6 +347,7 @@ class SocietyLog(LiveLog):
             since = self._row.fault_clock or append.clock
             append.effects.append(partial(self._store_fault, self.fault, since))
             await self.write(append)
+            self._row.fault, self._row.fault_clock = self.fault, since
             self.notify()
         for participant in sorted(self._unreleased):
             await self._release(participant)

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 _BEAT_SECONDS = 0.45
+# After an outage, no deadline takes effect until pages have had this long to come back.
+_RECONNECT_SECONDS = 5
 # How often cached logs are compared with the database, where hints or being alone make it a spare.
 _COMPARE_SECONDS = {"hinted": 1, "alone": 10}
 # Societies of agents start in waves, so that a study of thousands is not all in memory at once.
@@ -48,6 +50,7 @@ class Sweeper:
         self._scope = Q(pk=batch) if batch else Q(batch=False)
         self._first = True
         self._interrupted = True
+        self._reconnecting_until = 0.0
         self._last: dict[str, float] = {}
         self._replied = asyncio.Event()
         self._delivering: dict[str, asyncio.Task[None]] = {}
@@ -84,8 +87,8 @@ class Sweeper:
         interrupted, self._interrupted = self._interrupted, True
         if self._batch:
             sessions.beat(Session.objects.filter(self._scope))
-        else:
-            servers.beat(self._address, interrupted)
+        elif servers.beat(self._address, interrupted):
+            self._reconnecting_until = time.monotonic() + _RECONNECT_SECONDS
         self._interrupted = False
         pause_unattended()
         end_finished(self._scope)
@@ -98,7 +101,7 @@ class Sweeper:
         for row in due.sessions:
             if row.pk in hub.sessions:
                 hub.refresh(row)
-                if row.pk not in due.on_hold:
+                if row.pk not in due.on_hold and time.monotonic() > self._reconnecting_until:
                     hub.sessions[row.pk].served_until(roll.all_up_until)
             if row.pk in due.with_interventions:
                 self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))

@@ -14,7 +14,7 @@ from torbel.engine.state import State
 from torbel.live import store
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Log, ModelCall, Session, Text, unguessable
-from torbel.live.sessions import design_of
+from torbel.live.sessions import design_of, lock
 from torbel.participants.models import Identity, Participant
 from torbel.payments.accounts import account_of
 from torbel.recruiters.base import forget_submission
@@ -73,6 +73,10 @@ def _erase(participant: Participant, author: str) -> None:
     session, society = participant.session, participant.society
     own, exposed = _trace(society.log_id, participant.pk) if society else (set(), set())
     with transaction.atomic():
+        # Texts are read, edited and written back, so two erasures at once would undo each other.
+        lock(session.pk)
+        if session.interventions.filter(action=Action.ERASE, participant=participant.pk).exists():
+            return
         if society:
             _erase_words(society.log_id, own, exposed)
         Text.objects.filter(log_id=participant.log_id).update(body=ERASED)

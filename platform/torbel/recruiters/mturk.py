@@ -183,7 +183,9 @@ class MTurk(base.Recruiter):
             status = row["AssignmentStatus"] if row else ""
             if submission_of(account.participant).status != status:
                 Submission.objects.filter(pk=account.participant.pk).update(status=status)
-            if status == "Approved" and self.reward and not account.reward:
+            if status == "Approved" and account.reward:
+                transfers.turn_up(account.reward, self.name)
+            elif status == "Approved" and self.reward:
                 self._store(account, Kind.REWARD, self.reward, State.PAID, self.name)
             if row:
                 self._record_bonuses(account, _stem(row), bonuses)
@@ -242,6 +244,8 @@ class MTurk(base.Recruiter):
             if isinstance(error, Declined):
                 return False
             raise
+        if step.reward:
+            self._store(step.account, Kind.REWARD, step.reward, State.SENT, author)
         return True
 
     def _send_bonus(self, step: Step, row: Row, author: str) -> None:

@@ -16,6 +16,15 @@ _POOL = {
     # The pool backs off for as long as this, and we want the database the moment that it is back.
     "reconnect_timeout": 1,
 }
+_SERVER = (
+    # An acknowledged answer must survive a power cut, whatever the server's default is.
+    "synchronous_commit=on",
+    # A process of ours that vanishes or freezes must not keep its locks from the others.
+    "tcp_keepalives_idle=5",
+    "tcp_keepalives_interval=2",
+    "tcp_keepalives_count=3",
+    "idle_in_transaction_session_timeout=20s",
+)
 
 
 def database() -> dict[str, Any]:
@@ -39,8 +48,9 @@ def database() -> dict[str, Any]:
         "tcp_user_timeout": 15_000,
         "pool": _POOL,
         **given,
-        # An acknowledged answer must survive a power cut, whatever the server's default is.
-        "options": f"{given.get('options', '')} -c synchronous_commit=on".strip(),
+        "options": " ".join(
+            [given.get("options", ""), *(f"-c {each}" for each in _SERVER)]
+        ).strip(),
     }
     return parsed | {
         "CONN_HEALTH_CHECKS": True,

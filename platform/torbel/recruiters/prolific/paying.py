@@ -107,6 +107,8 @@ class Payer:
             self._fail([step], Kind.REWARD, f"It could not be approved. {error}")
             if not error.refused:
                 raise
+        else:
+            transfers.store([self._draft(step, Kind.REWARD, State.SENT)])
 
     def _pay_batch(self, steps: Sequence[Step]) -> None:
         prior = {self._row(step).id: _detail(self._row(step)).bonuses for step in steps}

@@ -1,7 +1,5 @@
 """Rows out of one database and into another, in terms that belong to neither."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 from zipfile import ZipFile
@@ -38,20 +36,8 @@ def applied_migrations() -> list[tuple[str, str]]:
     return sorted(loader.applied_migrations)
 
 
-@contextmanager
-def snapshot() -> Iterator[None]:
-    """Reads see one moment, and hold up no writer. `atomic` would take SQLite's write lock."""
-    mode = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = False
-    with connection.cursor() as cursor:
-        cursor.execute(f"BEGIN {'DEFERRED' if connection.vendor == 'sqlite' else mode}")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
 def dump(apps: Apps, zipped: ZipFile) -> dict[str, Table]:
+    connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = False  # So that rows are streamed.
     tables = {}
     for table, model in carried(apps).items():
         fields = _fields(model)

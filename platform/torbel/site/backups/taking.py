@@ -7,6 +7,7 @@ from django.utils import timezone
 from torbel.console.opening import studies_folder
 from torbel.site.backups import archive, tables
 from torbel.site.backups.archive import BackupError, Manifest
+from torbel.site.snapshot import snapshot
 
 
 def back_up(file: Path) -> Manifest:
@@ -22,7 +23,7 @@ def back_up(file: Path) -> Manifest:
         raise BackupError("The database is empty. Are TORBEL_HOME and DATABASE_URL right?")
     studies = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
     with archive.writing(file) as zipped:
-        with tables.snapshot():
+        with snapshot():
             taken, migrations = timezone.now(), tables.applied_migrations()
             shapes = tables.dump(apps, zipped)
         for name in studies:
