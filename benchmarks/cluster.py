@@ -28,7 +28,7 @@ class Member(Protocol):
 class _Process:
     def __init__(self, torbel: Torbel, name: str, *arguments: str) -> None:
         self._torbel = torbel
-        self._arguments = [*torbel.program, *arguments, "--json"]
+        self._arguments = [*arguments, "--json"]
         self._log = torbel.folder / f"{name}.log"
         self._process: subprocess.Popen[bytes] | None = None
         self._retired = False
@@ -37,18 +37,9 @@ class _Process:
         """As a supervisor would, it tries again while the process cannot come up."""
         give_up = time.monotonic() + _STARTING_SECONDS
         while not self._retired:
-            with self._log.open("a") as log:
-                self._process = process = subprocess.Popen(
-                    self._arguments,
-                    cwd=self._torbel.folder,
-                    env=self._torbel.environment,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                )
-            assert process.stdout
-            with process.stdout:
-                if process.stdout.readline():
-                    return
+            self._process = process = self._torbel.launch(self._arguments, self._log.stem)
+            if self._torbel.first_line(process, self._log.stem):
+                return
             process.wait()
             assert time.monotonic() < give_up, self._log.read_text()
 

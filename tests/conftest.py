@@ -1,4 +1,5 @@
 import gc
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,7 @@ pytest_plugins = ["tests.support.local_model"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+Torbel.takes_shortcuts = True
 
 
 ON_BOTH_DATABASES = ("live", "payments", "recruiters")
@@ -83,12 +85,19 @@ def postgresql():
         yield running
 
 
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgresql, tmp_path_factory):
+    template = postgresql.environment()
+    Torbel(tmp_path_factory.mktemp("template"), **template).json("erase", "--expired")
+    return partial(postgresql.environment, template["DATABASE_URL"].rpartition("/")[2])
+
+
 @pytest.fixture(scope="module")
 def database(request):
     """A function that gives the environment for a new, empty database."""
     if getattr(request, "param", "sqlite") == "sqlite":
         return dict
-    return request.getfixturevalue("postgresql").environment
+    return request.getfixturevalue("migrated_postgresql")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 import threading
 import time
 from collections import Counter
@@ -181,7 +180,7 @@ async def test_with_no_worker_a_model_does_not_fail_and_the_session_pauses(torbe
         torbel.sql("UPDATE live_job SET due = due - 100")
         await until(lambda: torbel.sql("SELECT 1 FROM live_session WHERE alarm LIKE 'No worker%'"))
         await until(lambda: torbel.sql("SELECT 1 FROM live_job WHERE due > ?", time.time() - 60))
-        worker = subprocess.Popen([*torbel.program, "worker"], env=torbel.environment)
+        worker = torbel.launch(["worker"], "worker")
         try:
             torbel.sql("UPDATE live_session SET state = 'open', paused_at = NULL, alarm = ''")
             assert (await playing).outcome == "completed"

@@ -27,8 +27,8 @@ def mturk():
 
 
 @pytest.fixture(scope="module")
-def server(mturk, tmp_path_factory):
-    with mturk.torbel(tmp_path_factory.mktemp("mturk")) as running:
+def server(mturk, tmp_path_factory, database):
+    with mturk.torbel(tmp_path_factory.mktemp("mturk"), **database()) as running:
         yield running
     assert not [word for word in ("Traceback", KEY, SECRET) if word in running.log]
 
@@ -247,6 +247,7 @@ mturk.MTurk.__new__(mturk.MTurk)._call("get_account_balance")
     assert "RecruiterError: MTurk needs boto3" in done.stderr
 
 
+@pytest.mark.long("postgresql")
 async def test_no_fault_and_no_second_payer_pays_anyone_twice(cli, mturk):
     needs(forked.AVAILABLE, "The command to be killed is found as a forked child")
     session, hit = publish(cli, study(people=2, societies=8))

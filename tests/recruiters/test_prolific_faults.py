@@ -104,7 +104,9 @@ async def test_a_fault_at_any_step_leaves_everyone_paid_once_or_in_doubt(publish
         else:
             assert (account["state"], person.received) == ("paid", cents(account["total"]))
     # Only the request to pay that never arrived cannot be told from one that is still on its way.
-    assert len(doubts) == 1 or (doubts and kind == "time-out")  # A busy machine adds time-outs.
+    unpaid = [{id for id, _ in batch.rows} for batch in study.prolific.batches if not batch.paid]
+    in_doubt = {p.id for p in people if report[p.participant]["participant"] in doubts}
+    assert in_doubt in unpaid or (doubts and kind == "time-out")  # A busy machine adds time-outs.
     assert not pay(desk, study.session, "--mark-unpaid", *doubts)["states"].get("in_doubt")
     report = pay(desk, study.session, "--yes")
     assert report["ok"] and report["states"] == {"paid": len(people)}

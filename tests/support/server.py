@@ -6,9 +6,10 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
@@ -41,6 +42,9 @@ def read_tables(folder):
 class Torbel:
     """Runs commands in `folder`. As a context manager, it also serves."""
 
+    # Forked servers and copied tables. The tests turn this on, and the benchmarks do not.
+    takes_shortcuts = False
+
     def __init__(self, folder, program=_PROGRAM, **environment):
         self.folder = Path(folder)
         self.program = list(program)
@@ -69,7 +73,7 @@ class Torbel:
         return Torbel(self.folder, self.program, **shared)
 
     def command(self, *arguments, timeout=300):
-        if forked.AVAILABLE and self.program == list(_PROGRAM):
+        if self._forks:
             started = partial(setattr, self, "running")
             arguments = list(map(str, arguments))
             return forked.run(arguments, self.folder, self.environment, timeout, started)
@@ -89,24 +93,51 @@ class Torbel:
 
     def start(self, *arguments):
         """Run `serve`, or another command that serves, and return the JSON that it prints."""
-        with (self.folder / "server.log").open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.program, *(arguments or ["serve"]), "--port", str(self.port), "--json"],
-                cwd=self.folder,
-                env=self.environment,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
-        printed = self.process.stdout.readline()
+        arguments = [*(arguments or ["serve"]), "--port", self.port, "--json"]
+        self.process = self.launch(arguments, "server")
+        printed = self.first_line(self.process, "server")
         assert printed, self.log
         assert httpx2.get(f"{self.url}/healthz", timeout=60).status_code == 200, self.log
         return json.loads(printed)
+
+    def launch(self, arguments, name):
+        """Start a command that goes on running. It writes to NAME.out and NAME.log."""
+        self._make_tables()
+        arguments = list(map(str, arguments))
+        out, log = self.folder / f"{name}.out", self.folder / f"{name}.log"
+        out.write_text("")
+        log.touch()
+        if self._forks and self.takes_shortcuts:
+            return forked.Process(arguments, self.folder, self.environment, out, log)
+        with out.open("a") as stdout, log.open("a") as stderr:
+            where = {"cwd": self.folder, "env": self.environment}
+            command = [*self.program, *arguments]
+            return subprocess.Popen(command, stdout=stdout, stderr=stderr, **where)
+
+    def first_line(self, process, name):
+        """What it prints once it is ready, or nothing if it ends first."""
+        out = self.folder / f"{name}.out"
+        while not out.read_text().endswith("\n") and process.poll() is None:
+            time.sleep(0.02)
+        return out.read_text()
+
+    @property
+    def _forks(self):
+        return forked.AVAILABLE and self.program == list(_PROGRAM)
+
+    def _make_tables(self):
+        """Copying them is far quicker than migrating."""
+        database = self.home / "torbel.sqlite3"
+        wanted = self._forks and self.takes_shortcuts and not self.environment.get("DATABASE_URL")
+        if wanted and not self.home.exists():
+            self.home.mkdir(mode=0o700)
+            database.write_bytes(_empty_database())
 
     def kill(self):
         """As `kill -9`."""
         if self.process:
             self.process.kill()
-            self.process.communicate()
+            self.process.wait()
             self.process = None
 
     @property
@@ -127,6 +158,7 @@ class Torbel:
 
     def run(self, toml, **options):
         """Play a study with no people, and return its tables."""
+        self._make_tables()
         out = self.folder / f"out-{next(self._numbers)}"
         self.json("run", self.study(toml), "--out", out, **options)
         return read_tables(out)
@@ -145,6 +177,15 @@ class Torbel:
             database,
         ):
             return database.execute(query, parameters).fetchall()
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        torbel = Torbel(folder)
+        torbel.json("erase", "--expired")
+        torbel.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        return (torbel.home / "torbel.sqlite3").read_bytes()
 
 
 def eventually(look, seconds=30):

@@ -91,10 +91,10 @@ class PostgreSQL(_Service):
     def url(self, name):
         return f"postgres://torbel@127.0.0.1:{self.port}/{name}"
 
-    def environment(self):
-        """For a new, empty database."""
+    def environment(self, template="template1"):
+        """For a new database."""
         name = f"test_{next(self._numbers)}"
-        sql(self.url("postgres"), f"CREATE DATABASE {name}")
+        sql(self.url("postgres"), f"CREATE DATABASE {name} TEMPLATE {template}")
         return {"DATABASE_URL": self.url(name)}
 
     def _is_ready(self):
