@@ -23,6 +23,8 @@ usage: torbel COMMAND [--help]
   pay SESSION          pay what people are owed
   adjust SESSION ...   change what one person has earned
   export SESSION       write a session's tables
+  report SESSION       write a session's figures and contrasts as one HTML file
+  otree URL            seat agents in an oTree app
   backup FILE          save everything, even during play
   restore FILE         load a backup into an empty database
   erase --id ID        erase a person's id and free text

@@ -15,6 +15,7 @@ from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.live.interventions import Refused
 from torbel.live.models import Session
+from torbel.live.sessions import of_study
 from torbel.recruiters.base import RecruiterError
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable
@@ -83,6 +84,19 @@ def find_session(id: str) -> Session:
     latest = [f"{s.pk} ({s.name})" for s in Session.objects.order_by("-created")[:5]]
     hint = f"The latest are: {', '.join(latest)}." if latest else "Is TORBEL_HOME right?"
     raise CommandError(f"There is no session {id!r}. {hint}")
+
+
+def add_sessions(parser: CommandParser) -> None:
+    parser.add_argument("sessions", nargs="+", metavar="SESSION")
+    parser.add_argument("--study", action="store_true", help="add the study's other sessions")
+
+
+def chosen_sessions(options: argparse.Namespace) -> list[Session]:
+    """The oldest first."""
+    found = [find_session(id) for id in options.sessions]
+    if options.study:
+        found += [other for session in found for other in of_study(session, Session.objects.all())]
+    return sorted(set(found), key=lambda session: (session.created, session.pk))
 
 
 def author() -> str:

@@ -81,6 +81,11 @@ def design_of(session: str) -> Design:
     return Design.model_validate_json(stored)
 
 
+def of_study(session: Session, among: QuerySet[Session]) -> QuerySet[Session]:
+    """The sessions of the same study. Tests and real sessions are never pooled."""
+    return among.filter(name=session.name, test=session.test).order_by("created", "pk")
+
+
 def check_models(design: Design) -> list[tuple[str, Call]]:
     calls = []
 
