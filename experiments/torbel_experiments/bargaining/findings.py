@@ -1,0 +1,116 @@
+"""Bargaining in the report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from torbel.engine.findings import (
+    Baseline,
+    Chart,
+    Evidence,
+    Finding,
+    Listing,
+    Outcome,
+    Row,
+    observed,
+)
+from torbel_experiments.bargaining import measures
+
+_LEWIS = "lewis2017"
+_CREDIT = (
+    "Lewis, Yarats, Dauphin, Parikh and Batra 2017, CC BY-NC 4.0. Pairs of MTurk workers who "
+    "talked in free text. Their disconnections count as no deal."
+)
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    every = evidence.rows("bargaining")
+    rows = [row for row in every if row["outcome"] != "unfinished"]
+    if cut := (len(every) - len(rows)) // 2:
+        yield f"Negotiations that a time-out or a failure cut short are left out: {cut:,}."
+    yield Outcome(
+        "Agreement",
+        observed(rows, measures.is_deal),
+        "The share of negotiations that ended in a deal.",
+        share=True,
+        baselines=_people(evidence, "agreement"),
+    )
+    yield Outcome(
+        "Pareto-optimal deals",
+        observed(rows, itemgetter("pareto")),
+        "The share of deals that no other split improves for one side at no cost to the other.",
+        share=True,
+        baselines=_people(evidence, "pareto"),
+    )
+    yield Outcome(
+        "Score",
+        observed(rows, itemgetter("score")),
+        "A player's points in a negotiation, with 0 for no deal.",
+        baselines=_people(evidence, "score_all"),
+    )
+    yield Outcome(
+        "Score in deals",
+        observed(filter(measures.is_deal, rows), itemgetter("score")),
+        "A player's points where there was a deal.",
+        baselines=_people(evidence, "score_agreed"),
+    )
+    yield Outcome("Turns", observed(rows, itemgetter("turns")), "The length of a talk.")
+    if deals := list(filter(measures.is_deal, rows)):
+        yield _splits(deals)
+    if rows:
+        yield _pairings(rows)
+
+
+def _people(evidence: Evidence, measure: str) -> list[Baseline]:
+    return [
+        Baseline(_LEWIS, "Lewis et al. 2017", file[measure], _CREDIT)
+        for file in evidence.baselines.get(_LEWIS, ())
+        if file[measure] is not None
+    ]
+
+
+def _splits(deals: Sequence[Row]) -> Chart:
+    first = (row for row in deals if row["seat"] == row["pair"])
+    counts = Counter(tuple(sorted((row["score"], row["partner_score"]))) for row in first)
+    columns = ("Lower score", "Higher score", "Deals")
+    numbers = [(*scores, count) for scores, count in sorted(counts.items())]
+    scale = {"domain": [0, max(high for _, high, _ in numbers)], "padding": 14, "nice": False}
+    spec = {
+        "data": {"values": [dict(zip(columns, row, strict=True)) for row in numbers]},
+        "mark": "circle",
+        "encoding": {
+            "x": {"field": "Higher score", "type": "quantitative", "scale": scale},
+            "y": {"field": "Lower score", "type": "quantitative", "scale": scale},
+            "size": {"field": "Deals", "type": "quantitative", "legend": {"tickMinStep": 1}},
+        },
+    }
+    note = "The two scores of each deal, over all treatments."
+    return Chart(spec, Listing("How deals were split", columns, numbers, note))
+
+
+def _pairings(rows: Sequence[Row]) -> Listing:
+    def label(row: Row, side: str = "") -> str:
+        agent, kind = row[f"{side}agent"], row[f"{side}kind"]
+        return "people" if kind == "person" else f"{agent} ({kind})"
+
+    def share(value: float | None) -> str | None:
+        return None if value is None else f"{value:.1%}"
+
+    def negotiation(row: Row) -> tuple[object, ...]:
+        return itemgetter("session", "society", "generation", "play", "round", "pair")(row)
+
+    substituted = {negotiation(row) for row in rows if row["selection_source"] == "substitute"}
+    labelled = (
+        {**row, "who": label(row), "partner_who": label(row, "partner_")}
+        for row in rows
+        if negotiation(row) not in substituted
+    )
+    return Listing(
+        "Who faced whom",
+        ("Player", "Partner", "Records", "Agreement", "Pareto-optimal", "Score"),
+        [
+            (*pairing, m["records"], share(m["agreement"]), share(m["pareto"]), m["score_all"])
+            for pairing, m in measures.by_pairing(labelled, "who").items()
+        ],
+        "A record is one side of a negotiation. These pool all societies, and are not tested.",
+    )

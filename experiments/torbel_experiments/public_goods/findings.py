@@ -1,0 +1,85 @@
+"""The public goods game in the report."""
+
+from collections.abc import Iterator
+from operator import itemgetter
+
+from torbel.engine.findings import (
+    Baseline,
+    Evidence,
+    Finding,
+    Observation,
+    Outcome,
+    by_society,
+    observed,
+)
+from torbel_experiments.public_goods import measures
+
+_HERRMANN = "herrmann2008"
+_CREDIT = (
+    "Herrmann, Thöni and Gächter 2008, doi 10.1126/science.1153808; data doi 10.5061/dryad.87301. "
+    "People in the lab, in fixed groups of 4 with 20 tokens each and a return of 0.4."
+)
+_CONDITIONS = {"P-experiment": "punishment", "N-experiment": "no punishment"}
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    chosen = evidence.choices("public_goods")
+    yield Outcome(
+        "Contribution",
+        observed(chosen, itemgetter("contribution")),
+        "Tokens that a player put into the pot in a round.",
+        over=["round", "generation"],
+        baselines=_people(evidence, "mean_contribution"),
+    )
+    yield Outcome(
+        "Free riding",
+        observed(chosen, lambda row: measures.free_rider_share([row])),
+        "The share of contributions that were zero.",
+        share=True,
+        baselines=_people(evidence, "free_rider_share"),
+    )
+    yield Outcome(
+        "Efficiency",
+        [
+            Observation(rows[0], efficiency)
+            for rows in by_society(evidence.rows("public_goods"))
+            if (efficiency := measures.efficiency(rows)) is not None
+        ],
+        "Earnings as a share of the most possible. A group's round with a default is left out.",
+        share=True,
+    )
+    punishments = evidence.choices("punishments")
+    yield Outcome(
+        "Punishment",
+        observed(punishments, itemgetter("points"), "giver_player"),
+        "Points that a player gave to one other member in a round.",
+        over=["round"],
+    )
+    yield Outcome(
+        "Antisocial punishment",
+        [
+            Observation(row, antisocial, row["giver_player"], row["points"])
+            for row in punishments
+            if (antisocial := measures.antisocial_share([row])) is not None
+        ],
+        "The share of points aimed at someone who contributed at least as much as the giver.",
+        share=True,
+        baselines=_people(evidence, "antisocial_share"),
+    )
+    yield Outcome(
+        "Votes for punishment",
+        observed(evidence.choices("punishment_votes"), itemgetter("vote"), player=None),
+        "The share of the ballots cast.",
+        share=True,
+    )
+
+
+def _people(evidence: Evidence, measure: str) -> list[Baseline]:
+    return [
+        Baseline(
+            _HERRMANN, f"{pool['city']}, {_CONDITIONS[pool['condition']]}", pool[measure], _CREDIT
+        )
+        for file in evidence.baselines.get(_HERRMANN, ())
+        for pool in file["by_city"]
+        if pool[measure] is not None
+    ]

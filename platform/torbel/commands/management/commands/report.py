@@ -1,0 +1,62 @@
+from argparse import ArgumentTypeError, Namespace
+from collections import defaultdict
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from django.core.management.base import CommandError, CommandParser
+
+from torbel.commands import base
+from torbel.engine.findings import Row
+from torbel.engine.text_files import UnreadableFile
+
+_BASELINES = entry_points(group="torbel.baselines")
+
+
+class Command(base.Command):
+    help = "Write sessions' figures and contrasts as one HTML file. This is safe during play."
+
+    def arguments(self, parser: CommandParser) -> None:
+        base.add_sessions(parser)
+        parser.add_argument("--out", type=Path, required=True, help="the HTML file to write")
+        parser.add_argument(
+            "--baseline",
+            type=_named_file,
+            action="append",
+            default=[],
+            metavar="NAME=FILE",
+            help=f"published human data to show: {', '.join(sorted(_BASELINES.names))}",
+        )
+
+    def run(self, options: Namespace) -> None:
+        # Its libraries are slow to import, and `--help` needs none of them.
+        from torbel.reports.page import report
+
+        sessions = base.chosen_sessions(options)
+        if options.out.is_dir():
+            raise CommandError(f"{options.out} is a folder. Name a file, such as report.html.")
+        baselines = _measured(options.baseline)
+        options.out.parent.mkdir(parents=True, exist_ok=True)
+        page, warnings = report(sessions, baselines)
+        options.out.write_text(page, encoding="utf-8")
+        self.report(
+            {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
+            [*(f"Warning: {warning}" for warning in warnings), f"Wrote {options.out}"],
+        )
+
+
+def _named_file(text: str) -> tuple[str, Path]:
+    name, _, file = text.partition("=")
+    if name not in _BASELINES.names or not file:
+        names = " or ".join(sorted(_BASELINES.names))
+        raise ArgumentTypeError(f"{text!r} is not NAME=FILE, where NAME is {names}")
+    return name, Path(file)
+
+
+def _measured(files: list[tuple[str, Path]]) -> dict[str, list[Row]]:
+    measures: dict[str, list[Row]] = defaultdict(list)
+    for name, file in dict.fromkeys(files):
+        try:
+            measures[name].append(_BASELINES[name].load()(file.read_bytes()))
+        except UnreadableFile as error:
+            raise CommandError(f"{file}: {error}") from None
+    return dict(measures)

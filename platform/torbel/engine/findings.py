@@ -1,0 +1,113 @@
+"""What a game tells the report. It registers `findings(evidence)` under `torbel.findings`.
+
+The game says what to measure. The report does the grouping, the statistics and the drawing.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+Row = Mapping[str, Any]
+Number = float | Decimal
+
+DEFAULTS = ("timeout", "model_failure")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One part of a study, over all its societies."""
+
+    tables: Mapping[str, Sequence[Row]]
+    # The part's settings in the society that a row is from.
+    settings: Callable[[Row], Mapping[str, Any]]
+    # By the name of a baseline, its measures over each file that the user gave.
+    baselines: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+
+    def rows(self, table: str) -> Sequence[Row]:
+        return self.tables.get(table, ())
+
+    def choices(self, table: str) -> list[Row]:
+        """The rows whose `source` is not a default."""
+        return [row for row in self.rows(table) if row.get("source") not in DEFAULTS]
+
+    def scores(self) -> list[Row]:
+        """Those of finished generations."""
+        return [row for row in self.rows("scores") if row["finished"]]
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """`row` says where it was made. With no `player`, it is of the society as a whole."""
+
+    row: Row
+    value: Number
+    player: int | None = None
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A published result, to be drawn beside an outcome."""
+
+    name: str
+    label: str
+    value: float
+    credit: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """It is averaged within each society, then drawn and contrasted."""
+
+    name: str
+    observations: Sequence[Observation]
+    note: str = ""
+    # Whether it lies from 0 to 1, and is shown as a percentage.
+    share: bool = False
+    # Columns to draw it along, such as "round".
+    over: Sequence[str] = ()
+    baselines: Sequence[Baseline] = ()
+
+
+@dataclass(frozen=True)
+class Listing:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | Number | None]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A Vega-Lite spec with its data inside. `numbers` gives the title, and the same as a table."""
+
+    spec: Mapping[str, Any]
+    numbers: Listing
+
+
+# A string is a note.
+Finding = Outcome | Listing | Chart | str
+
+
+def society_of(row: Row) -> tuple[str, int]:
+    return row["session"], row["society"]
+
+
+def by_society(rows: Iterable[Row]) -> Iterable[list[Row]]:
+    societies: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    for row in rows:
+        societies[society_of(row)].append(row)
+    return societies.values()
+
+
+def observed(
+    rows: Iterable[Row], value: Callable[[Row], Number | None], player: str | None = "player"
+) -> list[Observation]:
+    """One for each row that has a value. `player` is the column that says whose it is."""
+    return [
+        Observation(row, number, row[player] if player else None)
+        for row in rows
+        if (number := value(row)) is not None
+    ]

@@ -1,0 +1,147 @@
+"""The two standard figures, as Vega-Lite specs. Users' words go in as data, never as code."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torbel.engine.findings import Baseline, Chart, Listing, Outcome
+from torbel.reports import inference
+from torbel.reports.blocks import amount, interval
+from torbel.reports.inference import Estimate
+from torbel.reports.samples import Sample
+
+# After Okabe and Ito's colours for colour-blind readers. Lines differ in their marks too.
+COLOURS = ["#11605b", "#d55e00", "#56b4e9", "#cc79a7", "#e69f00", "#0072b2", "#000000"]
+_SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
+_GREY = "#566261"
+_ROW_HEIGHT = 44
+_MOST_DOTS = 200
+_COLUMNS = ("Mean", "95% interval", "Societies")
+
+Spec = dict[str, Any]
+
+
+def means(
+    title: str, outcome: Outcome, groups: Mapping[str, Sample], baselines: Sequence[Baseline] = ()
+) -> Chart:
+    """A row for each group: its societies, their mean and its interval."""
+    estimates = {name: inference.mean([*sample.values()]) for name, sample in groups.items()}
+    rows = [
+        {"label": f"{name}: {amount(estimate.value, outcome.share)}", **_point(estimate)}
+        for name, estimate in estimates.items()
+    ]
+    rows += [
+        {"label": f"Published, {b.label}: {amount(b.value, outcome.share)}", "published": b.value}
+        for b in baselines
+    ]
+    rows = [{"row": index, **row} for index, row in enumerate(rows)]
+    dots = [
+        {"row": index, "value": value}
+        for index, sample in enumerate(groups.values())
+        if len(sample) <= _MOST_DOTS
+        for value in sample.values()
+    ]
+    label = {"type": "text", "align": "left", "dy": -16, "limit": 320, "fontSize": 12}
+    diamond = {"type": "point", "shape": "diamond", "size": 110, "color": COLOURS[1], "opacity": 1}
+
+    def along(column: str) -> Spec:
+        return {"x": _measure(column, outcome) | {"title": None}}
+
+    spec = {
+        "height": _ROW_HEIGHT * len(rows),
+        "data": {"values": rows},
+        "encoding": {
+            "y": {
+                "field": "row",
+                "type": "quantitative",
+                "axis": None,
+                "scale": {"domain": [len(rows) - 0.6, -0.6], "nice": False},
+            }
+        },
+        "layer": [
+            {
+                "data": {"values": dots},
+                "mark": {"type": "circle", "size": 34, "color": _GREY, "opacity": 0.3},
+                "encoding": along("value"),
+            },
+            {
+                "mark": {"type": "rule", "strokeWidth": 2, "color": COLOURS[0]},
+                "encoding": along("low") | {"x2": {"field": "high"}},
+            },
+            {"mark": {"type": "circle", "size": 100, "opacity": 1}, "encoding": along("value")},
+            {"mark": diamond, "encoding": along("published")},
+            {"mark": label, "encoding": {"x": {"value": 2}, "text": {"field": "label"}}},
+        ],
+    }
+    numbers: list[Sequence[Any]] = [(name, *_cells(e, outcome)) for name, e in estimates.items()]
+    numbers += [
+        (f"Published, {b.label}", amount(b.value, outcome.share), None, None) for b in baselines
+    ]
+    return Chart(spec, Listing(title, ("Group", *_COLUMNS), numbers, outcome.note))
+
+
+def course(outcome: Outcome, column: str, points: Mapping[tuple[str, int], Sample]) -> Chart:
+    """A line for each group, along rounds or generations, in a band for its interval."""
+    estimates = {key: inference.mean([*sample.values()]) for key, sample in points.items()}
+    names = list(dict.fromkeys(name for name, _ in points))
+    steps = {step for _, step in points}
+    colour = {"field": "group", "title": None, "scale": {"domain": names, "range": COLOURS}}
+    shape = {"field": "group", "title": None, "scale": {"domain": names, "range": _SHAPES}}
+    y = _measure("value", outcome) | {"title": outcome.name}
+    spec = {
+        "data": {
+            "values": [{"group": g, "step": s, **_point(e)} for (g, s), e in estimates.items()]
+        },
+        "encoding": {
+            "x": {
+                "field": "step",
+                "type": "quantitative",
+                "title": column.capitalize(),
+                "scale": {"zero": False, "nice": False, "padding": 8},
+                "axis": {"format": "d", "grid": False, "values": _ticks(min(steps), max(steps))},
+            },
+        },
+        "layer": [
+            {
+                "mark": {"type": "area", "opacity": 0.14},
+                "encoding": {
+                    "y": y | {"field": "low"},
+                    "y2": {"field": "high"},
+                    "color": colour | {"legend": None},
+                },
+            },
+            {"mark": "line", "encoding": {"y": y, "color": colour | {"legend": None}}},
+            {
+                "mark": {"type": "point", "filled": True, "opacity": 1, "size": 40},
+                "encoding": {"y": y, "color": colour, "shape": shape},
+            },
+        ],
+        "resolve": {"scale": {"color": "independent", "shape": "independent"}},
+        "config": {"legend": {"direction": "vertical"}},
+    }
+    numbers = [(*key, *_cells(estimate, outcome)) for key, estimate in estimates.items()]
+    columns = ("Treatment", column.capitalize(), *_COLUMNS)
+    return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, outcome.note))
+
+
+def _ticks(first: int, last: int) -> list[int]:
+    return list(range(first, last + 1, (last - first) // 12 + 1))
+
+
+def _point(estimate: Estimate) -> Spec:
+    low, high = estimate.interval or (None, None)
+    return {"value": estimate.value, "low": low, "high": high}
+
+
+def _cells(estimate: Estimate, outcome: Outcome) -> tuple[str, str, int]:
+    share = outcome.share
+    return amount(estimate.value, share), interval(estimate, share), estimate.societies[0]
+
+
+def _measure(column: str, outcome: Outcome) -> Spec:
+    channel: Spec = {"field": column, "type": "quantitative", "axis": {"tickCount": 5}}
+    if outcome.share:
+        channel["axis"] |= {"format": ".0%"}
+        # Efficiency, for one, can fall below zero.
+        if all(0 <= seen.value <= 1 for seen in outcome.observations):
+            channel["scale"] = {"domain": [0, 1], "clamp": True}
+    return channel

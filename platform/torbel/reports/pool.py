@@ -1,0 +1,137 @@
+"""What the report reads of its sessions, in one pass."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, NamedTuple
+
+from torbel.engine.findings import Observation, Row, society_of
+from torbel.studies.design import Design
+from torbel.studies.schema import HUMAN
+
+
+class Actor(NamedTuple):
+    kind: str
+    agent: str
+
+    def __str__(self) -> str:
+        return "people" if self == PEOPLE else f"{self.agent} ({self.kind})"
+
+
+PEOPLE = Actor("person", HUMAN)
+
+
+class Part(NamedTuple):
+    number: int
+    game: str
+
+
+@dataclass
+class Spending:
+    calls: int = 0
+    tokens: int = 0
+    cost: Decimal = Decimal(0)
+    unpriced: int = 0
+
+
+@cache
+def registered() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="torbel.findings")}
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.designs: dict[str, Design] = {}
+        self.parts: dict[Part, dict[str, list[Row]]] = {}
+        self.guesses: list[Row] = []
+        # By treatment: asks by (kind of player, source), and models' failures by name.
+        self.asks: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self.failures: dict[str, Counter[str]] = defaultdict(Counter)
+        # The checks before a session opens have no treatment.
+        self.spending: dict[str | None, Spending] = defaultdict(Spending)
+        self.unseated: Counter[str] = Counter()
+        self._players: dict[tuple[Any, ...], Actor] = {}
+        self._substituted: set[tuple[Any, ...]] = set()
+        self._unfinished: set[tuple[Any, ...]] = set()
+
+    def add(
+        self, session: str, design: Design, rows: Iterable[tuple[str, Row]], calls: Iterable[Row]
+    ) -> None:
+        self.designs[session] = design
+        for cell in design.cells.values():
+            for number, part in enumerate(cell, 1):
+                self.parts.setdefault(Part(number, part.game), defaultdict(list))
+        for table, row in rows:
+            self._read(table, row)
+        for call in calls:
+            spending = self.spending[call["treatment"]]
+            spending.calls += 1
+            spending.tokens += call["input_tokens"] + call["output_tokens"]
+            spending.cost += call["cost"] or 0
+            spending.unpriced += call["cost"] is None
+
+    def _read(self, table: str, row: Row) -> None:
+        if table == "participants" and row["society"] is None:
+            self.unseated[row["outcome"]] += 1
+        elif table == "guesses":
+            self.guesses.append(row)
+        elif table != "quiz" and row.get("part") and row["society"]:
+            cell = self.designs[row["session"]].cells[row["treatment"]]
+            part = Part(row["part"], cell[row["part"] - 1].game)
+            if table == "decisions":
+                self._count(row)
+            elif table == "scores":
+                self._players[*society_of(row), row["player"]] = self.actor_named(row)
+                if not row["finished"]:
+                    self._unfinished.add(_generation(row))
+            # A game with findings has its own tables, and decisions would double the memory.
+            if table != "decisions" or part.game not in registered():
+                self.parts[part][table].append(row)
+
+    def _count(self, decision: Row) -> None:
+        treatment, source = decision["treatment"], decision["source"]
+        self.asks[treatment][self.actor_named(decision).kind, source] += 1
+        if source == "model_failure":
+            self.failures[treatment][decision["failure"]] += 1
+        elif source == "substitute":
+            for round in (decision["round"], None):
+                self._substituted.add((*_generation(decision), round, decision["player"]))
+
+    @property
+    def treatments(self) -> list[str]:
+        return list(dict.fromkeys(name for d in self.designs.values() for name in d.cells))
+
+    def lineup(self, treatment: str) -> dict[Actor, int]:
+        """As in the first session that has the treatment."""
+        design = next(d for d in self.designs.values() if treatment in d.cells)
+        players = design.study.treatment(treatment).players
+        return {_actor(design, agent): count for agent, count in players.items() if count}
+
+    def settings(self, row: Row) -> Mapping[str, Any]:
+        return self.designs[row["session"]].cells[row["treatment"]][row["part"] - 1].settings
+
+    def actor_named(self, row: Row) -> Actor:
+        return _actor(self.designs[row["session"]], row["agent"])
+
+    def player(self, row: Row, player: int | None) -> Actor | None:
+        return self._players.get((*society_of(row), player))
+
+    def actor(self, seen: Observation) -> Actor | None:
+        """Nobody, where a substitute acted for the player in that round or generation."""
+        if (*_generation(seen.row), seen.row.get("round"), seen.player) in self._substituted:
+            return None
+        return self.player(seen.row, seen.player)
+
+    def finished(self, row: Row) -> bool:
+        return _generation(row) not in self._unfinished
+
+
+def _actor(design: Design, agent: str) -> Actor:
+    return PEOPLE if agent == HUMAN else Actor(design.occupant(agent).kind, agent)
+
+
+def _generation(row: Row) -> tuple[Any, ...]:
+    return *society_of(row), row["part"], row["generation"]

@@ -1,0 +1,64 @@
+"""From observations to one number for each society, and contrasts between those."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple, TypeVar
+
+from torbel.engine.findings import DEFAULTS, Observation, society_of
+from torbel.reports import inference
+from torbel.reports.inference import Estimate
+
+Group = TypeVar("Group", bound=Hashable)
+Sample = dict[tuple[str, int], float]
+
+_ALL_PAIRS_UP_TO = 4
+
+
+class Contrast(NamedTuple):
+    first: str
+    second: str
+    estimate: Estimate
+
+
+def samples(
+    observations: Iterable[Observation], group: Callable[[Observation], Group | None]
+) -> dict[Group, Sample]:
+    """Each society's mean, by group. What has no group is left out, and so is any default."""
+    sums: dict[tuple[Group, tuple[str, int]], list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for seen in observations:
+        if seen.weight and seen.row.get("source") not in DEFAULTS:
+            if (name := group(seen)) is not None:
+                total = sums[name, society_of(seen.row)]
+                total[0] += float(seen.value) * seen.weight
+                total[1] += seen.weight
+    found: dict[Group, Sample] = defaultdict(dict)
+    for (name, society), (value, weight) in sums.items():
+        found[name][society] = value / weight
+    return dict(found)
+
+
+def treatment_of(seen: Observation) -> str:
+    return str(seen.row["treatment"])
+
+
+def in_order(groups: Mapping[str, Sample], names: Iterable[str]) -> dict[str, Sample]:
+    return {name: groups[name] for name in names if name in groups}
+
+
+def among(groups: Mapping[str, Sample]) -> Iterator[Contrast]:
+    """Groups that share no society: every pair, or if there are many, each against the first."""
+    pairs = list(combinations(groups, 2))
+    for earlier, later in pairs if len(groups) <= _ALL_PAIRS_UP_TO else pairs[: len(groups) - 1]:
+        estimate = inference.between([*groups[later].values()], [*groups[earlier].values()])
+        yield Contrast(later, earlier, estimate)
+
+
+def against(first: Sample, second: Sample) -> Iterator[Estimate]:
+    """Paired in the societies that have both, and unpaired between those that have only one."""
+    if shared := [first[society] - second[society] for society in first if society in second]:
+        yield inference.within(shared)
+    only_first = [value for society, value in first.items() if society not in second]
+    only_second = [value for society, value in second.items() if society not in first]
+    if only_first and only_second:
+        yield inference.between(only_first, only_second)

@@ -1,0 +1,59 @@
+"""How well people told agents from people, where seats were hidden."""
+
+from collections import defaultdict
+from operator import itemgetter
+
+from torbel.engine.findings import DEFAULTS, Listing, Observation, Outcome, Row, observed
+from torbel.reports import charts, inference
+from torbel.reports.blocks import Topic, contrast_listing, rate
+from torbel.reports.pool import PEOPLE, Actor, Pool
+from torbel.reports.samples import Contrast, in_order, samples, treatment_of
+
+
+def topic(pool: Pool) -> Topic:
+    guesses = [row for row in pool.guesses if row["source"] not in (*DEFAULTS, "substitute")]
+    if not guesses:
+        return Topic()
+
+    def truth(seen: Observation) -> Actor | None:
+        return pool.player(seen.row, seen.row["about"])
+
+    right = Outcome(
+        "Right guesses",
+        observed(guesses, _is_right, player=None),
+        "Calling everyone a program scores the programs' share of the seats, so chance is not 50%.",
+        share=True,
+    )
+    suspected = Outcome(
+        "Taken for a program",
+        observed(guesses, itemgetter("guessed_agent"), player=None),
+        "By what the player really was. If nobody could tell, these would be equal.",
+        share=True,
+    )
+    found = samples(suspected.observations, truth)
+    actors = sorted(found, key=lambda actor: (actor != PEOPLE, actor))
+    people, contrasts = found.get(PEOPLE, {}), []
+    for agent in (actor for actor in actors if actor != PEOPLE):
+        if gaps := [share - people[key] for key, share in found[agent].items() if key in people]:
+            contrasts.append((suspected, Contrast(str(agent), "people", inference.within(gaps))))
+    arms = in_order(samples(right.observations, treatment_of), pool.treatments)
+    return Topic(
+        charts=[
+            charts.means(suspected.name, suspected, {str(a): found[a] for a in actors}),
+            charts.means(right.name, right, arms),
+        ],
+        listings=[*contrast_listing("Could people tell?", contrasts), _counts(pool, guesses)],
+    )
+
+
+def _is_right(row: Row) -> bool:
+    return bool(row["guessed_agent"] == row["was_agent"])
+
+
+def _counts(pool: Pool, guesses: list[Row]) -> Listing:
+    groups: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    for row in guesses:
+        about = pool.player(row, row["about"]) or ("an agent" if row["was_agent"] else PEOPLE)
+        groups[row["treatment"], str(about)].append(_is_right(row))
+    rows = [(*key, len(hits), rate(sum(hits), len(hits))) for key, hits in sorted(groups.items())]
+    return Listing("Guesses", ("Treatment", "About", "Guesses", "Right"), rows)
