@@ -8,7 +8,7 @@ from html import unescape
 
 import httpx2
 
-from tests.support.browser import DESKTOP, PHONE, look
+from tests.support.browser import DESKTOP, PHONE, look, violations
 
 USERNAME, PASSWORD = "researcher", "a long test password"
 BOTS = '[agents.saint]\nbot = "cooperator"'
@@ -139,6 +139,13 @@ async def look_twice(page, name):
     for size in (PHONE, DESKTOP):
         await page.set_viewport_size(size)
         await look(page, f"console-{name}")
+
+
+async def audit(page, name):
+    for size in (PHONE, DESKTOP):
+        await page.set_viewport_size(size)
+        await look(page, f"console-{name}")
+        assert await violations(page) == []
 
 
 async def play_until(me, name=None):

@@ -60,6 +60,9 @@ ROUTES = {
     SESSION: rule("sharer", 200, 400),
     SESSION + "live/": rule("sharer", 200, 405),
     SESSION + "sharing/": rule("owner", 200, 200),
+    SESSION + "data/": rule("sharer", 200, 405),
+    SESSION + "data/export/": rule("sharer", 400, 405),
+    SESSION + "data/report/": rule("sharer", 400, 400),
     SESSION + "payments/": rule("sharer", 200, 302, "owner"),
     SESSION + "payments/live/": rule("sharer", 200, 405),
     SESSION + "payments/preview/": rule("owner", 200, 302),
@@ -68,6 +71,7 @@ ROUTES = {
     SESSION + "{action}/": rule("sharer", 200, 200),
     SESSION + "participants/{person}/{action}/": rule("sharer", 200, 200),
     SESSION + "societies/{number}/": rule("sharer", 200, 405),
+    SESSION + "societies/{number}/replay/": rule("sharer", 200, 405),
     SESSION + "societies/{number}/{action}/": rule("sharer", 200, 200),
     SESSION + "societies/{number}/seats/{seat}/": rule("sharer", 200, 405),
     SESSION + "societies/{number}/seats/{seat}/live/": rule("sharer", 200, 405),
@@ -90,6 +94,9 @@ ROUTES = {
     API + "/standing": rule("sharer", 200, 405),
     API + "/societies": rule("sharer", 200, 405),
     API + "/societies/{number}/seats/{seat}": rule("sharer", 200, 405),
+    API + "/societies/{number}/replay": rule("sharer", 200, 405),
+    API + "/export": rule("sharer", 422, 405),
+    API + "/report": rule("sharer", 422, 422),
     API + "/participants": rule("sharer", 200, 405),
     API + "/participants/{person}/erase": rule("sharer", 405, 409),
     API + "/interventions": rule("sharer", 200, 409),
@@ -168,6 +175,8 @@ def expected(route, method, rank):
 
 
 def call(client, method, url):
+    if url.endswith(("/export", "/report")):
+        url += "?scope=neither"  # Refused only once they are let in, and so no file is made.
     if method == "GET":
         return client.get(url)
     headers = {"X-CSRFToken": client.cookies["csrftoken"]}

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from torbel.console.views import accounts, payments, sessions
+from torbel.console.views import accounts, data, payments, replay, sessions
 from torbel.console.views.actions import action_page
 
 _SESSION = "sessions/<slug:id>/"
@@ -21,6 +21,9 @@ urlpatterns = [
     path(_SESSION, sessions.session_page, name="session"),
     path(f"{_SESSION}live/", sessions.session_fragment, name="live"),
     path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
+    path(f"{_SESSION}data/", data.data_page, name="data"),
+    path(f"{_SESSION}data/export/", data.export_file, name="export"),
+    path(f"{_SESSION}data/report/", data.report_file, name="report"),
     path(f"{_SESSION}payments/", payments.payments_page, name="payments"),
     path(f"{_SESSION}payments/live/", payments.payments_fragment, name="payments_live"),
     path(f"{_SESSION}payments/preview/", payments.preview_page, name="pay"),
@@ -29,6 +32,7 @@ urlpatterns = [
     path(f"{_SESSION}<slug:action>/", action_page, name="act"),
     path(f"{_SESSION}participants/<int:person>/<slug:action>/", action_page, name="act_on_person"),
     path(_SOCIETY, sessions.society_page, name="society"),
+    path(f"{_SOCIETY}replay/", replay.replay_page, name="replay"),
     path(f"{_SOCIETY}<slug:action>/", action_page, name="act_on_society"),
     path(_SEAT, sessions.seat_page, name="seat"),
     path(f"{_SEAT}live/", sessions.seat_page, {"template": "console/seat/live.html"}, "seat_live"),

@@ -8,6 +8,8 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 _SOURCES = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'"
 POLICY = f"{_SOURCES}; form-action 'self'; frame-ancestors 'none'"
+# The report is one file, with its styles inside it and no script.
+REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
 def content_security_policy(get_response: Handler) -> Handler:

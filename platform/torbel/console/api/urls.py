@@ -15,7 +15,8 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from torbel.console.api import payments, routes
+from torbel.console.api import data, payments, replay, routes
+from torbel.console.files import NotMade
 from torbel.console.opening import NotOpened
 from torbel.console.tokens import holder
 from torbel.live.interventions import Refused
@@ -56,6 +57,10 @@ def _explain(request: HttpRequest, error: Any) -> HttpResponse:
     return _failure(status, str(error), getattr(error, "problems", ()))
 
 
+def _not_made(request: HttpRequest, error: Any) -> HttpResponse:
+    return _failure(error.status, str(error))
+
+
 def _in_json(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Ninja answers a wrong method in plain text, and has no handler for that."""
 
@@ -79,6 +84,9 @@ def _no_route(request: HttpRequest) -> HttpResponse:
 api = NinjaAPI(title="Torbel", version="1", auth=Token(), docs_url=None, urls_namespace="api")
 api.add_router("", routes.router)
 api.add_router("", payments.router)
+api.add_router("", replay.router)
+api.add_router("", data.router)
+api.add_exception_handler(NotMade, _not_made)
 for kind in _STATUSES:
     api.add_exception_handler(kind, _explain)
 _routes = api.urls

@@ -1,0 +1,41 @@
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from pydantic import ValidationError
+
+from torbel.console import access
+from torbel.console.replay.moment import NoDecision, Wanted, moment_of
+from torbel.console.standing import Standing
+from torbel.console.views.guard import page
+from torbel.live.sessions import design_of
+
+
+@page
+def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
+    session = access.find_session(request, id)
+    society = access.find_society(session, number)
+    try:
+        wanted = Wanted.model_validate({k: v for k, v in request.GET.dict().items() if v})
+    except ValidationError:
+        raise BadRequest("A step, a seat and a round are whole numbers.") from None
+    try:
+        moment, missed = moment_of(society, wanted), ""
+    except NoDecision as error:
+        moment, missed = moment_of(society, Wanted(step=wanted.step, seat=wanted.seat)), str(error)
+    standing, place = Standing(society, design_of(session.pk)), moment.place
+    levels = (
+        ("part", place.part, standing.parts > 1),
+        ("generation", place.generation, place.generations > 1),
+        ("play", place.play, place.plays > 1),
+        ("round", place.round, True),
+    )
+    context = {
+        "session": session,
+        "society": society,
+        "standing": standing,
+        "moment": moment,
+        "missed": missed,
+        "levels": [(level, at) for level, at, varies in levels if varies],
+        "from_seat": "" if moment.seat is None else f"&seat={moment.seat}",
+    }
+    return render(request, "console/replay.html", context)
