@@ -1,6 +1,7 @@
 """Replays, against what a person was really sent and what the export says."""
 
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -28,7 +29,7 @@ def run(server):
     unreadable = [Say("<b>No idea.</b>")] * 3
 
     def reply(request):
-        asked_to_give = "recipient" in request.texts[1].lower().rpartition("you are")[2]
+        asked_to_give = re.search("It is .*round", request.texts[1])
         return unreadable.pop() if asked_to_give and unreadable else None
 
     with StandIn(handler=reply) as provider:
@@ -96,8 +97,8 @@ async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(owner)
     async with join(f"{link}?id=ann") as me:
         async for ask in me:
             if ask.name in ("strategy", "donation"):
-                [person] = owner.get(f"/sessions/{session}/participants")
-                seat = person["seat"]
+                seats = owner.get(f"{society}/replay")["seats"]
+                [seat] = (row["seat"] for row in seats if row["occupant"]["kind"] == "person")
                 seen.append(owner.get(f"{society}/seats/{seat}")["view"])
                 # Following it live must leave the earlier steps as they were.
                 assert not owner.get(f"{society}/replay?seat={seat}")["ended"]
@@ -112,6 +113,7 @@ async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(owner)
 
     page = f"/console{society}/replay/?step={own[0]['step']}"
     assert SECRET not in owner.http.get(page).text and SECRET in words(owner.http.get(page))
+    [person] = owner.get(f"/sessions/{session}/participants")
     erased = owner.api.post(f"/sessions/{session}/participants/{person['id']}/erase")
     assert erased.status_code == 204, erased.text
     assert "[erased]" in words(owner.http.get(page))
@@ -140,8 +142,11 @@ async def test_stepping_in_a_browser(server, owner, run, browser):
     await expect(page.locator("#seats")).to_be_visible()
 
     await page.get_by_role("link", name="First").click()
-    for key in ("Right", "Right", "Right", "Left"):
-        await page.keyboard.press(f"Arrow{key}")
+    await page.wait_for_url("**/replay/?step=1")
+    for _ in range(3):  # With no wait between them.
+        await page.keyboard.press("ArrowRight")
+    await expect(position).to_contain_text(f"Step 4 of {last}")
+    await page.keyboard.press("ArrowLeft")
     await page.wait_for_url("**/replay/?step=3")
     await expect(position).to_contain_text(f"Step 3 of {last}")
     await page.get_by_label("Generation").fill("2")
