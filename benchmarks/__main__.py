@@ -30,6 +30,7 @@ MEASURES = {
     "joining": live.joining,
     "bots": batch.bots,
     "models": batch.models,
+    "export": batch.export,
     "length": live.length,
     "size": live.size,
     "release": live.release,

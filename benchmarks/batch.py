@@ -1,13 +1,17 @@
-"""The measures of `torbel run`. Play alone is from the first stored entry to the last."""
+"""Measures of `run` and `export`. Play alone is from the first stored entry to the last."""
 
 import asyncio
+import json
+import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
 
 from benchmarks.bench import Bench
 from benchmarks.live import USUAL_ROUNDS
 from benchmarks.load import GROUP
 from benchmarks.logs import read_logs
+from benchmarks.processes import megabytes
 from benchmarks.studies import public_goods
 from benchmarks.torbel_system import command
 from tests.support.providers import StandIn
@@ -38,6 +42,38 @@ async def models(bench: Bench) -> None:
     label = f"Times the critical path, {_MODEL_SOCIETIES} societies of a 1 s stand-in, play alone"
     bench.note("models", label, play / path, at_most=1.3)
     bench.note("models", "The whole command", whole / (path + _CALL_SECONDS))
+
+
+async def export(bench: Bench) -> None:
+    societies, rounds = (bench.people or 50_000) // GROUP, 2 * USUAL_ROUNDS
+    decisions = societies * GROUP * rounds
+    with bench.folder() as folder:
+        torbel = Torbel(folder, **bench.database())
+        study = torbel.study(public_goods(societies, rounds, bot=GROUP))
+        session = command(torbel, "run", study, "--out", "out")["session"]
+        for format in ("csv", "parquet", "stata"):
+            seconds, memory = _export(torbel, session, format)
+            files = json.loads((folder / "out" / "manifest.json").read_text())["files"]
+            rows = [file["rows"] for name, file in files.items() if name.startswith("decisions.")]
+            assert rows == [decisions], f"Expected {decisions} decisions, and found {rows}"
+            bench.note(
+                "export", f"Seconds for {decisions:,} decisions, {format}", seconds, at_most=60
+            )
+            bench.note("export", f"Highest resident MB, {format}", memory, at_most=300)
+
+
+def _export(torbel: Torbel, session: str, format: str) -> tuple[float, float]:
+    arguments = [*torbel.program, "export", session, "--out", "out", "--format", format]
+    began, memory = time.perf_counter(), 0.0
+    with subprocess.Popen(
+        arguments, cwd=torbel.folder, env=torbel.environment, stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            with suppress(IndexError):  # It has just ended.
+                memory = megabytes(process.pid, peak=True)
+            time.sleep(0.05)
+    assert process.returncode == 0
+    return time.perf_counter() - began, memory
 
 
 def _run(bench: Bench, study: str, source: str, decisions: int) -> tuple[float, float]:

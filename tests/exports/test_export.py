@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -85,3 +86,17 @@ def test_an_export_during_play_is_of_one_moment(server):
     for society in range(1, 5):
         sequence = [event["sequence"] for event in tables["events"] if event["society"] == society]
         assert sequence == list(range(1, len(sequence) + 1))
+
+
+def test_a_study_exports_as_one_without_its_tests(server):
+    toml = study("human = 1, random = 5")
+    sessions = [server.open(toml, *flags)[0] for flags in ([], ["--test"], [])]
+    other, _ = server.open(toml.replace("rounds = 2", "rounds = 1").replace('"test-', '"other-'))
+    out = server.folder / "study"
+    found = server.json("export", sessions[2], "--study", "--out", out)["sessions"]
+    assert found == [sessions[0], sessions[2]]
+    server.json("export", *sessions, other, "--out", out)
+    listed = json.loads((out / "manifest.json").read_text())["sessions"]
+    *same, different = (session["design_sha256"] for session in listed)
+    assert len(same) == 3 and len(set(same)) == 1 and different not in same
+    assert (out / "donor.csv").read_text().startswith("session,treatment,society,part,")

@@ -30,9 +30,9 @@ def clean_environment():
 
 
 def read_tables(folder):
-    """Each file of an export as a list of dicts, by its name without the ending."""
+    """Each table of an export as a list of dicts, by its name without the ending."""
     tables = {}
-    for file in Path(folder).iterdir():
+    for file in (*Path(folder).glob("*.csv"), *Path(folder).glob("*.jsonl")):
         with file.open(encoding="utf-8", newline="") as lines:
             rows = csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines)
             tables[file.stem] = list(rows)

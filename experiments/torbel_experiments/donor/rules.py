@@ -44,11 +44,13 @@ async def _play(
     for number, pairs in zip(table.rounds(settings.rounds), schedule, strict=True):
         question = partial(_question, settings, held, pairs, past)
         given = await table.ask_all("donation", question, sorted(pairs))
-        past.append({})
+        gifts = {}
         for seat, amount in given.items():
             defaulted = table.decision(seat, "donation").defaulted
-            past[-1][seat] = Gift(number, seat, pairs[seat], held[seat], amount, defaulted)
-            _settle(table, settings, held, past[-1][seat])
+            gift = gifts[seat] = Gift(number, seat, pairs[seat], held[seat], amount, defaulted)
+            _record(table, gift, held[pairs[seat]], trace(pairs[seat], past, settings.trace_depth))
+            _settle(table, settings, held, gift)
+        past.append(gifts)
     return held
 
 
@@ -92,11 +94,21 @@ def _settle(table: Table, settings: Settings, held: dict[Seat, Decimal], gift: G
     for seat, news, who in ((giver, gave, other), (other, got, giver)):
         table.tell(seat, Note(news, who=who, given=gift.given, gain=gain, held=held[seat]))
         table.tell(seat, Figures(("You hold", held[seat])), pin="holding")
+
+
+def _record(table: Table, gift: Gift, recipient_held: Decimal, links: list[Gift]) -> None:
+    shown: dict[str, object] = {}
+    for number, link in enumerate(links, 1):
+        shown[f"trace_{number}_deed"] = link.kind
+        shown[f"trace_{number}_share"] = link.share
+        shown[f"trace_{number}_to"] = table.player(link.recipient)
     table.record(
         "donor",
-        donor=table.player(giver),
-        recipient=table.player(other),
+        donor=table.player(gift.donor),
+        recipient=table.player(gift.recipient),
         held=gift.held,
         given=gift.given,
-        source=table.decision(giver, "donation"),
+        source=table.decision(gift.donor, "donation"),
+        recipient_held=recipient_held,
+        **shown,
     )

@@ -22,6 +22,10 @@ class Gift:
         return Share(round(self.given / self.held, 3)) if self.held and not self.defaulted else None
 
     @property
+    def kind(self) -> str:
+        return "had_nothing" if not self.held else "no_choice" if self.defaulted else "gave"
+
+    @property
     def deed(self) -> str | Phrase:
         if not self.held:
             return "had nothing to give"

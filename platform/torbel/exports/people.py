@@ -9,32 +9,21 @@ from django.db.models import QuerySet
 from torbel.engine import events
 from torbel.engine.messages import as_text
 from torbel.engine.state import Ask, State
-from torbel.engine.values import decode
+from torbel.engine.values import Words, decode
 from torbel.engine.view import ask_view
 from torbel.exports.society import Row, decision_id
 from torbel.live.models import Session
 from torbel.live.store import Stored
 from torbel.participants.models import Participant
-from torbel.payments.accounts import accounts, total
+from torbel.payments.accounts import Account, accounts, total
 from torbel.payments.models import LedgerEntry, Transfer
 from torbel.studies.design import Design
 from torbel.studies.payment import Payment
 from torbel.studies.schema import Study
 
-PARTICIPANT_COLUMNS = (
-    "participant", "test", "arrived", "outcome", "consented", "consent_at", "consent_version",
-    "consent_sha256", "quiz_passed", "lobby_seconds", "disclosure",
-)  # fmt: skip
-PAYMENT_COLUMNS = (
-    "participant", "external_id", "outcome", "currency", "base", "bonus", "total", "state",
-    "waiting", "adjustment", "paid",
-)  # fmt: skip
-LEDGER_COLUMNS = ("participant", "created", "kind", "amount", "currency", "reason", "author")
-TRANSFER_COLUMNS = (
-    "participant", "created", "kind", "amount", "currency", "state", "reference", "note", "author",
-    "settled_by",
-)  # fmt: skip
-INTERVENTION_COLUMNS = ("participant", "at", "action", "amount", "text", "author", "done")
+MONEY_TABLES = ("payments", "payment_ledger", "payment_transfers")
+_OF_ENTRIES = ("kind", "currency", "reason", "author")
+_OF_TRANSFERS = ("kind", "currency", "state", "reference", "note", "author", "settled_by")
 
 
 def people(session: Session) -> QuerySet[Participant]:
@@ -44,6 +33,7 @@ def people(session: Session) -> QuerySet[Participant]:
 def placed(participant: Participant) -> Row:
     society = participant.society
     return {
+        "session": participant.session_id,
         "treatment": society.treatment if society else None,
         "society": society.number if society else None,
         "participant": participant.pk,
@@ -91,34 +81,33 @@ def _step(ask: Ask, answer: events.Answered, at: float, study: Study) -> Row:
     }
 
 
-def payments(session: Session, payment: Payment) -> Iterator[Row]:
-    for account in accounts(session.participants.all()):
-        amounts = {
-            kind: total(entry for entry in account.entries if entry.kind == kind)
-            for kind in LedgerEntry.Kind.values
-        }
-        amounts |= {"total": account.earned, "paid": account.paid}
-        yield {
-            **placed(account.participant),
-            "external_id": account.external_id,
-            "outcome": account.participant.outcome,
-            "currency": payment.currency,
-            **{name: amount.quantize(payment.coin) for name, amount in amounts.items()},
-            "state": account.state,
-        }
-
-
 def money_rows(session: Session, payment: Payment) -> Iterator[tuple[str, Row]]:
-    """The ledger and the transfers, line by line."""
+    """Each account, and its entries and transfers line by line."""
     for account in accounts(session.participants.all()):
+        where = placed(account.participant)
+        yield "payments", where | _balance(account, payment)
         lines: list[LedgerEntry | Transfer] = [*account.entries, *account.transfers]
         for line in lines:
             earned = isinstance(line, LedgerEntry)
-            table = "payment_ledger" if earned else "payment_transfers"
-            columns = LEDGER_COLUMNS if earned else TRANSFER_COLUMNS
-            row = {column: getattr(line, column) for column in columns[1:]}
+            row = {c: getattr(line, c) for c in (_OF_ENTRIES if earned else _OF_TRANSFERS)}
             row |= {"created": _iso(line.created), "amount": line.amount.quantize(payment.coin)}
-            yield table, placed(account.participant) | row
+            yield "payment_ledger" if earned else "payment_transfers", where | row
+
+
+def _balance(account: Account, payment: Payment) -> Row:
+    amounts = {
+        kind: total(entry for entry in account.entries if entry.kind == kind)
+        for kind in LedgerEntry.Kind.values
+    }
+    amounts |= {"total": account.earned, "paid": account.paid}
+    return {
+        # As typed text, so that a spreadsheet keeps an id such as 00123 whole.
+        "external_id": Words(account.external_id, ""),
+        "outcome": account.participant.outcome,
+        "currency": payment.currency,
+        **{name: amount.quantize(payment.coin) for name, amount in amounts.items()},
+        "state": account.state,
+    }
 
 
 def interventions(session: Session) -> Iterator[Row]:
@@ -126,6 +115,7 @@ def interventions(session: Session) -> Iterator[Row]:
     for order in session.interventions.select_related("society"):
         society = order.society or societies.get(order.participant or 0)
         yield {
+            "session": session.pk,
             "treatment": society.treatment if society else None,
             "society": society.number if society else None,
             "participant": order.participant,

@@ -1,31 +1,42 @@
 """The rows that one society's log gives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any
 
 from torbel.engine import events
-from torbel.engine.events import Paid, Place, Recorded, Seated
+from torbel.engine.events import Answered, Asked, Paid, Place, Recorded, Seated
 from torbel.engine.language import Language
 from torbel.engine.messages import as_text
-from torbel.engine.state import Ask, State
+from torbel.engine.state import State
 from torbel.engine.values import Json, Texts, decode
+from torbel.exports.branches import Defaults, branch_path
 from torbel.live.store import Stored
 
 Row = dict[str, Any]
 
-DECISION_COLUMNS = (
-    "decision", "part", "game", "generation", "play", "round", "seat", "player", "agent",
-    "participant", "name", "source", "chosen", "applied", "seconds", "failure",
-)  # fmt: skip
-SCORE_COLUMNS = (
-    "part", "game", "generation", "seat", "player", "agent", "participant", "points", "finished",
-)  # fmt: skip
-
 
 def decision_id(society: int, ask: str) -> str:
     return f"s{society}/{ask}"
+
+
+@dataclass(slots=True)
+class Decided:
+    """As much of an ask as the tables need."""
+
+    id: str
+    name: str
+    place: Place
+    branch: str
+    order: tuple[Any, ...]
+    aside: bool
+    race: bool
+    seated: Seated
+    agent: str = ""
+    answer: Answered | None = None
 
 
 class SocietyRows:
@@ -34,46 +45,71 @@ class SocietyRows:
     def __init__(
         self, number: int, log: Iterable[Stored], texts: Texts, language: Language | None = None
     ) -> None:
-        self._number = number
+        self.number = number
+        self.players: dict[int, Seated] = {}
+        self.payouts: list[tuple[Paid, Seated]] = []
+        # Told only who sits where: following asks and histories too would take most of the time.
         self._state = State(language)
         self._state.texts.update(texts)
         self._games: dict[int, str] = {}
-        self._asks: dict[str, Ask] = {}
+        self._asks: dict[str, Decided] = {}
         self._records: list[Recorded] = []
         self._scores: dict[tuple[int, int, int], Row] = {}
         self._generation = (0, 0)
         self._revealed: set[str] = set()
-        self._substitutes: dict[str, str] = {}
+        self._defaults = Defaults()
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
+        readers: dict[type, Callable[[Any], object]] = {
+            Asked: self._ask,
+            Answered: self._answer,
+            Paid: self._pay,
+            Recorded: self._records.append,
+            events.Told: self._disclose,
+            events.Revealed: lambda event: self._revealed.add(event.ask),
+            events.Began: self._begin,
+            Seated: self._seat,
+            **dict.fromkeys((events.Attendance, events.Ended, events.Stopped), self._state.apply),
+        }
         for stored in log:
-            self._read(stored.event)
-            self._state.apply(stored.event, stored.clock)
+            if read := readers.get(type(stored.event)):
+                read(stored.event)
 
-    def _read(self, event: events.Event) -> None:
-        match event:
-            case events.Began():
-                self._games[event.part] = event.game
-            case events.Answered():
-                ask = self._asks[event.ask] = self._state.open[event.ask]
-                seat = self._state.seats[ask.event.seat]
-                ask.seated = seat.seated
-                if seat.substitute and event.source not in ("human", "timeout"):
-                    self._substitutes[event.ask] = seat.substitute.agent
-            case events.Told() if event.pin.startswith("disclosure"):
-                self._disclose(event)
-            case events.Revealed():
-                self._revealed.add(event.ask)
-            case Recorded():
-                self._records.append(event)
-            case Paid():
-                self._enter(event.place)
-                self._score(event.place, self._state.seats[event.seat].seated)["points"] += (
-                    event.points
-                )
-            case events.Asked():
-                self._enter(event.place)
+    def _seat(self, event: Seated) -> None:
+        self.players[event.player] = event
+        self._state.apply(event)
+
+    def _begin(self, event: events.Began) -> None:
+        self._games[event.part] = event.game
+        self._state.apply(event)
+
+    def _ask(self, event: Asked) -> None:
+        branch, _, own = event.id.partition("/")
+        place, seated = event.place, self._state.seats[event.seat].seated
+        order = _order(place, branch), int(own.partition(".")[2]), event.seat
+        self._asks[event.id] = Decided(
+            event.id, event.name, place, branch, order, event.aside, bool(event.race), seated
+        )
+        self._enter(place)
+
+    def _answer(self, event: Answered) -> None:
+        ask = self._asks[event.ask]
+        seat = self._state.seats[ask.seated.seat]
+        ask.answer, ask.seated = event, seat.seated
+        own = event.source in ("human", "timeout")
+        ask.agent = (seat.seated.occupant if own else seat.answerer).agent
+        # Keeping quiet in a chat is no default.
+        if event.defaulted and not ask.aside and not (ask.race and event.source == "timeout"):
+            self._defaults.add(ask.place, ask.branch)
+
+    def _pay(self, event: Paid) -> None:
+        seated = self._state.seats[event.seat].seated
+        self._enter(event.place)
+        self._score(event.place, seated)["points"] += event.points
+        self.payouts.append((event, seated))
 
     def _disclose(self, told: events.Told) -> None:
+        if not told.pin.startswith("disclosure"):
+            return
         for seat in map(self._state.seats.__getitem__, told.audience):
             if participant := seat.seated.occupant.participant:
                 self._disclosures[participant].setdefault(
@@ -95,8 +131,18 @@ class SocietyRows:
 
     def _score(self, place: Place, seated: Seated) -> Row:
         key = place.part, place.generation, seated.player
-        row = {"part": place.part, "game": self._games[place.part], "generation": place.generation}
-        return self._scores.setdefault(key, {**row, **_who(seated), "points": Decimal(0)})
+        if key not in self._scores:
+            self._scores[key] = {
+                "part": place.part,
+                "game": self._games[place.part],
+                "generation": place.generation,
+                "seat": seated.seat or None,
+                "player": seated.player or None,
+                "agent": seated.occupant.agent,
+                "participant": seated.occupant.participant,
+                "points": Decimal(0),
+            }
+        return self._scores[key]
 
     def scores(self) -> Iterator[Row]:
         completed = self._state.outcome == "completed"
@@ -108,44 +154,57 @@ class SocietyRows:
                 "finished": completed or (row["part"], row["generation"]) < self._generation,
             }
 
+    def settled(self) -> Iterator[tuple[Decided, Answered]]:
+        for ask in sorted(self._asks.values(), key=attrgetter("order")):
+            if ask.answer and not ask.aside:
+                yield ask, ask.answer
+
     def decisions(self) -> Iterator[Row]:
-        for ask in sorted(self._asks.values(), key=_ask_order):
-            event, answer = ask.event, ask.answer
-            if answer and not event.aside:
-                took_effect = not answer.hold or event.id in self._revealed
-                yield {
-                    "decision": decision_id(self._number, event.id),
-                    "game": self._games[event.place.part],
-                    **_where(event.place),
-                    **_who(ask.seated),
-                    "agent": self._substitutes.get(event.id, ask.seated.occupant.agent),
-                    "name": event.name,
-                    "source": answer.source,
-                    "chosen": self._value(answer.chosen),
-                    "applied": self._value(answer.applied) if took_effect else None,
-                    "seconds": answer.seconds,
-                    "failure": answer.failure,
-                }
+        for ask, answer in self.settled():
+            place, seated = ask.place, ask.seated
+            took_effect = not answer.hold or ask.id in self._revealed
+            yield {
+                "decision": decision_id(self.number, ask.id),
+                "game": self._games[place.part],
+                **_where(place),
+                "seat": seated.seat or None,
+                "player": seated.player or None,
+                "agent": ask.agent,
+                "participant": seated.occupant.participant,
+                "name": ask.name,
+                "source": answer.source,
+                "chosen": self.value(answer.chosen),
+                "applied": self.value(answer.applied) if took_effect else None,
+                "seconds": answer.seconds,
+                "failure": answer.failure,
+                "after_default": self._defaults.precede(place, ask.branch),
+            }
 
     def records(self) -> Iterator[tuple[str, Row]]:
+        """A row whose `source` is a decision also says which, and whose."""
         for event in sorted(self._records, key=lambda event: _order(event.place, event.branch)):
-            values = {column: self._value(value) for column, value in event.row.items()}
-            yield event.table, _where(event.place) | values
+            row = _where(event.place)
+            for column, value in event.row.items():
+                row[column] = value if type(value) is int else self.value(value)
+            source = event.row.get("source")
+            if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
+                row.setdefault("agent", ask.agent)
+                row.setdefault("participant", ask.seated.occupant.participant)
+                if not ask.aside:
+                    row.setdefault("decision", decision_id(self.number, ask.id))
+            if event.place.round:
+                row.setdefault("after_default", self._defaults.precede(event.place, event.branch))
+            yield event.table, row
 
-    def _value(self, value: Json) -> Any:
-        match value:
-            case {"$source": ask} if answer := self._asks[ask].answer:
+    def value(self, value: Json) -> Any:
+        if type(value) is dict:
+            if "$number" in value:
+                return Decimal(value["$number"])
+            if "$seat" in value:
+                return value["$seat"]
+            if "$source" in value and (answer := self._asks[value["$source"]].answer):
                 return answer.source
         return decode(value, self._state.texts)
-
-
-def _who(seated: Seated) -> Row:
-    return {
-        "seat": seated.seat or None,
-        "player": seated.player or None,
-        "agent": seated.occupant.agent,
-        "participant": seated.occupant.participant,
-    }
 
 
 def _where(place: Place) -> Row:
@@ -159,9 +218,4 @@ def _where(place: Place) -> Row:
 
 
 def _order(place: Place, branch: str) -> tuple[Any, ...]:
-    return place.part, place.generation, place.play, place.round, list(map(int, branch.split(".")))
-
-
-def _ask_order(ask: Ask) -> tuple[Any, ...]:
-    branch, _, own = ask.event.id.partition("/")
-    return *_order(ask.event.place, branch), int(own.partition(".")[2]), ask.event.seat
+    return place.part, place.generation, place.play, place.round, branch_path(branch)

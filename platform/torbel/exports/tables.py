@@ -1,20 +1,23 @@
-"""A table on its way to a CSV file."""
+"""A value as a cell of a CSV file."""
 
-import csv
-import pickle
-import tempfile
-from collections.abc import Iterable
+import re
+from collections.abc import Callable
 from decimal import Decimal
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import msgspec
 
-from torbel.exports.society import Row
+from torbel.engine.values import Words
 
 # A spreadsheet runs a cell that starts with one of these. The apostrophe is escaped too, so that
 # taking one leading apostrophe off any cell always gives the original back.
 _RISKY = ("=", "+", "-", "@", "'", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+# It would turn these into a number, a date or a truth value: 007, 3/4, 1e5, Sept 2.
+_CONVERTED = re.compile(rf"(?=\D*\d)(?:{_MONTH}|[ap]m|[\d\s.,/:%()$€£e+-])+|true|false", re.I)
+_UNHARMED = re.compile("0|[1-9][0-9]{0,10}")
+_LONGEST_NUMBER = 60
 
 
 def _plain(value: object) -> object:
@@ -28,34 +31,31 @@ as_json = msgspec.json.Encoder(decimal_format="number", enc_hook=_plain).encode
 
 
 def cell(value: Any) -> str:
-    match value:
-        case None:
-            return ""
-        case str():
-            return f"'{value}" if value.lstrip(" ").startswith(_RISKY) else str(value)
-        case Decimal():
-            return f"{value:f}"
-        case int() if not isinstance(value, bool):
-            return str(int(value))
-    return as_json(value).decode()
+    kind: type = type(value)
+    return writer_for(kind)(value)
 
 
-class Sheet:
-    """Rows wait on disk, since a game's table has whatever columns its rows turn out to have."""
+@cache
+def writer_for(kind: type) -> Callable[[Any], str]:
+    return next(write for kinds, write in _WRITERS if issubclass(kind, kinds))
 
-    def __init__(self, columns: Iterable[str] = ()) -> None:
-        self.rows = 0
-        self._columns = dict.fromkeys(("session", "treatment", "society", *columns))
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `write`)
 
-    def add(self, row: Row) -> None:
-        self._columns |= dict.fromkeys(row)
-        pickle.dump({column: cell(value) for column, value in row.items()}, self._spool)
-        self.rows += 1
+def _text(text: str) -> str:
+    return f"'{text}" if text.lstrip(" ").startswith(_RISKY) else str(text)
 
-    def write(self, path: Path) -> None:
-        with self._spool, path.open("w", encoding="utf-8", newline="") as file:
-            self._spool.seek(0)
-            writer = csv.DictWriter(file, self._columns)
-            writer.writeheader()
-            writer.writerows(pickle.load(self._spool) for _ in range(self.rows))
+
+def _typed(text: str) -> str:
+    converted = len(text) <= _LONGEST_NUMBER and _CONVERTED.fullmatch(text)
+    return f"'{text}" if converted and not _UNHARMED.fullmatch(text) else _text(text)
+
+
+# In order, since a subclass must come before its base.
+_WRITERS: list[tuple[type, Callable[[Any], str]]] = [
+    (type(None), lambda _: ""),
+    (Words, _typed),
+    (str, _text),
+    (Decimal, "{:f}".format),
+    (bool, ("false", "true").__getitem__),
+    (int, int.__repr__),
+    (object, lambda value: as_json(value).decode()),
+]

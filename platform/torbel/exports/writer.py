@@ -1,123 +1,105 @@
-"""Writes a session's tables into a folder."""
+"""Writes sessions' tables into a folder."""
 
 import logging
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
-
-import msgspec
+from typing import IO, Literal
 
 from torbel.exports import people
-from torbel.exports.society import DECISION_COLUMNS, SCORE_COLUMNS, Row, SocietyRows, decision_id
-from torbel.exports.tables import Sheet, as_json
-from torbel.live import store
+from torbel.exports.codebook import Notes, as_markdown
+from torbel.exports.manifest import write_manifest
+from torbel.exports.otree_layout import Layout
+from torbel.exports.rows import call_rows, session_rows
+from torbel.exports.sheet import Sheet
+from torbel.exports.society import Row
+from torbel.exports.tables import as_json
 from torbel.live.models import Session
+from torbel.live.sessions import design_of
 from torbel.site.snapshot import snapshot
-from torbel.studies.design import Design
+from torbel.studies.codebook import Described
 
 logger = logging.getLogger(__name__)
 
-_CALLS_AT_ONCE = 500
+Format = Literal["csv", "stata", "parquet", "otree"]
 
 
-def export(session: Session, out: Path, identified: bool = False) -> list[str]:
-    """Returns the files' names. They appear only once all are complete."""
+def export(
+    sessions: Sequence[Session], out: Path, identified: bool = False, format: Format = "csv"
+) -> list[str]:
+    """Returns the files' names. They appear only once all are complete, and the manifest last."""
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
-        with snapshot():
-            _write(session, Path(draft), identified)
-        names = sorted(file.replace(out / file.name).name for file in list(Path(draft).iterdir()))
-    if others := sorted(file.name for file in out.glob("*.csv") if file.name not in names):
+        _Export(sessions, Path(draft), identified, format).write()
+        names = sorted(file.name for file in Path(draft).iterdir())
+        (out / "manifest.json").unlink(missing_ok=True)
+        for name in sorted(names, key=lambda name: name == "manifest.json"):
+            Path(draft, name).replace(out / name)
+    tables = (file for file in out.iterdir() if file.suffix in (".csv", ".dta", ".parquet"))
+    if others := sorted(file.name for file in tables if file.name not in names):
         logger.warning("These files in %s are not of this export: %s", out, ", ".join(others))
     return names
 
 
-def _write(session: Session, folder: Path, identified: bool) -> None:
-    sheets: dict[str, Sheet] = defaultdict(
-        Sheet,
-        decisions=Sheet(DECISION_COLUMNS),
-        scores=Sheet(SCORE_COLUMNS),
-        participants=Sheet(people.PARTICIPANT_COLUMNS),
-        interventions=Sheet(people.INTERVENTION_COLUMNS),
-    )
-    if identified:
-        sheets["payments"] = Sheet(people.PAYMENT_COLUMNS)
-        sheets["payment_ledger"] = Sheet(people.LEDGER_COLUMNS)
-        sheets["payment_transfers"] = Sheet(people.TRANSFER_COLUMNS)
-    with (folder / "events.jsonl").open("wb") as events:
-        for table, row in _rows(session, events, identified):
-            sheets[table].add({"session": session.pk, **row})
-    for table, sheet in sheets.items():
-        sheet.write(folder / f"{table}.csv")
-    with (folder / "model_calls.jsonl").open("wb") as calls:
-        calls.writelines(as_json(call) + b"\n" for call in _calls(session))
+class _Export:
+    def __init__(
+        self, sessions: Sequence[Session], folder: Path, identified: bool, format: Format
+    ) -> None:
+        self.sessions, self.folder, self.identified = sessions, folder, identified
+        self.format = format
+        self.designs = [design_of(session.pk) for session in sessions]
+        self.notes = Notes(self.designs)
+        self.layout = Layout(identified) if format == "otree" else None
+        self.sheets: dict[str, Sheet] = {}
 
+    def write(self) -> None:
+        with snapshot():
+            self._read()
+        tables = dict(map(self._write_table, self.sheets))
+        codebook = as_markdown(tables, self.designs)
+        (self.folder / "codebook.md").write_text(codebook, encoding="utf-8")
+        write_manifest(
+            self.folder, self.sessions, tables, format=self.format, identified=self.identified
+        )
 
-def _rows(session: Session, events: IO[bytes], identified: bool) -> Iterator[tuple[str, Row]]:
-    design = Design.model_validate_json(session.design)
-    study = design.study
-    disclosed: dict[int, str] = {}
-    for society in session.societies.all():
-        where = {"treatment": society.treatment, "society": society.number}
-        texts = store.texts(society.log_id)
-        log = _copied(society.log_id, texts, {"session": session.pk, **where}, events)
-        rows = SocietyRows(society.number, log, texts, design.language)
-        disclosed |= rows.disclosed
-        yield from (("decisions", where | row) for row in rows.decisions())
-        yield from (("scores", where | row) for row in rows.scores())
-        yield from ((table, where | row) for table, row in rows.records())
-    for person in people.people(session):
-        where = {"session": session.pk, **people.placed(person)}
-        log = _copied(person.log_id, store.texts(person.log_id), where, events)
-        for table, row in people.visit_rows(person, log, design):
-            if table == "participants":
-                row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
-            yield table, where | row
-    yield from (("interventions", row) for row in people.interventions(session))
-    if identified:
-        yield from (("payments", row) for row in people.payments(session, study.payment))
-        yield from people.money_rows(session, study.payment)
+    def _read(self) -> None:
+        for table in self.notes.promised(self.identified):
+            if self._is_ours(table):
+                self._sheet(table)
+        with (
+            (self.folder / "events.jsonl").open("wb") as events,
+            (self.folder / "model_calls.jsonl").open("wb") as calls,
+        ):
+            for session in self.sessions:
+                session.refresh_from_db(fields=["state"])
+                for table, row in self._rows(session, events):
+                    (self.sheets.get(table) or self._sheet(table)).add(row)
+                calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
 
+    def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
+        yield from (self.layout.rows if self.layout else session_rows)(session, events)
+        if self.identified:
+            yield from people.money_rows(session, design_of(session.pk).study.payment)
 
-def _copied(log: int, texts: dict[str, str], where: Row, file: IO[bytes]) -> Iterator[store.Stored]:
-    """The log's entries, each written to the file as it passes. An answer brings its texts."""
-    by_ask: dict[str, dict[str, str]] = defaultdict(dict)
-    for key, text in sorted(texts.items()):
-        by_ask[key.rpartition("#")[0]][key] = text
-    for stored in store.entries(log):
-        event = msgspec.to_builtins(stored.event)
-        line = {**where, "sequence": stored.sequence, "at": round(stored.at, 3), **event}
-        if event["event"] == "answered" and event["ask"] in by_ask:
-            line["texts"] = by_ask[event["ask"]]
-        file.write(as_json(line) + b"\n")
-        yield stored
+    def _is_ours(self, table: str) -> bool:
+        return not self.layout or table in people.MONEY_TABLES
 
+    def _sheet(self, table: str) -> Sheet:
+        self.sheets[table] = Sheet(self.notes.columns(table) if self._is_ours(table) else ())
+        return self.sheets[table]
 
-def _calls(session: Session) -> Iterator[Row]:
-    columns = (
-        "log__society__treatment",
-        "log__society__number",
-        "ask",
-        "agent",
-        "at",
-        "cost",
-        "call",
-    )
-    ids = list(session.calls.order_by("pk").values_list("pk", flat=True))
-    pages = (ids[start : start + _CALLS_AT_ONCE] for start in range(0, len(ids), _CALLS_AT_ONCE))
-    found = (session.calls.filter(pk__in=page).order_by("pk") for page in pages)
-    calls = chain.from_iterable(page.values_list(*columns) for page in found)
-    for treatment, society, ask, agent, at, cost, call in calls:
-        yield {
-            "session": session.pk,
-            "treatment": treatment,
-            "society": society,
-            "decision": decision_id(society, ask) if ask else None,
-            "agent": agent,
-            "at": at,
-            **msgspec.json.decode(call),
-            "cost": cost,
-        }
+    def _write_table(self, table: str) -> tuple[str, Described]:
+        sheet, path = self.sheets[table], self.folder / f"{table}.csv"
+        sheet.flush()
+        columns = list(sheet.columns)
+        if self.layout and not self._is_ours(table):
+            columns.sort(key=self.layout.rank)
+        sheet.write(path, columns)
+        described = self.notes.describe(table, sheet, columns)
+        if self.format in ("csv", "otree"):
+            return path.name, described
+        from torbel.exports.converting import to_parquet, to_stata  # Slow to import.
+
+        converted = (to_stata if self.format == "stata" else to_parquet)(path, described)
+        path.unlink()
+        return converted.name, described

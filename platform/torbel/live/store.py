@@ -98,9 +98,15 @@ def query(sql: str, *values: Any) -> list[Any]:
 
 
 def entries(log: int, after: int = 0) -> Iterator[Stored]:
-    while rows := query(_ENTRIES, log, after):
-        for sequence, at, clock, event in rows:
+    for page in pages(log, after):
+        for sequence, at, clock, event in page:
             yield Stored(sequence, at, clock, events.load(event))
+
+
+def pages(log: int, after: int = 0) -> Iterator[list[tuple[int, float, float, str]]]:
+    """The entries, with their events still as JSON."""
+    while rows := query(_ENTRIES, log, after):
+        yield rows
         after = rows[-1][0]
         if len(rows) < _PAGE:
             return

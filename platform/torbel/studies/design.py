@@ -1,5 +1,6 @@
 """A study with every default and every file filled in: what a session freezes and runs."""
 
+import hashlib
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
 from torbel.engine.society import Briefing, Part, Plan
+from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import disclosure_for
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.recordings import Recording
@@ -46,6 +48,14 @@ class Design(BaseModel):
     earlier_sessions: int = 0
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
+    codebook: Codebook = {}
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for every session that is opened from the same files, anywhere."""
+        circumstances = {"seed", "folder", "earlier_sessions", "codebook"}
+        frozen = self.model_dump_json(exclude=circumstances, exclude_defaults=True)
+        return hashlib.sha256(frozen.encode()).hexdigest()
 
     @cached_property
     def language(self) -> Language:

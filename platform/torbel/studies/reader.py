@@ -12,6 +12,7 @@ import msgspec
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
 from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.disclosure import honesty_problems
 from torbel.studies.games import find_game, source_hash
@@ -69,6 +70,7 @@ class Reader:
         self.agents = self._agents()
         self.parts = self._listed("parts", Part)
         self.treatments = self._listed("treatments", Treatment)
+        self.codebook: Codebook = {}
         self.games = self._games()
 
     def read(self) -> Design | None:
@@ -126,6 +128,7 @@ class Reader:
             cells=cells,
             files=self.files,
             wording=dict(self.language.entries),
+            codebook=self.codebook,
         )
 
     def _listed(self, key: str, model: type[Any]) -> dict[int, Any]:
@@ -166,6 +169,7 @@ class Reader:
         for number, part in self.parts.items():
             try:
                 games[number] = find_game(part.game, self.folder)
+                self.codebook |= read_codebook(games[number].source)
             except GameError as error:
                 self.problems.add(f"parts[{number}].game", str(error))
         return games

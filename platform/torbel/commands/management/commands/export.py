@@ -1,25 +1,33 @@
 from argparse import Namespace
 from pathlib import Path
+from typing import get_args
 
 from django.core.management.base import CommandParser
 
 from torbel.commands import base
-from torbel.exports.writer import export
+from torbel.exports.writer import Format, export
 
 
 class Command(base.Command):
-    help = "Write a session's tables. This is safe during play."
+    help = "Write the tables of sessions, with a codebook and a manifest. This is safe during play."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("session")
+        base.add_sessions(parser)
         parser.add_argument("--out", type=Path, required=True, help="a folder for the tables")
-        parser.add_argument("--format", choices=["csv"], default="csv")
+        parser.add_argument("--format", choices=get_args(Format), default="csv")
         parser.add_argument(
-            "--identified", action="store_true", help="add payments.csv, with people's outside ids"
+            "--identified", action="store_true", help="add the payments, with people's outside ids"
         )
 
     def run(self, options: Namespace) -> None:
-        session = base.find_session(options.session)
-        files = export(session, options.out, options.identified)
-        lines = [f"Wrote {', '.join(files)} to {options.out}"]
-        self.report({"session": session.pk, "out": str(options.out), "files": files}, lines)
+        sessions = base.chosen_sessions(options)
+        files = export(sessions, options.out, options.identified, options.format)
+        self.report(
+            {
+                "session": options.sessions[0],
+                "sessions": [session.pk for session in sessions],
+                "out": str(options.out),
+                "files": files,
+            },
+            [f"Wrote {', '.join(files)} to {options.out}"],
+        )

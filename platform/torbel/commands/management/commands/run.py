@@ -36,7 +36,7 @@ class Command(base.Command):
             standing = _play(session)
         except KeyboardInterrupt:
             raise CommandError(f"Stopped. To go on: {again}") from None
-        export(session, options.out)
+        export([session], options.out)
         failures = standing.sources["model_failure"]
         self.report(
             {

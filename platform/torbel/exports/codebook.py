@@ -1,0 +1,89 @@
+"""Says what an export's tables hold, from the platform's notes and those of its games."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from torbel.exports.people import MONEY_TABLES
+from torbel.exports.sheet import Sheet
+from torbel.studies.codebook import Codebook, Described, TableNotes, explain, read_codebook
+from torbel.studies.design import Design
+
+_PLACE = ("session", "treatment", "society")
+_PLACE_IN_GAME = (*_PLACE, "part", "generation", "play", "round")
+_INTRODUCTION = """\
+# Codebook
+
+Everything counts from 1. A society, named by `session` and `society` together, is the unit of
+independent observation. A value whose `source` is `timeout` or `model_failure` is a default that
+nobody chose. In CSV files, take one leading apostrophe off a cell to get its text as it was typed.
+`events.jsonl` has the logs' entries, and `model_calls.jsonl` each request to a model.
+"""
+
+
+class Notes:
+    def __init__(self, designs: Sequence[Design]) -> None:
+        self._own = read_codebook(Path(__file__))
+        self._common = self._own.pop("common").columns
+        self._games: Codebook = {}
+        for design in designs:
+            self._games |= design.codebook
+
+    def promised(self, identified: bool) -> list[str]:
+        """The tables that are written even with no rows."""
+        return [t for t in self._own | self._games if identified or t not in MONEY_TABLES]
+
+    def columns(self, table: str) -> list[str]:
+        return [*(_PLACE if table in self._own else _PLACE_IN_GAME), *self._of(table).columns]
+
+    def describe(self, table: str, sheet: Sheet, order: Sequence[str]) -> Described:
+        notes = self._of(table)
+        columns = {
+            name: explain(
+                notes.columns.get(name) or self._common.get(name, ""), sheet.columns[name]
+            )
+            for name in order
+        }
+        return Described(f"One row for each {notes.row}" if notes.row else "", sheet.rows, columns)
+
+    def _of(self, table: str) -> TableNotes:
+        return self._own.get(table) or self._games.get(table) or TableNotes()
+
+
+def as_markdown(files: Mapping[str, Described], designs: Sequence[Design]) -> str:
+    lines = [_INTRODUCTION, *_design_lines(designs)]
+    for file, table in files.items():
+        lines += [f"## {file}\n", f"{table.title}. " * bool(table.title) + f"Rows: {table.rows:,}."]
+        described = [(name, about.kind, about.label) for name, about in table.columns.items()]
+        lines += ["", *_table(("Column", "Kind", "Meaning"), described)]
+    return "\n".join(lines)
+
+
+def _design_lines(designs: Sequence[Design]) -> Iterator[str]:
+    treatments: dict[tuple[str, ...], None] = {}
+    questions: dict[tuple[str, ...], None] = {}
+    for design in designs:
+        for treatment in design.study.treatments:
+            players = ", ".join(f"{count} {name}" for name, count in treatment.players.items())
+            for number, part in enumerate(design.cells[treatment.name], 1):
+                settings = {key: value for key, value in part.settings.items() if value is not None}
+                for question in settings.pop("questions", ()) if not part.instructions else ():
+                    answers = question["options"] or [question["low"], question["high"]]
+                    scale = ("; " if question["options"] else " to ").join(map(str, answers))
+                    scale = "Free text" if answers[0] is None else scale
+                    questions[str(number), question["name"], question["text"], scale] = None
+                listed = ", ".join(f"{key} = {value}" for key, value in settings.items())
+                listed = listed if part.instructions else ""
+                treatments[treatment.name, players, str(number), part.game, listed] = None
+    yield "## Treatments\n"
+    yield from _table(("Treatment", "Players", "Part", "Game", "Settings"), list(treatments))
+    if questions:
+        yield "## Survey questions\n"
+        yield from _table(("Part", "Question", "Text", "Answers"), list(questions))
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    for row in (header, ["---"] * len(header), *rows):
+        cells = (re.sub(r"([|<\[\\])", r"\\\1", " ".join(cell.split())) for cell in row)
+        yield f"| {' | '.join(cells)} |"
+    yield ""
