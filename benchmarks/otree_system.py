@@ -11,7 +11,6 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,11 +20,9 @@ from typing import Any
 
 from benchmarks.load import Person, fetch, open_socket
 from benchmarks.system import System
-from tests.support import services
+from tests.support import otree, services
 from tests.support.ports import free_port
 from tests.support.server import eventually
-
-VERSION = "6.0.15"
 
 _PROJECT = {
     "settings.py": """
@@ -145,7 +142,7 @@ class OTreeSystem(System):
 
 @contextmanager
 def serving(folder: Path, database: dict[str, str]) -> Iterator[System]:
-    programs, port, log = _installed(), free_port(), folder / "log"
+    programs, port, log = otree.installed(), free_port(), folder / "log"
     for name, text in _PROJECT.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
@@ -171,16 +168,3 @@ def serving(folder: Path, database: dict[str, str]) -> Iterator[System]:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
-
-
-def _installed() -> Path:
-    """The virtualenv's folder of programs. oTree's pins cannot share one with ours."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    home = cache / "torbel" / f"otree-{VERSION}"
-    if not (home / "installed").exists():
-        print(f"Installing oTree in {home}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
-        install = ["install", "--quiet", f"otree=={VERSION}", "psycopg2-binary"]
-        subprocess.run([home / "bin/pip", *install], check=True, stdout=sys.stderr)
-        (home / "installed").touch()
-    return home / "bin"

@@ -38,6 +38,7 @@ _NO_DATABASE = {
     "validate",
     "baseline",
     "new",
+    "otree",
     "help",
     "version",
     "check",

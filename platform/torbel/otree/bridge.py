@@ -1,0 +1,163 @@
+"""One run of the bridge, from taking the seats to saying how it ended."""
+
+import asyncio
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+
+from torbel.otree.agent import Agent
+from torbel.otree.errors import BridgeError, Unplayable
+from torbel.otree.model import Model
+from torbel.otree.playing import play
+from torbel.otree.records import Records, Setup
+from torbel.otree.run import Adapter, Run
+from torbel.otree.seating import Seating, Wanted, choose_seats, people_in, take_seats
+from torbel.otree.server import Server
+from torbel_agents import player
+
+PATIENCE = 600
+_BRIEFLY = 1
+
+
+@dataclass
+class Result:
+    """`stopped` says why the run ended early. `sources` counts this run's decisions."""
+
+    session: str
+    out: str
+    links: dict[int, str]
+    join_url: str | None
+    agents: list[dict[str, object]]
+    sources: dict[str, int]
+    cost: Decimal
+    problems: list[dict[str, str]]
+    warnings: list[str]
+    stopped: str
+    held_up: list[dict[str, object]]
+    advice: str
+
+
+@dataclass
+class Bridge:
+    url: str
+    records: Records
+    setup: Setup
+    wanted: Wanted
+    adapters: Mapping[str, Adapter]
+    patience: float | None
+    reconnect: float
+    tell: Callable[[str], None]
+
+    async def play(self) -> Result:
+        """Once the agents are seated, cancelling this stops them and still gives a result."""
+        server = Server(self.url, self.tell)
+        try:
+            run = await self._open(server)
+            agents = await self._seat(run)
+            stopped = await self._play(run, agents)
+            server.reconnect = min(server.reconnect, 1)
+            return await _result(run, agents, stopped)
+        except Unplayable as problem:
+            raise BridgeError(f"Cannot take the seats: {problem}") from None
+        finally:
+            await server.close()
+            await player.close()
+
+    async def _open(self, server: Server) -> Run:
+        setup, records = self.setup, self.records
+        await server.api("otree_version")
+        model = setup.model and Model(setup.model, setup.language, setup.max_cost, records)
+        if model:
+            await model.check()
+        if not setup.seating:
+            setup.seating = await choose_seats(server, self.wanted, setup.kind)
+            for who in setup.seating.agents:
+                row = {"session": setup.seating.session, "participant": who.code, **dict(who)}
+                what = {"kind": setup.kind, "model": model and model.spec.model}
+                records.add_row("agents", row | what)
+        records.save(setup)
+        return Run(server, records, setup, setup.seating, model, self.adapters, self.tell)
+
+    async def _seat(self, run: Run) -> list[Agent]:
+        name = run.model.spec.model if run.model else "bot"
+        defaults = await take_seats(run.server, run.seating, name)
+        run.server.reconnect = self.reconnect
+        self.tell(_invitation(run.seating, name))
+        notes = self.records.lines("memory")
+        return [
+            Agent(run, who, [n for n in notes if n["participant"] == who.code], defaults[who.code])
+            for who in run.seating.agents
+        ]
+
+    async def _play(self, run: Run, agents: Sequence[Agent]) -> str:
+        tasks = [asyncio.create_task(play(agent)) for agent in agents]
+        try:
+            while not self._is_over(run, [a for a in agents if a.state != "finished"]):
+                done, _ = await asyncio.wait(tasks, timeout=0.1, return_when="FIRST_EXCEPTION")
+                for task in done:
+                    task.result()
+        except BridgeError as error:
+            return str(error)
+        except asyncio.CancelledError:
+            return "Stopped."
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        held = sorted({a.page_name for a in agents if a.state not in ("finished", "parked")})
+        return f"The agents can get no further than {', '.join(held)}." if held else ""
+
+    def _is_over(self, run: Run, unfinished: Sequence[Agent]) -> bool:
+        """Whether each has looked again, long enough after anything last happened."""
+        states = {agent.state for agent in unfinished}
+        if self.patience is not None:
+            patience = max(self.patience, _BRIEFLY)
+        elif states == {"parked"}:
+            patience = _BRIEFLY
+        elif run.has_people:
+            patience = PATIENCE if "stuck" in states else math.inf
+        else:
+            patience = _BRIEFLY if "stuck" in states else PATIENCE
+        return all(agent.looked > run.moved + patience for agent in unfinished)
+
+
+def _invitation(seating: Seating, agent: str) -> str:
+    who = "random bots" if agent == "bot" else agent
+    taken = f"{len(seating.agents)} of {seating.seats} seats"
+    lines = [f"oTree session {seating.session}: {who} in {taken}."]
+    lines += [f"Seat {seat}, for a person: {link}" for seat, link in seating.links.items()]
+    if seating.join_url:
+        lines.append(f"For people: {seating.join_url}")
+    return "\n".join(lines)
+
+
+async def _unfinished_people(run: Run) -> list[dict[str, object]]:
+    found: list[dict[str, object]] = []
+    for person in await people_in(run.server, run.seating):
+        at = run.any_page and await run.server.peek(person.code, run.any_page)
+        if not at or at.index:
+            found.append(dict(person) | {"app": at and at.app, "page": at and at.name})
+    return found
+
+
+async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
+    held_up: list[dict[str, object]] = []
+    if run.has_people and (stopped or run.problems):
+        with suppress(BridgeError, Unplayable, TimeoutError):
+            held_up = await asyncio.wait_for(_unfinished_people(run), 60)
+    return Result(
+        session=run.seating.session,
+        out=str(run.records.folder),
+        links=run.seating.links,
+        join_url=run.seating.join_url,
+        agents=[agent.where | {"label": agent.who.label, "state": agent.state} for agent in agents],
+        sources=dict(run.sources),
+        cost=run.model.spent if run.model else Decimal(0),
+        problems=run.problems,
+        warnings=run.warnings,
+        stopped=stopped,
+        held_up=held_up,
+        advice=run.advice if run.has_people and (stopped or run.problems) else "",
+    )

@@ -1,0 +1,142 @@
+"""A page's form as typed fields, and an answer to them as what a browser would post."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from bs4 import Tag
+
+from torbel.engine import Form
+from torbel.engine.fields import Reading
+from torbel.engine.values import Json
+from torbel.otree import controls
+from torbel.otree.controls import Control, Pairs
+from torbel.otree.text import attribute, label_of
+
+_CONTROLS = ["input", "select", "textarea", "button"]
+
+
+@dataclass(frozen=True)
+class PageForm:
+    """`fixed` is what the page itself fills in. `refused` are the fields that show an error."""
+
+    controls: dict[str, Control]
+    fixed: Pairs
+    refused: set[str]
+    has_button: bool
+
+    def field(self, prompt: str = "") -> Form:
+        return Form(prompt, {name: control.field for name, control in self.controls.items()})
+
+    def parse(self, raw: Json) -> dict[str, Any]:
+        return self.field().parse(raw, Reading())
+
+    def default(self) -> dict[str, Any]:
+        return self.parse({name: control.default for name, control in self.controls.items()})
+
+    def draw(self, random: Random, last: Mapping[str, Any]) -> dict[str, Any]:
+        """A random answer. Where oTree names the fields that it refused, the rest are kept."""
+        drawn = self.parse({name: control.draw(random) for name, control in self.controls.items()})
+        kept = drawn.keys() & last.keys() - self.refused if self.refused & drawn.keys() else ()
+        return drawn | {name: last[name] for name in kept}
+
+    def sent(self, answer: Mapping[str, Any]) -> Pairs:
+        pairs = [pair for name in answer for pair in self.controls[name].sent(answer[name])]
+        return [*pairs, *(pair for pair in self.fixed if pair[0] not in dict(pairs))]
+
+
+def read_form(form: Tag) -> PageForm:
+    named: dict[str, list[Tag]] = defaultdict(list)
+    fixed, buttons = [], []
+    for tag in form.find_all(_CONTROLS):
+        name, kind = attribute(tag, "name"), _kind(tag)
+        if kind == "submit":
+            buttons.append(tag)
+        elif not name or tag.has_attr("disabled") or kind in ("button", "reset", "file"):
+            continue
+        elif kind == "hidden" or tag.has_attr("readonly"):
+            fixed.append((name, tag.text.strip() if kind == "textarea" else _value(tag)))
+        else:
+            named[name].append(tag)
+    found = {name: _control(name, tags, form) for name, tags in named.items()}
+    # If all are disabled, a script enables them later.
+    if pressable := [tag for tag in buttons if not tag.has_attr("disabled")] or buttons:
+        name, button = _button(pressable, found)
+        if len(button.field.schema()["enum"]) > 1:
+            found[name] = button
+        else:
+            fixed += button.sent(button.default)
+    return PageForm(found, fixed, _refused(form), bool(buttons))
+
+
+def _kind(tag: Tag) -> str:
+    usual = {"input": "text", "button": "submit"}.get(tag.name)
+    kind = (attribute(tag, "type").lower() or usual) if usual else tag.name
+    return "submit" if kind == "image" else kind
+
+
+def _value(tag: Tag) -> str:
+    if tag.has_attr("value"):
+        return attribute(tag, "value")
+    if tag.name == "option":
+        return label_of(tag)
+    return "on" if _kind(tag) in ("radio", "checkbox") else ""
+
+
+def _control(name: str, tags: list[Tag], form: Tag) -> Control:
+    first, kind = tags[0], _kind(tags[0])
+    required = any(tag.has_attr("required") for tag in tags)
+    question = _label_for(f"id_{name}", form)
+    if kind == "radio" or (kind == "checkbox" and len(tags) > 1):
+        options = {_value(tag): _label(tag, form) or _value(tag) for tag in tags}
+    elif kind == "select":
+        offered = (tag for tag in first.find_all("option") if not tag.has_attr("disabled"))
+        options = {_value(tag): label_of(tag) for tag in offered if _value(tag)}
+        question = _label(first, form)
+    elif kind == "checkbox":
+        return controls.tick(name, _label(first, form) or name, _value(first), required)
+    else:
+        return controls.typed(name, _label(first, form) or name, first)
+    if kind == "checkbox" or first.has_attr("multiple"):
+        return controls.ticks(name, question or name, options)
+    blank = {} if required and options else {"": controls.BLANK}
+    return controls.one_of(name, question or name, blank | options)
+
+
+def _button(buttons: list[Tag], taken: Collection[str]) -> tuple[str, Control]:
+    """Only the pressed button is posted, so all of them make one choice."""
+    names = {attribute(tag, "name") for tag in buttons} - {""}
+    options = []
+    for tag in buttons:
+        name, value = attribute(tag, "name"), _value(tag)
+        key = f"{name}={value}" if name and len(names) > 1 else value
+        options.append((key, label_of(tag) or value, [(name, value)] if name else []))
+    name = names.pop() if len(names) == 1 else "button"
+    while name in taken:
+        name += "_"
+    return name, controls.choice(name, options)
+
+
+def _label(tag: Tag, form: Tag) -> str:
+    around = tag.find_parent("label")
+    return (
+        _label_for(attribute(tag, "id"), form)
+        or (label_of(around) if around else "")
+        or " ".join(attribute(tag, "aria-label").split())
+    )
+
+
+def _label_for(id: str, form: Tag) -> str:
+    label = form.find("label", attrs={"for": id}) if id else None
+    return label_of(label) if label else ""
+
+
+def _refused(form: Tag) -> set[str]:
+    """An error belongs to the controls that are nearest to it."""
+    names = set()
+    for error in form.select(".form-control-errors"):
+        beside = next(filter(None, (parent.select("[name]") for parent in error.parents)), [])
+        names |= {attribute(tag, "name") for tag in beside}
+    return names

@@ -1,0 +1,67 @@
+"""HTML as the plain text that a person would read, with a mark where each control stands."""
+
+import re
+
+from bs4 import NavigableString, PageElement, Tag
+
+_UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "datalist"}
+_UNSEEN_CLASSES = {"debug-info", "otree-timer", "otree-chat", "powered-by-otree", "d-none"}
+_BLOCKS = re.compile(
+    "h[1-6]|p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|caption|form|fieldset|legend|pre|section"
+    "|article|header|footer|blockquote|details|summary"
+)
+_STYLED_AWAY = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+
+
+def attribute(tag: Tag, name: str) -> str:
+    return str(tag.get(name) or "")
+
+
+def text_of(tag: Tag) -> str:
+    lines = (" ".join(line.split()).strip("| ") for line in _inside(tag, True).split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+def label_of(tag: Tag) -> str:
+    """On one line, and with no marks."""
+    return " ".join(_inside(tag, False).split())
+
+
+def _inside(tag: Tag, marks: bool) -> str:
+    return "".join(_written(child, marks) for child in tag.children)
+
+
+def _written(node: PageElement, marks: bool) -> str:
+    if not isinstance(node, Tag):
+        # Comments are of a subclass.
+        return re.sub(r"\s+", " ", node) if type(node) is NavigableString else ""
+    if _is_unseen(node):
+        return ""
+    if node.name in ("input", "select", "textarea", "button"):
+        return f" [{_mark(node)}] " if marks and _mark(node) else ""
+    if node.name == "img":
+        return f" {attribute(node, 'alt')} "
+    inside = _inside(node, marks)
+    if node.name in ("td", "th"):
+        return f"{' '.join(inside.split()) or '-'} | "
+    return f"\n{inside}\n" if _BLOCKS.fullmatch(node.name) else inside
+
+
+def _is_unseen(tag: Tag) -> bool:
+    return bool(
+        tag.name in _UNSEEN
+        or tag.has_attr("hidden")
+        or _UNSEEN_CLASSES.intersection(tag.get_attribute_list("class"))
+        or _STYLED_AWAY.search(attribute(tag, "style"))
+    )
+
+
+def _mark(tag: Tag) -> str:
+    name, kind, value = (attribute(tag, key) for key in ("name", "type", "value"))
+    if kind == "hidden":
+        return ""
+    if tag.name == "button":
+        return label_of(tag)
+    if kind == "submit" or tag.has_attr("readonly") or tag.has_attr("disabled"):
+        return value
+    return f"{name}={value}" if kind == "radio" else name
