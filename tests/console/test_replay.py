@@ -121,6 +121,26 @@ async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(owner)
         assert "secret plan" not in json.dumps(list(walk(owner, session, query)))
 
 
+async def test_a_seat_keeps_its_private_labels_and_its_long_history(owner):
+    toml = study("shuffled", game="public_goods") + "rounds = 40\npunishment = true"
+    session, link = owner.open(toml)
+    async with join(f"{link}?id=cy") as me:
+        await play_until(me)
+    society = f"/sessions/{session}/societies/1"
+    end = owner.get(f"{society}/replay")["steps"]
+    above = owner.get(f"{society}/replay?step={end - 1}")["decision"]
+    seat = above["seat"]
+    own = owner.get(f"{society}/replay?decision={above['decision']}&seat={seat}")["decision"]
+    assert own["name"] == "punishment" and own["chosen"] == above["chosen"]
+    assert "Player A" in own["in_words"] and "Player A" not in above["in_words"]
+
+    whole = owner.get(f"{society}/seats/{seat}")["view"]
+    last = f"{society}/replay?step={end}&seat={seat}"
+    assert owner.get(f"{last}&history=all")["view"] == whole
+    latest = owner.get(last)
+    assert latest["earlier"] and latest["view"]["history"] == whole["history"][latest["earlier"] :]
+
+
 async def test_stepping_in_a_browser(server, owner, run, browser):
     session, tables = run
     last = len(tables["decisions"]) + 1

@@ -14,7 +14,7 @@ _FAILURES: dict[Any, object] = {200: None, frozenset({400, 401, 404, 422, 429, 5
 
 
 def _gives(kind: str) -> dict[str, Any]:
-    described = {"responses": {200: {"content": {kind: {}}}}}
+    described: dict[str, Any] = {"responses": {200: {"content": {kind: {}}}}}
     return {"response": _FAILURES, "openapi_extra": described}
 
 

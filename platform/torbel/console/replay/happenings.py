@@ -33,10 +33,20 @@ def name_of(seated: Seated) -> str:
     return seated.role.capitalize() or f"Player {seated.player}"
 
 
+def _in_words(value: Json, lens: Lens) -> str:
+    if isinstance(value, dict) and not any(key.startswith("$") for key in value):
+        return "\n".join(f"{key}: {_in_words(item, lens) or '–'}" for key, item in value.items())
+    plain = decode(value, lens.texts)
+    if plain is None or isinstance(plain, str | bool):
+        return "" if plain is None else figure(plain)
+    return str(lens.show({"$phrase": ["{value}", {"value": value}]}))
+
+
 class Narrator:
     """Goes through one step, following who sits where."""
 
-    def __init__(self, reel: Reel, society: int, step: int) -> None:
+    def __init__(self, reel: Reel, society: int, step: int, from_seat: bool) -> None:
+        self._from_seat = from_seat
         self._reel, self._society, self._step = reel, society, step
         self._seated: dict[int, Seated] = {}
         self._labels: dict[int, str] = {}
@@ -103,6 +113,7 @@ class Narrator:
 
     def _answer(self, answer: events.Answered) -> Row:
         reel, ask = self._reel, self._reel.asks[answer.ask]
+        lens = ask.lens if self._from_seat else self._lens
         took_effect = not answer.hold or answer.ask in reel.revealed
         return {
             "kind": "answered",
@@ -116,7 +127,7 @@ class Narrator:
             "chosen": decode(answer.chosen, reel.state.texts),
             "applied": decode(answer.applied, reel.state.texts) if took_effect else None,
             "took_effect": took_effect,
-            "in_words": self._in_words(answer.applied if answer.defaulted else answer.chosen),
+            "in_words": _in_words(answer.applied if answer.defaulted else answer.chosen, lens),
             "calls": [],
         }
 
@@ -134,12 +145,6 @@ class Narrator:
             "prompt": self._lens.show(event.field.prompt),
             "show": self._lens.show(event.show),
         }
-
-    def _in_words(self, value: Json) -> str:
-        plain = decode(value, self._reel.state.texts)
-        if plain is None or isinstance(plain, str | bool):
-            return "" if plain is None else figure(plain)
-        return str(self._lens.show({"$phrase": ["{value}", {"value": value}]}))
 
     def _calls(self, asks: list[str]) -> dict[str, list[Call]]:
         calls = defaultdict(list)

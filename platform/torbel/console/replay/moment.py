@@ -57,7 +57,7 @@ def moment_of(society: Society, wanted: Wanted) -> Moment:
         if seat is not None and seat not in reel.state.seats:
             raise Http404("Nobody is in that seat.")
         step, frames = reel.step(number), reel.frames(number)
-        rows = Narrator(reel, society.number, number).happenings()
+        rows = Narrator(reel, society.number, number, seat is not None).happenings()
         decision = rows.pop() if step.decision else None
         if seat is not None:
             rows = [row for row in rows if row.get("calls") and row["seat"] == seat]
