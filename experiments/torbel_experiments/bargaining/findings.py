@@ -75,13 +75,14 @@ def _splits(deals: Sequence[Row]) -> Chart:
     columns = ("Lower score", "Higher score", "Deals")
     numbers = [(*scores, count) for scores, count in sorted(counts.items())]
     scale = {"domain": [0, max(high for _, high, _ in numbers)], "padding": 14, "nice": False}
+    sizes = sorted({1, max(counts.values())})
     spec = {
         "data": {"values": [dict(zip(columns, row, strict=True)) for row in numbers]},
         "mark": "circle",
         "encoding": {
             "x": {"field": "Higher score", "type": "quantitative", "scale": scale},
             "y": {"field": "Lower score", "type": "quantitative", "scale": scale},
-            "size": {"field": "Deals", "type": "quantitative", "legend": {"tickMinStep": 1}},
+            "size": {"field": "Deals", "type": "quantitative", "legend": {"values": sizes}},
         },
     }
     note = "The two scores of each deal, over all treatments."
@@ -96,9 +97,7 @@ def _pairings(rows: Sequence[Row]) -> Listing:
     def share(value: float | None) -> str | None:
         return None if value is None else f"{value:.1%}"
 
-    def negotiation(row: Row) -> tuple[object, ...]:
-        return itemgetter("session", "society", "generation", "play", "round", "pair")(row)
-
+    negotiation = itemgetter("session", "society", "generation", "play", "round", "pair")
     substituted = {negotiation(row) for row in rows if row["selection_source"] == "substitute"}
     labelled = (
         {**row, "who": label(row), "partner_who": label(row, "partner_")}

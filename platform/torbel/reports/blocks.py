@@ -36,13 +36,16 @@ class Section:
 def written(value: str | float | Decimal | None) -> str:
     if value is None or isinstance(value, str):
         return NOTHING if value is None else value
-    whole = isinstance(value, int) or abs(value) >= 1000
-    small = not whole and 0 < abs(value) < 0.1
-    return _signed(f"{value:z,.0f}" if whole else f"{value:z,.{3 if small else 2}f}")
+    return _signed(f"{value:,d}") if isinstance(value, int) else amount(float(value), False)
 
 
-def amount(value: float, share: bool, unit: str = "%") -> str:
-    return _signed(f"{100 * value:z.1f}{unit}") if share else written(float(value))
+def amount(value: float, share: bool, unit: str = "%", beside: float = 0) -> str:
+    """It has as many decimals as a larger number that it stands `beside`."""
+    if share:
+        return _signed(f"{100 * value:z.1f}{unit}")
+    size = max(abs(value), abs(beside))
+    decimals = 0 if size >= 1000 else 3 if 0 < size < 0.1 else 2
+    return _signed(f"{value:z,.{decimals}f}")
 
 
 def rate(count: int, of: int) -> str:
@@ -52,7 +55,8 @@ def rate(count: int, of: int) -> str:
 def interval(estimate: Estimate, share: bool, unit: str = "%") -> str:
     if estimate.interval is None:
         return NOTHING
-    return " to ".join(amount(end, share, unit) for end in estimate.interval)
+    low, high = estimate.interval
+    return f"{amount(low, share, unit, high)} to {amount(high, share, unit, low)}"
 
 
 def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) -> list[Listing]:

@@ -13,7 +13,7 @@ from torbel.reports.samples import Sample
 COLOURS = ["#11605b", "#d55e00", "#56b4e9", "#cc79a7", "#e69f00", "#0072b2", "#000000"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 _GREY = "#566261"
-_ROW_HEIGHT = 44
+_ROW_HEIGHT = 50
 _MOST_DOTS = 200
 _COLUMNS = ("Mean", "95% interval", "Societies")
 
@@ -40,7 +40,7 @@ def means(
         if len(sample) <= _MOST_DOTS
         for value in sample.values()
     ]
-    label = {"type": "text", "align": "left", "dy": -16, "limit": 320, "fontSize": 12}
+    label = {"type": "text", "align": "left", "dy": -14, "limit": 320, "fontSize": 12}
     diamond = {"type": "point", "shape": "diamond", "size": 110, "color": COLOURS[1], "opacity": 1}
 
     def along(column: str) -> Spec:
@@ -54,13 +54,19 @@ def means(
                 "field": "row",
                 "type": "quantitative",
                 "axis": None,
-                "scale": {"domain": [len(rows) - 0.6, -0.6], "nice": False},
+                "scale": {"domain": [len(rows) - 0.55, -0.55], "nice": False},
             }
         },
         "layer": [
             {
                 "data": {"values": dots},
-                "mark": {"type": "circle", "size": 34, "color": _GREY, "opacity": 0.3},
+                "mark": {
+                    "type": "circle",
+                    "size": 26,
+                    "color": _GREY,
+                    "opacity": 0.4,
+                    "yOffset": 9,
+                },
                 "encoding": along("value"),
             },
             {
@@ -79,17 +85,27 @@ def means(
     return Chart(spec, Listing(title, ("Group", *_COLUMNS), numbers, outcome.note))
 
 
-def course(outcome: Outcome, column: str, points: Mapping[tuple[str, int], Sample]) -> Chart:
-    """A line for each group, along rounds or generations, in a band for its interval."""
+def course(
+    outcome: Outcome, column: str, points: Mapping[tuple[str, int], Sample], order: Sequence[str]
+) -> Chart:
+    """A line for each treatment, in a band for its interval. Its place in `order` gives its look,
+    which is then the same in every figure."""
     estimates = {key: inference.mean([*sample.values()]) for key, sample in points.items()}
     names = list(dict.fromkeys(name for name, _ in points))
+    domain = list(map(_as_key, names))
     steps = {step for _, step in points}
-    colour = {"field": "group", "title": None, "scale": {"domain": names, "range": COLOURS}}
-    shape = {"field": "group", "title": None, "scale": {"domain": names, "range": _SHAPES}}
+
+    def styled(styles: Sequence[str]) -> Spec:
+        theirs = [styles[order.index(name) % len(styles)] for name in names]
+        return {"field": "group", "title": None, "scale": {"domain": domain, "range": theirs}}
+
+    colour, shape = styled(COLOURS), styled(_SHAPES)
     y = _measure("value", outcome) | {"title": outcome.name}
     spec = {
         "data": {
-            "values": [{"group": g, "step": s, **_point(e)} for (g, s), e in estimates.items()]
+            "values": [
+                {"group": _as_key(g), "step": s, **_point(e)} for (g, s), e in estimates.items()
+            ]
         },
         "encoding": {
             "x": {
@@ -121,6 +137,11 @@ def course(outcome: Outcome, column: str, points: Mapping[tuple[str, int], Sampl
     numbers = [(*key, *_cells(estimate, outcome)) for key, estimate in estimates.items()]
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
     return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, outcome.note))
+
+
+def _as_key(name: str) -> str:
+    """Vega fails on a bare name that every JavaScript object has, such as "constructor"."""
+    return f"{name} "
 
 
 def _ticks(first: int, last: int) -> list[int]:

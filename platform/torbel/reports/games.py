@@ -27,21 +27,26 @@ def findings_of(pool: Pool, part: Part, baselines: Mapping[str, Sequence[Row]]) 
 
 def topics(pool: Pool, findings: Sequence[Finding]) -> list[Topic]:
     outcomes = [finding for finding in findings if isinstance(finding, Outcome)]
-    play = Topic(
-        "How play went",
-        [finding for finding in findings if isinstance(finding, str)],
-        [chart for outcome in outcomes for chart in _courses(pool, outcome)],
-        [finding for finding in findings if isinstance(finding, Listing)],
-    )
-    play.charts += [finding for finding in findings if isinstance(finding, Chart)]
-    return [play, _treatments(pool, outcomes), _players(pool, outcomes), _company(pool, outcomes)]
+    courses = [chart for outcome in outcomes for chart in _courses(pool, outcome)]
+    return [
+        Topic(notes=[finding for finding in findings if isinstance(finding, str)]),
+        Topic("How play went", charts=courses),
+        _treatments(pool, outcomes),
+        _players(pool, outcomes),
+        _company(pool, outcomes),
+        Topic(
+            "In detail",
+            charts=[finding for finding in findings if isinstance(finding, Chart)],
+            listings=[finding for finding in findings if isinstance(finding, Listing)],
+        ),
+    ]
 
 
 def _courses(pool: Pool, outcome: Outcome) -> Iterator[Chart]:
     for column in outcome.over:
         points = _along(pool, outcome, column)
         if len({step for _, step in points}) > 1:
-            yield charts.course(outcome, column, points)
+            yield charts.course(outcome, column, points, pool.treatments)
 
 
 def _along(pool: Pool, outcome: Outcome, column: str) -> dict[tuple[str, int], Sample]:
@@ -62,7 +67,8 @@ def _treatments(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
         contrasts += [(outcome, contrast) for contrast in among(groups)]
     credits = dict.fromkeys(b.credit for outcome in outcomes for b in outcome.baselines)
     topic.notes = [
-        f"Published results are from {credit} They are context, and not a treatment of this study."
+        f"Diamonds are our measures over the published data that you supplied, from {credit} "
+        "Read them as context, and not as a treatment of this study."
         for credit in credits
     ]
     topic.listings = contrast_listing("Treatment contrasts", contrasts)
@@ -78,7 +84,7 @@ def _players(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
         actors = sorted(found, key=lambda actor: (list(_PLURALS).index(actor.kind), actor))
         kinds |= {actor.kind for actor in actors}
         groups = {str(actor): found[actor] for actor in actors}
-        topic.charts.append(charts.means(f"{outcome.name}, by player", outcome, groups))
+        topic.charts.append(charts.means(f"{outcome.name}, by who played", outcome, groups))
         for agent in actors[1:] if PEOPLE in found else ():
             contrasts += [
                 (outcome, Contrast(str(PEOPLE), str(agent), estimate))
@@ -86,12 +92,12 @@ def _players(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
             ]
     if contrasts:
         others = " and ".join(_PLURALS[kind] for kind in _PLURALS if kind in kinds - {"person"})
-        topic.title = f"People and {others} in the same seats"
+        topic.title = f"People against {others} in the same seats"
         topic.notes.append(
-            "The figures pool all treatments. A paired contrast is made within each society that "
-            "had both. The others set societies that had only one against those with the other."
+            "The figures pool all treatments. A paired contrast uses only the societies that had "
+            "both sides. Any other compares the societies that had just one of them."
         )
-        topic.listings = contrast_listing(f"People against {others}", contrasts)
+        topic.listings = contrast_listing("Contrasts with people", contrasts)
     return topic
 
 

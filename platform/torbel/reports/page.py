@@ -25,7 +25,7 @@ from torbel.site.snapshot import snapshot
 from torbel.studies.design import Design
 
 _NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
-_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Causes")
+_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats")
 _ROWS_IN_ALT = 6
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
 
 from torbel.engine.findings import Observation, Row, society_of
-from torbel.studies.design import Design
+from torbel.studies.design import Design, FrozenPart
 from torbel.studies.schema import HUMAN
 
 
@@ -79,8 +79,7 @@ class Pool:
         elif table == "guesses":
             self.guesses.append(row)
         elif table != "quiz" and row.get("part") and row["society"]:
-            cell = self.designs[row["session"]].cells[row["treatment"]]
-            part = Part(row["part"], cell[row["part"] - 1].game)
+            part = Part(row["part"], self._frozen(row).game)
             if table == "decisions":
                 self._count(row)
             elif table == "scores":
@@ -111,7 +110,10 @@ class Pool:
         return {_actor(design, agent): count for agent, count in players.items() if count}
 
     def settings(self, row: Row) -> Mapping[str, Any]:
-        return self.designs[row["session"]].cells[row["treatment"]][row["part"] - 1].settings
+        return self._frozen(row).settings
+
+    def _frozen(self, row: Row) -> FrozenPart:
+        return self.designs[row["session"]].cells[row["treatment"]][int(row["part"]) - 1]
 
     def actor_named(self, row: Row) -> Actor:
         return _actor(self.designs[row["session"]], row["agent"])

@@ -23,7 +23,7 @@ def listings(pool: Pool, arms: Sequence[Arm]) -> Iterator[Listing]:
     )
     if peopled := [name for name in totals if PEOPLE in pool.lineup(name)]:
         yield _attrition(pool, {name: totals[name] for name in peopled})
-    if pool.asks:
+    if any(kind in ("person", "model") for asks in pool.asks.values() for kind, _ in asks):
         yield _defaults(pool)
     if pool.spending:
         yield _cost(pool)

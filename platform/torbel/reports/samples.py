@@ -27,11 +27,11 @@ def samples(
     """Each society's mean, by group. What has no group is left out, and so is any default."""
     sums: dict[tuple[Group, tuple[str, int]], list[float]] = defaultdict(lambda: [0.0, 0.0])
     for seen in observations:
-        if seen.weight and seen.row.get("source") not in DEFAULTS:
-            if (name := group(seen)) is not None:
-                total = sums[name, society_of(seen.row)]
-                total[0] += float(seen.value) * seen.weight
-                total[1] += seen.weight
+        counts = seen.weight and seen.row.get("source") not in DEFAULTS
+        if counts and (name := group(seen)) is not None:
+            total = sums[name, society_of(seen.row)]
+            total[0] += float(seen.value) * seen.weight
+            total[1] += seen.weight
     found: dict[Group, Sample] = defaultdict(dict)
     for (name, society), (value, weight) in sums.items():
         found[name][society] = value / weight

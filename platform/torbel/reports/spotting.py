@@ -3,7 +3,15 @@
 from collections import defaultdict
 from operator import itemgetter
 
-from torbel.engine.findings import DEFAULTS, Listing, Observation, Outcome, Row, observed
+from torbel.engine.findings import (
+    DEFAULTS,
+    Listing,
+    Observation,
+    Outcome,
+    Row,
+    observed,
+    society_of,
+)
 from torbel.reports import charts, inference
 from torbel.reports.blocks import Topic, contrast_listing, rate
 from torbel.reports.pool import PEOPLE, Actor, Pool
@@ -24,10 +32,13 @@ def topic(pool: Pool) -> Topic:
         "Calling everyone a program scores the programs' share of the seats, so chance is not 50%.",
         share=True,
     )
+    # People are a fair comparison only in the societies that had agents.
+    mixed = {society_of(row) for row in guesses if row["was_agent"]}
+    comparable = [row for row in guesses if society_of(row) in mixed] or guesses
     suspected = Outcome(
         "Taken for a program",
-        observed(guesses, itemgetter("guessed_agent"), player=None),
-        "By what the player really was. If nobody could tell, these would be equal.",
+        observed(comparable, itemgetter("guessed_agent"), player=None),
+        "By what the player really was. If nobody could tell, these would be about equal.",
         share=True,
     )
     found = samples(suspected.observations, truth)

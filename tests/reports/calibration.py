@@ -1,0 +1,102 @@
+"""Simulated studies, through the report's own steps: `python -m tests.reports.calibration`."""
+
+from functools import cache, partial
+from statistics import fmean
+
+import numpy as np
+
+from torbel.engine import simulate
+from torbel.engine.findings import Evidence, Observation
+from torbel.reports.samples import against, among, samples, treatment_of
+from torbel_experiments.public_goods import public_goods
+from torbel_experiments.public_goods.findings import findings
+
+STUDIES = 1000
+DECISIONS = 12
+PLAYED = 200
+LINEUPS = {
+    False: ["random", "conditional", "conditional", "conditional"],
+    True: ["random", "cooperator", "conditional", "conditional"],
+}
+
+
+def where(treatment, society):
+    return {"session": "s", "treatment": treatment, "society": society}
+
+
+def contrast(observations):
+    [(_, _, estimate)] = among(samples(observations, treatment_of))
+    return estimate
+
+
+def two_arms(random, effect, sizes=(6, 6), correlation=0.0, spreads=(1, 1), skewed=False):
+    """`correlation` is that between two decisions in one society."""
+    seen, truth = [], float(effect)
+    for arm, size in enumerate(sizes):
+        for society in range(size):
+            shared = random.exponential() - 1 if skewed else random.normal()
+            own = random.normal(size=DECISIONS)
+            noise = correlation**0.5 * shared + (1 - correlation) ** 0.5 * own
+            row = where(f"arm {arm}", 100 * arm + society)
+            seen += [Observation(row, value) for value in arm * truth + spreads[arm] * noise]
+    return contrast(seen), truth
+
+
+def paired(random, effect):
+    """Four people and eight models in each of eight societies, which differ far more than they."""
+    seen, truth = [], float(effect)
+    for society in range(8):
+        row, level = where("mixed", society), 3 * random.normal()
+        for kind, count in ((1, 4), (0, 8)):
+            values = level + kind * truth + random.normal() + random.normal(size=count)
+            seen += [Observation(row, value, kind) for value in values]
+    groups = samples(seen, lambda one: one.player)
+    [estimate] = against(groups[1], groups[0])
+    return estimate, truth
+
+
+@cache
+def played(with_cooperator):
+    """Conditional cooperators follow one random player, so a society's choices move together."""
+    bots = LINEUPS[with_cooperator]
+    games = (simulate(public_goods, bots, f"{bots}{n}", rounds=3) for n in range(PLAYED))
+    societies = [game.rows("public_goods") for game in games]
+    return societies, fmean(row["contribution"] for rows in societies for row in rows)
+
+
+def real_play(random, effect):
+    """Each study draws six societies an arm from those played, whose mean is then the truth."""
+    (plain, before), (other, after) = played(False), played(effect)
+    rows = [
+        row | where(f"arm {arm}", 100 * arm + society)
+        for arm, societies in enumerate((plain, other))
+        for society, drawn in enumerate(random.integers(PLAYED, size=6))
+        for row in societies[drawn]
+    ]
+    contribution = next(findings(Evidence({"public_goods": rows}, lambda row: {})))
+    return contrast(contribution.observations), after - before
+
+
+SCENARIOS = {
+    "independent": two_arms,
+    "correlated": partial(two_arms, correlation=0.8),
+    "fewest": partial(two_arms, correlation=0.8, sizes=(4, 4)),
+    "many": partial(two_arms, correlation=0.8, sizes=(10, 10)),
+    "skewed": partial(two_arms, correlation=0.8, skewed=True),
+    "unequal": partial(two_arms, correlation=0.8, sizes=(5, 10), spreads=(2, 1)),
+    "paired": paired,
+    "real play": real_play,
+}
+
+
+def rates(scenario, studies=STUDIES):
+    """How often the interval covers a real effect, and how often the test rejects with none."""
+    random, study = np.random.default_rng(2008), SCENARIOS[scenario]
+    real = [study(random, True) for _ in range(studies)]
+    covered = fmean(found.interval[0] <= truth <= found.interval[1] for found, truth in real)
+    return covered, fmean(study(random, False)[0].p <= 0.05 for _ in range(studies))
+
+
+if __name__ == "__main__":
+    for name in SCENARIOS:
+        print("{}: {:.1%} covered, {:.1%} rejected".format(name, *rates(name, 4 * STUDIES)))
