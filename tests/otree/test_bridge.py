@@ -125,7 +125,7 @@ def test_bots_finish_three_apps_and_are_labelled(otree, bridge):
 
 def test_a_real_model_finishes_three_apps_beside_a_bot(otree, bridge, local_model, tmp_path):
     model = f"--model openai-chat:local --base-url {local_model} --max-tokens 400 --temperature 0"
-    brief = "--set reasoning=false --set attempts=1 --set memory=none"
+    brief = "--param brief=true --set reasoning=false --set attempts=1 --set memory=none"
     session, _ = bridge.start(f"--config all --seats 2 --humans 1 {model} {brief}")
     (tmp_path / "bot").mkdir()
     bot = Bridge(tmp_path / "bot", otree.url)
@@ -133,9 +133,10 @@ def test_a_real_model_finishes_three_apps_beside_a_bot(otree, bridge, local_mode
     assert bridge.process.wait(600) == 0, bridge.said
     export = otree.export(session)
     assert [row["participant.label"] for row in export] == ["torbel_bot_1", "torbel_model_2"]
-    assert assert_exported(bridge, export) == assert_exported(bot, export) == 18
-    assert ("goods", "model") in bridge.answers("app", "source")
-    assert len(bridge.rows("model_calls.jsonl")) == 4
+    assert assert_exported(bridge, export) == assert_exported(bot, export) == 4
+    assert set(bridge.answers("app", "source")) == {
+        (app, "model") for app in ("goods", "trust", "survey")
+    }
 
 
 def test_a_model_plays_a_person_through_a_restart_and_a_ctrl_c(otree, bridge):
@@ -212,6 +213,29 @@ def test_a_failure_on_a_timed_page_is_otrees_own_timeout(otree, bridge):
     assert bridge.answers("source", "sent", "value") == [("model_failure", "timeout", "")]
     assert row["awkward.1.player.timed_out"] == "1"
     assert row["participant.torbel_defaults"] == "awkward/Timed/2"
+
+
+def test_an_answer_that_comes_after_the_agent_was_moved_on_is_not_counted(otree, bridge):
+    def moves_it_on_meanwhile(_):
+        [agent] = bridge.rows("agents.csv")
+        otree.submit(f"/InitializeParticipant/{agent['participant']}", "Quiz", number=4)
+        return answer({"number": 7})
+
+    with StandIn(CHECKED, handler=moves_it_on_meanwhile) as model:
+        result = bridge.run(f"--config awkward --param page=Quiz --seats 1 {model_at(model)}")
+    assert bridge.answers("value", "outcome") == [("7", "too_late")]
+    assert otree.export(result["session"])[0]["participant.torbel_defaults"] == "awkward/Quiz/1"
+
+
+def test_a_model_that_fails_on_a_live_page_bids_the_adapters_default(otree, bridge):
+    with StandIn(CHECKED, answer(9), Fail(400)) as model:
+        result = bridge.run(f"--config auction --seats 2 {model_at(model)} --adapter", ADAPTER)
+    assert sorted(bridge.answers("value", "source")) == [("0", "model_failure"), ("9", "model")]
+    bids = {
+        row["auction.1.player.bid"]: row["participant.torbel_defaults"]
+        for row in otree.export(result["session"])
+    }
+    assert bids == {"0": "auction/Bid/1", "9": ""}
 
 
 def test_the_cap_stops_a_run_that_has_no_people(otree, bridge):

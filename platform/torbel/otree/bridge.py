@@ -68,7 +68,8 @@ class Bridge:
     async def _open(self, server: Server) -> Run:
         setup, records = self.setup, self.records
         await server.api("otree_version")
-        model = setup.model and Model(setup.model, setup.language, setup.max_cost, records)
+        spec = setup.model
+        model = Model(spec, setup.language, setup.max_cost, records) if spec else None
         if model:
             await model.check()
         if not setup.seating:
@@ -100,6 +101,8 @@ class Bridge:
                     task.result()
         except BridgeError as error:
             return str(error)
+        except Unplayable as problem:
+            return f"oTree cannot say where the agents are: {problem}"
         except asyncio.CancelledError:
             return "Stopped."
         finally:

@@ -137,6 +137,6 @@ def _refused(form: Tag) -> set[str]:
     """An error belongs to the controls that are nearest to it."""
     names = set()
     for error in form.select(".form-control-errors"):
-        beside = next(filter(None, (parent.select("[name]") for parent in error.parents)), [])
-        names |= {attribute(tag, "name") for tag in beside}
+        around = next((parent for parent in error.parents if parent.select("[name]")), form)
+        names |= {attribute(tag, "name") for tag in around.select("[name]")}
     return names

@@ -96,7 +96,7 @@ async def play_live(agent: Agent, page: Page) -> bool:
         raise
     except Left:
         return False
-    except WebSocketException as error:
+    except (WebSocketException, ConnectionError) as error:
         raise Unplayable(f"its socket failed ({error}).") from None
     except Exception as error:  # The researcher's code may raise anything.
         if timer.expired():

@@ -43,7 +43,7 @@ class Model:
     ) -> None:
         self.spec, self._language = spec, language
         self._max_cost, self._records = max_cost, records
-        self.spent = sum((call["cost"] or 0 for call in records.lines("model_calls")), Decimal(0))
+        self.spent = Decimal(sum(call["cost"] or 0 for call in records.lines("model_calls")))
 
     async def check(self) -> None:
         await player.check(self.spec, partial(self._log, {"page": "(connection check)"}))

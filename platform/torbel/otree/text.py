@@ -2,7 +2,7 @@
 
 import re
 
-from bs4 import NavigableString, PageElement, Tag
+from bs4.element import NavigableString, PageElement, Tag
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "datalist"}
 _UNSEEN_CLASSES = {"debug-info", "otree-timer", "otree-chat", "powered-by-otree", "d-none"}

@@ -11,6 +11,7 @@ SESSION_CONFIG_DEFAULTS = {
     "real_world_currency_per_point": 1,
     "num_demo_participants": 2,
     "page": "",
+    "brief": False,
 }
 SESSION_CONFIGS = [
     {"name": "all", "app_sequence": ["goods", "trust", "survey"]},

@@ -60,7 +60,12 @@ class Player(BasePlayer):
 
 class Questions(Page):
     form_model = "player"
-    form_fields = [*C.DRAWN, "slider", "version"]
+
+    @staticmethod
+    def get_form_fields(player):
+        return (
+            ["age", "colour"] if player.session.config["brief"] else [*C.DRAWN, "slider", "version"]
+        )
 
 
 class Thanks(Page):

@@ -38,8 +38,8 @@ class Command(base.Command):
                     tell=partial(print, flush=True),
                 )
                 result = asyncio.run(_until_interrupted(bridge))
-        except BridgeError as error:
-            raise CommandError(str(error)) from None
+        except BridgeError as refusal:
+            raise CommandError(str(refusal)) from None
         except asyncio.CancelledError:
             raise CommandError("Stopped.") from None
         error = "\n".join(_troubles(result, options))
