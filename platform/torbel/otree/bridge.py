@@ -35,6 +35,7 @@ class Result:
     problems: list[dict[str, str]]
     warnings: list[str]
     stopped: str
+    can_resume: bool
     held_up: list[dict[str, object]]
     advice: str
 
@@ -147,7 +148,9 @@ async def _unfinished_people(run: Run) -> list[dict[str, object]]:
 
 async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
     held_up: list[dict[str, object]] = []
-    if run.has_people and (stopped or run.problems):
+    remains = not run.server.has_lost_session
+    may_hold_up = remains and run.has_people and bool(stopped or run.problems)
+    if may_hold_up:
         with suppress(BridgeError, Unplayable, TimeoutError):
             held_up = await asyncio.wait_for(_unfinished_people(run), 60)
     return Result(
@@ -161,6 +164,7 @@ async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
         problems=run.problems,
         warnings=run.warnings,
         stopped=stopped,
+        can_resume=remains and bool(stopped),
         held_up=held_up,
-        advice=run.advice if run.has_people and (stopped or run.problems) else "",
+        advice=run.advice if may_hold_up else "",
     )

@@ -30,7 +30,7 @@ class Server:
     def __init__(self, url: str, tell: Callable[[str], None]) -> None:
         self.url, self._key, self._tell = _origin(url), _key(), tell
         self.reconnect = 0.0
-        self._is_down = False
+        self.has_lost_session = self._is_down = False
         self._turn = asyncio.Semaphore(_IN_FLIGHT)
         # With no proxy and no redirects, the key can reach no other host.
         self._http = httpx2.AsyncClient(
@@ -96,6 +96,7 @@ class Server:
         if response.has_redirect_location:
             return Address.of(_target(response))
         if response.status_code == 404:
+            self.has_lost_session = True
             raise BridgeError(
                 "oTree no longer knows this session. It was deleted, or the server restarted "
                 "with an empty database, as `otree devserver` may."

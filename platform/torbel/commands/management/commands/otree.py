@@ -79,7 +79,7 @@ def _troubles(result: Result, options: Namespace) -> Iterator[str]:
         yield f"The person in seat {person['id_in_session']}{label} {place}, and may be held up."
     if result.advice:
         yield result.advice
-    if result.stopped:
+    if result.can_resume:
         adapter = ["--adapter", str(options.adapter)] if options.adapter else []
         again = ["torbel", "otree", options.url, "--resume", "--out", result.out, *adapter]
         yield f"To go on: {shlex.join(again)}"
