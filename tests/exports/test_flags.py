@@ -5,7 +5,6 @@ from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.values import Words
 from torbel.exports.society import SocietyRows
 from torbel.exports.tables import cell
-from torbel.live.store import Stored
 from torbel_experiments.public_goods import public_goods
 
 
@@ -19,7 +18,7 @@ def test_rounds_that_a_default_could_have_affected_are_flagged(matching, seats):
 
     settings = {"group_size": 2, "rounds": 4, "matching": matching, "generations": 2}
     played = Simulation(plan_for(public_goods, ["random"] * 4, settings)).finish(answer)
-    rows = SocietyRows(1, [Stored(0, 0, 0, event) for event in played.log], played.state.texts)
+    rows = SocietyRows(1, played.log, played.state.texts)
     for table in (rows.decisions(), (row for _, row in rows.records())):
         flagged = {
             (r["generation"], r["round"], r["seat"]) for r in table if r.get("after_default")

@@ -18,7 +18,7 @@ _DECISIONS_SHOWN = 40
 class SocietyReport:
     def __init__(self, society: Society, design: Design) -> None:
         log = list(store.entries(society.log_id))
-        rows = SocietyRows(society.number, log, store.texts(society.log_id))
+        rows = SocietyRows(society.number, (s.event for s in log), store.texts(society.log_id))
         self.standing = Standing(society, design)
         self._state = State()
         self._occupants: dict[tuple[int, str], Occupant] = {}

@@ -8,6 +8,7 @@ import msgspec
 
 from torbel.engine import events
 from torbel.exports import people
+from torbel.exports.skimming import skim
 from torbel.exports.society import Row, SocietyRows, decision_id
 from torbel.exports.tables import as_json
 from torbel.live import store
@@ -28,7 +29,8 @@ def session_rows(session: Session, copy: IO[bytes] | None = None) -> Iterator[tu
         yield from ((table, where | row) for table, row in rows.records())
     for person in people.people(session):
         where = people.placed(person)
-        log = _entries(person.log_id, store.texts(person.log_id), where, copy)
+        pages = _entries(person.log_id, store.texts(person.log_id), where, copy)
+        log = (stored for page in pages for stored in store.loaded(page))
         for table, row in people.visit_rows(person, log, design_of(session.pk)):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
@@ -40,7 +42,8 @@ def societies(session: Session, copy: IO[bytes] | None) -> Iterator[tuple[Societ
     language = design_of(session.pk).language
     for society in session.societies.all():
         texts = store.texts(society.log_id)
-        log = _entries(society.log_id, texts, _placed(society), copy)
+        pages = _entries(society.log_id, texts, _placed(society), copy)
+        log = (skim(stored) for page in pages for _, _, _, stored in page)
         yield society, SocietyRows(society.number, log, texts, language)
 
 
@@ -73,19 +76,24 @@ def _placed(society: Society) -> Row:
 
 def _entries(
     log: int, texts: dict[str, str], where: Row, copy: IO[bytes] | None
-) -> Iterator[store.Stored]:
+) -> Iterator[store.Page]:
     """In the copy, an answer brings its texts. The rest of a line is the stored JSON as it is."""
     by_ask: dict[str, dict[str, str]] = defaultdict(dict)
     for key, text in sorted(texts.items()):
         by_ask[key.rpartition("#")[0]][key] = text
+
+    def with_texts(stored: str) -> str:
+        if isinstance(event := skim(stored), events.Answered) and event.ask in by_ask:
+            return f'{stored[1:-1]},"texts":{as_json(by_ask[event.ask]).decode()}}}'
+        return stored[1:]
+
     start = as_json(where).decode().removesuffix("}")
     for page in store.pages(log):
-        lines = []
-        for sequence, at, clock, stored in page:
-            event = events.load(stored)
-            if by_ask and isinstance(event, events.Answered) and event.ask in by_ask:
-                stored = f'{stored[:-1]},"texts":{as_json(by_ask[event.ask]).decode()}}}'
-            lines.append(f'{start},"sequence":{sequence},"at":{at:.3f},{stored[1:]}\n')
-            yield store.Stored(sequence, at, clock, event)
         if copy:
+            times = {at: f"{at:.3f}" for at in {at for _, at, _, _ in page}}
+            lines = [
+                f'{start},"sequence":{n},"at":{times[at]},{with_texts(e) if by_ask else e[1:]}\n'
+                for n, at, _, e in page
+            ]
             copy.write("".join(lines).encode())
+        yield page

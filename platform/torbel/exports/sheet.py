@@ -1,12 +1,14 @@
 """A table on its way to a CSV file."""
 
 import csv
-import pickle
+import io
+import re
 import tempfile
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -15,8 +17,12 @@ from torbel.exports.society import Row
 from torbel.exports.tables import cell, writer_for
 from torbel.studies.codebook import Kind
 
-_CELLS_AT_ONCE = 40_000
+# Few enough to stay in the processor's cache.
+_CELLS_AT_ONCE = 8000
 _LARGEST_INTEGER = 2**53
+_NEEDS_QUOTES = re.compile('[",\r\n]').search
+
+csv.field_size_limit(2**31 - 1)
 
 
 class Sheet:
@@ -27,7 +33,8 @@ class Sheet:
         self.columns: dict[str, set[Kind]] = {column: set() for column in columns}
         self._waiting: list[Row] = []
         self._cells = 0
-        self._batches = 0
+        # For each batch, how many columns there were by then, and its bytes.
+        self._batches: list[tuple[int, int]] = []
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `write`)
 
     def add(self, row: Row) -> None:
@@ -37,42 +44,54 @@ class Sheet:
             self.flush()
 
     def flush(self) -> None:
-        """Column by column, which is several times quicker than cell by cell."""
+        """Column by column, which is several times quicker than `csv.writer`."""
         rows, self._waiting, self._cells = self._waiting, [], 0
-        batch = {
-            column: self._convert(column, [row.get(column) for row in rows])
-            for column in dict.fromkeys(chain.from_iterable(rows))
-        }
-        pickle.dump((len(rows), batch), self._spool)
+        if not rows:
+            return
+        names = dict.fromkeys(rows[0])
+        if not all(row.keys() == names.keys() for row in rows):
+            names = dict.fromkeys(chain.from_iterable(rows))
+            rows = [names | row for row in rows]
+        values = zip(*map(itemgetter(*names), rows), strict=True)
+        cells = {name: self._convert(name, next(values)) for name in names}
+        empty = [""] * len(rows)
+        lines = zip(*(cells.get(column, empty) for column in self.columns), strict=True)
+        text = "\r\n".join(map(",".join, lines)) + "\r\n"
+        self._batches.append((len(self.columns), self._spool.write(text.encode())))
         self.rows += len(rows)
-        self._batches += 1
 
-    def write(self, path: Path, columns: list[str]) -> None:
+    def write(self, path: Path, order: list[str]) -> None:
         """Once flushed."""
+        columns = list(self.columns)
         with self._spool, path.open("w", encoding="utf-8", newline="") as file:
             self._spool.seek(0)
-            writer = csv.writer(file)
-            writer.writerow(columns)
-            for _ in range(self._batches):
-                count, batch = pickle.load(self._spool)
-                empty = [""] * count
-                writer.writerows(zip(*(batch.get(c, empty) for c in columns), strict=True))
+            writer = csv.DictWriter(file, order)
+            writer.writeheader()
+            for width, size in self._batches:
+                text = self._spool.read(size).decode()
+                if columns[:width] == order:
+                    file.write(text)
+                else:
+                    writer.writerows(csv.DictReader(io.StringIO(text, newline=""), columns[:width]))
 
-    def _convert(self, column: str, values: list[Any]) -> list[str]:
+    def _convert(self, column: str, values: tuple[Any, ...]) -> list[str]:
         types = set(map(type, values)) - {NoneType}
         kinds = self.columns.setdefault(column, set())
         kinds.update(map(_kind_of, types))
-        if len(types) != 1:
-            return list(map(cell, values))
-        [only] = types
-        write = writer_for(only)
-        if only not in (int, str, bool):
+        if types == {Decimal}:
+            write = writer_for(Decimal)
             return ["" if value is None else write(value) for value in values]
-        distinct = set(values) - {None}
-        if only is int and max(map(abs, distinct)) > _LARGEST_INTEGER:
+        if len(types) > 1 or types - {int, str, bool, float}:
+            return [_quoted(cell(value)) for value in values]
+        distinct = set(values)
+        if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:
             kinds.add("number")
-        written = {None: "", **{value: write(value) for value in distinct}}
+        written = {value: _quoted(cell(value)) for value in distinct}
         return list(map(written.__getitem__, values))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES(text) else text
 
 
 @cache

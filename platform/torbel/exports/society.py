@@ -13,8 +13,8 @@ from torbel.engine.language import Language
 from torbel.engine.messages import as_text
 from torbel.engine.state import State
 from torbel.engine.values import Json, Texts, decode
+from torbel.exports import skimming
 from torbel.exports.branches import Defaults, branch_path
-from torbel.live.store import Stored
 
 Row = dict[str, Any]
 
@@ -43,8 +43,9 @@ class SocietyRows:
     """Rows come in an order that the game decides, whichever group happened to answer first."""
 
     def __init__(
-        self, number: int, log: Iterable[Stored], texts: Texts, language: Language | None = None
+        self, number: int, log: Iterable[object], texts: Texts, language: Language | None = None
     ) -> None:
+        """`log` holds events, whole or skimmed."""
         self.number = number
         self.players: dict[int, Seated] = {}
         self.payouts: list[tuple[Paid, Seated]] = []
@@ -61,6 +62,7 @@ class SocietyRows:
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
         readers: dict[type, Callable[[Any], object]] = {
             Asked: self._ask,
+            skimming.Asked: self._ask,
             Answered: self._answer,
             Paid: self._pay,
             Recorded: self._records.append,
@@ -70,9 +72,9 @@ class SocietyRows:
             Seated: self._seat,
             **dict.fromkeys((events.Attendance, events.Ended, events.Stopped), self._state.apply),
         }
-        for stored in log:
-            if read := readers.get(type(stored.event)):
-                read(stored.event)
+        for event in log:
+            if read := readers.get(type(event)):
+                read(event)
 
     def _seat(self, event: Seated) -> None:
         self.players[event.player] = event
@@ -82,7 +84,7 @@ class SocietyRows:
         self._games[event.part] = event.game
         self._state.apply(event)
 
-    def _ask(self, event: Asked) -> None:
+    def _ask(self, event: Asked | skimming.Asked) -> None:
         branch, _, own = event.id.partition("/")
         place, seated = event.place, self._state.seats[event.seat].seated
         order = _order(place, branch), int(own.partition(".")[2]), event.seat
@@ -108,7 +110,7 @@ class SocietyRows:
         self.payouts.append((event, seated))
 
     def _disclose(self, told: events.Told) -> None:
-        if not told.pin.startswith("disclosure"):
+        if not skimming.is_disclosure(told.pin):
             return
         for seat in map(self._state.seats.__getitem__, told.audience):
             if participant := seat.seated.occupant.participant:
@@ -183,9 +185,10 @@ class SocietyRows:
     def records(self) -> Iterator[tuple[str, Row]]:
         """A row whose `source` is a decision also says which, and whose."""
         for event in sorted(self._records, key=lambda event: _order(event.place, event.branch)):
-            row = _where(event.place)
+            row = _where(event.place) | event.row
             for column, value in event.row.items():
-                row[column] = value if type(value) is int else self.value(value)
+                if type(value) is dict or type(value) is list:
+                    row[column] = self.value(value)
             source = event.row.get("source")
             if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
                 row.setdefault("agent", ask.agent)

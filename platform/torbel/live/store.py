@@ -20,6 +20,8 @@ from torbel.site.locks import Busy
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# Entries, with their events still as JSON.
+Page = list[tuple[int, float, float, str]]
 
 _QUIET_SECONDS = 2
 _last_reported = -math.inf
@@ -99,12 +101,14 @@ def query(sql: str, *values: Any) -> list[Any]:
 
 def entries(log: int, after: int = 0) -> Iterator[Stored]:
     for page in pages(log, after):
-        for sequence, at, clock, event in page:
-            yield Stored(sequence, at, clock, events.load(event))
+        yield from loaded(page)
 
 
-def pages(log: int, after: int = 0) -> Iterator[list[tuple[int, float, float, str]]]:
-    """The entries, with their events still as JSON."""
+def loaded(page: Page) -> Iterator[Stored]:
+    return (Stored(sequence, at, clock, events.load(event)) for sequence, at, clock, event in page)
+
+
+def pages(log: int, after: int = 0) -> Iterator[Page]:
     while rows := query(_ENTRIES, log, after):
         yield rows
         after = rows[-1][0]
