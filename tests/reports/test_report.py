@@ -2,6 +2,7 @@ import asyncio
 import json
 from pathlib import Path
 from random import Random
+from xml.etree import ElementTree
 
 import pytest
 
@@ -120,6 +121,12 @@ def test_a_treatment_looks_the_same_in_a_figure_that_lacks_another():
     chart = charts.course(outcome, "round", {("b", n): {("s", 1): n} for n in (1, 2)}, ["a", "b"])
     first, second = charts.COLOURS[:2]
     assert second in (drawn := drawing.svg(chart)) and first not in drawn
+
+
+def test_any_name_can_be_drawn():
+    name = "a\x01b " + "\N{GRINNING FACE}" * 90
+    drawn = drawing.svg(charts.means(name, Outcome(name, []), {name: {("s", 1): 1}}))
+    assert "a b \N{GRINNING FACE}" in "".join(ElementTree.fromstring(drawn).itertext())
 
 
 def test_baselines_are_shown_with_credit_and_only_when_given(bots, mixed):

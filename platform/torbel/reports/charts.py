@@ -26,11 +26,14 @@ def means(
     """A row for each group: its societies, their mean and its interval."""
     estimates = {name: inference.mean([*sample.values()]) for name, sample in groups.items()}
     rows = [
-        {"label": f"{name}: {amount(estimate.value, outcome.share)}", **_point(estimate)}
+        {"label": f"{shortened(name)}: {amount(estimate.value, outcome.share)}", **_point(estimate)}
         for name, estimate in estimates.items()
     ]
     rows += [
-        {"label": f"Published, {b.label}: {amount(b.value, outcome.share)}", "published": b.value}
+        {
+            "label": f"Published, {shortened(b.label, 32)}: {amount(b.value, outcome.share)}",
+            "published": b.value,
+        }
         for b in baselines
     ]
     rows = [{"row": index, **row} for index, row in enumerate(rows)]
@@ -40,7 +43,7 @@ def means(
         if len(sample) <= _MOST_DOTS
         for value in sample.values()
     ]
-    label = {"type": "text", "align": "left", "dy": -14, "limit": 320, "fontSize": 12}
+    label = {"type": "text", "align": "left", "dy": -14, "fontSize": 12}
     diamond = {"type": "point", "shape": "diamond", "size": 110, "color": COLOURS[1], "opacity": 1}
 
     def along(column: str) -> Spec:
@@ -92,7 +95,9 @@ def course(
     which is then the same in every figure."""
     estimates = {key: inference.mean([*sample.values()]) for key, sample in points.items()}
     names = list(dict.fromkeys(name for name, _ in points))
-    domain = list(map(_as_key, names))
+    # Spaces keep shortened names apart, and keep Vega from failing on one like "constructor".
+    keys = {name: shortened(name) + " " * count for count, name in enumerate(names, 1)}
+    domain = list(keys.values())
     steps = {step for _, step in points}
 
     def styled(styles: Sequence[str]) -> Spec:
@@ -100,11 +105,11 @@ def course(
         return {"field": "group", "title": None, "scale": {"domain": domain, "range": theirs}}
 
     colour, shape = styled(COLOURS), styled(_SHAPES)
-    y = _measure("value", outcome) | {"title": outcome.name}
+    y = _measure("value", outcome) | {"title": shortened(outcome.name, 32)}
     spec = {
         "data": {
             "values": [
-                {"group": _as_key(g), "step": s, **_point(e)} for (g, s), e in estimates.items()
+                {"group": keys[g], "step": s, **_point(e)} for (g, s), e in estimates.items()
             ]
         },
         "encoding": {
@@ -139,9 +144,9 @@ def course(
     return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, outcome.note))
 
 
-def _as_key(name: str) -> str:
-    """Vega fails on a bare name that every JavaScript object has, such as "constructor"."""
-    return f"{name} "
+def shortened(text: str, most: int = 44) -> str:
+    """Vega's own limits cut an emoji in half, and then fail."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _ticks(first: int, last: int) -> list[int]:
