@@ -13,6 +13,7 @@ from pathlib import Path
 from types import NoneType
 from typing import Any
 
+from torbel.engine import Seat
 from torbel.exports.society import Row
 from torbel.exports.tables import cell, writer_for
 from torbel.studies.codebook import Kind
@@ -81,7 +82,7 @@ class Sheet:
         if types == {Decimal}:
             write = writer_for(Decimal)
             return ["" if value is None else write(value) for value in values]
-        if len(types) > 1 or types - {int, str, bool, float}:
+        if len(types) > 1 or types - {int, str, bool, float, Seat}:
             return [_quoted(cell(value)) for value in values]
         distinct = set(values)
         if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:

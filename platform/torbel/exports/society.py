@@ -12,7 +12,7 @@ from torbel.engine.events import Answered, Asked, Paid, Place, Recorded, Seated
 from torbel.engine.language import Language
 from torbel.engine.messages import as_text
 from torbel.engine.state import State
-from torbel.engine.values import Json, Texts, decode
+from torbel.engine.values import Json, Seat, Texts, decode
 from torbel.exports import skimming
 from torbel.exports.branches import Defaults, branch_path
 
@@ -204,7 +204,7 @@ class SocietyRows:
             if "$number" in value:
                 return Decimal(value["$number"])
             if "$seat" in value:
-                return value["$seat"]
+                return Seat(value["$seat"])
             if "$source" in value and (answer := self._asks[value["$source"]].answer):
                 return answer.source
         return decode(value, self._state.texts)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from torbel.engine import GameError, answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
-from torbel.engine.events import Answered, Asked, Event, Occupant, Withdrawn
+from torbel.engine.events import Answered, Asked, Event, Occupant, Seated, Withdrawn
 from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState, State
@@ -303,7 +303,8 @@ class SocietyLog(LiveLog):
                 if isinstance(event, Answered) and not self.state.open[event.ask].event.aside:
                     sources[event.source] += 1
         seats = self.state.seats
-        people = {n: s.seated.occupant.participant for n, s in seats.items()}
+        seated = [s.seated for s in seats.values()] + [e for e in coming if isinstance(e, Seated)]
+        people = {each.seat: each.occupant.participant for each in seated}
         return {
             "place": msgspec.to_builtins(place),
             "waiting": sorted(set(waiting.values())),

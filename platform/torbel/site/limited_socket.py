@@ -27,6 +27,10 @@ class _OverLimit(Exception):
     """Carries a close code and a reason out of the parser, which so reads no further."""
 
 
+def unsent(transport: Any) -> int:
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
+
+
 class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
     _open: ClassVar[dict[str, list["LimitedSocket"]]] = {}
 
@@ -88,9 +92,7 @@ class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
             self.sendMessage(_TOO_DEEP)
 
     def sendData(self, data: bytes, *how: Any, **more: Any) -> None:
-        transport = self.transport
-        unsent = len(transport.dataBuffer) - transport.offset + transport._tempDataLen
-        if unsent > limits.UNSENT_BYTES:
+        if unsent(self.transport) > limits.UNSENT_BYTES:
             self._cut_off = True
             self.dropConnection(abort=True)  # A close frame would not be read either.
         else:

@@ -22,6 +22,8 @@ class _Loaded:
     sources: dict[Path, bytes]
 
 
+# These play no part in a game, so a change to one is no edit of it.
+_ANALYSIS = ("findings.py", "baseline.py")
 _loaded: dict[Path, _Loaded] = {}
 _importing = threading.Lock()
 
@@ -66,8 +68,8 @@ def source_hash(game: Game[Any]) -> str:
 
 @cache
 def _package(source: Path) -> dict[Path, bytes]:
-    folder = source.parent
-    return {file: file.read_bytes() for file in (*folder.glob("*.py"), *folder.glob("*.md"))}
+    files = (*source.parent.glob("*.py"), *source.parent.glob("*.md"))
+    return {file: file.read_bytes() for file in files if file.name not in _ANALYSIS}
 
 
 def _load(path: Path) -> ModuleType:

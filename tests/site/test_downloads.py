@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+import httpx2
+
+from tests.support.ports import free_port
+from tests.support.server import eventually
+
+MEGABYTES = 200
+SERVER = f"""
+import sys
+from torbel.site.pages import Pages
+from torbel.site.protocols import daphne
+
+def download(environ, start):
+    def pieces():
+        for number in range({MEGABYTES}):
+            print(number, flush=True)
+            yield bytes(2**20)
+
+    start("200 OK", [])
+    return pieces()
+
+daphne(Pages(download), sys.argv[1], lambda: print("ready", flush=True)).run()
+"""
+
+
+def test_a_download_is_made_no_faster_than_it_is_read(tmp_path):
+    port, said = free_port(), tmp_path / "said"
+    command = [sys.executable, "-c", SERVER, f"tcp:port={port}:interface=127.0.0.1"]
+    with said.open("w") as out, subprocess.Popen(command, stdout=out) as server:
+        try:
+            eventually(said.read_text, 60)
+            with httpx2.stream("GET", f"http://127.0.0.1:{port}/", timeout=60) as response:
+                read = ahead = 0
+                for piece in response.iter_bytes(2**20):
+                    read += len(piece) // 2**20
+                    ahead = max(ahead, len(said.read_text().split()) - read)
+        finally:
+            server.kill()
+    assert read == MEGABYTES and ahead < MEGABYTES / 2
