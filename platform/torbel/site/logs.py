@@ -44,13 +44,28 @@ def redact(text: str) -> str:
     return _BARE_SECRET.sub(lambda word: word[0] if _NAME.fullmatch(word[0]) else HIDDEN, text)
 
 
+def _outage(error: BaseException | None) -> str:
+    """The service that was lost, if that is all that went wrong. Then a traceback adds nothing."""
+    psycopg, redis = sys.modules.get("psycopg"), sys.modules.get("redis")
+    for each in (error, error and error.__cause__):
+        # A fault in a query has a state of another class. A broken connection may have none.
+        broken = (getattr(each, "sqlstate", None) or "08").startswith(("08", "57P"))
+        if psycopg and isinstance(each, psycopg.OperationalError) and broken:
+            return "The database"
+        if redis and isinstance(each, redis.ConnectionError | redis.TimeoutError):
+            return "Redis"
+    return ""
+
+
 class Redact(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         try:
             message = record.getMessage()
         except Exception:  # Or else `logging` would print the arguments as they are.
             message = str(record.msg)
-        if record.exc_info:
+        if record.exc_info and (lost := _outage(record.exc_info[1])):
+            message, record.exc_text = f"{message} ({lost} is out of reach.)", None
+        elif record.exc_info:
             record.exc_text = logging.Formatter().formatException(record.exc_info)
         record.msg, record.args, record.exc_info = redact(message), None, None
         record.exc_text = record.exc_text and redact(record.exc_text)
