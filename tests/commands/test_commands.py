@@ -113,3 +113,12 @@ async def test_the_demo_puts_a_model_in_the_other_seats(torbel):
     tables = torbel.export(links["session"])
     assert {row["source"] for row in tables["decisions"]} == {"human", "model"}
     assert all(call["cost"] > 0 for call in tables["model_calls"])
+
+
+def test_a_name_that_the_terminal_cannot_show_is_no_crash(torbel):
+    study_file = torbel.study(study("random = 6").replace('"only"', '"größe"'))
+    for flags, name in ((["--json"], "größe"), ([], "gr??e")):
+        command = [*torbel.program, "validate", study_file, *flags]
+        environment = torbel.environment | {"PYTHONIOENCODING": "ascii"}
+        done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0 and name in done.stdout, done.stderr

@@ -2,6 +2,7 @@
 
 import argparse
 import getpass
+import io
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
@@ -52,6 +53,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self._json, self._reported, self._out = options["json"], False, sys.stdout
+        if isinstance(self._out, io.TextIOWrapper):
+            # A study's name must not crash a terminal or a pipe that has a narrow encoding.
+            self._out.reconfigure(encoding="utf-8" if self._json else None, errors="replace")
         try:
             # A print() in a researcher's game must not spoil the JSON.
             with redirect_stdout(sys.stderr if self._json else sys.stdout):
