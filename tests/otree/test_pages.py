@@ -29,6 +29,20 @@ def test_the_text_is_what_a_person_sees():
     assert page.text == "You earn 5.\n- | No | Yes\nFair? | [fair=0] | [fair=1]"
 
 
+def test_end_tags_may_be_left_out():
+    rows = "<tr><td>1<td>2<td>3" * 150
+    page = page_of(f"""<p hidden>A secret<p>Seen</p><table>{rows}</table>
+        <select name="n" required><option>One<option>Two</select>""")
+    assert page.text == "Seen\n" + "1 | 2 | 3\n" * 150 + "[n]"
+    assert page.form.controls["n"].field.schema()["enum"] == ["One", "Two"]
+
+
+def test_a_stray_end_tag_does_not_make_a_page_look_like_the_last():
+    form = '<form id="form"></div><input name="n"><button>Next</button></form>'
+    page = read_page(f'<div>{form}<input name="outside"></div>')
+    assert not page.is_dead_end and list(page.form.controls) == ["n"]
+
+
 def test_only_what_a_browser_would_send_is_posted():
     html = """<input type="checkbox" name="pet" value="cat"><input type="checkbox" name="pet"
         value="dog"><input name="off" disabled><input name="set" value="3" readonly>

@@ -6,15 +6,15 @@ import time
 from dataclasses import dataclass
 from typing import Any, Self
 
-from bs4 import BeautifulSoup
-
 from torbel.otree.errors import Unplayable
 from torbel.otree.forms import PageForm, read_form
+from torbel.otree.markup import Markup, form_of
 from torbel.otree.text import attribute, label_of, text_of
 
 _PATH = re.compile(r"/p/[^/]+/([^/]+)/([^/]+)/(\d+)")
 _TIMER = re.compile(r"remainingTimeoutSeconds\s*=\s*(-?[\d.]+(?:e-?\d+)?)")
 _JS_VARS = re.compile(r"\s*var js_vars = (.*);\s*", re.DOTALL)
+_NOT_FOR_AGENTS = ".debug-info, .otree-chat, .otree-btn-back"
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\(")
 
 
@@ -68,15 +68,14 @@ class Page:
 
 
 def read_page(html: str, is_wait: bool = False) -> Page:
-    soup = BeautifulSoup(html, "html.parser")
+    soup, form = Markup(html), form_of(html)
     has_chat = bool(soup.select(".otree-chat"))
-    for tag in soup.select(".debug-info, .otree-chat, .otree-btn-back"):
+    for tag in [*soup.select(_NOT_FOR_AGENTS), *form.select(_NOT_FOR_AGENTS)]:
         tag.extract()
     scripts = [tag.text for tag in soup.find_all("script")]
     timer = next(filter(None, map(_TIMER.search, scripts)), None)
     js_vars = next(filter(None, map(_JS_VARS.fullmatch, scripts)), None)
     live = soup.select_one("script#otree-live")
-    form = soup.select_one("form#form") or soup.new_tag("form")
     own_code = [
         *(script for script in scripts if not _TIMER.search(script)),
         *(attribute(tag, "onclick") for tag in soup.select("[onclick]")),
