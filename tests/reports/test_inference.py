@@ -24,9 +24,17 @@ def test_between_societies_agrees_with_scipy():
 
     found = inference.between(A, B)
     exact = stats.permutation_test((A, B), welch, alternative="greater", n_resamples=np.inf)
-    assert found.exact and found.p == pytest.approx(exact.pvalue)
-    interval = stats.ttest_ind(A, B, equal_var=False).confidence_interval()
-    assert found.interval == pytest.approx(tuple(interval))
+    plain = stats.ttest_ind(A, B, equal_var=False)
+    assert found.exact and found.p == pytest.approx(max(exact.pvalue, plain.pvalue))
+    assert found.interval == pytest.approx(tuple(plain.confidence_interval()))
+    equal = stats.permutation_test((A[:5], B), welch, alternative="greater", n_resamples=np.inf)
+    assert inference.between(A[:5], B).p == pytest.approx(equal.pvalue)
+
+
+def test_a_small_and_varied_arm_is_not_significant_by_permutation_alone():
+    small, large = [1.1, 1.2, 9, 20], np.linspace(0, 1, 10)
+    welch = stats.ttest_ind(small, large, equal_var=False).pvalue
+    assert inference.between(small, large).p == pytest.approx(welch) and welch > 0.05
 
 
 def test_within_societies_agrees_with_scipy():

@@ -133,6 +133,9 @@ def test_baselines_are_shown_with_credit_and_only_when_given(bots, mixed):
     means = bots.means("Contribution")
     assert means["Published, Aville, punishment"] == "7.00"
     assert means["Published, Beton, punishment"] == "12.00"
+    curve = bots.table("Contribution by round")[-1]
+    assert [*curve.values()][:3] == ["Published, Beton, punishment", "1", "12.00"]
+    assert "Published, Beton, punishment" in "".join(bots.figures[0].itertext())
     assert "10.5061/dryad.87301" in bots.text and "Published" not in mixed.text
 
 

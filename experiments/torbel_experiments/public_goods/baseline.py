@@ -42,6 +42,13 @@ def herrmann2008(data: bytes) -> dict[str, Any]:
             {"city": city, "condition": condition, **_measured(pools[city, condition])}
             for city, condition in sorted(pools)
         ],
+        "by_round": [
+            {"city": city, "condition": condition, "round": round, "mean_contribution": mean}
+            for city, condition in sorted(pools)
+            for round, mean in measures.mean_contribution_by_round(
+                period.contribution for period in pools[city, condition]
+            ).items()
+        ],
     }
 
 

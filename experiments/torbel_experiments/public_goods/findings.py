@@ -9,6 +9,7 @@ from torbel.engine.findings import (
     Finding,
     Observation,
     Outcome,
+    Row,
     by_society,
     observed,
 )
@@ -77,9 +78,19 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
 def _people(evidence: Evidence, measure: str) -> list[Baseline]:
     return [
         Baseline(
-            _HERRMANN, f"{pool['city']}, {_CONDITIONS[pool['condition']]}", pool[measure], _CREDIT
+            _HERRMANN,
+            f"{pool['city']}, {_CONDITIONS[pool['condition']]}",
+            pool[measure],
+            _CREDIT,
+            {"round": _curve(file, pool, measure)},
         )
         for file in evidence.baselines.get(_HERRMANN, ())
         for pool in file["by_city"]
         if pool[measure] is not None
     ]
+
+
+def _curve(file: Row, pool: Row, measure: str) -> dict[int, float]:
+    which = itemgetter("city", "condition")
+    rounds = (row for row in file["by_round"] if which(row) == which(pool))
+    return {row["round"]: row[measure] for row in rounds if measure in row}

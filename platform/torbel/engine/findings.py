@@ -55,6 +55,8 @@ class Baseline:
     label: str
     value: float
     credit: str
+    # By a column of the outcome's `over`, its value at each step.
+    curves: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from torbel.reports.samples import Sample
 # After Okabe and Ito's colours for colour-blind readers. Lines differ in their marks too.
 COLOURS = ["#11605b", "#d55e00", "#56b4e9", "#cc79a7", "#e69f00", "#0072b2", "#000000"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
+_DASHES = [[8, 4], [2, 3], [8, 3, 2, 3], [4, 7], [14, 3], [2, 2, 2, 7]]
 _GREY = "#566261"
 _ROW_HEIGHT = 50
 _MOST_DOTS = 200
@@ -98,7 +99,8 @@ def course(
     # Spaces keep shortened names apart, and keep Vega from failing on one like "constructor".
     keys = {name: shortened(name) + " " * count for count, name in enumerate(names, 1)}
     domain = list(keys.values())
-    steps = {step for _, step in points}
+    published = [b for b in outcome.baselines if b.curves.get(column)]
+    steps = {step for _, step in points}.union(*(b.curves[column] for b in published))
 
     def styled(styles: Sequence[str]) -> Spec:
         theirs = [styles[order.index(name) % len(styles)] for name in names]
@@ -122,6 +124,7 @@ def course(
             },
         },
         "layer": [
+            *([_curves(published, column, y)] if published else []),
             {
                 "mark": {"type": "area", "opacity": 0.14},
                 "encoding": {
@@ -137,11 +140,43 @@ def course(
             },
         ],
         "resolve": {"scale": {"color": "independent", "shape": "independent"}},
-        "config": {"legend": {"direction": "vertical"}},
+        "config": {"legend": {"direction": "vertical", "layout": {"direction": "vertical"}}},
     }
-    numbers = [(*key, *_cells(estimate, outcome)) for key, estimate in estimates.items()]
+    numbers: list[Sequence[Any]] = [(*key, *_cells(e, outcome)) for key, e in estimates.items()]
+    numbers += [
+        (f"Published, {b.label}", step, amount(value, outcome.share), None, None)
+        for b in published
+        for step, value in b.curves[column].items()
+    ]
+    credits = dict.fromkeys(f"Dashed lines are from {b.credit}" for b in published)
+    note = " ".join([outcome.note, *credits])
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
-    return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, outcome.note))
+    return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, note))
+
+
+def _curves(published: Sequence[Baseline], column: str, y: Spec) -> Spec:
+    """Too many to tell apart are all drawn alike, and only the table names them."""
+    few = len(published) <= len(_DASHES)
+    names = [
+        f"Published, {shortened(b.label, 32)}" + " " * count if few else "Published"
+        for count, b in enumerate(published)
+    ]
+    values = [
+        {"curve": count, "name": names[count], "step": step, "value": value}
+        for count, baseline in enumerate(published)
+        for step, value in baseline.curves[column].items()
+    ]
+    dashes = {
+        "field": "name",
+        "title": None,
+        "scale": {"domain": list(dict.fromkeys(names)), "range": _DASHES},
+        "legend": {"symbolSize": 700, "symbolStrokeColor": _GREY},
+    }
+    return {
+        "data": {"values": values},
+        "mark": {"type": "line", "color": _GREY, "strokeWidth": 1.2 if few else 0.6},
+        "encoding": {"y": y, "detail": {"field": "curve"}, "strokeDash": dashes},
+    }
 
 
 def shortened(text: str, most: int = 44) -> str:

@@ -8,7 +8,7 @@ from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 # The fewest with which a two-sided permutation test can fall below 0.05: 2/70 and 2/64.
 FEWEST_A_SIDE = 4
@@ -52,11 +52,14 @@ def between(first: Sequence[float], second: Sequence[float]) -> Estimate:
     exact = comb(len(pooled), len(a)) <= EXACT_UP_TO
     if not _varies(pooled):
         return Estimate(0, sizes, p=1, exact=exact)
-    interval = None
+    interval, least_p = None, 0.0
     if _varies(a) or _varies(b):
         va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
         freedom = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
         interval = _around(value, va + vb, freedom)
+        # Permuting alone rejects too often where the smaller side is the more varied.
+        if len(a) != len(b):
+            least_p = float(2 * stdtr(freedom, -abs(value) / np.sqrt(va + vb)))
     x = (pooled - pooled.mean()) / pooled.std()
     splits = _splits(*sizes, exact)
     sums, squares = _totals(splits, x), _totals(splits, x**2)
@@ -64,7 +67,7 @@ def between(first: Sequence[float], second: Sequence[float]) -> Estimate:
     variance = (squares / len(a) - mean_a**2) / (len(a) - 1)
     variance += ((len(x) - squares) / len(b) - mean_b**2) / (len(b) - 1)
     t = (mean_a - mean_b) / np.sqrt(np.maximum(variance, _ROUNDING))
-    return Estimate(value, sizes, interval, _as_extreme(t), exact)
+    return Estimate(value, sizes, interval, max(_as_extreme(t), least_p), exact)
 
 
 def within(differences: Sequence[float]) -> Estimate:

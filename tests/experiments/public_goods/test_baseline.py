@@ -89,6 +89,12 @@ def test_the_headline_is_the_punishment_condition_where_there_is_one():
     assert headline(herrmann2008((HEADER + without).encode())) == (1, 0, None)
 
 
+def test_the_mean_of_each_round_is_given_in_order():
+    rows = ("1,P-experiment,Bonn,2,4,5,1\n", "1,P-experiment,Bonn,1,10,5,1\n")
+    rounds = herrmann2008((HEADER + "".join(rows) * 3).encode())["by_round"]
+    assert [(row["round"], row["mean_contribution"]) for row in rounds] == [(1, 10), (2, 4)]
+
+
 @pytest.mark.parametrize(
     ("last", "message"),
     [
