@@ -22,12 +22,17 @@ read_export <- function(folder, table) {
 }
 
 rows <- read_export(arguments[1], table)
+if (is.logical(rows[[outcome]])) rows[[outcome]] <- as.numeric(rows[[outcome]])
 if (!is.numeric(rows[[outcome]])) stop(table, " has no numeric column ", outcome)
 
 # A default is nobody's choice, and a generation that was cut short is not comparable.
 if ("source" %in% names(rows)) rows <- rows[!rows$source %in% c("timeout", "model_failure"), ]
 if ("finished" %in% names(rows)) rows <- rows[rows$finished, ]
 rows <- rows[!is.na(rows[[outcome]]), ]
+if (nrow(rows) == 0) stop(table, " has no finished rows with a value of ", outcome)
+if (table == "scores") {
+  cat(sum(rows$defaults + rows$substituted > 0), "scores include a default or a substitute's play\n")
+}
 
 rows$cluster <- paste(rows$session, rows$society)
 societies <- length(unique(rows$cluster))

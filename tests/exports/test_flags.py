@@ -26,6 +26,19 @@ def test_rounds_that_a_default_could_have_affected_are_flagged(matching, seats):
         assert flagged == {(1, round, seat) for round in (3, 4) for seat in seats}
 
 
+def test_a_score_counts_the_decisions_that_its_player_did_not_make():
+    def answer(ask):
+        if (ask.event.place.round, ask.event.seat) == (1, 1):
+            return answers.defaulted(ask, "timeout")
+        given = answers.by_bot(ask, public_goods.bot("random"), "1")
+        given.event.source = "substitute" if ask.event.seat == 1 else "bot"
+        return given
+
+    played = Simulation(plan_for(public_goods, ["random"] * 2, {"group_size": 2, "rounds": 3}))
+    scores = SocietyRows(1, played.finish(answer).log, {}).scores()
+    assert [(row["defaults"], row["substituted"]) for row in scores] == [(1, 2), (0, 0)]
+
+
 @pytest.mark.parametrize("text", ["007", "3/4", "1e5", "Sept 2", "TRUE", "50%", "1" * 16, "1.50"])
 def test_typed_text_that_a_spreadsheet_would_convert_is_guarded(text):
     assert cell(Words(text, "id")) == f"'{text}"

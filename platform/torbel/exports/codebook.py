@@ -1,13 +1,25 @@
 """Says what an export's tables hold, from the platform's notes and those of its games."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from torbel.exports.people import MONEY_TABLES
 from torbel.exports.sheet import Sheet
-from torbel.studies.codebook import Codebook, Described, TableNotes, explain, read_codebook
+from torbel.studies.codebook import (
+    Codebook,
+    Column,
+    Described,
+    Kind,
+    TableNotes,
+    explain,
+    read_codebook,
+)
 from torbel.studies.design import Design
+
+# The rows of a table about designs, each with the sessions that it is true of.
+_Sessions = dict[tuple[str, ...], set[str]]
 
 _PLACE = ("session", "treatment", "society")
 _PLACE_IN_GAME = (*_PLACE, "part", "generation", "play", "round")
@@ -22,7 +34,7 @@ nobody chose. In CSV files, take one leading apostrophe off a cell to get its te
 
 
 class Notes:
-    def __init__(self, designs: Sequence[Design]) -> None:
+    def __init__(self, designs: Iterable[Design]) -> None:
         self._own = read_codebook(Path(__file__))
         self._common = self._own.pop("common").columns
         self._games: Codebook = {}
@@ -38,19 +50,21 @@ class Notes:
 
     def describe(self, table: str, sheet: Sheet, order: Sequence[str]) -> Described:
         notes = self._of(table)
-        columns = {
-            name: explain(
-                notes.columns.get(name) or self._common.get(name, ""), sheet.columns[name]
-            )
-            for name in order
-        }
+        columns = {name: self._column(notes, name, sheet.columns[name]) for name in order}
         return Described(f"One row for each {notes.row}" if notes.row else "", sheet.rows, columns)
+
+    def _column(self, notes: TableNotes, name: str, found: Collection[Kind]) -> Column:
+        if meaning := notes.columns.get(name):
+            return explain(meaning, found)
+        # A game may mean something else by a common name, as with a `decision` that is a number.
+        common = self._common.get(name, "")
+        return explain(common if all(map(common.startswith, found)) else "", found)
 
     def _of(self, table: str) -> TableNotes:
         return self._own.get(table) or self._games.get(table) or TableNotes()
 
 
-def as_markdown(files: Mapping[str, Described], designs: Sequence[Design]) -> str:
+def as_markdown(files: Mapping[str, Described], designs: Mapping[str, Design]) -> str:
     lines = [_INTRODUCTION, *_design_lines(designs)]
     for file, table in files.items():
         lines += [f"## {file}\n", f"{table.title}. " * bool(table.title) + f"Rows: {table.rows:,}."]
@@ -59,27 +73,38 @@ def as_markdown(files: Mapping[str, Described], designs: Sequence[Design]) -> st
     return "\n".join(lines)
 
 
-def _design_lines(designs: Sequence[Design]) -> Iterator[str]:
-    treatments: dict[tuple[str, ...], None] = {}
-    questions: dict[tuple[str, ...], None] = {}
-    for design in designs:
+def _design_lines(designs: Mapping[str, Design]) -> Iterator[str]:
+    treatments: _Sessions = defaultdict(set)
+    questions: _Sessions = defaultdict(set)
+    for session, design in designs.items():
         for treatment in design.study.treatments:
             players = ", ".join(f"{count} {name}" for name, count in treatment.players.items())
             for number, part in enumerate(design.cells[treatment.name], 1):
                 settings = {key: value for key, value in part.settings.items() if value is not None}
-                for question in settings.pop("questions", ()) if not part.instructions else ():
+                for question in settings["questions"] if part.game == "survey" else ():
                     answers = question["options"] or [question["low"], question["high"]]
                     scale = ("; " if question["options"] else " to ").join(map(str, answers))
                     scale = "Free text" if answers[0] is None else scale
-                    questions[str(number), question["name"], question["text"], scale] = None
+                    questions[str(number), question["name"], question["text"], scale].add(session)
                 listed = ", ".join(f"{key} = {value}" for key, value in settings.items())
-                listed = listed if part.instructions else ""
-                treatments[treatment.name, players, str(number), part.game, listed] = None
+                listed = "" if part.game == "survey" else listed
+                treatments[treatment.name, players, str(number), part.game, listed].add(session)
     yield "## Treatments\n"
-    yield from _table(("Treatment", "Players", "Part", "Game", "Settings"), list(treatments))
+    yield from _by_session(
+        ("Treatment", "Players", "Part", "Game", "Settings"), treatments, designs
+    )
     if questions:
         yield "## Survey questions\n"
-        yield from _table(("Part", "Question", "Text", "Answers"), list(questions))
+        yield from _by_session(("Part", "Question", "Text", "Answers"), questions, designs)
+
+
+def _by_session(header: Sequence[str], rows: _Sessions, sessions: Collection[str]) -> Iterator[str]:
+    if all(len(own) == len(sessions) for own in rows.values()):
+        yield from _table(header, list(rows))
+        return
+    yield "**The sessions differ here.** Check that they are comparable before you pool them.\n"
+    listed = [(*row, ", ".join(sorted(own))) for row, own in rows.items()]
+    yield from _table((*header, "Sessions"), listed)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

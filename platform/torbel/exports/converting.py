@@ -19,10 +19,7 @@ _TYPES = {
 }
 _BLOCK_BYTES = 2**22
 _STATA_NAME, _STATA_LABEL, _STATA_STRING = 32, 80, 100
-_STATA_WORDS = re.compile(
-    r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_rc|_skip|byte|double|float|if|in|int|long|str[0-9]+"
-    r"|strL|using|with|[0-9].*|"
-)
+_STATA_MISFITS = re.compile("str[0-9]+|[0-9].*|")
 
 
 def to_parquet(csv: Path, table: Described) -> Path:
@@ -65,10 +62,16 @@ def to_stata(csv: Path, table: Described) -> Path:
 
 def stata_names(columns: list[str]) -> dict[str, str]:
     """A name that Stata does not allow is changed as little as it takes."""
+    from pandas.io.stata import StataParser
+
+    # The library would rename these itself, and drop their labels.
+    reserved = StataParser().RESERVED_WORDS  # type: ignore[attr-defined]  # Not in its stubs.
     names: dict[str, str] = {}
     for number, column in enumerate(columns, 1):
-        name = re.sub(r"\W", "_", column)
-        name = (f"_{name}" if _STATA_WORDS.fullmatch(name) else name)[:_STATA_NAME]
+        name = re.sub(r"[\W\x80-\xbf]", "_", column)
+        name = (f"_{name}" if name in reserved or _STATA_MISFITS.fullmatch(name) else name)[
+            :_STATA_NAME
+        ]
         if name != column and (name in columns or name in names.values()):
             name = f"{name[: _STATA_NAME - 6]}_{number}"
         names[column] = name

@@ -25,6 +25,7 @@ _PARTICIPANT = (
     "mturk_assignment_id", "payoff",
 )  # fmt: skip
 _SESSION = ("code", "label", "mturk_HITId", "mturk_HITGroupId", "comment", "is_demo")
+WIDE_COLUMNS = [*(f"participant.{c}" for c in _PARTICIPANT), *(f"session.{c}" for c in _SESSION)]
 _TAKEN = ("id_in_group", "role", "payoff", "agent", "player")
 _MODELS = ("player", "group", "subsession")
 
@@ -41,6 +42,11 @@ class _Turn:
     payoff: Decimal = Decimal(0)
     answers: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
+    def add(self, name: str, chosen: Any, source: str) -> None:
+        name = f"{name}_" if name in _TAKEN or name.endswith("_source") else name
+        self.answers[name].append(int(chosen) if isinstance(chosen, bool) else chosen)
+        self.answers[f"{name}_source"].append(source)
+
 
 class Layout:
     def __init__(self, identified: bool) -> None:
@@ -50,7 +56,8 @@ class Layout:
     def rows(self, session: Session, copy: IO[bytes]) -> Iterator[tuple[str, Row]]:
         study = design_of(session.pk).study
         apps = _app_names([part.label for part in study.parts])
-        self._apps |= {app: number for number, app in enumerate(apps) if app not in self._apps}
+        for app in apps:
+            self._apps.setdefault(app, len(self._apps))
         about = _prefixed(
             "session", _SESSION, code=session.pk, label=session.name, is_demo=int(session.test)
         )
@@ -161,17 +168,19 @@ def _turns(read: SocietyRows) -> dict[int, dict[Moment, dict[Slot, _Turn]]]:
 
     for ask, answer in read.settled():
         if ask.seated.seat != GUEST:
-            turn, chosen = turn_of(ask.place, ask.seated), read.value(answer.chosen)
-            name = f"{ask.name}_" if ask.name in _TAKEN else ask.name
-            turn.answers[name].append(int(chosen) if isinstance(chosen, bool) else chosen)
-            turn.answers[f"{name}_source"].append(answer.source)
+            turn = turn_of(ask.place, ask.seated)
+            turn.add(ask.name, read.value(answer.chosen), answer.source)
             if ask.name != "strategy":
                 turn.branch = max(turn.branch, ask.branch, key=len)
+    for ask, question, given in read.survey_answers():
+        if ask.answer:
+            turn_of(ask.place, ask.seated).add(question, given, ask.answer.source)
     for paid, seated in read.payouts:
-        turn_of(paid.place, seated).payoff += paid.points
+        if seated.seat != GUEST:
+            turn_of(paid.place, seated).payoff += paid.points
     for score in read.scores():
         for moment, turns in parts[score["part"]].items():
-            if moment[0] == score["generation"]:
+            if score["seat"] and moment[0] == score["generation"]:
                 seated = read.players[score["player"]]
                 turns.setdefault((seated.seat, seated.occupant), _Turn(seated.player))
     return parts

@@ -1,6 +1,6 @@
 """The rows that one society's log gives."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +12,7 @@ from torbel.engine.events import Answered, Asked, Paid, Place, Recorded, Seated
 from torbel.engine.language import Language
 from torbel.engine.messages import as_text
 from torbel.engine.state import State
-from torbel.engine.values import Json, Seat, Texts, decode
+from torbel.engine.values import Json, Seat, Texts, Words, decode
 from torbel.exports import skimming
 from torbel.exports.branches import Defaults, branch_path
 
@@ -59,6 +59,9 @@ class SocietyRows:
         self._generation = (0, 0)
         self._revealed: set[str] = set()
         self._defaults = Defaults()
+        # By part, generation and player, the decisions that the player did not make.
+        self._defaulted: Counter[tuple[int, int, int]] = Counter()
+        self._substituted: Counter[tuple[int, int, int]] = Counter()
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
         readers: dict[type, Callable[[Any], object]] = {
             Asked: self._ask,
@@ -102,6 +105,9 @@ class SocietyRows:
         # Keeping quiet in a chat is no default.
         if event.defaulted and not ask.aside and not (ask.race and event.source == "timeout"):
             self._defaults.add(ask.place, ask.branch)
+            self._defaulted[ask.place.part, ask.place.generation, ask.seated.player] += 1
+        elif event.source == "substitute":
+            self._substituted[ask.place.part, ask.place.generation, ask.seated.player] += 1
 
     def _pay(self, event: Paid) -> None:
         seated = self._state.seats[event.seat].seated
@@ -149,10 +155,13 @@ class SocietyRows:
     def scores(self) -> Iterator[Row]:
         completed = self._state.outcome == "completed"
         for row in sorted(
-            self._scores.values(), key=lambda r: (r["part"], r["generation"], r["seat"])
+            self._scores.values(), key=lambda r: (r["part"], r["generation"], r["seat"] or 0)
         ):
+            key = row["part"], row["generation"], row["player"] or 0
             yield {
                 **row,
+                "defaults": self._defaulted[key],
+                "substituted": self._substituted[key],
                 "finished": completed or (row["part"], row["generation"]) < self._generation,
             }
 
@@ -189,6 +198,8 @@ class SocietyRows:
             for column, value in event.row.items():
                 if type(value) is dict or type(value) is list:
                     row[column] = self.value(value)
+            if event.table == "surveys":
+                row["answer"] = _as_typed(row.get("answer"))
             source = event.row.get("source")
             if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
                 row.setdefault("agent", ask.agent)
@@ -199,7 +210,16 @@ class SocietyRows:
                 row.setdefault("after_default", self._defaults.precede(event.place, event.branch))
             yield event.table, row
 
+    def survey_answers(self) -> Iterator[tuple[Decided, str, Any]]:
+        """The ask, the question's name and its answer."""
+        for event in sorted(self._records, key=lambda event: _order(event.place, event.branch)):
+            if event.table == "surveys" and self._games[event.place.part] == "survey":
+                ask = self._asks[event.row["source"]["$source"]]
+                yield ask, event.row["question"], _as_typed(self.value(event.row["answer"]))
+
     def value(self, value: Json) -> Any:
+        if type(value) is list:
+            return list(map(self.value, value))
         if type(value) is dict:
             if "$number" in value:
                 return Decimal(value["$number"])
@@ -207,7 +227,16 @@ class SocietyRows:
                 return Seat(value["$seat"])
             if "$source" in value and (answer := self._asks[value["$source"]].answer):
                 return answer.source
+            if "$seats" in value:
+                return {Seat(seat): self.value(item) for seat, item in value["$seats"]}
+            if not next(iter(value), "").startswith("$"):
+                return {key: self.value(item) for key, item in value.items()}
         return decode(value, self._state.texts)
+
+
+def _as_typed(answer: Any) -> Any:
+    """So that a spreadsheet does not take a survey's option, such as 1-2, for a date."""
+    return Words(answer, "") if type(answer) is str else answer
 
 
 def _where(place: Place) -> Row:

@@ -9,7 +9,7 @@ from typing import IO, Literal
 from torbel.exports import people
 from torbel.exports.codebook import Notes, as_markdown
 from torbel.exports.manifest import write_manifest
-from torbel.exports.otree_layout import Layout
+from torbel.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
 from torbel.exports.rows import call_rows, session_rows
 from torbel.exports.sheet import Sheet
 from torbel.exports.society import Row
@@ -47,8 +47,8 @@ class _Export:
     ) -> None:
         self.sessions, self.folder, self.identified = sessions, folder, identified
         self.format = format
-        self.designs = [design_of(session.pk) for session in sessions]
-        self.notes = Notes(self.designs)
+        self.designs = {session.pk: design_of(session.pk) for session in sessions}
+        self.notes = Notes(self.designs.values())
         self.layout = Layout(identified) if format == "otree" else None
         self.sheets: dict[str, Sheet] = {}
 
@@ -66,6 +66,8 @@ class _Export:
         for table in self.notes.promised(self.identified):
             if self._is_ours(table):
                 self._sheet(table)
+        if self.layout:
+            self.sheets[WIDE] = Sheet(WIDE_COLUMNS)
         with (
             (self.folder / "events.jsonl").open("wb") as events,
             (self.folder / "model_calls.jsonl").open("wb") as calls,
@@ -95,7 +97,7 @@ class _Export:
         if self.layout and not self._is_ours(table):
             columns.sort(key=self.layout.rank)
         sheet.write(path, columns)
-        described = self.notes.describe(table, sheet, columns)
+        described = self.notes.describe(table if self._is_ours(table) else "", sheet, columns)
         if self.format in ("csv", "otree"):
             return path.name, described
         from torbel.exports.converting import to_parquet, to_stata  # Slow to import.
