@@ -40,6 +40,8 @@ class GameSettings(BaseModel):
     """Whether a person who is not selected goes on as a newcomer, or is paid and leaves."""
     replacement: str | None = None
     """The agent that takes the seat of a person who leaves."""
+    goal: bool = True
+    """Whether the instructions tell players to earn the most, and speak of survival."""
 
     @property
     def writes_strategies(self) -> bool:

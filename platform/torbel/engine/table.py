@@ -68,6 +68,7 @@ class Stage:
     tags: Mapping[str, str] = field(default_factory=dict)
     seated: dict[Seat, events.Seated] = field(default_factory=dict)
     points: dict[Seat, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    reputations: dict[Seat, Decimal] = field(default_factory=dict)
     decisions: dict[tuple[Seat, str], Decision] = field(default_factory=dict)
     players: int = 0
     # Whether agents must seem to take as long as people over what only people are asked.
@@ -200,6 +201,14 @@ class Table:
     def points(self, seat: Seat) -> Decimal:
         """What the seat has been paid in this generation."""
         return self.stage.points[seat]
+
+    def rate(self, seat: Seat, reputation: Decimal) -> None:
+        """The seat's standing in this generation, for selection by reputation. The last counts."""
+        if not isinstance(reputation, Decimal | int):
+            raise GameError(
+                f"Rate with a whole number or Decimal, not {type(reputation).__name__}."
+            )
+        self.stage.reputations[Seat(self._number(seat))] = Decimal(reputation)
 
     def record(self, table: str, /, **row: object) -> None:
         """Add a row to an exported table. No player sees it."""
