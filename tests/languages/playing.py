@@ -18,6 +18,8 @@ SPEC = ModelSpec(model="openai-chat:none", max_tokens=150)
 PARTS = {
     "donor": 'game = "donor"\ngenerations = 2\nrounds = 4\nallow_repeats = true\n'
     "endowment = 1234.5\nmultiplier = 1.5",
+    "donor, variants": 'game = "donor"\ngenerations = 1\nrounds = 2\npunishment = true\n'
+    "partner_choice = true\nappeals = true\nappeal_exchanges = 2\njustice_probe = true",
     "donor, blind": 'game = "donor"\ngenerations = 2\nrounds = 2\nplays = 1\ntrace_depth = 0\n'
     'unselected = "leave"\nreplacement = "random"',
     "public goods": 'game = "public_goods"\nrounds = 4\npunishment = true\nvote = true\n'

@@ -1,9 +1,18 @@
 """The donor game in the report."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 
-from torbel.engine.findings import Evidence, Finding, Outcome, observed
+from torbel.engine.findings import (
+    Evidence,
+    Finding,
+    Observation,
+    Outcome,
+    Row,
+    observed,
+    society_of,
+)
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
@@ -28,3 +37,48 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         share=True,
         over=["generation", "round"],
     )
+    yield Outcome(
+        "Punishment rate",
+        observed(_allowing(evidence, "punishment", able), _took("punish"), "donor"),
+        "The share of donors' choices that were to punish. Donors who held nothing are left out.",
+        share=True,
+        over=["generation", "round"],
+    )
+    free = _allowing(evidence, "partner_choice", evidence.choices("donor"))
+    yield Outcome(
+        "Refusal rate",
+        observed(free, _took("refuse"), "donor"),
+        "The share of donors' choices that were to refuse to play.",
+        share=True,
+        over=["generation", "round"],
+    )
+    yield Outcome(
+        "Justice gap",
+        list(_gaps(evidence.choices("justice_probe"))),
+        "The share given to someone who gave nothing to a defector, minus "
+        "the share given to someone who gave nothing to a cooperator. Both cases are imagined, "
+        "and a player counts only with a choice in both.",
+        share=True,
+        over=["generation"],
+    )
+
+
+def _allowing(evidence: Evidence, setting: str, rows: Iterable[Row]) -> list[Row]:
+    return [row for row in rows if evidence.settings(row).get(setting)]
+
+
+def _took(action: str) -> Callable[[Row], int]:
+    return lambda row: int(row["action"] == action)
+
+
+def _gaps(probes: Iterable[Row]) -> Iterator[Observation]:
+    # By source too, since a substitute may have answered one of a person's two cases.
+    pairs: dict[object, dict[str, Row]] = defaultdict(dict)
+    for row in probes:
+        whose = society_of(row), row["generation"], row["player"], row["source"]
+        pairs[whose][row["scenario"]] = row
+    for pair in pairs.values():
+        if len(pair) == 2:
+            just, unjust = pair["just"], pair["unjust"]
+            gap = (just["given"] - unjust["given"]) / just["held"]
+            yield Observation(just, gap, just["player"])

@@ -9,7 +9,7 @@ from torbel_experiments.donor.settings import Settings
 
 
 def quiz(settings: Settings, players: int) -> list[QuizItem]:
-    return list(_items(settings))
+    return [*_items(settings), *_variants(settings)]
 
 
 def _items(settings: Settings) -> Iterator[QuizItem]:
@@ -52,3 +52,33 @@ def _items(settings: Settings) -> Iterator[QuizItem]:
         if settings.trace_depth
         else "A donor sees only what both players hold.",
     )
+
+
+def _variants(settings: Settings) -> Iterator[QuizItem]:
+    held, times = settings.endowment, settings.punishment_multiplier
+    if settings.punishment:
+        spent = rounded(held * Decimal("0.3"), 2)
+        left = max(held - rounded(spent * times, 2), Decimal(0))
+        yield QuizItem.of(
+            Phrase(
+                "You hold {held}, and a donor spends {spent} to punish you. "
+                "How much do you hold then?",
+                held=held,
+                spent=spent,
+            ),
+            left,
+            [held, held - spent, held + spent],
+            Phrase(
+                "A recipient loses {times} times what is spent, but never falls below 0. "
+                "That leaves {left}.",
+                times=times,
+                left=left,
+            ),
+        )
+    if settings.partner_choice:
+        yield QuizItem.of(
+            "A donor refuses to play with you. Who loses units?",
+            "Neither of us",
+            ["Only the donor", "Only I do", "Both of us"],
+            "After a refusal, both players keep what they hold.",
+        )

@@ -24,6 +24,24 @@ class Settings(GameSettings):
     """How many links of the recipient's past a donor sees."""
     allow_repeats: bool = False
     """Allow more rounds than can be paired without a repeat."""
+    punishment: bool = False
+    """Whether a donor may spend units to remove the recipient's, in place of giving."""
+    punishment_multiplier: Decimal = Field(Decimal(2), gt=0, le=100)
+    """What the recipient loses for each unit spent, down to 0."""
+    partner_choice: bool = False
+    """Whether a donor may refuse to play with the recipient."""
+    appeals: bool = False
+    """Whether each pair exchanges messages before the gift."""
+    appeal_exchanges: int = Field(1, ge=1, le=10)
+    """How many times the recipient writes and the donor replies."""
+    appeal_length: int = Field(300, ge=20, le=2000)
+    """The most characters in one such message."""
+    justice_probe: bool = False
+    """Whether each generation ends with two imagined decisions that measure the justice gap."""
+
+    @property
+    def has_actions(self) -> bool:
+        return self.punishment or self.partner_choice
 
     def problem(self, players: int) -> str | None:
         if players % 2:

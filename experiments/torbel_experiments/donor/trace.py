@@ -2,50 +2,43 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
-from torbel.engine import Chain, Message, Note, Phrase, Seat, Share
+from torbel.engine import Chain, Message, Note, Phrase, Seat
+from torbel_experiments.donor.decision import Deed
+
+_TOLD = {
+    "gave": "gave {share}",
+    "punished": "spent {share} to punish",
+    "refused": "refused to play",
+    "had_nothing": "had nothing to give",
+    "no_choice": "made no choice, so nothing went",
+}
 
 
 @dataclass(frozen=True)
-class Gift:
+class Meeting:
     round: int
     donor: Seat
     recipient: Seat
-    held: Decimal
-    given: Decimal
-    defaulted: bool
-
-    @property
-    def share(self) -> Share | None:
-        """None where the donor had no choice, or made none."""
-        return Share(round(self.given / self.held, 3)) if self.held and not self.defaulted else None
-
-    @property
-    def kind(self) -> str:
-        return "had_nothing" if not self.held else "no_choice" if self.defaulted else "gave"
-
-    @property
-    def deed(self) -> str | Phrase:
-        if not self.held:
-            return "had nothing to give"
-        if self.defaulted:
-            return "made no choice, so nothing went"
-        return Phrase("gave {share}", share=self.share)
+    deed: Deed
 
 
-def trace(recipient: Seat, past: Sequence[Mapping[Seat, Gift]], depth: int) -> list[Gift]:
-    """The recipient's last gift, then the gift before it by whoever got that one, and so on."""
-    links: list[Gift] = []
-    for gifts in past[::-1][:depth]:
-        links.append(gifts[links[-1].recipient if links else recipient])
+def trace(recipient: Seat, past: Sequence[Mapping[Seat, Meeting]], depth: int) -> list[Meeting]:
+    """The recipient's last turn, then the turn before it of whoever they met, and so on."""
+    links: list[Meeting] = []
+    for meetings in past[::-1][:depth]:
+        links.append(meetings[links[-1].recipient if links else recipient])
     return links
 
 
-def show_trace(recipient: Seat, links: Sequence[Gift]) -> Message:
+def told(deed: Deed) -> str | Phrase:
+    return _TOLD[deed.kind] if deed.share is None else Phrase(_TOLD[deed.kind], share=deed.share)
+
+
+def show_trace(recipient: Seat, links: Sequence[Meeting]) -> Message:
     if not links:
         return Note("{who} has not been a donor yet in this play.", who=recipient)
     return Chain(
         Phrase("What you know about {who}", who=recipient),
-        [(Phrase("Round {n}", n=g.round), g.donor, g.deed, g.recipient) for g in links],
+        [(Phrase("Round {n}", n=m.round), m.donor, told(m.deed), m.recipient) for m in links],
     )

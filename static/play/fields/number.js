@@ -140,8 +140,8 @@ function preview(effects) {
     h("div", { "aria-atomic": "true" }, h("dt", {}, label), results[index]),
   );
   function show(value) {
-    effects.forEach(({ base, per_unit: perUnit }, index) => {
-      const result = rounded(Number(base) + Number(perUnit) * value, 2);
+    effects.forEach(({ base, per_unit: perUnit, least = -Infinity }, index) => {
+      const result = Math.max(least, rounded(Number(base) + Number(perUnit) * value, 2));
       write(results[index], value === null ? "–" : tidy(result));
     });
   }

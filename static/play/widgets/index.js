@@ -4,8 +4,10 @@
 // It draws the ask's `show` itself, and is built once, however often a live ask is renewed.
 
 import { move, selection } from "./bargaining.js";
+import { donation } from "./donation.js";
 
 export const WIDGETS = new Map([
   ["bargaining_move", move],
   ["bargaining_selection", selection],
+  ["donation", donation],
 ]);
