@@ -1,5 +1,6 @@
 """A model's prompt: the view that a person would see, written out as text."""
 
+from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
@@ -8,12 +9,14 @@ from msgspec import Struct
 from torbel.engine import Amount, AskView, Boolean, Choice, Continue, Field, Form, Integer, Text
 from torbel.engine.events import Place
 from torbel.engine.game import Memory
-from torbel.engine.language import ENGLISH
+from torbel.engine.language import ENGLISH, translate
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import exact
+from torbel.engine.rewording import reworded
 from torbel.engine.view import Entry, View
 from torbel_agents.spec import ModelSpec
-from torbel_agents.wording import say
+
+Say = Callable[..., str]
 
 _PLAYER = "You are a player in the game below. Decide and speak as that player."
 _GUEST = (
@@ -31,21 +34,27 @@ class Prompt(Struct, frozen=True):
 def build_prompt(view: View, ask: AskView, spec: ModelSpec, memory: Memory) -> Prompt:
     """`memory` is the game's default. The system prompt is the same for every seat and ask."""
     remembered, language = view.history, ask.language
+
+    def say(template: str, /, **values: object) -> str:
+        return reworded(translate(template, language, __file__), view.reword).format_map(values)
+
     if (spec.memory or memory) == "none":
         remembered = [e for e in remembered if e.message["kind"] == "said" and e.place == ask.place]
     shown = [as_text(message) for message in ask.show]
     # The ask may repeat a pinned figure.
     lines = {line for text in shown for line in text.splitlines()}
     pins = [text for text in map(as_text, view.pins) if text not in lines and text not in shown]
-    where = _where(ask.place, language)
-    now = say(language, "It is {where}.", where=where) if where else ""
-    role = say(language, _GUEST if view.guest else _PLAYER)
-    you = say(language, "You are {you}.", you=view.you)
-    answer = say(language, "Your answer is {limits}.", limits=_limits(ask.field, language))
+    where = _where(ask.place, say)
+    now = say("It is {where}.", where=where) if where else ""
+    role = say(_GUEST if view.guest else _PLAYER)
+    if view.opening is not None and not view.guest:
+        role = view.opening
+    you = say("You are {you}.", you=view.you)
+    answer = say("Your answer is {limits}.", limits=_limits(ask.field, say))
     question = f"{ask.field.prompt}\n{answer}"
     return Prompt(
-        _paragraphs(f"{role} {say(language, _QUOTES)}", view.instructions, spec.persona),
-        _paragraphs(you, _history(remembered, language), now, *pins, *shown, question),
+        _paragraphs(f"{role} {say(_QUOTES)}".strip(), view.instructions, spec.persona),
+        _paragraphs(you, _history(remembered, say), now, *pins, *shown, question),
         language,
     )
 
@@ -54,7 +63,7 @@ def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def _where(place: Place, language: str) -> str:
+def _where(place: Place, say: Say) -> str:
     counts = (
         ("generation {n}", "generation {n} of {total}", place.generation, place.generations),
         ("play {n}", "play {n} of {total}", place.play, place.plays),
@@ -62,47 +71,47 @@ def _where(place: Place, language: str) -> str:
     )
     # A total of 0 is one that the players are not told.
     return ", ".join(
-        say(language, counted if total else open_ended, n=number, total=total)
+        say(counted if total else open_ended, n=number, total=total)
         for open_ended, counted, number, total in counts
         if number and total != 1
     )
 
 
-def _history(entries: list[Entry], language: str) -> str:
-    lines = [say(language, "What you have seen so far:")] if entries else []
+def _history(entries: list[Entry], say: Say) -> str:
+    lines = [say("What you have seen so far:")] if entries else []
     for place, told in groupby(entries, lambda entry: entry.place):
-        if where := _where(place, language):
+        if where := _where(place, say):
             lines.append(f"[{where}]")
         lines += [as_text(entry.message) for entry in told]
     return "\n".join(lines)
 
 
-def _limits(field: Field[Any], language: str) -> str:
+def _limits(field: Field[Any], say: Say) -> str:
     """Numbers here are as the reply must write them, whatever the language."""
     match field:
         case Integer():
             limits = "a whole number from {low} to {high}"
-            return say(language, limits, low=field.low, high=field.high)
+            return say(limits, low=field.low, high=field.high)
         case Amount():
             limits = "a number from {low} to {high}, with up to two decimals"
-            return say(language, limits, low=exact(field.low), high=exact(field.high))
+            return say(limits, low=exact(field.low), high=exact(field.high))
         case Boolean():
-            return say(language, "true ({yes}) or false ({no})", yes=field.yes, no=field.no)
+            return say("true ({yes}) or false ({no})", yes=field.yes, no=field.no)
         case Continue():
-            return say(language, "true, to go on")
+            return say("true, to go on")
         case Choice():
             labels = dict(field.options)  # type: ignore[arg-type]  # always a dict once built
             options = ", ".join(f'"{key}" ({label})' for key, label in labels.items())
-            return say(language, "one of {options}", options=options)
+            return say("one of {options}", options=options)
         case Text() if field.optional:
             limits = "text of up to {n} characters, or an empty string"
-            return say(language, limits, n=field.max_length)
+            return say(limits, n=field.max_length)
         case Text():
-            return say(language, "text of up to {n} characters", n=field.max_length)
+            return say("text of up to {n} characters", n=field.max_length)
         case Form():
             parts = (
-                f'- "{key}" ({part.prompt}): {_limits(part, language)}'
+                f'- "{key}" ({part.prompt}): {_limits(part, say)}'
                 for key, part in field.fields.items()
             )
-            return "\n".join([say(language, "an object with these keys:"), *parts])
+            return "\n".join([say("an object with these keys:"), *parts])
     raise TypeError(f"{type(field).__name__} is not a shown field.")

@@ -10,7 +10,7 @@ from torbel.engine.events import Occupant
 from torbel.engine.state import State
 from torbel.engine.view import View, view_of
 from torbel.live import store
-from torbel.live.models import Session, Society
+from torbel.live.models import Society
 from torbel.studies.design import Design
 
 
@@ -31,8 +31,8 @@ class _Follower:
 
 @lru_cache(maxsize=16)
 def _follower(log: int) -> _Follower:
-    frozen = Session.objects.values_list("design", flat=True).get(logs=log)
-    return _Follower(State(Design.model_validate_json(frozen).language))
+    frozen, treatment = Society.objects.values_list("session__design", "treatment").get(log=log)
+    return _Follower(State(Design.model_validate_json(frozen).language_of(treatment)))
 
 
 def sight(society: Society, number: int) -> Sight:

@@ -21,6 +21,7 @@ USE_THE_FOLDER = "Such a study goes in the server's studies folder."
 # The time that tomllib takes grows with the square of a dotted key's length.
 _DOTS_A_LINE = 500
 _LARGEST_EXPONENT = 30
+_INSTRUCTIONS_IN_ALL = 2_000_000
 _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
 # The settings that say how often a game repeats.
 _REPEATS = ("generations", "plays", "rounds", "negotiations", "max_turns")
@@ -45,7 +46,7 @@ def problems_before_reading(raw: dict[str, Any]) -> Found:
     for key, value in raw.items():
         yield from _odd_values(key, value, 1)
         is_many = isinstance(value, list | dict) and len(value) > limits.STUDY_TABLES
-        if is_many and key in ("agents", "treatments", "parts"):
+        if is_many and key in ("agents", "treatments", "factors", "parts"):
             yield key, _at_most(limits.STUDY_TABLES, key)
 
 
@@ -78,8 +79,11 @@ def _is_vast(value: object) -> bool:
 class UploadReader(Reader):
     """Reads from memory alone, and loads only installed games. The design keeps the files."""
 
+    most_cells = limits.STUDY_TABLES
+
     def __init__(self, raw: dict[str, Any], uploads: dict[str, bytes]) -> None:
         self._uploads = uploads
+        self._characters = 0
         super().__init__(raw, Path())
 
     def read(self) -> Design | None:
@@ -115,7 +119,14 @@ class UploadReader(Reader):
             problem = _at_most(limits.STUDY_PLAYERS, "players in a society")
             self.problems.add(f"{key}.players", problem)
             return []
-        return super()._cell(key, treatment)
+        if self._characters > _INSTRUCTIONS_IN_ALL:
+            return []
+        cell = super()._cell(key, treatment)
+        self._characters += sum(len(part.instructions) for part in cell if part.worded)
+        if self._characters > _INSTRUCTIONS_IN_ALL:
+            what = "characters of its own instructions, over all treatments"
+            self.problems.add("parts", _at_most(_INSTRUCTIONS_IN_ALL, what))
+        return cell
 
     def _agents(self) -> dict[str, Any]:
         agents = super()._agents()

@@ -26,6 +26,8 @@ _WORDING = {
     ("maybe", False): "The other players may include computer programs. You are not told which, "
     "or how many.",
 }
+_WHO = "Who is playing, counting you"
+STATEMENTS = (_WHO, *_ROSTER.values(), *_WORDING.values())
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Disclosure:
             roster = Note(_WORDING[self.mode, self.models_only], players=len(kinds), agents=agents)
         else:
             counts = {words: kinds.count(kind) for kind, words in _ROSTER.items() if kind in kinds}
-            roster = Rows("Who is playing, counting you", counts)
+            roster = Rows(_WHO, counts)
         table.tell(table.seats, roster, pin="disclosure")
         earnings = [self.earnings] if agents or self.mode == "maybe" else []
         for number, remark in enumerate([*earnings, *self.remarks], 1):

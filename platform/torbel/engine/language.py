@@ -4,13 +4,15 @@ A package keeps its catalogues beside itself, as gettext files: `locales/de.po`,
 The engine's own also hold the words of consent, exit and pay. What has no entry stays English.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from string import Formatter
 
 from babel.messages.pofile import PoFileError, read_po
+
+from torbel.engine.rewording import reworded
 
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, "de", "zh")
@@ -40,6 +42,10 @@ class Language:
 
     code: str = ENGLISH
     entries: Mapping[str, str] = field(default_factory=dict)
+    # A treatment's own: words for the game's, the texts that they spare, and a prompt's opening.
+    reword: Mapping[str, str] = field(default_factory=dict)
+    spared: Container[str] = ()
+    opening: str | None = None
 
     @classmethod
     def of(cls, code: str, *beside: str | Path) -> "Language":
@@ -48,9 +54,10 @@ class Language:
 
     def say(self, text: str, you: str = "") -> str:
         """`you` names the value that is the reader, for an entry with `msgctxt "who=you"`."""
-        if not you:
-            return self.entries.get(text, text)
-        return self.entries.get(f"{you}=you{_CONTEXT}{text}") or self.entries.get(text, text)
+        said = (you and self.entries.get(f"{you}=you{_CONTEXT}{text}")) or self.entries.get(
+            text, text
+        )
+        return reworded(said, self.reword) if self.reword and text not in self.spared else said
 
 
 def placeholders(template: str) -> set[str]:

@@ -130,7 +130,7 @@ class Lens:
         return template.format_map({key: self._inline(value) for key, value in values.items()})
 
     def _worded(self, template: str, values: Json) -> str:
-        if not self.language.entries:
+        if not (self.language.entries or self.language.reword):
             return template
         you = (key for key in sorted(values) if values[key] == {"$seat": self.viewer})
         return self.language.say(template, next(you, ""))

@@ -26,6 +26,8 @@ class Part:
     seconds: float = 60
     # Whether people read this part's instructions before they were seated.
     briefed: bool = True
+    # A treatment's own, in place of the game's.
+    instructions: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,9 @@ class Plan:
 
     async def _play_part(self, table: Table, part: Part, last: bool) -> None:
         game, settings = part.game, part.settings
-        instructions = game.instructions(settings, len(table.seats), self.language.code)
+        instructions = part.instructions or game.instructions(
+            settings, len(table.seats), self.language.code
+        )
         began = Began(table.place.part, game.name, game.title, instructions, game.scored)
         table.stage.driver.emit(began)
         # Nobody waits for anyone in a closing survey.
@@ -109,7 +113,10 @@ class Plan:
         occupant = table.occupant(seat)
         quizzed = occupant.agent in self.briefing.quiz_agents
         if occupant.kind == "person" and not part.briefed:
-            page = Page(part.game.instructions(part.settings, players, self.language.code))
+            page = Page(
+                part.instructions
+                or part.game.instructions(part.settings, players, self.language.code)
+            )
             reading = Question(
                 Continue("Continue"), [page], None, self.briefing.seconds, aside=True
             )

@@ -36,6 +36,9 @@ class View(Struct):
     history: list[Entry]
     asks: list[AskView]
     guest: bool = False
+    # The treatment's wording, for what a prompt or a page says around all this.
+    reword: dict[str, str] = {}
+    opening: str | None = None
 
 
 def view_of(state: State, number: int, since: int | None = None) -> View:
@@ -46,6 +49,8 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
     return View(
         you=say(f"the {role}") if role else say("Player {label}").format(label=seat.seated.player),
         guest=bool(role),
+        reword=dict(state.language.reword),
+        opening=state.language.opening,
         title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,

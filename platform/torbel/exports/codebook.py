@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from torbel.exports.factors import level_notes
 from torbel.exports.people import MONEY_TABLES
 from torbel.exports.sheet import Sheet
 from torbel.studies.codebook import (
@@ -34,8 +35,8 @@ nobody chose. In CSV files, take one leading apostrophe off a cell to get its te
 
 
 class Notes:
-    def __init__(self, designs: Iterable[Design]) -> None:
-        self._own = read_codebook(Path(__file__))
+    def __init__(self, designs: Collection[Design]) -> None:
+        self._own = read_codebook(Path(__file__)) | level_notes(designs)
         self._common = self._own.pop("common").columns
         self._games: Codebook = {}
         for design in designs:

@@ -39,8 +39,8 @@ def session_rows(session: Session, copy: IO[bytes] | None = None) -> Iterator[tu
 
 
 def societies(session: Session, copy: IO[bytes] | None) -> Iterator[tuple[Society, SocietyRows]]:
-    language = design_of(session.pk).language
     for society in session.societies.all():
+        language = design_of(session.pk).language_of(society.treatment)
         texts = store.texts(society.log_id)
         pages = _entries(society.log_id, texts, _placed(society), copy)
         log = (skim(stored) for page in pages for _, _, _, stored in page)

@@ -8,6 +8,7 @@ from typing import IO, Literal
 
 from torbel.exports import people
 from torbel.exports.codebook import Notes, as_markdown
+from torbel.exports.factors import TABLE, level_rows
 from torbel.exports.manifest import write_manifest
 from torbel.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
 from torbel.exports.rows import call_rows, session_rows
@@ -80,11 +81,12 @@ class _Export:
 
     def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
         yield from (self.layout.rows if self.layout else session_rows)(session, events)
+        yield from level_rows(session, design_of(session.pk))
         if self.identified:
             yield from people.money_rows(session, design_of(session.pk).study.payment)
 
     def _is_ours(self, table: str) -> bool:
-        return not self.layout or table in people.MONEY_TABLES
+        return not self.layout or table in (*people.MONEY_TABLES, TABLE)
 
     def _sheet(self, table: str) -> Sheet:
         self.sheets[table] = Sheet(self.notes.columns(table) if self._is_ours(table) else ())

@@ -43,6 +43,7 @@ class SocietyLog(LiveLog):
         design = session.design
         self.number = society.number
         self.treatment = design.study.treatment(society.treatment)
+        self.state = State(design.language_of(society.treatment))
         self._society = society
         self._row = society.log
         self._edits: list[str] = []
@@ -62,7 +63,7 @@ class SocietyLog(LiveLog):
 
     def start_afresh(self) -> None:
         """Forget all, to read it again from the log."""
-        self.state, self.length, self._stale = State(self.session.design.language), 0, True
+        self.state, self.length, self._stale = State(self.state.language), 0, True
         self.driver = Driver(self._plan.script, self.state.texts) if self._plan else None
 
     @property
@@ -117,6 +118,7 @@ class SocietyLog(LiveLog):
             "agents": agents,
             "hidden": self.treatment.disclosure != "labelled",
             "deceived": self.treatment.claimed_agents not in (None, agents),
+            **({"untrue_story": True} if self.treatment.cover_story_untrue else {}),
         }
 
     async def _release(self, participant: int) -> None:

@@ -75,3 +75,5 @@ def _debrief(design: Design, result: dict[str, Any]) -> Iterator[Message]:
         )
     if result["deceived"]:
         yield Note("The number that you were told during the game was not true.")
+    if result.get("untrue_story"):
+        yield Note("The story that you were told about the task was not true.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from torbel.engine.findings import Chart, Evidence, Finding, Listing, Observation, Outcome, Row
-from torbel.reports import charts, generic
+from torbel.reports import charts, factors, generic
 from torbel.reports.blocks import Topic, contrast_listing
 from torbel.reports.pool import PEOPLE, Part, Pool, registered
 from torbel.reports.samples import (
@@ -31,6 +31,7 @@ def topics(pool: Pool, findings: Sequence[Finding]) -> list[Topic]:
     return [
         Topic(notes=[finding for finding in findings if isinstance(finding, str)]),
         Topic("How play went", charts=courses),
+        factors.topic(pool, outcomes),
         _treatments(pool, outcomes),
         _players(pool, outcomes),
         _company(pool, outcomes),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
-from math import comb
+from math import comb, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,14 +60,53 @@ def between(first: Sequence[float], second: Sequence[float]) -> Estimate:
         # Permuting alone rejects too often where the smaller side is the more varied.
         if len(a) != len(b):
             least_p = float(2 * stdtr(freedom, -abs(value) / np.sqrt(va + vb)))
-    x = (pooled - pooled.mean()) / pooled.std()
-    splits = _splits(*sizes, exact)
-    sums, squares = _totals(splits, x), _totals(splits, x**2)
-    mean_a, mean_b = sums / len(a), -sums / len(b)
-    variance = (squares / len(a) - mean_a**2) / (len(a) - 1)
-    variance += ((len(x) - squares) / len(b) - mean_b**2) / (len(b) - 1)
-    t = (mean_a - mean_b) / np.sqrt(np.maximum(variance, _ROUNDING))
+    difference, variance = _dealt((pooled - pooled.mean()) / pooled.std(), len(a), exact)
+    t = difference / np.sqrt(np.maximum(variance, _ROUNDING))
     return Estimate(value, sizes, interval, max(_as_extreme(t), least_p), exact)
+
+
+def across(strata: Sequence[tuple[Sequence[float], Sequence[float]]]) -> Estimate:
+    """`between`, averaged over strata. Societies are permuted within their own stratum."""
+    if len(strata) == 1:
+        return between(*strata[0])
+    pairs = [[np.sort(np.array(side, dtype=float)) for side in stratum] for stratum in strata]
+    cells = [side for pair in pairs for side in pair]
+    value = float(np.mean([a.mean() - b.mean() for a, b in pairs]))
+    sizes = (sum(map(len, cells[::2])), sum(map(len, cells[1::2])))
+    if min(map(len, cells)) < 2:
+        return Estimate(value, sizes)
+    exact = prod(comb(len(a) + len(b), len(a)) for a, b in pairs) <= EXACT_UP_TO
+    pooled = [np.concatenate(pair) for pair in pairs]
+    if not any(map(_varies, pooled)):
+        return Estimate(0, sizes, p=1, exact=exact)
+    interval, least_p = None, 0.0
+    if any(map(_varies, cells)):
+        each = np.array([cell.var(ddof=1) / len(cell) for cell in cells]) / len(pairs) ** 2
+        freedom = each.sum() ** 2 / (each**2 / [len(cell) - 1 for cell in cells]).sum()
+        interval = _around(value, each.sum(), freedom)
+        if any(len(a) != len(b) for a, b in pairs):
+            least_p = float(2 * stdtr(freedom, -abs(value) / np.sqrt(each.sum())))
+    random, scale = np.random.default_rng(_SEED), max(x.std() for x in pooled)
+    totals = np.zeros((2, 1))
+    for (a, _), x in zip(pairs, pooled, strict=True):
+        dealt = np.array(_dealt((x - x.mean()) / scale, len(a), exact))
+        if exact:
+            totals = (totals[:, :, None] + dealt[:, None, :]).reshape(2, -1)
+        else:  # Strata of one size have the same draws, so each takes them in its own order.
+            totals = totals + dealt[:, [0, *(1 + random.permutation(DRAWS))]]
+    t = totals[0] / np.sqrt(np.maximum(totals[1], _ROUNDING))
+    return Estimate(value, sizes, interval, max(_as_extreme(t), least_p), exact)
+
+
+def _dealt(x: Numbers, first: int, exact: bool) -> tuple[Numbers, Numbers]:
+    """For each way to deal centred values to two sides: their difference, and its variance."""
+    second = len(x) - first
+    splits = _splits(first, second, exact)
+    sums, squares = _totals(splits, x), _totals(splits, x**2)
+    mean_a, mean_b = sums / first, -sums / second
+    variance = (squares / first - mean_a**2) / (first - 1)
+    variance += (((x**2).sum() - squares) / second - mean_b**2) / (second - 1)
+    return mean_a - mean_b, variance
 
 
 def within(differences: Sequence[float]) -> Estimate:

@@ -15,7 +15,7 @@ from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
 from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.codebook import Codebook
-from torbel.studies.disclosure import disclosure_for
+from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.recordings import Recording
 from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
@@ -33,6 +33,8 @@ class FrozenPart(BaseModel):
     instructions: str
     quiz: list[dict[str, Any]] = []
     agents: list[str] = []
+    # Whether the instructions are the treatment's own, and not what the game would say.
+    worded: bool = False
 
 
 class Design(BaseModel):
@@ -49,6 +51,8 @@ class Design(BaseModel):
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
     codebook: Codebook = {}
+    # By treatment, its level of each factor.
+    levels: dict[str, dict[str, str]] = {}
 
     @property
     def fingerprint(self) -> str:
@@ -61,9 +65,22 @@ class Design(BaseModel):
     def language(self) -> Language:
         return Language(self.study.language, self.wording) if self.wording else Language()
 
+    def language_of(self, treatment: str) -> Language:
+        """For all that happens in a society. Consent, pay and the debrief are never reworded."""
+        own, shared = self.study.treatment(treatment), self.language
+        return Language(shared.code, shared.entries, own.reword, NEVER_REWORDED, own.opening)
+
+    @cached_property
+    def factors(self) -> dict[str, list[str]]:
+        cells = self.levels.values()
+        names = next(iter(cells), {})
+        return {name: list(dict.fromkeys(cell[name] for cell in cells)) for name in names}
+
     @cached_property
     def briefing(self) -> dict[int, FrozenPart]:
         """The parts whose instructions and quiz all treatments share: these precede the lobby."""
+        if any(t.people and t.reword for t in self.study.treatments):
+            return {}
         cells = [self.cells[t.name] for t in self.study.treatments if t.people]
         return {
             number: first
@@ -121,7 +138,8 @@ class Design(BaseModel):
         for number, frozen in enumerate(self.cells[treatment], 1):
             game = find_game(frozen.game, Path(self.folder))
             settings = game.settings.model_validate(frozen.settings, context=self.files.__getitem__)
-            parts.append(Part(game, settings, frozen.seconds, number in self.briefing))
+            own = frozen.instructions if frozen.worded else ""
+            parts.append(Part(game, settings, frozen.seconds, number in self.briefing, own))
         people = self.study.participants
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(
@@ -131,7 +149,7 @@ class Design(BaseModel):
             {name: self.occupant(name) for name in self.study.agents},
             disclosure_for(self.study, self.study.treatment(treatment), self.agents_in_use),
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
-            self.language,
+            self.language_of(treatment),
         )
 
     def edits(self, treatment: str, plan: Plan) -> list[str]:

@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from torbel.engine import Note
-from torbel.engine.disclosure import Disclosure
+from torbel.engine.disclosure import STATEMENTS, Disclosure
+from torbel.engine.events import TAGS
 from torbel.engine.values import Verbatim
 from torbel.studies.schema import Agent, Ethics, ModelAgent, Participants, Study, Treatment
 
@@ -27,6 +28,10 @@ _PAY_RULES = {
 _SUBSTITUTES = (
     "If a person stops answering, a computer program plays for them until they return. "
     "If they return, the points that it earned for them are theirs."
+)
+# Or a treatment could call a program a person, with no word of deception.
+NEVER_REWORDED = frozenset(
+    {*STATEMENTS, *TAGS.values(), "{name} ({tag})", Disclosure.earnings, _SUBSTITUTES}
 )
 
 
@@ -84,12 +89,16 @@ def honesty_problems(
         and top.get("shuffle_seats") is False
     ):
         yield "shuffle_seats", "With hidden seats, a fixed order would give the agents away"
-    if treatment.claimed_agents is None:
+    if treatment.cover_story_untrue and treatment.cover_story is None:
+        yield "{}.cover_story_untrue", "This needs a cover_story"
+    if not treatment.deceives:
         return
-    if treatment.disclosure != "count" or treatment.claimed_agents >= treatment.size:
+    claimed = treatment.claimed_agents
+    if claimed is not None and (treatment.disclosure != "count" or claimed >= treatment.size):
         yield "{}.claimed_agents", 'This needs disclosure = "count", and a number below the size'
     if not ethics.deception:
-        yield "ethics.deception", "claimed_agents is a false claim. Allow it with deception = true"
+        claim = "An untrue cover story" if claimed is None else "claimed_agents"
+        yield "ethics.deception", f"{claim} is a false claim. Allow it with deception = true"
     if not ethics.reference:
         yield "ethics.reference", "A false claim needs the reference of its ethics approval"
     if not people.debrief:

@@ -61,9 +61,13 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
 
 
 def source_hash(game: Game[Any]) -> str:
-    """Of a researcher's file with the helpers beside it, or of an installed game's package."""
-    sources = _loaded[game.source].sources if game.source in _loaded else _package(game.source)
-    return hashlib.sha256(b"".join(sources[file] for file in sorted(sources))).hexdigest()
+    files = sources(game)
+    return hashlib.sha256(b"".join(files[file] for file in sorted(files))).hexdigest()
+
+
+def sources(game: Game[Any]) -> dict[Path, bytes]:
+    """A researcher's file with the helpers beside it, or an installed game's package."""
+    return _loaded[game.source].sources if game.source in _loaded else _package(game.source)
 
 
 @cache

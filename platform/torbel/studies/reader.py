@@ -2,7 +2,7 @@
 
 import secrets
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,13 @@ import msgspec
 
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
+from torbel.engine.rewording import reworded
 from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies import wording
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.disclosure import honesty_problems
+from torbel.studies.factors import Crossing
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.payment import Payment
 from torbel.studies.problems import Problems, StudyError, suggestion
@@ -34,7 +37,16 @@ from torbel.studies.schema import (
     substitute,
 )
 
-_SECTIONS = ("payment", "participants", "ethics", "agents", "treatments", "parts", *RECRUITMENT)
+_SECTIONS = (
+    "payment",
+    "participants",
+    "ethics",
+    "agents",
+    "treatments",
+    "factors",
+    "parts",
+    *RECRUITMENT,
+)
 
 
 def read_study(path: Path) -> Design:
@@ -61,6 +73,8 @@ class Reader:
     Every file is read through `_file`, which is how the console confines an uploaded study.
     """
 
+    most_cells = 256
+
     def __init__(self, raw: dict[str, Any], folder: Path) -> None:
         self.raw = raw
         self.folder = folder
@@ -69,7 +83,10 @@ class Reader:
         self.language = Language()
         self.agents = self._agents()
         self.parts = self._listed("parts", Part)
-        self.treatments = self._listed("treatments", Treatment)
+        self.crossing = Crossing(raw, self.problems) if "factors" in raw else None
+        self.treatments = self._treatments()
+        # By the words that a treatment rewords, the instructions in which they may occur.
+        self._rewordable: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.codebook: Codebook = {}
         self.games = self._games()
 
@@ -98,15 +115,18 @@ class Reader:
         self._check_needs_of_people(people)
         self._check_recordings()
         self._check_substitutes(people)
-        for number, treatment in self.treatments.items():
+        for where, treatment in self.treatments.items():
             for key, problem in honesty_problems(treatment, ethics, people, top):
-                self.problems.add(key.format(f"treatments[{number}]"), problem)
+                self.problems.add(key.format(where), problem)
         for number, game in self.games.items():
             self._settings(game, self.parts[number].model_extra or {}, f"parts[{number}]")
-        cells = {t.name: self._cell(f"treatments[{n}]", t) for n, t in self.treatments.items()}
+        cells = {t.name: self._cell(key, t) for key, t in self.treatments.items()}
+        self._check_rewordings()
         for name, count in Counter(t.name for t in self.treatments.values()).items():
             if count > 1:
                 self.problems.add("treatments", f"{count} treatments are named {name!r}")
+        if self.crossing:
+            self.problems.found = self.crossing.traced(self.problems.found)
         if self.problems.found or heading is None:
             return None
         study = Study(
@@ -129,7 +149,31 @@ class Reader:
             files=self.files,
             wording=dict(self.language.entries),
             codebook=self.codebook,
+            levels=self.crossing.levels if self.crossing else {},
         )
+
+    def _treatments(self) -> dict[str, Treatment]:
+        """By the key under which their problems are reported."""
+        if self.crossing is None:
+            return {f"treatments[{n}]": t for n, t in self._listed("treatments", Treatment).items()}
+        if self.crossing.size > self.most_cells:
+            problem = f"These cross to more than {self.most_cells} cells, which is the limit here"
+            self.problems.add("factors", problem)
+            return {}
+        return self.crossing.treatments(self.parts) if self.crossing.size else {}
+
+    def _check_rewordings(self) -> None:
+        pairs = [(key, pair) for key, t in self.treatments.items() for pair in t.reword.items()]
+        said = wording.sentences(self.games.values(), self.language) if pairs else ""
+        found = {}
+        for old, new in {pair for _, pair in pairs}:
+            found[old, new] = wording.rewording_problem(old, new)
+            texts = "\0".join([said, *self._rewordable[old, new]])
+            if not (found[old, new] or wording.occurs(old, texts)):
+                found[old, new] = "These words are nowhere in the games or the prompt"
+        for key, pair in pairs:
+            if problem := found[pair]:
+                self.problems.add(f"{key}.reword.{pair[0]}", problem)
 
     def _listed(self, key: str, model: type[Any]) -> dict[int, Any]:
         tables = self.raw.get(key)
@@ -251,21 +295,30 @@ class Reader:
             self.problems.add(f"{key}.players", "A society needs at least one player")
             return []
         names = {name for n, part in self.parts.items() for name in (str(n), part.label)}
-        for name in sorted(treatment.parts.keys() - names):
-            self.problems.add(f"{key}.parts.{name}", "No such part." + suggestion(name, names))
+        for table in ("parts", "instructions"):
+            for name in sorted(getattr(treatment, table).keys() - names):
+                self.problems.add(
+                    f"{key}.{table}.{name}", "No such part." + suggestion(name, names)
+                )
         frozen = [self._freeze(key, treatment, number) for number in self.games]
         return [part for part in frozen if part]
 
     def _freeze(self, key: str, treatment: Treatment, number: int) -> FrozenPart | None:
         game, part = self.games[number], self.parts[number]
         raw = {**(part.model_extra or {}), "seconds": part.seconds}
-        where = f"parts[{number}]"
+        where = f"{key}.parts.{part.label}" if self.crossing else f"parts[{number}]"
         inherited = set(raw)
         for name in (part.label, str(number)):
             if name in treatment.parts:
                 raw |= treatment.parts[name]
                 inherited -= treatment.parts[name].keys()
                 where = f"{key}.parts.{name}"
+        # A level may call the part by its number, and another by its name.
+        self.problems.aliases |= {
+            f"{where}.{setting}": f"{key}.parts.{name}.{setting}"
+            for name in (part.label, str(number))
+            for setting in treatment.parts.get(name, {})
+        }
         # What is wrong with the part itself is reported once, there.
         self.problems.aliases |= {
             f"{where}.{name}": f"parts[{number}].{name}" for name in inherited
@@ -276,18 +329,59 @@ class Reader:
             return None
         try:
             if problem := game.problem(settings, treatment.size):
-                raise GameError(f"In treatment {treatment.name!r}, {problem}")
+                cell = (
+                    "With these settings" if self.crossing else f"In treatment {treatment.name!r}"
+                )
+                raise GameError(f"{cell}, {problem}")
             instructions = game.instructions(settings, treatment.size, self.language.code)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
         except Exception as error:
             self.problems.add(where, str(GameError.caused_by(error).problem))
             return None
+        worded = self._instructions(key, treatment, number, settings, instructions)
         return FrozenPart(
             game=part.game,
             source_hash=source_hash(game),
             seconds=timed.seconds,
             settings=settings.model_dump(mode="json"),
-            instructions=instructions,
+            instructions=worded,
+            worded=worded != instructions,
             quiz=quiz,
             agents=list(settings.agents().values()),
         )
+
+    def _instructions(
+        self, key: str, treatment: Treatment, number: int, settings: GameSettings, usual: str
+    ) -> str:
+        """The researcher's own files are filled in, and otherwise stay as they were written."""
+
+        def own(where: str, file: str | None) -> str:
+            try:
+                text = self._text(where, file)
+                return wording.filled(text, settings, treatment.size, self.language.code)
+            except GameError as error:
+                self.problems.add(where, f"{file}: {error.problem}")
+                return ""
+
+        names = (str(number), self.parts[number].label)
+        name = next((name for name in names if name in treatment.instructions), None)
+        if not self.games[number].scored:
+            if name:
+                self.problems.add(f"{key}.instructions.{name}", "A survey has no instructions")
+            return usual
+        if name:
+            text = own(f"{key}.instructions.{name}", treatment.instructions[name])
+        else:
+            text = reworded(
+                usual, {old: new for old, new in treatment.reword.items() if old.strip()}
+            )
+            for pair in treatment.reword.items():
+                self._rewordable[pair].add(usual)
+        if not (text.strip() or name):
+            self.problems.add(f"{key}.reword", "This leaves nothing of the instructions")
+        story = (
+            own(f"{key}.cover_story", treatment.cover_story)
+            if treatment.cover_story is not None
+            else ""
+        )
+        return f"{story}\n\n{text}" if story else text

@@ -12,6 +12,8 @@ from torbel_agents.spec import ModelSpec
 
 HUMAN = "human"
 
+Wording = Annotated[str, Field(max_length=500)]
+
 
 class Participants(Section):
     recruiter: Literal["link", "lab", "prolific", "mturk"] = "link"
@@ -56,7 +58,7 @@ class Ethics(Section):
     reference: Name | None = None
     """The ethics board's approval. It is shown with the consent form."""
     deception: bool = False
-    """Allow a treatment's `claimed_agents`. This needs a reference and a debrief."""
+    """Allow `claimed_agents` and an untrue cover story. This needs a reference and a debrief."""
     retention_days: Annotated[int, Field(ge=1, le=36500)] | None = None
     """Erase people's identifiers and free text this many days after they arrived."""
     agent_earnings: str | None = None
@@ -107,6 +109,16 @@ class Treatment(Section):
     """With `count`, the number to state in place of the true one. This is deception."""
     parts: dict[str, dict[str, Any]] = {}
     """Settings that differ in this treatment, under a part's name or number."""
+    instructions: dict[str, str] = {}
+    """Markdown files in place of the games' instructions, under a part's name or number."""
+    cover_story: str | None = None
+    """A Markdown file that comes before each game's instructions."""
+    cover_story_untrue: bool = False
+    """With people, this is deception."""
+    opening: Annotated[str, Field(max_length=2000)] | None = None
+    """In place of the first two sentences of a model's prompt."""
+    reword: Annotated[dict[Wording, Wording], Field(max_length=200)] = {}
+    """Words or sentences of the games and the prompt, and what to say in their place."""
 
     @property
     def size(self) -> int:
@@ -115,6 +127,10 @@ class Treatment(Section):
     @property
     def people(self) -> int:
         return self.players.get(HUMAN, 0)
+
+    @property
+    def deceives(self) -> bool:
+        return self.claimed_agents is not None or bool(self.people and self.cover_story_untrue)
 
 
 def substitute(

@@ -55,7 +55,7 @@ def recruitment_warnings(design: Design) -> Iterator[str]:
         least = max(least or Decimal(0), _PROLIFIC_HOURLY.get(payment.currency, Decimal(0)))
         if payment.currency not in _PROLIFIC_HOURLY:
             yield f"Prolific's minimum pay is known for GBP and USD, and not {payment.currency}."
-        if any(treatment.claimed_agents is not None for treatment in study.treatments):
+        if any(treatment.deceives for treatment in study.treatments):
             yield "For deception, Prolific requires its prescreener. Add it to prolific.filters."
     if not least:
         return

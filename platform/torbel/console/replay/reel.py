@@ -46,7 +46,8 @@ class Reel:
     def __init__(self, log: int, session: str) -> None:
         self.log = log
         self.lock = threading.Lock()
-        self.state = State(design_of(session).language)
+        treatment = Society.objects.values_list("treatment", flat=True).get(log=log)
+        self.state = State(design_of(session).language_of(treatment))
         self.asks: dict[str, Ask] = {}
         self.unanswered: dict[str, Ask] = {}
         self.answerers: dict[str, Occupant] = {}

@@ -32,6 +32,7 @@ class Command(base.Command):
         result = {
             "name": study.name,
             "cells": cells,
+            **({"factors": design.factors} if design.factors else {}),
             "people": people,
             "currency": payment.currency,
             "worst_pay": None if each is None else people * each,
@@ -43,6 +44,9 @@ class Command(base.Command):
 
 def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
     yield f"{result['name']} is valid."
+    if design.factors:
+        crossed = (f"{name} ({', '.join(levels)})" for name, levels in design.factors.items())
+        yield f"Cells: {len(design.cells)}, from {' × '.join(crossed)}."
     yield from map(_cell, result["cells"])
     if result["people"]:
         pay = result["worst_pay"]
