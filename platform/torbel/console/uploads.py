@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 
 from torbel.engine import Game
+from torbel.engine.generations.schedule import in_force
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.site import limits
 from torbel.studies.design import Design, FrozenPart
@@ -123,6 +124,7 @@ class UploadReader(Reader):
             return []
         cell = super()._cell(key, treatment)
         self._characters += sum(len(part.instructions) for part in cell if part.worded)
+        self._characters += sum(len(t) for part in cell for t in part.later_instructions.values())
         if self._characters > _INSTRUCTIONS_IN_ALL:
             what = "characters of its own instructions, over all treatments"
             self.problems.add("parts", _at_most(_INSTRUCTIONS_IN_ALL, what))
@@ -164,9 +166,16 @@ def _too_long(design: Design) -> Found:
 
 
 def _turns(part: FrozenPart) -> int:
-    """Of one player."""
-    lines = part.settings.get("chat_messages", 0) if part.settings.get("chat") else 0
-    return int(math.prod(part.settings.get(key) or 1 for key in _REPEATS) * (1 + lines))
+    """Of one player, as if the schedule's longest generation were every one."""
+    schedule = part.settings.get("schedule", ())
+    starts = {start for c in schedule for start in (c["generation"], (c["until"] or 0) + 1)}
+    return max(_turns_under(in_force(part.settings, start)) for start in {1, *starts})
+
+
+def _turns_under(settings: dict[str, Any]) -> int:
+    lines = settings.get("chat_messages", 0) if settings.get("chat") else 0
+    talk = settings["generations"] * settings["deliberation"]
+    return int(math.prod(settings.get(key) or 1 for key in _REPEATS) * (1 + lines) + talk)
 
 
 def _at_most(limit: int, what: str) -> str:

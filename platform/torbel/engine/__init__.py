@@ -16,7 +16,7 @@ from torbel.engine.fields import (
     SeatChoice,
     Text,
 )
-from torbel.engine.game import Bot, Game, GameSettings, game
+from torbel.engine.game import Bot, Game, game
 from torbel.engine.messages import (
     Chain,
     Figures,
@@ -30,6 +30,7 @@ from torbel.engine.messages import (
     Series,
 )
 from torbel.engine.quiz import QuizItem
+from torbel.engine.settings import GameSettings
 from torbel.engine.simulation import simulate
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Phrase, Seat, Share

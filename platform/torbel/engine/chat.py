@@ -1,12 +1,12 @@
 """Talk without turns, within one shared deadline."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from torbel.engine.fields import Text
-from torbel.engine.messages import Said
+from torbel.engine.messages import Message, Said
 from torbel.engine.table import Asking, Question, Table
 from torbel.engine.values import Seat
 
@@ -60,7 +60,12 @@ async def open_floor(
 
 
 async def chat(
-    table: Table, messages: int = 5, max_length: int = 300, seconds: float | None = None
+    table: Table,
+    messages: int = 5,
+    max_length: int = 300,
+    seconds: float | None = None,
+    name: str = "chat",
+    show: Callable[[Seat], Sequence[Message]] = lambda seat: (),
 ) -> list[tuple[Seat, str]]:
     """A chat among the table's seats, each with up to `messages` lines. Returns what was said."""
     lines: list[tuple[Seat, str]] = []
@@ -70,8 +75,10 @@ async def chat(
         if words:
             lines.append((seat, words))
             table.tell(table.seats, Said(seat, words))
-            table.record("chat", seat=seat, text=words, source=table.decision(seat, "chat"))
+            table.record("chat", seat=seat, text=words, source=table.decision(seat, name))
         return bool(words)
 
-    await open_floor(table, "chat", lambda _: Question(field, seconds=seconds), hear, messages)
+    await open_floor(
+        table, name, lambda seat: Question(field, show(seat), seconds=seconds), hear, messages
+    )
     return lines

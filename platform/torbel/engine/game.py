@@ -4,18 +4,19 @@ import inspect
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any, Generic, Literal, TypeVar
 
 import jinja2
-from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from torbel.engine.errors import GameError, calling_line
 from torbel.engine.fields import Text
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
 from torbel.engine.quiz import QuizItem
+from torbel.engine.settings import GameSettings
 from torbel.engine.table import Table
 from torbel.engine.view import AskView
 
@@ -25,36 +26,8 @@ Planner = Callable[[AskView, Sequence[Any], int, Random], object]
 Memory = Literal["none", "full"]
 
 _UNDESCRIBED = "I play as {name}."
-
-
-class GameSettings(BaseModel):
-    """The keys of a part in the study file. Every game has these, and adds its own."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-    generations: PositiveInt = 1
-    """How many times the game is played. Between them, the better half survives."""
-    strategies: bool | None = None
-    """Whether each new player writes a strategy. By default, when there are several generations."""
-    unselected: Literal["stay", "leave"] = "stay"
-    """Whether a person who is not selected goes on as a newcomer, or is paid and leaves."""
-    replacement: str | None = None
-    """The agent that takes the seat of a person who leaves."""
-    goal: bool = True
-    """Whether the instructions tell players to earn the most, and speak of survival."""
-
-    @property
-    def writes_strategies(self) -> bool:
-        return self.generations > 1 if self.strategies is None else self.strategies
-
-    def agents(self) -> dict[str, str]:
-        """The settings that name one of the study's agents, and the names."""
-        return {"replacement": self.replacement} if self.replacement else {}
-
-    def problem(self, players: int) -> str | None:
-        """Why these settings cannot be played by this many, if they cannot."""
-        return None
-
+# A game may change the defaults of these, but not what they mean.
+_EVOLUTION = GameSettings.model_fields.keys() - {"generations", "strategies"}
 
 S = TypeVar("S", bound=GameSettings)
 
@@ -72,6 +45,14 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     finalize=_printed,
 )
+
+
+@cache
+def _on_generations(language: str) -> jinja2.Template:
+    """What follows every game's own instructions."""
+    name = "instructions.md" if language == ENGLISH else f"instructions.{language}.md"
+    file = Path(__file__).with_name("generations") / name
+    return _TEMPLATES.from_string(file.read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -95,18 +76,29 @@ class Game(Generic[S]):
     stem: str = "instructions"
 
     def problem(self, settings: S, players: int) -> str | None:
+        for generation, era in settings.eras():
+            if problem := self._problem(era, players):
+                return f"from generation {generation}, {problem}" if generation > 1 else problem
+        return None
+
+    def _problem(self, settings: S, society: int) -> str | None:
+        players = settings.together(society)
+        if settings.selection == "groups" and society % settings.subsocieties:
+            return f"{society} players do not split into {settings.subsocieties} subsocieties"
         if self.group and players % self.group:
             return f"{self.name} needs a multiple of {self.group} players, not {players}"
         return settings.problem(players)
 
     def instructions(self, settings: S, players: int, language: str = ENGLISH) -> str:
         translated = self.source.with_name(f"{self.stem}.{language}.md")
-        values = {"players": players, "settings": settings, "_language": language}
+        values = {**dict(settings), "settings": settings, "_language": language}
         try:
             template = self.template
             if translated.is_file():
                 template = _TEMPLATES.from_string(translated.read_text(encoding="utf-8"))
-            return template.render(dict(settings), **values).strip()
+            own = template.render(values, players=settings.together(players)).strip()
+            added = _on_generations(language).render(values, players=players) if self.scored else ""
+            return f"{own}\n\n{added}".strip()
         except jinja2.TemplateError as error:
             raise GameError(f"In the instructions of {self.name}: {error}") from None
 
@@ -119,7 +111,8 @@ class Game(Generic[S]):
             if ask.name == "strategy" and isinstance(ask.field, Text):
                 words = translate(strategy, ask.language, self.source)
                 return words.format(name=name) if strategy == _UNDESCRIBED else words
-            return policy(ask, random)
+            # A stock phrase would only mislead those who deliberate.
+            return "" if ask.name == "deliberation" else policy(ask, random)
 
         return answer
 
@@ -170,6 +163,9 @@ def game(
             raise GameError("A game is an `async def name(table, settings)`.", calling_line())
         if not issubclass(settings, GameSettings):
             raise GameError("A game's settings are a subclass of GameSettings.", calling_line())
+        for name in sorted(_EVOLUTION):
+            if settings.model_fields[name].annotation != GameSettings.model_fields[name].annotation:
+                raise GameError(f"Every game has a setting {name!r}. Rename yours.", calling_line())
         source = Path(inspect.getfile(play))
         text = (
             source.with_name(instructions).read_text(encoding="utf-8")
@@ -191,7 +187,7 @@ def game(
             bots={"random": random_bot, **(bots or {})},
             planners=planners or {},
             demo=demo or {},
-            quiz=quiz,
+            quiz=lambda settings, players: quiz(settings, settings.together(players)),
             stem=Path(instructions).stem if instructions else play.__name__,
         )
 

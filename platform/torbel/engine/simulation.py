@@ -94,16 +94,17 @@ def plan_for(
     files: Mapping[str, bytes] | None = None,
 ) -> Plan:
     checked = game.settings.model_validate(settings, context=(files or {}).__getitem__)
-    if problem := game.problem(checked, len(bots)):
+    if problem := game.problem(checked, len(bots)) or checked.invasion_problem(len(bots)):
         raise ValueError(problem)
     guests = dict.fromkeys(checked.agents().values(), Occupant("random", "bot"))
+    guests |= {bot: Occupant(bot, "bot") for change in checked.schedule for bot in change.invaders}
     return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)], guests)
 
 
 def simulate(game: Game[Any], bots: Sequence[str], seed: object = 1, **settings: Any) -> Simulation:
     """Play a whole game among the named bots, seated in the order given."""
     plan = plan_for(game, bots, settings, seed)
-    policies = {name: game.bot(name) for name in (*bots, "random")}
+    policies = {name: game.bot(name) for name in (*bots, *(a.agent for a in plan.agents.values()))}
     return Simulation(plan).finish(
         lambda ask: answers.by_bot(ask, policies[ask.seated.occupant.agent], plan.seed)
     )

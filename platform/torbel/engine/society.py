@@ -1,7 +1,7 @@
 """The script of a society's log: seat everyone, then play the parts in order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,13 @@ from torbel.engine.disclosure import Disclosure
 from torbel.engine.driver import Driver
 from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
 from torbel.engine.fields import Continue
-from torbel.engine.game import Game, GameSettings
-from torbel.engine.generations import evolve
+from torbel.engine.game import Game
+from torbel.engine.generations.population import Population
+from torbel.engine.generations.selection import subsocieties
 from torbel.engine.language import Language
-from torbel.engine.messages import Page
+from torbel.engine.messages import Note, Page
 from torbel.engine.quiz import take_quiz
+from torbel.engine.settings import GameSettings
 from torbel.engine.state import Ask
 from torbel.engine.table import Question, Stage, Table
 from torbel.engine.values import Seat
@@ -28,6 +30,8 @@ class Part:
     briefed: bool = True
     # A treatment's own, in place of the game's.
     instructions: str = ""
+    # The same from each later generation in which the settings change.
+    later_instructions: Mapping[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -77,46 +81,65 @@ class Plan:
             await self._play_part(table, part, last=number == len(self.parts))
 
     async def _play_part(self, table: Table, part: Part, last: bool) -> None:
-        game, settings = part.game, part.settings
-        instructions = part.instructions or game.instructions(
-            settings, len(table.seats), self.language.code
-        )
-        began = Began(table.place.part, game.name, game.title, instructions, game.scored)
-        table.stage.driver.emit(began)
+        game, planned = part.game, part.settings
         # Nobody waits for anyone in a closing survey.
         table.stage.paced = self.paced and (game.scored or not last)
-
-        def introduce() -> None:
-            if self.has_people:
-                self.disclosure.introduce(table)
-
-        if instructions and (self.briefing.quiz_agents or (self.has_people and not part.briefed)):
-            introduce()
-            await table.in_groups(table.groups(1), partial(self._brief, part, len(table.seats)))
+        rules = self._publish(table, part)
+        await self._brief_all(table, part, rules)
         # With no selection to come, a group that has finished need not wait for the others.
-        early = last and settings.generations == 1
+        early = last and planned.generations == 1
 
-        async def play_group(group: Table) -> None:
+        async def play_group(settings: GameSettings, group: Table) -> None:
             await game.play(group, settings)
             if early:
                 await self._see_off(group, table.seats)
 
-        async def play(society: Table) -> None:
-            await society.in_groups(society.groups(game.group or len(society.seats)), play_group)
+        async def play(settings: GameSettings, society: Table) -> None:
+            await society.in_groups(_groups(society, game, settings), partial(play_group, settings))
 
-        await evolve(table, settings, play, introduce)
+        population = Population(table, planned)
+        for generation in range(1, planned.generations + 1):
+            settings = population.begin(generation)
+            if generation > 1 and settings is not planned.at(generation - 1):
+                own = part.later_instructions.get(generation, "")
+                changed = replace(part, settings=settings, briefed=False, instructions=own)
+                if self._instructions(changed, len(table.seats)) != rules:
+                    rules = self._publish(table, changed)
+                    population.pin_again()
+                    table.tell(table.seats, Note("The rules have changed. Read them again."))
+                    await self._brief_all(table, changed, rules)
+            self._introduce(table)
+            await population.welcome()
+            await table.parallel(partial(play, settings))
+            table.restore_labels()
+            population.end()
         if last and not early:
             await self._see_off(table, table.seats)
+
+    def _instructions(self, part: Part, players: int) -> str:
+        code = self.language.code
+        return part.instructions or part.game.instructions(part.settings, players, code)
+
+    def _publish(self, table: Table, part: Part) -> str:
+        game, rules = part.game, self._instructions(part, len(table.seats))
+        table.stage.driver.emit(Began(table.place.part, game.name, game.title, rules, game.scored))
+        return rules
+
+    def _introduce(self, table: Table) -> None:
+        if self.has_people:
+            self.disclosure.introduce(table)
+
+    async def _brief_all(self, table: Table, part: Part, rules: str) -> None:
+        if rules and (self.briefing.quiz_agents or (self.has_people and not part.briefed)):
+            self._introduce(table)
+            await table.in_groups(table.groups(1), partial(self._brief, part, len(table.seats)))
 
     async def _brief(self, part: Part, players: int, table: Table) -> None:
         [seat] = table.seats
         occupant = table.occupant(seat)
         quizzed = occupant.agent in self.briefing.quiz_agents
         if occupant.kind == "person" and not part.briefed:
-            page = Page(
-                part.instructions
-                or part.game.instructions(part.settings, players, self.language.code)
-            )
+            page = Page(self._instructions(part, players))
             reading = Question(
                 Continue("Continue"), [page], None, self.briefing.seconds, aside=True
             )
@@ -138,3 +161,14 @@ class Plan:
 
         people = [[seat] for seat in table.seats if table.occupant(seat).kind == "person"]
         await table.in_groups(people, see_off)
+
+
+def _groups(table: Table, game: Game[Any], settings: GameSettings) -> list[list[Seat]]:
+    groups = []
+    for seats in subsocieties(table, settings):
+        size = game.group or len(seats)
+        if game.group and settings.generations > 1:
+            # Roles go by the order in a group. Left fixed, they would decide who survives.
+            table.random.shuffle(seats)
+        groups += [seats[start : start + size] for start in range(0, len(seats), size)]
+    return groups

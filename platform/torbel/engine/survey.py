@@ -7,7 +7,8 @@ import jinja2
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from torbel.engine import fields
-from torbel.engine.game import GameSettings, game
+from torbel.engine.game import game
+from torbel.engine.settings import GameSettings
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Verbatim
 

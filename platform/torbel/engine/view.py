@@ -10,6 +10,9 @@ from torbel.engine.language import ENGLISH
 from torbel.engine.messages import Shown
 from torbel.engine.state import Ask, State
 
+# A game's own pins, such as the points so far, would be false in a survivor's next generation.
+_LIFELONG = ("strategy", "personality")
+
 
 class AskView(Struct):
     id: str
@@ -54,7 +57,11 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
         title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
-        pins=[{**pin.shown(), "pin": name} for name, pin in seat.pins.items()],
+        pins=[
+            {**pin.shown(), "pin": name}
+            for name, pin in seat.pins.items()
+            if name in _LIFELONG or pin.place.generation in (0, seat.place.generation)
+        ],
         history=[Entry(heard.place, heard.shown()) for heard in history],
         asks=[ask_view(ask) for ask in seat.open.values() if not isinstance(ask.event.field, Hold)],
     )

@@ -17,7 +17,7 @@ from torbel.engine.findings import Chart, Listing, Outcome, Row
 from torbel.engine.survey import survey
 from torbel.exports.rows import call_rows, session_rows
 from torbel.live.models import Session
-from torbel.reports import drawing, games, inference, running, spotting, surveys
+from torbel.reports import drawing, evolution, games, inference, running, spotting, surveys
 from torbel.reports.blocks import Section, Topic, written
 from torbel.reports.cautions import cautions
 from torbel.reports.pool import Pool
@@ -75,7 +75,7 @@ def _parts(pool: Pool, baselines: Mapping[str, Sequence[Row]]) -> tuple[list[Sec
         else:
             findings = games.findings_of(pool, part, baselines)
             drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
-            topics = games.topics(pool, findings)
+            topics = [*games.topics(pool, findings), evolution.topic(pool, part)]
         name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
         title = f"Part {part.number}: {name}" if len(pool.parts) > 1 else name
         nothing = [Topic(notes=["There are no results in this part yet."])]

@@ -35,6 +35,8 @@ class FrozenPart(BaseModel):
     agents: list[str] = []
     # Whether the instructions are the treatment's own, and not what the game would say.
     worded: bool = False
+    # Its own from each generation in which a schedule changes the settings.
+    later_instructions: dict[int, str] = {}
 
 
 class Design(BaseModel):
@@ -139,7 +141,8 @@ class Design(BaseModel):
             game = find_game(frozen.game, Path(self.folder))
             settings = game.settings.model_validate(frozen.settings, context=self.files.__getitem__)
             own = frozen.instructions if frozen.worded else ""
-            parts.append(Part(game, settings, frozen.seconds, number in self.briefing, own))
+            briefed, later = number in self.briefing, frozen.later_instructions
+            parts.append(Part(game, settings, frozen.seconds, briefed, own, later))
         people = self.study.participants
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(

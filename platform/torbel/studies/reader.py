@@ -271,7 +271,15 @@ class Reader:
         if settings and settings.unselected == "leave" and settings.replacement is None:
             self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")
         for setting, agent in (settings.agents() if settings else {}).items():
-            self._check_agent(agent, f"{key}.{setting}", [game])
+            invades = ".invaders." in setting
+            # An invader may still hold its seat in the next part.
+            games = list(self.games.values()) if invades else [game]
+            self._check_agent(agent, f"{key}.{setting}", games)
+            if invades and isinstance(self.agents.get(agent), RecordedAgent):
+                self.problems.add(f"{key}.{setting}", "An invader is a model or a bot")
+        for name in settings.personalities if settings else ():
+            if name != HUMAN:
+                self._check_agent(name, f"{key}.personalities.{name}", [])
         return settings
 
     def _check_agent(self, name: str, key: str, games: list[Game[Any]]) -> None:
@@ -328,13 +336,15 @@ class Reader:
         if settings is None or timed is None:
             return None
         try:
-            if problem := game.problem(settings, treatment.size):
+            problem = settings.invasion_problem(treatment.size - treatment.people)
+            if problem := game.problem(settings, treatment.size) or problem:
                 cell = (
                     "With these settings" if self.crossing else f"In treatment {treatment.name!r}"
                 )
                 raise GameError(f"{cell}, {problem}")
             instructions = game.instructions(settings, treatment.size, self.language.code)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
+            later = self._later_instructions(key, treatment, number, settings)
         except Exception as error:
             self.problems.add(where, str(GameError.caused_by(error).problem))
             return None
@@ -346,9 +356,28 @@ class Reader:
             settings=settings.model_dump(mode="json"),
             instructions=worded,
             worded=worded != instructions,
+            later_instructions=later,
             quiz=quiz,
             agents=list(settings.agents().values()),
         )
+
+    def _later_instructions(
+        self, key: str, treatment: Treatment, number: int, settings: GameSettings
+    ) -> dict[int, str]:
+        """The treatment's own after each scheduled change, which they must not keep quiet about."""
+        later, told, true = {}, "", ""
+        for generation, era in settings.eras() if settings.schedule else ():
+            usual = self.games[number].instructions(era, treatment.size, self.language.code)
+            worded = self._instructions(key, treatment, number, era, usual)
+            if told and worded == told and usual != true:
+                raise GameError(
+                    f"The rules change in generation {generation}, and the instructions of "
+                    f"{treatment.name!r} do not. Show the setting in them, as in {{{{ rounds }}}}"
+                )
+            if generation > 1 and worded != usual:
+                later[generation] = worded
+            told, true = worded, usual
+        return later
 
     def _instructions(
         self, key: str, treatment: Treatment, number: int, settings: GameSettings, usual: str

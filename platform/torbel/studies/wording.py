@@ -27,7 +27,7 @@ _COMPLETE = "de"
 
 def filled(template: str, settings: GameSettings, players: int, language: str) -> str:
     """Only `{{ name }}` is understood. With no template engine, a file can run nothing."""
-    values = {"players": players, **dict(settings)}
+    values = {"players": settings.together(players), **dict(settings)}
     shown = {key: text for key, value in values.items() if (text := _shown(value, language))}
     if odd := re.search(r"\{[{%].{0,30}", _SETTING.sub("", template)):
         raise GameError(f"Only a setting's name, as in {{{{ rounds }}}}, is filled in: {odd[0]!r}")
@@ -71,7 +71,7 @@ def occurs(words: str, texts: str) -> bool:
 def sentences(games: Iterable[Game[Any]], language: Language) -> str:
     """All that the games, the engine and the prompt can say, apart from instructions."""
     engine = Path(catalogues.__file__)
-    own = {file: file.read_bytes() for file in engine.parent.glob("*.py")}
+    own = {file: file.read_bytes() for file in engine.parent.rglob("*.py")}
     found = _catalogued(own, engine)
     for game in filter(lambda game: game.scored, games):
         code = {file: text for file, text in sources(game).items() if file.suffix == ".py"}

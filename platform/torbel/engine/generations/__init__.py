@@ -1,0 +1,1 @@
+"""Cultural evolution around any game: written strategies, selection and inheritance."""
