@@ -62,6 +62,8 @@ class Deed:
             row["action"] = None if self.defaulted else self.action
         if settings.punishment:
             row["spent"] = self.spent
+        if settings.partner_choice:
+            row["refused"] = None if self.defaulted else self.action == "refuse"
         return row
 
 

@@ -39,15 +39,14 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     )
     yield Outcome(
         "Punishment rate",
-        observed(_allowing(evidence, "punishment", able), _took("punish"), "donor"),
+        observed(able, _did("spent"), "donor"),
         "The share of donors' choices that were to punish. Donors who held nothing are left out.",
         share=True,
         over=["generation", "round"],
     )
-    free = _allowing(evidence, "partner_choice", evidence.choices("donor"))
     yield Outcome(
         "Refusal rate",
-        observed(free, _took("refuse"), "donor"),
+        observed(evidence.choices("donor"), _did("refused"), "donor"),
         "The share of donors' choices that were to refuse to play.",
         share=True,
         over=["generation", "round"],
@@ -63,12 +62,9 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
-def _allowing(evidence: Evidence, setting: str, rows: Iterable[Row]) -> list[Row]:
-    return [row for row in rows if evidence.settings(row).get(setting)]
-
-
-def _took(action: str) -> Callable[[Row], int]:
-    return lambda row: int(row["action"] == action)
+def _did(column: str) -> Callable[[Row], int | None]:
+    """The column is empty wherever the action was not on offer, which a schedule can change."""
+    return lambda row: None if row.get(column) is None else int(bool(row[column]))
 
 
 def _gaps(probes: Iterable[Row]) -> Iterator[Observation]:
