@@ -7,6 +7,7 @@ import { forgetAll } from "./memory.js";
 import { LEAVABLE, Page } from "./page.js";
 import { unknownLink } from "./screens/notices.js";
 import { watchSignals } from "./signals.js";
+import { reword } from "./words.js";
 
 const root = document.getElementById("page");
 // Built from the first view, which says in what language.
@@ -32,6 +33,7 @@ function clear() {
 
 const HANDLERS = {
   view(changes) {
+    if (changes.reword) reword(changes.reword);
     page ??= build(changes.language);
     page.update(changes);
     if (!page.view.away) link.settle("back");

@@ -127,11 +127,30 @@ const en = {
 
 export const LANGUAGES = { en, de, zh };
 
+// A treatment's own words reach these, which frame its play. Disclosure and pay keep theirs.
+const IN_PLAY = ["game", "part", "generation", "play", "round", "away", "noHistory", "earlier",
+  "latestOnly", "waiting", "waitingHelp"];
+const LETTER = String.raw`[\p{sc=Latin}\d_{}]`;
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+let reworded = (text) => text;
+
+/** Whole words, as on the server. `pairs` holds only letters on its left. */
+export function reword(pairs) {
+  const given = Object.entries(pairs);
+  const own = new Map([...given.map((pair) => pair.map(capitalised)), ...given]);
+  const whole = [...own.keys()]
+    .sort((a, b) => b.length - a.length)
+    .map((old) => (/\p{sc=Han}/u.test(old) ? old : `(?<!${LETTER})${old}(?!${LETTER})`));
+  const pattern = new RegExp(whole.join("|"), "gu");
+  reworded = (text) => text.replace(pattern, (old) => own.get(old));
+}
+
 function phrase(key) {
   const names = [...en[key].matchAll(PLACEHOLDER)].map(([, name]) => name);
   return (...values) => {
     const text = LANGUAGES[document.documentElement.lang]?.[key] ?? en[key];
-    return text.replace(PLACEHOLDER, (_, name) => values[names.indexOf(name)]);
+    const said = IN_PLAY.includes(key) ? reworded(text) : text;
+    return said.replace(PLACEHOLDER, (_, name) => values[names.indexOf(name)]);
   };
 }
 

@@ -94,6 +94,8 @@ class Screen:
             signals=self._session.design.study.participants.signals,
             exit=self._exit,
         )
+        if single := {old: new for old, new in game.reword.items() if old.isalpha()}:
+            frame |= self._changes(reword=single)
         # Time left is sent again only when a deadline moves.
         timing = (paused, self._session.row.stood_still)
         if self._changes(asks=([(view.id, ask.due) for view, ask in asks], asks and timing)):

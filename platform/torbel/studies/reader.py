@@ -320,7 +320,7 @@ class Reader:
             if name in treatment.parts:
                 raw |= treatment.parts[name]
                 inherited -= treatment.parts[name].keys()
-                where = f"{key}.parts.{name}"
+                where = where if self.crossing else f"{key}.parts.{name}"
         # A level may call the part by its number, and another by its name.
         self.problems.aliases |= {
             f"{where}.{setting}": f"{key}.parts.{name}.{setting}"
