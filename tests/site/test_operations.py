@@ -148,7 +148,8 @@ async def test_a_draining_server_finishes_the_payment_that_it_has_begun(torbel):
     asked, release = threading.Event(), threading.Event()
 
     def slowly(method, path):
-        if method == "POST":
+        # Not any POST: a poll may be closing the study just now.
+        if method == "POST" and "bulk-" in path:
             asked.set()
             release.wait(60)
 
