@@ -183,3 +183,9 @@ def test_each_cell_of_the_example_has_its_own_wording_and_its_levels(tmp_path):
     torbel.json("report", session, "--out", "report.html")
     report = (tmp_path / "report.html").read_text()
     assert "frame: task − game" in report and "return: high − low" in report
+
+
+def test_a_games_title_can_be_reworded(read):
+    design = read(SEATED + "[factors.f]\na.reword.'Public goods' = 'Budget'\nb = {}")
+    titles = [design.language_of(cell).say("Public goods") for cell in design.cells]
+    assert titles == ["Budget", "Public goods"]

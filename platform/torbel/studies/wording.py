@@ -74,6 +74,7 @@ def sentences(games: Iterable[Game[Any]], language: Language) -> str:
     own = {file: file.read_bytes() for file in engine.parent.rglob("*.py")}
     found = _catalogued(own, engine)
     for game in filter(lambda game: game.scored, games):
+        found.add(game.title)
         code = {file: text for file, text in sources(game).items() if file.suffix == ".py"}
         if game.name in registered() and catalogues.catalogue(_COMPLETE, game.source):
             found |= _catalogued(code, game.source)
