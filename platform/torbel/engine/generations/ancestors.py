@@ -12,7 +12,7 @@ from torbel.engine.text_files import UnreadableFile
 
 LONGEST_STRATEGY = 500
 
-_SOCIETY = ("session", "treatment", "society", "part")
+_SOCIETY = ("session", "society", "part")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 

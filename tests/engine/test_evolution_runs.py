@@ -1,0 +1,63 @@
+"""Generations through `torbel run`: the export, the report, and a real model."""
+
+import json
+
+from tests.support.people import study
+from torbel.engine.generations.ancestors import read_ancestors
+from torbel.reports.evolution import likest
+
+INVADED = """game = "public_goods"
+rounds = 1
+generations = 3
+schedule = [{ generation = 2, until = 2, invaders = { defector = 1 } }]"""
+
+
+def test_the_export_starts_a_later_study_and_the_report_draws_it(torbel):
+    tables = torbel.run(study("cooperator = 4", INVADED, "societies = 4"))
+    [file] = torbel.folder.glob("out-*/lineage.csv")
+    assert [len(society) for society in read_ancestors(file.read_bytes())] == [2] * 4
+    torbel.json("report", tables["lineage"][0]["session"], "--out", torbel.folder / "r.html")
+    page = (torbel.folder / "r.html").read_text(encoding="utf-8")
+    assert "drawn for 3 of the 4 societies" in page and page.count("Chart: Family tree") == 3
+    shares = page.partition("Chart: Each kind")[2].partition("Chart: Family tree")[0]
+    assert all(f">{share}<" in shares for share in ("100.0%", "75.0%", "25.0%", "0.0%"))
+
+
+def test_a_newcomer_is_joined_to_the_parent_with_the_most_words_in_common():
+    parents = [{"strategy": words} for words in ("I keep it all", "I give half", "我给一半")]
+    assert likest({"strategy": "Give half, I say"}, parents) is parents[1]
+    assert likest({"strategy": "给一半"}, parents) is parents[2]
+    assert likest({"strategy": ""}, parents) is None
+
+
+def test_a_real_models_strategies_reach_the_newcomers(torbel, local_model):
+    parts = """game = "donor"
+generations = 2
+rounds = 1
+plays = 1
+[[parts]]
+game = "public_goods"
+generations = 2
+rounds = 1"""
+    agent = f"""[agents.smollm2]
+model = "openai-chat:smollm2"
+base_url = "{local_model}"
+max_tokens = 80
+reasoning = false
+memory = "none"
+"""
+    tables = torbel.run(study("smollm2 = 4", parts, more=agent), timeout=900)
+    calls = {call["decision"]: json.dumps(call["prompt"]) for call in tables["model_calls"]}
+    chosen = {row["decision"]: row["chosen"] for row in tables["decisions"]}
+    for part in ("1", "2"):
+        rows = [row for row in tables["strategies"] if row["part"] == part]
+        written = {int(row["player"]): chosen[row["decision"]] for row in rows}
+        newcomers = [row for row in rows if row["generation"] == "2"]
+        assert len(newcomers) == 2
+        for row in newcomers:
+            inherited = [written[parent] for parent in json.loads(row["parents"])]
+            assert len(inherited) == 2 and any(inherited)
+            for words in inherited:
+                # Quoted once in the prompt, and once more in its JSON.
+                quoted = json.dumps(words.removeprefix("'"), ensure_ascii=False)
+                assert not words or json.dumps(quoted)[1:-1] in calls[row["decision"]]
