@@ -9,6 +9,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
 
 from torbel.engine.findings import Observation, Row, society_of
+from torbel.engine.generations.schedule import in_force
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.schema import HUMAN
 
@@ -110,7 +111,7 @@ class Pool:
         return {_actor(design, agent): count for agent, count in players.items() if count}
 
     def settings(self, row: Row) -> Mapping[str, Any]:
-        return self._frozen(row).settings
+        return in_force(self._frozen(row).settings, row.get("generation") or 1)
 
     def _frozen(self, row: Row) -> FrozenPart:
         return self.designs[row["session"]].cells[row["treatment"]][int(row["part"]) - 1]
