@@ -1,0 +1,175 @@
+"""Freezes each treatment's parts: their settings, instructions and quizzes."""
+
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from torbel.engine import GameError, GameSettings
+from torbel.engine.rewording import reworded
+from torbel.studies import wording
+from torbel.studies.design import FrozenPart
+from torbel.studies.games import source_hash
+from torbel.studies.pieces import PieceReader
+from torbel.studies.problems import suggestion
+from torbel.studies.schema import (
+    HUMAN,
+    Part,
+    Treatment,
+)
+
+
+class CellReader(PieceReader):
+    def __init__(self, raw: dict[str, Any], folder: Path) -> None:
+        super().__init__(raw, folder)
+        # By the words that a treatment rewords, the instructions in which they may occur.
+        self._rewordable: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    def _cell(self, key: str, treatment: Treatment) -> list[FrozenPart]:
+        for name in treatment.players:
+            if name != HUMAN:
+                self._check_agent(name, f"{key}.players.{name}", list(self.games.values()))
+            plans = getattr(self.agents.get(name), "rollouts", None)
+            if plans and self.games and not any(game.planners for game in self.games.values()):
+                self.problems.add(f"agents.{name}.rollouts", "No game in this study has rollouts")
+        if not treatment.size:
+            self.problems.add(f"{key}.players", "A society needs at least one player")
+            return []
+        names = {name for n, part in self.parts.items() for name in (str(n), part.label)}
+        for table in ("parts", "instructions"):
+            for name in sorted(getattr(treatment, table).keys() - names):
+                self.problems.add(
+                    f"{key}.{table}.{name}", "No such part." + suggestion(name, names)
+                )
+        frozen = [self._freeze(key, treatment, number) for number in self.games]
+        return [part for part in frozen if part]
+
+    def _freeze(self, key: str, treatment: Treatment, number: int) -> FrozenPart | None:
+        game, part = self.games[number], self.parts[number]
+        raw = {**(part.model_extra or {}), "seconds": part.seconds}
+        where = f"{key}.parts.{part.label}" if self.crossing else f"parts[{number}]"
+        inherited = set(raw)
+        for name in (part.label, str(number)):
+            if name in treatment.parts:
+                raw |= treatment.parts[name]
+                inherited -= treatment.parts[name].keys()
+                where = where if self.crossing else f"{key}.parts.{name}"
+        # A level may call the part by its number, and another by its name.
+        self.problems.aliases |= {
+            f"{where}.{setting}": f"{key}.parts.{name}.{setting}"
+            for name in (part.label, str(number))
+            for setting in treatment.parts.get(name, {})
+        }
+        # What is wrong with the part itself is reported once, there.
+        self.problems.aliases |= {
+            f"{where}.{name}": f"parts[{number}].{name}" for name in inherited
+        }
+        timed = self.problems.check(Part, {"game": part.game, "seconds": raw.pop("seconds")}, where)
+        settings = self._settings(game, raw, where)
+        if settings is None or timed is None:
+            return None
+        try:
+            problem = settings.invasion_problem(treatment.size - treatment.people)
+            if problem := game.problem(settings, treatment.size) or problem:
+                cell = (
+                    "With these settings" if self.crossing else f"In treatment {treatment.name!r}"
+                )
+                raise GameError(f"{cell}, {problem}")
+            instructions = game.instructions(settings, treatment.size, self.language.code)
+            quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
+            later = self._later_instructions(key, treatment, number, settings)
+        except Exception as error:
+            self.problems.add(where, str(GameError.caused_by(error).problem))
+            return None
+        worded = self._instructions(key, treatment, number, settings, instructions)
+        return FrozenPart(
+            game=part.game,
+            source_hash=source_hash(game),
+            seconds=timed.seconds,
+            settings=settings.model_dump(mode="json"),
+            instructions=worded,
+            worded=worded != instructions,
+            later_instructions=later,
+            quiz=quiz,
+            agents=list(settings.agents().values()),
+        )
+
+    def _later_instructions(
+        self, key: str, treatment: Treatment, number: int, settings: GameSettings
+    ) -> dict[int, str]:
+        """The treatment's own after each scheduled change, which they must not keep quiet about."""
+
+        def texts(era: GameSettings) -> tuple[str, str]:
+            usual = self.games[number].instructions(era, treatment.size, self.language.code)
+            return usual, self._instructions(key, treatment, number, era, usual)
+
+        later = {}
+        for (_, before), (generation, era) in pairwise(settings.eras()):
+            true, told = texts(before)
+            # One by one too, or a change that is shown would cover for one that is not.
+            singly = [
+                before.model_copy(update={name: value})
+                for name, value in era
+                if value != getattr(before, name) and treatment.instructions
+            ]
+            for usual, worded in map(texts, [*singly, era]):
+                if told and worded == told and usual != true:
+                    raise GameError(
+                        f"The rules change in generation {generation}, and the instructions of "
+                        f"{treatment.name!r} do not. Show each setting that changes in them, as "
+                        "in {{ rounds }}"
+                    )
+            if worded != usual:
+                later[generation] = worded
+        return later
+
+    def _instructions(
+        self, key: str, treatment: Treatment, number: int, settings: GameSettings, usual: str
+    ) -> str:
+        """The researcher's own files are filled in, and otherwise stay as they were written."""
+
+        def own(where: str, file: str | None) -> str:
+            try:
+                text = self._text(where, file)
+                return wording.filled(text, settings, treatment.size, self.language.code)
+            except GameError as error:
+                self.problems.add(where, f"{file}: {error.problem}")
+                return ""
+
+        names = (str(number), self.parts[number].label)
+        name = next((name for name in names if name in treatment.instructions), None)
+        if not self.games[number].scored:
+            if name:
+                self.problems.add(f"{key}.instructions.{name}", "A survey has no instructions")
+            return usual
+        if name:
+            text = own(f"{key}.instructions.{name}", treatment.instructions[name])
+        else:
+            text = reworded(
+                usual, {old: new for old, new in treatment.reword.items() if old.strip()}
+            )
+            for pair in treatment.reword.items():
+                self._rewordable[pair].add(usual)
+        if not (text.strip() or name):
+            self.problems.add(f"{key}.reword", "This leaves nothing of the instructions")
+        story = (
+            own(f"{key}.cover_story", treatment.cover_story)
+            if treatment.cover_story is not None
+            else ""
+        )
+        return f"{story}\n\n{text}" if story else text
+
+    def _check_rewordings(self) -> None:
+        pairs = [(key, pair) for key, t in self.treatments.items() for pair in t.reword.items()]
+        said = wording.sentences(self.games.values(), self.language) if pairs else ""
+        found = {}
+        for old, new in {pair for _, pair in pairs}:
+            found[old, new] = wording.rewording_problem(old, new)
+            texts = "\0".join([said, *self._rewordable[old, new]])
+            if not (found[old, new] or wording.occurs(old, texts)):
+                found[old, new] = "These words are nowhere in the games or the prompt"
+        for key, pair in pairs:
+            if problem := found[pair]:
+                self.problems.add(f"{key}.reword.{pair[0]}", problem)

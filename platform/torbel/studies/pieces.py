@@ -1,0 +1,139 @@
+"""Reads a study file's agents, parts and treatments, and the files that they name."""
+
+from pathlib import Path
+from typing import Any
+
+from torbel.engine import Game, GameError, GameSettings
+from torbel.engine.language import Language
+from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies.codebook import Codebook, read_codebook
+from torbel.studies.factors import Crossing
+from torbel.studies.games import find_game
+from torbel.studies.problems import Problems, suggestion
+from torbel.studies.schema import (
+    AGENT_KEYS,
+    HUMAN,
+    BotAgent,
+    Part,
+    RecordedAgent,
+    Treatment,
+)
+
+
+class PieceReader:
+    """Every file is read through `_file`, which is how the console confines an uploaded study."""
+
+    most_cells = 256
+
+    def __init__(self, raw: dict[str, Any], folder: Path) -> None:
+        self.raw = raw
+        self.folder = folder
+        self.problems = Problems()
+        self.files: dict[str, bytes] = {}
+        self.language = Language()
+        self.agents = self._agents()
+        self.parts = self._listed("parts", Part)
+        self.crossing = Crossing(raw, self.problems) if "factors" in raw else None
+        self.treatments = self._treatments()
+        self.codebook: Codebook = {}
+        self.games = self._games()
+
+    def _treatments(self) -> dict[str, Treatment]:
+        """By the key under which their problems are reported."""
+        if self.crossing is None:
+            return {f"treatments[{n}]": t for n, t in self._listed("treatments", Treatment).items()}
+        if self.crossing.size > self.most_cells:
+            problem = f"These cross to more than {self.most_cells} cells, which is the limit here"
+            self.problems.add("factors", problem)
+            return {}
+        return self.crossing.treatments(self.parts) if self.crossing.size else {}
+
+    def _listed(self, key: str, model: type[Any]) -> dict[int, Any]:
+        tables = self.raw.get(key)
+        if not isinstance(tables, list) or not tables:
+            self.problems.add(
+                key, f"A study needs at least one [[{key}]] table, in double brackets"
+            )
+            return {}
+        checked = {
+            n: self.problems.salvage(model, t, f"{key}[{n}]") for n, t in enumerate(tables, 1)
+        }
+        return {number: table for number, table in checked.items() if table}
+
+    def _agents(self) -> dict[str, Any]:
+        tables = self.raw.get("agents", {})
+        if not isinstance(tables, dict):
+            self.problems.add("agents", "Give each agent a table of its own, as [agents.NAME]")
+            return {}
+        agents: dict[str, Any] = dict.fromkeys(tables)
+        for name, table in tables.items():
+            key = f"agents.{name}"
+            keys = table if isinstance(table, dict) else {}
+            kinds = [kind for kind in AGENT_KEYS if kind in keys]
+            if name == HUMAN:
+                self.problems.add(key, f"The name {HUMAN!r} is kept for people")
+            elif len(kinds) == 1:
+                agents[name] = self.problems.salvage(AGENT_KEYS[kinds[0]], table, key)
+            else:
+                self.problems.add(key, f"Give exactly one of: {', '.join(AGENT_KEYS)}")
+                known = {field for kind in AGENT_KEYS.values() for field in kind.model_fields}
+                for word in sorted(set(keys) - known):
+                    self.problems.add(f"{key}.{word}", "Unknown key." + suggestion(word, known))
+        return agents
+
+    def _games(self) -> dict[int, Game[Any]]:
+        games = {}
+        for number, part in self.parts.items():
+            try:
+                games[number] = find_game(part.game, self.folder)
+                self.codebook |= read_codebook(games[number].source)
+            except GameError as error:
+                self.problems.add(f"parts[{number}].game", str(error))
+        return games
+
+    def _file(self, name: str) -> bytes:
+        if not name.isprintable():
+            raise UnreadableFile(f"{name!r} is no file name. In a path, write / and not \\")
+        try:
+            self.files[name] = (self.folder / name).read_bytes()
+        except OSError as error:
+            raise UnreadableFile(f"Cannot read {self.folder / name}: {error.strerror}") from None
+        return self.files[name]
+
+    def _text(self, key: str, name: str | None) -> str:
+        try:
+            text = "" if name is None else decode_text(self._file(name)).strip()
+        except UnreadableFile as error:
+            self.problems.add(key, str(error))
+            return ""
+        if name is not None and not text:
+            self.problems.add(key, f"{name} is empty")
+        return text
+
+    def _settings(self, game: Game[Any], raw: dict[str, Any], key: str) -> GameSettings | None:
+        settings: GameSettings | None = self.problems.check(
+            game.settings, raw, key, also=Part.model_fields, context=self._file
+        )
+        if settings and settings.unselected == "leave" and settings.replacement is None:
+            self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")
+        for setting, agent in (settings.agents() if settings else {}).items():
+            invades = ".invaders." in setting
+            # An invader may still hold its seat in the next part.
+            games = list(self.games.values()) if invades else [game]
+            self._check_agent(agent, f"{key}.{setting}", games)
+            if invades and isinstance(self.agents.get(agent), RecordedAgent):
+                self.problems.add(f"{key}.{setting}", "An invader is a model or a bot")
+        for name in settings.personalities if settings else ():
+            if name != HUMAN:
+                self._check_agent(name, f"{key}.personalities.{name}", [])
+        return settings
+
+    def _check_agent(self, name: str, key: str, games: list[Game[Any]]) -> None:
+        if name not in self.agents:
+            hint = suggestion(name, [*self.agents, HUMAN])
+            self.problems.add(key, f"There is no [agents.{name}].{hint}")
+        elif isinstance(spec := self.agents[name], BotAgent):
+            for game in games:
+                if game.scored and spec.bot not in game.bots:
+                    text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)
+                    self.problems.add(f"agents.{name}.bot", text)
