@@ -46,6 +46,8 @@ async def test_a_study_is_exported_as_far_as_the_researcher_may_see_it(server, o
     refused = other.http.get(f"{page}export/?scope=session&format=csv&identified=on")
     assert refused.status_code == 400 and "for the owner of every session" in words(refused)
     assert "The whole study (3 sessions)" in words(refused) and "checkbox" not in refused.text
+    plain = owner.http.get(f"{page}export/?scope=session&format=csv&identified=0")
+    assert "payments.csv" not in zipfile.ZipFile(io.BytesIO(plain.content)).namelist()
     assert other.api.get(f"/sessions/{first}/export?format=xls").status_code == 422
     assert list((server.home / "scratch").iterdir()) == []
 

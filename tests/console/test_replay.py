@@ -23,6 +23,14 @@ def walk(owner, session, query=""):
         step = moment["next"]
 
 
+def give_to_owner(server, session):
+    server.sql(
+        "INSERT INTO console_ownership (session_id, owner_id) "
+        "SELECT ?, id FROM auth_user WHERE username = 'owner'",
+        session,
+    )
+
+
 @pytest.fixture(scope="module")
 def run(server):
     """A batch run, whose stand-in for a model needs a retry once and fails once."""
@@ -37,11 +45,7 @@ def run(server):
         toml = study("replayed", "stand-in = 2, saint = 2", agents, "max_cost = 100")
         out = server.folder / "replayed"
         session = server.json("run", server.study(toml), "--out", out)["session"]
-    server.sql(
-        "INSERT INTO console_ownership (session_id, owner_id) "
-        "SELECT ?, id FROM auth_user WHERE username = 'owner'",
-        session,
-    )
+    give_to_owner(server, session)
     return session, read_tables(out)
 
 
@@ -199,3 +203,24 @@ async def test_stepping_in_a_browser(server, owner, run, browser):
         await me.answer(ask, ask.sample())
         await play_until(me)
     await expect(position).to_contain_text("The end")
+
+
+def test_a_change_of_rules_is_not_a_new_part(server, owner):
+    toml = """
+    name = "changed"
+    societies = 1
+    agents.saint.bot = "cooperator"
+    treatments = [{ name = "only", players = { saint = 2 } }]
+
+    [[parts]]
+    game = "donor"
+    generations = 2
+    strategies = false
+    plays = 1
+    rounds = 1
+    schedule = [{ generation = 2, set = { multiplier = 3 } }]
+    """
+    session = server.json("run", server.study(toml), "--out", server.folder / "changed")["session"]
+    give_to_owner(server, session)
+    told = json.dumps(list(walk(owner, session)))
+    assert told.count("Part 1 began") == told.count("The rules of part 1 changed.") == 1

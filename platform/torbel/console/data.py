@@ -17,6 +17,19 @@ FORMATS = {"csv": "CSV", "stata": "Stata", "parquet": "Parquet", "otree": "oTree
 BASELINES = sorted(entry_points(group="torbel.baselines").names)
 
 _SCOPES = ("session", "study")
+_ON, _OFF = ("1", "true", "on", "yes"), ("", "0", "false", "off", "no")
+
+
+class _Switch(forms.BooleanField):
+    """Django's checkbox would take "0" and "no" for yes."""
+
+    widget = forms.TextInput
+
+    def to_python(self, value: object) -> bool:
+        word = str(value or "").lower()
+        if word not in _ON + _OFF:
+            raise forms.ValidationError("Give true or false.")
+        return word in _ON
 
 
 class _Request(forms.Form):
@@ -49,7 +62,7 @@ class ExportRequest(_Request):
             ("required", "invalid_choice"), f"Choose a format: {', '.join(FORMATS)}."
         ),
     )
-    identified = forms.BooleanField(required=False)
+    identified = _Switch(required=False)
 
     def clean(self) -> None:
         # Kept, so that the sessions exported are the ones that were checked.
@@ -68,7 +81,7 @@ class ExportRequest(_Request):
 class ReportRequest(_Request):
     """Each file is sent under its baseline's name."""
 
-    download = forms.BooleanField(required=False)
+    download = _Switch(required=False)
 
     def __init__(self, user: User, session: Session, *bound: Any) -> None:
         super().__init__(user, session, *bound)

@@ -26,6 +26,7 @@ _INSTRUCTIONS_IN_ALL = 2_000_000
 _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
 # The settings that say how often a game repeats.
 _REPEATS = ("generations", "plays", "rounds", "negotiations", "max_turns")
+_PROBES = 2
 # Some providers put the model's name in the address.
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
 # These hold ids, and an id may look like a huge number.
@@ -174,8 +175,10 @@ def _turns(part: FrozenPart) -> int:
 
 def _turns_under(settings: dict[str, Any]) -> int:
     lines = settings.get("chat_messages", 0) if settings.get("chat") else 0
-    talk = settings["generations"] * settings["deliberation"]
-    return int(math.prod(settings.get(key) or 1 for key in _REPEATS) * (1 + lines) + talk)
+    lines += settings.get("appeal_exchanges", 0) if settings.get("appeals") else 0
+    probes = _PROBES if settings.get("justice_probe") else 0
+    between = settings["generations"] * (settings["deliberation"] + probes)
+    return int(math.prod(settings.get(key) or 1 for key in _REPEATS) * (1 + lines) + between)
 
 
 def _at_most(limit: int, what: str) -> str:

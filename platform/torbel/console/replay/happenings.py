@@ -48,6 +48,7 @@ class Narrator:
     def __init__(self, reel: Reel, society: int, step: int, from_seat: bool) -> None:
         self._from_seat = from_seat
         self._reel, self._society, self._step = reel, society, step
+        self._part = reel.step(step - 1).part if step > 1 else None
         self._seated: dict[int, Seated] = {}
         self._labels: dict[int, str] = {}
         self._lens = Lens(_NOBODY, self._labels, {}, reel.state.texts)
@@ -96,6 +97,9 @@ class Narrator:
     def _notice(self, event: Event) -> str:
         match event:
             case events.Began():
+                earlier, self._part = self._part, event
+                if earlier and earlier.part == event.part:
+                    return f"The rules of part {event.part} changed."
                 return f"Part {event.part} began: {event.title}."
             case events.Attendance(away=False):
                 return f"{self._name(event.seat)} came back."
