@@ -5,7 +5,7 @@ import asyncio
 from playwright.async_api import expect
 
 from tests.browser.person import Person
-from tests.support.browser import DESKTOP, PHONE, look
+from tests.support.browser import DESKTOP, PHONE, axe_source, look, violations
 
 STUDY = """
 name = "Giving and reputation"
@@ -34,6 +34,10 @@ class Player(Person):
     async def reach(self, name):
         await expect(self.ask(name)).to_be_visible()
 
+    async def audit(self, name):
+        await look(self.page, name)
+        assert await violations(self.page) == []
+
     async def choose(self, action):
         await self.page.get_by_role("radio", name=action).check()
 
@@ -52,7 +56,7 @@ class Player(Person):
             await self.choose("Give to Player X")
             await self.type("4")
             await self.previews("6", "18")
-            await look(self.page, "variants-probe")
+            await self.audit("variants-probe")
             await self.confirm()
         await self.reach("debrief")
 
@@ -75,7 +79,7 @@ class Player(Person):
         await expect(self.ask("donation").locator(".error")).not_to_be_empty()
         await self.choose("Refuse")
         await expect(self.box).to_have_count(0)
-        await look(self.page, "variants-refuse")
+        await self.audit("variants-refuse")
         await self.confirm()
 
     async def punish(self):
@@ -94,11 +98,12 @@ class Player(Person):
         await self.type("6")
         await self.page.reload()
         await self.previews("4", "0")
-        await look(self.page, "variants-punish")
+        await self.audit("variants-punish")
         await self.confirm()
 
 
 async def test_two_people_play_every_variant(server, browser):
+    axe_source()
     session, link = server.open(STUDY)
     people = [Player(await browser.device(size)) for size in (PHONE, DESKTOP)]
     for number, person in enumerate(people):

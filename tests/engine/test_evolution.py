@@ -193,6 +193,58 @@ def test_an_uploads_limits_see_the_schedule():
     assert reader.read() is None and "turns" in reader.problems.found[0][1]
 
 
+@pytest.mark.parametrize(
+    "more",
+    ["appeals = true\nappeal_exchanges = 10", "justice_probe = true"],
+    ids=["appeal", "probe"],
+)
+def test_an_upload_counts_appeals_and_probes_as_turns(more):
+    def problems(part):
+        reader = UploadReader(raw_study("random = 4", part), {"consent.md": b"Agree?"})
+        reader.read()
+        return reader.problems.found
+
+    part = 'game = "donor"\nrounds = 1\nplays = 1\ngenerations = 2000\n'
+    assert problems(part) == []
+    assert "turns" in problems(part + more)[0][1]
+
+
+@pytest.mark.parametrize(
+    ("language", "word"), [("en", "**reputation**"), ("de", "**Ruf**"), ("zh", "**声誉**")]
+)
+def test_players_who_are_selected_by_reputation_are_told_what_it_is(language, word):
+    def told(**settings):
+        return word in DONOR.instructions(DONOR.settings(**settings), 12, language)
+
+    assert told(selection="reputation")
+    assert not told() and not told(selection="reputation", goal=False)
+
+
+def test_only_survivors_hear_that_the_rules_changed():
+    part = PART + "schedule = [{ generation = 2, set = { multiplier = 3 } }]"
+    society, asked = play(design_of("m = 4", part), "full")
+    heard = {
+        ask.seated.player: "rules have changed" in prompt.user
+        for ask, prompt in asked
+        if ask.event.place.generation == 2
+    }
+    born = {row["player"]: row["born"] for row in generation(society, 2)}
+    assert heard and heard == {player: born[player] == 1 for player in heard}
+
+
+def test_own_instructions_must_show_every_change(tmp_path):
+    part = PART + "schedule = [{ generation = 2, set = { multiplier = 3, endowment = 5 } }]"
+    raw = raw_study("random = 4", part)
+    raw["treatments"][0]["instructions"] = {"donor": "own.md"}
+    (tmp_path / "consent.md").write_text("Agree?")
+    (tmp_path / "own.md").write_text("Gifts count {{ multiplier }} times. You have 10.")
+    with pytest.raises(StudyError, match="rules change in generation 2"):
+        design_from(raw, tmp_path, "study.toml")
+    (tmp_path / "own.md").write_text("Gifts count {{ multiplier }} times, of {{ endowment }}.")
+    [part] = design_from(raw, tmp_path, "study.toml").cells["only"]
+    assert part.later_instructions == {2: "Gifts count 3 times, of 5."}
+
+
 def test_a_games_own_setting_cannot_take_one_of_these_names():
     class Clashing(GameSettings):
         selection: int = 1

@@ -106,7 +106,8 @@ class Plan:
                 if self._instructions(changed, len(table.seats)) != rules:
                     rules = self._publish(table, changed)
                     population.pin_again()
-                    table.tell(table.seats, Note("The rules have changed. Read them again."))
+                    news = Note("The rules have changed. Read them again.")
+                    table.tell(population.who_played_before(), news)
                     await self._brief_all(table, changed, rules)
             self._introduce(table)
             await population.welcome()

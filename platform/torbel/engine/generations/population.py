@@ -52,6 +52,15 @@ class Population:
         self._settings = self._planned.at(generation)
         return self._settings
 
+    def who_played_before(self) -> list[Seat]:
+        """Survivors and people. A new agent must not learn that the rules were once different."""
+        table = self._table
+        return [
+            seat
+            for seat, life in self._lives.items()
+            if life.born < table.place.generation or table.occupant(seat).kind == "person"
+        ]
+
     def pin_again(self) -> None:
         for seat, life in self._lives.items():
             for pin, message in life.pins.items():
