@@ -16,6 +16,7 @@ usage: torbel COMMAND [--help]
   demo                 play a short game in your browser
   validate STUDY       check a study file; show its cells, length and worst-case cost
   run STUDY            play a study that has no people, and export it
+  fork SESSION ...     change one decision, and let agents play on
   serve                start the server
   worker               start a worker, where REDIS_URL is set
   open STUDY           open a session for people to join

@@ -62,8 +62,8 @@ class Means:
                 self._open[log, event.id] = event.place.part, event.name, event.place.round
         elif isinstance(event, Answered | Withdrawn):
             asked = self._open.pop((log, event.ask), None)
-            # A default is nobody's choice.
-            if asked and isinstance(event, Answered) and not event.defaulted:
+            # A default, or a fork's change, is nobody's choice.
+            if asked and isinstance(event, Answered) and event.chosen is not None:
                 part, name, round = asked
                 cell = Cell(Topic(part, name, event.source == "human"), treatment, round)
                 self._sums[cell] += float(decode(event.chosen, {}))

@@ -17,8 +17,9 @@ GUEST = 0
 Kind = Literal["person", "model", "bot", "recording"]
 TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
 Source = Literal[
-    "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform"
-]
+    "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform",
+    "fork",
+]  # fmt: skip
 
 
 class Place(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -12,7 +12,7 @@ from typing import Any
 Row = Mapping[str, Any]
 Number = float | Decimal
 
-DEFAULTS = ("timeout", "model_failure")
+DEFAULTS = ("timeout", "model_failure", "fork")
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ def _session(session: Session) -> dict[str, Any]:
         "opened": session.created.isoformat(timespec="seconds"),
         "state": session.state,
         "test": session.test,
+        "parent": session.lineage,
         "seed": design.seed,
         "design_sha256": design.fingerprint,
         "games_sha256": {part.game: part.source_hash for part in parts},

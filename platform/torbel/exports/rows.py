@@ -49,11 +49,11 @@ def societies(session: Session, copy: IO[bytes] | None) -> Iterator[tuple[Societ
 
 def call_rows(session: Session) -> Iterator[Row]:
     columns = ("log__society__treatment", "log__society__number", "ask", "agent", "at", "cost")
-    calls = session.calls.order_by("pk").values_list("pk", *columns, "call")
+    calls = session.calls.order_by("pk").values_list("pk", *columns, "reused", "call")
     after = 0
     while page := list(calls.filter(pk__gt=after)[:_CALLS_AT_ONCE]):
         after = page[-1][0]
-        for _, treatment, society, ask, agent, at, cost, call in page:
+        for _, treatment, society, ask, agent, at, cost, reused, call in page:
             yield {
                 "session": session.pk,
                 "treatment": treatment,
@@ -63,6 +63,7 @@ def call_rows(session: Session) -> Iterator[Row]:
                 "at": at,
                 **msgspec.json.decode(call),
                 "cost": cost,
+                "reused": reused,
             }
 
 

@@ -1,20 +1,24 @@
-"""Plays a session that has no people, in this process, on the same path as live play."""
+"""Plays a session that has no people, here or on workers, on the same path as live play."""
 
 import asyncio
+import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
 from torbel.engine.events import Place
 from torbel.live import sessions
 from torbel.live.caller import caller
+from torbel.live.dealing import Dealer
 from torbel.live.hub import Hub
-from torbel.live.models import Log, Session
+from torbel.live.models import Job, Session
 from torbel.live.store import in_database
 from torbel.live.sweeper import Sweeper
+from torbel.studies.design import Design
 
 _LOOK_SECONDS = 0.1
 # Each look reads every society's row.
@@ -32,29 +36,72 @@ class Standing:
     moving: bool
 
 
-async def play(id: str, show: Callable[[Standing], None]) -> Standing:
-    """Until every society has ended or is stuck, or the session pauses."""
-    hub = Hub()
-    sweeper = Sweeper(hub, batch=id)
+def unfinished(design: Design) -> Session | None:
+    """The latest run of these very files that has not ended."""
+    runs = Session.objects.filter(batch=True, parent=None, ended=None, name=design.study.name)
+    for run in runs.defer("design").order_by("-created"):
+        stored = sessions.design_of(run.pk)
+        if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
+            return run
+    return None
+
+
+def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
+    """For the one process that plays it. With `check`, its models are tried first."""
+    if max_cost is not None:
+        Session.objects.filter(pk=session.pk, ended=None).update(max_cost=max_cost)
+    if check and not session.ended and not is_capped(session):
+        for agent, call in sessions.check_models(sessions.design_of(session.pk)):
+            sessions.record_calls(session.pk, agent, [call])
+    # A fault is found again on replay if it is still there.
+    session.logs.filter(outcome="").update(fault="", fault_clock=None, due=sessions.NOW)
+    dealt = session.societies.filter(log__outcome="").exclude(worker="")
+    if not dealt.update(worker=""):
+        # Whoever held these has gone, where a worker might still be waiting for their replies.
+        session.jobs.filter(leased_until__gt=0).update(leased_until=0)
+    sessions.resume(session.pk)
+
+
+async def play(
+    id: str, show: Callable[[Standing], None], stopping: threading.Event, workers: bool = False
+) -> Standing:
+    """Until every society has ended or is stuck, or the session pauses, as `stopping` makes it."""
+    sweeper = Dealer(Hub(), id) if workers else Sweeper(Hub(), batch=id)
     await sweeper.begin()
-    design = (await hub.session(id)).design
-    await in_database(_forget_last_attempt, id)
+    design = await in_database(sessions.design_of, id)
     sweeping = asyncio.create_task(sweeper.run())
     pause = _LOOK_SECONDS
     try:
         while True:
             await asyncio.sleep(pause)
-            standing = await in_database(_standing, id, len(design.study.parts))
-            show(standing)
-            pause = max(_LOOK_SECONDS, standing.societies * _SECONDS_PER_SOCIETY)
+            if stopping.is_set():
+                await in_database(sessions.pause, id, "Its run was interrupted.")
+            now = await in_database(standing, id)
+            show(now)
+            pause = max(_LOOK_SECONDS, now.societies * _SECONDS_PER_SOCIETY)
             # Calls in flight are paid for, so they are waited for.
-            if not standing.moving and not (design.models and caller().busy):
+            if not now.moving and not (design.models and await _calling(id, workers)):
                 break
     finally:
         sweeping.cancel()
-    if not standing.troubles:
+    if not now.troubles:
         await in_database(sessions.end, id)
-    return standing
+    return now
+
+
+async def _calling(id: str, workers: bool) -> bool:
+    leased = Job.objects.filter(session_id=id, reply="", leased_until__gt=time.time())
+    return await in_database(leased.exists) if workers else caller().busy
+
+
+def is_capped(session: Session) -> bool:
+    return Session.objects.filter(pk=session.pk, spent__gte=F("max_cost")).exists()
+
+
+def shares(session: Session) -> dict[str, int]:
+    """By worker, how many societies it finished."""
+    finished = session.societies.exclude(worker="").exclude(log__outcome="")
+    return dict(Counter(finished.values_list("worker", flat=True)))
 
 
 def failing_agents(session: Session) -> list[str]:
@@ -66,14 +113,8 @@ def failing_agents(session: Session) -> list[str]:
     return sorted(agent for agent, lead in balance.items() if lead < 0)
 
 
-def _forget_last_attempt(id: str) -> None:
-    """A fault is found again on replay if it is still there."""
-    Log.objects.filter(session_id=id, outcome="").update(
-        fault="", fault_clock=None, due=sessions.NOW
-    )
-
-
-def _standing(id: str, parts: int) -> Standing:
+def standing(id: str) -> Standing:
+    parts = len(sessions.design_of(id).study.parts)
     session = Session.objects.defer("design").get(pk=id)
     logs = list(session.logs.values_list("society__number", "outcome", "fault", "summary"))
     sources: Counter[str] = Counter()

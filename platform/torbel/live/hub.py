@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
 from torbel.live import sessions
+from torbel.live.forked import ForkedLog, Past
 from torbel.live.hints import Hints
 from torbel.live.lobby import Lobby
 from torbel.live.log import LiveLog
@@ -76,6 +77,8 @@ class Hub:
         async def load() -> SocietyLog:
             row = await in_database(Society.objects.select_related("log").get, log_id=log)
             session = await self.session(row.session_id)
+            if session.row.parent_id:
+                return self._keep(ForkedLog(self, session, row, await in_database(Past, row)))
             kind = ScriptedLog if session.row.batch and not session.design.models else SocietyLog
             return self._keep(kind(self, session, row))
 
@@ -104,6 +107,13 @@ class Hub:
                 if log.session is session:
                     log.nudge()
                     log.notify()
+
+    def forget_society(self, log: int) -> None:
+        """Unless it is still busy. It is read afresh if it is wanted again."""
+        if self.logs[log].idle:
+            self.logs.pop(log).close()
+            del self._cache["society", log]
+            self._evicted += 1
 
     def evict(self) -> None:
         now = time.monotonic()

@@ -12,13 +12,17 @@ from torbel.live.store import query
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply
-from torbel_agents.prompts import build_prompt
+from torbel_agents.prompts import Prompt, build_prompt
+
+
+def prompt_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> Prompt:
+    view = view_of(state, ask.event.seat)
+    return build_prompt(view, ask_view(ask), agent, plan.game_of(ask).memory)
 
 
 def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> str:
-    shown, view = ask_view(ask), view_of(state, ask.event.seat)
-    prompt = build_prompt(view, shown, agent, plan.game_of(ask).memory)
-    return Work.of(prompt, shown.field, draws(plan, agent, ask))
+    prompt = prompt_for(plan, state, agent, ask)
+    return Work.of(prompt, ask.event.field.shown(ask.lens), draws(plan, agent, ask))
 
 
 def answer_from(

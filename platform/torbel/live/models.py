@@ -49,12 +49,22 @@ class Session(models.Model):
     paused_at = models.FloatField(null=True)
     stood_still = models.FloatField(default=0)
     heartbeat = models.FloatField(default=time.time)
+    # A fork has a parent, and the id of the decision that it changes. A reproduction has a parent.
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="offshoots")
+    forked_at = models.CharField(max_length=300, blank=True, default="", db_default="")
 
     def __str__(self) -> str:
         return self.id
 
     def clock(self) -> float:
         return (self.paused_at or time.time()) - self.stood_still
+
+    @property
+    def lineage(self) -> dict[str, str | None] | None:
+        if not self.parent_id:
+            return None
+        kind = "fork" if self.forked_at else "reproduction"
+        return {"session": self.parent_id, "kind": kind, "decision": self.forked_at or None}
 
     @property
     def paused_by_hand(self) -> bool:
@@ -73,6 +83,16 @@ class Server(models.Model):
 
     def __str__(self) -> str:
         return self.address
+
+
+class Worker(models.Model):
+    """A `torbel worker`, to which a run may deal societies."""
+
+    name = models.CharField(primary_key=True, max_length=300)
+    heartbeat = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Log(models.Model):
@@ -131,6 +151,8 @@ class Society(models.Model):
     log = models.OneToOneField(Log, models.PROTECT, related_name="society")
     # The participants in the order that they were seated. None until the society starts.
     seated = models.JSONField(null=True)
+    # In a run that is spread over workers, the one that it was last dealt to.
+    worker = models.CharField(max_length=300, blank=True, default="", db_default="")
 
     class Meta:
         ordering = ["number"]
@@ -212,6 +234,8 @@ class ModelCall(models.Model):
     at = models.DateTimeField(auto_now_add=True)
     failure = models.CharField(max_length=16, blank=True)
     cost = models.DecimalField(max_digits=18, decimal_places=8, null=True)
+    # Copied from the session's parent, and so not bought.
+    reused = models.BooleanField(default=False, db_default=False)
     # A `torbel_agents.calls.Call`, as JSON.
     call = models.TextField()
 

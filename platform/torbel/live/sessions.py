@@ -82,8 +82,12 @@ def design_of(session: str) -> Design:
 
 
 def of_study(session: Session, among: QuerySet[Session]) -> QuerySet[Session]:
-    """The sessions of the same study. Tests and real sessions are never pooled."""
-    return among.filter(name=session.name, test=session.test).order_by("created", "pk")
+    """The sessions of the same study. Tests and real sessions are never pooled, and a fork or a
+    reproduction is no new observation, so it stands alone."""
+    if session.parent_id:
+        return among.filter(pk=session.pk)
+    same = among.filter(name=session.name, test=session.test, parent=None)
+    return same.order_by("created", "pk")
 
 
 def check_models(design: Design) -> list[tuple[str, Call]]:

@@ -34,7 +34,7 @@ _RECONNECT_SECONDS = 5
 # How often cached logs are compared with the database, where hints or being alone make it a spare.
 _COMPARE_SECONDS = {"hinted": 1, "alone": 10}
 # Societies of agents start in waves, so that a study of thousands is not all in memory at once.
-_MOST_AT_ONCE = 200
+MOST_AT_ONCE = 200
 _REPLIES = """
     SELECT live_job.id, log_id, ask, reply, session_id, batch
     FROM live_job JOIN live_session ON live_session.id = session_id WHERE reply <> ''"""
@@ -161,7 +161,7 @@ class Sweeper:
         societies = [log for log in self._hub.logs.values() if isinstance(log, SocietyLog)]
         loading = sum(key.startswith("log ") for key in self._delivering)
         playing = sum(not (s.state.outcome or s.fault or s.treatment.people) for s in societies)
-        return _MOST_AT_ONCE - playing - loading
+        return MOST_AT_ONCE - playing - loading
 
     def _apart(self, key: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Work that waits on a log must not hold up the sweep. One of each key runs at a time."""

@@ -8,8 +8,16 @@ def call_models(session: str) -> None:
     caller().wake(session)
 
 
+@app.task(name="torbel.play_share")
+def play_share(session: str) -> None:
+    """Returns at once: the societies play side by side on a thread of their own."""
+    from torbel.live.sharing import look_for_share  # It needs the logs, which need this module.
+
+    look_for_share()
+
+
 def wake_workers(session: str, batch: bool) -> None:
-    """A batch session's calls belong to its `run`."""
+    """A batch session's calls belong to whoever plays its societies."""
     if batch:
         caller().wake(session)
     else:

@@ -1,6 +1,7 @@
 """Erases who a person was and what they wrote. Decisions and the ledger stay, under a number."""
 
 import re
+import time
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -14,7 +15,8 @@ from torbel.engine.state import State
 from torbel.live import store
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Log, ModelCall, Session, Text, unguessable
-from torbel.live.sessions import design_of, lock
+from torbel.live.offshoots import copies_of
+from torbel.live.sessions import OUTAGE_SECONDS, design_of, lock
 from torbel.participants.models import Identity, Participant
 from torbel.payments.accounts import account_of
 from torbel.recruiters.base import forget_submission
@@ -59,6 +61,9 @@ def obstacle(participant: Participant) -> str | None:
         return "They are still taking part. Remove them first, or wait until they finish."
     if participant.society and not participant.society.log.outcome:
         return "Their society is still playing. Try again when it has ended."
+    for copy in copies_of(participant.society, participant.pk) if participant.society else ():
+        if not copy.log.outcome and copy.session.heartbeat > time.time() - OUTAGE_SECONDS:
+            return "A fork of their society is playing. Try again when it has stopped."
     study = design_of(participant.session_id).study
     crowd = study.participants.from_crowd or study.link.panel
     account = account_of(participant.pk)
@@ -79,6 +84,9 @@ def _erase(participant: Participant, author: str) -> None:
             return
         if society:
             _erase_words(society.log_id, own, exposed)
+            for copy in copies_of(society, participant.pk):
+                _erase_words(copy.log_id, *_trace(copy.log_id, participant.pk))
+                copy.session.jobs.all().delete()  # An unfinished fork writes its prompts again.
         Text.objects.filter(log_id=participant.log_id).update(body=ERASED)
         session.interventions.filter(participant=participant.pk).exclude(text="").update(
             text=ERASED
@@ -101,7 +109,7 @@ def _trace(log: int, participant: int) -> tuple[set[str], set[str]]:
     informed: set[int] = set()
     for stored in store.entries(log):
         match event := stored.event:
-            case Answered() if event.source == "human":
+            case Answered() if event.source in ("human", "fork"):
                 if state.open[event.ask].seated.occupant.participant == participant:
                     own.add(event.ask)
             case Answered() if state.open[event.ask].event.seat in informed:

@@ -14,6 +14,12 @@ def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> It
     yield from _repeats(pool)
     if tests := [session.pk for session in sessions if session.test]:
         yield f"Test sessions are included: {', '.join(tests)}."
+    for session in sessions:
+        if lineage := session.lineage:
+            yield (
+                f"Session {session.pk} is a {lineage['kind']} of {lineage['session']}, "
+                "and no independent observation."
+            )
     started = sum(arm.started for arm in arms)
     if not started:
         yield "No society has started, so there are no results yet."

@@ -1,4 +1,4 @@
-"""A worker in a process of its own. It calls models, polls recruiters and pays."""
+"""A worker in a process of its own. It calls models, plays runs, polls recruiters and pays."""
 
 import logging
 import os
@@ -7,12 +7,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from celery.worker import state
-from django.db import connection
+from django.db import Error, connection
 from django.db.models import Q
 
+from torbel.live import sharing
 from torbel.live.caller import caller
 from torbel.live.due import sessions_with_jobs
 from torbel.recruiters import tasks as recruiting
@@ -33,12 +35,15 @@ def work(ready: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     queue = start_worker()
+    _look_for_work()
     ready()
     while not stopping.wait(_LOOK_SECONDS):
         _look_for_work()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.
     give_up = time.monotonic() + DRAIN_SECONDS
     caller().stop_claiming()
+    with suppress(Error):  # Its silence says the same, a little later.
+        sharing.sign_out()
     # As Celery's own handler does. Other workers get the messages from now on.
     state.should_stop = 0  # type: ignore[assignment]
     queue.join(_QUEUE_SECONDS)
@@ -71,6 +76,7 @@ def _look_for_work() -> None:
         for session in sessions_with_jobs(Q(batch=False)):
             caller().wake(session)
         recruiting.start_due()
+        sharing.sign_in()
     except Exception as error:
         logger.warning("Could not look for work (%s). Trying again.", error)
         connection.close()

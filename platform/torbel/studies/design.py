@@ -53,6 +53,8 @@ class Design(BaseModel):
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
     codebook: Codebook = {}
+    # In a fork, the agent that plays on for people.
+    stand_in: str = ""
     # By treatment, its level of each factor.
     levels: dict[str, dict[str, str]] = {}
 
@@ -101,7 +103,8 @@ class Design(BaseModel):
 
     @cached_property
     def models(self) -> dict[str, ModelAgent]:
-        agents = self.agents_in_use.items()
+        used = {*self.agents_in_use, self.stand_in}
+        agents = [(name, agent) for name, agent in self.study.agents.items() if name in used]
         return {name: agent for name, agent in agents if isinstance(agent, ModelAgent)}
 
     @cached_property

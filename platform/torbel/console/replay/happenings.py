@@ -131,7 +131,7 @@ class Narrator:
             "chosen": decode(answer.chosen, reel.state.texts),
             "applied": decode(answer.applied, reel.state.texts) if took_effect else None,
             "took_effect": took_effect,
-            "in_words": _in_words(answer.applied if answer.defaulted else answer.chosen, lens),
+            "in_words": _in_words(answer.applied if answer.chosen is None else answer.chosen, lens),
             "calls": [],
         }
 

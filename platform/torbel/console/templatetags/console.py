@@ -22,6 +22,7 @@ _SOURCES = {
     "model": "Model",
     "bot": "Scripted bot",
     "recorded": "Recording",
+    "fork": "Changed by the fork",
     "timeout": "Timed out",
     "model_failure": "Model failure",
 }

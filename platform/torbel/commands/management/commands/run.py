@@ -1,108 +1,149 @@
-import asyncio
+import sys
 from argparse import Namespace
+from decimal import Decimal
 from pathlib import Path
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from torbel.commands import base
+from torbel.commands import base, playing
+from torbel.exports.comparing import first_difference
 from torbel.exports.writer import export
-from torbel.live import batch, sessions
-from torbel.live.batch import Standing
+from torbel.live import batch, dealing, sessions
 from torbel.live.models import Session
+from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
+from torbel.studies.estimate import estimate
 from torbel.studies.reader import read_study
+
+# In a terminal, a run with no cap that could cost more dollars than this asks first.
+_WORTH_ASKING = 1
 
 
 class Command(base.Command):
     help = "Play a study that has no people, with no server. Store it and export it."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study", type=Path, nargs="?", help="a study file")
-        parser.add_argument("--out", type=Path, required=True, help="a folder for the tables")
-        parser.add_argument("--resume", metavar="SESSION", help="go on with a run that stopped")
-        parser.add_argument("--max-cost", type=base.dollars, help="the spending cap, in US dollars")
+        add, flag = parser.add_argument, "store_true"
+        add("study", type=Path, nargs="?", help="a study file")
+        add("--out", type=Path, help="a folder for the tables")
+        add("--resume", metavar="SESSION", help="go on with a run that stopped")
+        add("--reproduce", metavar="SESSION", help="play it again from its logged replies")
+        add("--max-cost", type=base.dollars, help="the spending cap, in US dollars")
+        add("--workers", action=flag, help="spread the societies over the running workers")
+        add("--estimate", action=flag, help="only say how much there is to play, and to pay")
+        add("--fresh", action=flag, help="start anew, though a run of this study is unfinished")
+        add("--yes", action=flag, help="do not ask before spending")
 
     def run(self, options: Namespace) -> None:
-        if bool(options.study) == bool(options.resume):
-            raise CommandError("Give either a study file or --resume SESSION.")
-        session = (
-            _resumed(options.resume) if options.resume else _opened(options.study, options.out)
-        )
-        sessions.resume(session.pk, options.max_cost)
-        again = f"torbel run --resume {session.pk} --out {options.out}"
-        try:
-            standing = _play(session)
-        except KeyboardInterrupt:
-            raise CommandError(f"Stopped. To go on: {again}") from None
-        export([session], options.out)
-        failures = standing.sources["model_failure"]
-        self.report(
-            {
-                "session": session.pk,
-                "societies": standing.finished,
-                "decisions": standing.sources.total(),
-                "model_failures": failures,
-                "cost": standing.spent,
-                "out": str(options.out),
-            },
-            [f"Session {session.pk}: {_describe(standing)}.", f"The tables are in {options.out}"],
-        )
-        if standing.troubles:
-            trouble = "\n".join(standing.troubles)
+        _check(options)
+        if options.reproduce:
+            return self._reproduce(base.find_session(options.reproduce), options.out)
+        if options.resume:
+            return self._play(_resumable(options.resume), options, resumed=True)
+        design = read_study(options.study)
+        if design.study.has_people:
             raise CommandError(
-                f"The run is unfinished.\n{trouble}\nOnce that is put right: {again}"
+                f"{options.study} has seats for people. Use `torbel serve` and `torbel open`."
             )
-        _judge_models(session)
+        if options.estimate:
+            figures, words = _estimate(design)
+            return self.report(figures, [words])
+        if not options.fresh and (session := batch.unfinished(design)):
+            playing.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
+            return self._play(session, options, resumed=True)
+        if design.models:
+            _agree_to_cost(design, options)
+        return self._play(sessions.open_session(design, batch=True), options, resumed=False)
+
+    def _play(self, session: Session, options: Namespace, resumed: bool) -> None:
+        again = playing.to_resume(session, options.out, options.workers)
+        with playing.alone_with(session):
+            playing.say(f"Session {session.pk}. If it stops: {again}")
+            batch.ready(session, options.max_cost, check=resumed)
+            standing = playing.play(session, again, options.workers)
+        export([session], options.out)
+        self.report(
+            playing.result(session, standing, options.out),
+            [
+                f"Session {session.pk}: {playing.describe(standing)}.",
+                f"The tables are in {options.out}",
+            ],
+        )
+        playing.judge(session, standing, again)
+
+    def _reproduce(self, parent: Session, out: Path) -> None:
+        with playing.progress_bar() as progress:
+            bar = progress.add_task(f"Reproducing {parent.pk}", total=1)
+            session, faults = reproduce(parent, lambda done: progress.update(bar, completed=done))
+        export([session], out)
+        difference = first_difference(parent, session)
+        same = not (difference or faults)
+        self.report(
+            playing.result(session, batch.standing(session.pk), out)
+            | {"same": same, "difference": difference, "faults": faults},
+            [
+                f"Session {session.pk} played {parent.pk} again, and bought no call.",
+                f"Its tables are {'the same' if same else 'NOT THE SAME'}. They are in {out}",
+            ],
+        )
+        if not same:
+            first = [f"The first difference is in {difference}"] if difference else []
+            raise CommandError("\n".join([*first, *faults[:5]]))
 
 
-def _opened(study: Path, out: Path) -> Session:
-    design = read_study(study)
-    if design.study.has_people:
-        raise CommandError(f"{study} has seats for people. Use `torbel serve` and `torbel open`.")
-    out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
-    return sessions.open_session(design, batch=True)
+def _check(options: Namespace) -> None:
+    if sum(map(bool, (options.study, options.resume, options.reproduce))) != 1:
+        raise CommandError("Give either a study file, --resume SESSION or --reproduce SESSION.")
+    if (options.estimate or options.fresh) and not options.study:
+        raise CommandError("--estimate and --fresh go with a study file.")
+    if options.reproduce and (options.workers or options.max_cost is not None):
+        raise CommandError("--reproduce calls no model. Leave out --workers and --max-cost.")
+    if options.estimate:
+        return
+    if not options.out:
+        raise CommandError("Name a folder for the tables: --out DIR")
+    if options.workers and not settings.REDIS_URL:
+        raise CommandError("--workers needs the workers' own DATABASE_URL and REDIS_URL.")
+    if options.workers and not dealing.living_workers():
+        raise CommandError(dealing.NO_WORKER)
+    options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
 
 
-def _resumed(id: str) -> Session:
+def _resumable(id: str) -> Session:
     session = base.find_session(id)
     if not session.batch:
         raise CommandError(f"Session {id} belongs to a server. Resume it in the console.")
-    if session.state != Session.State.ENDED:
-        for agent, call in sessions.check_models(Design.model_validate_json(session.design)):
-            sessions.record_calls(id, agent, [call])
+    if session.parent_id and not session.forked_at:
+        raise CommandError(f"Session {id} is a reproduction. Use --reproduce {session.parent_id}.")
     return session
 
 
-def _play(session: Session) -> Standing:
-    columns = (
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
-        bar = progress.add_task("", total=1)
-
-        def show(standing: Standing) -> None:
-            progress.update(bar, completed=standing.progress, description=_describe(standing))
-
-        return asyncio.run(batch.play(session.pk, show))
-
-
-def _describe(standing: Standing) -> str:
-    words = f"{standing.finished} of {standing.societies} societies, "
-    words += f"{standing.sources.total():,} decisions"
-    if failures := standing.sources["model_failure"]:
-        words += f", {failures:,} MODEL FAILURES"
-    return f"{words}, ${standing.spent:,.2f}" if standing.spent else words
+def _estimate(design: Design) -> tuple[dict[str, Decimal | int | None], str]:
+    cells = [estimate(design, treatment) for treatment in design.study.treatments]
+    societies = sum(cell.societies for cell in cells)
+    decisions = sum(cell.societies * cell.decisions for cell in cells)
+    asks = sum(cell.societies * cell.model_asks for cell in cells)
+    costs = [cell.societies * cell.worst_cost for cell in cells if cell.worst_cost is not None]
+    cost = sum(costs, Decimal(0)) if len(costs) == len(cells) else None
+    words = f"{societies:,} {'society' if societies == 1 else 'societies'}, "
+    words += f"about {decisions:,} decisions. "
+    most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
+    words += f"About {asks:,} asks to models cost {most}." if asks else "No model is called."
+    counts = {"societies": societies, "decisions": decisions, "model_asks": asks}
+    return {**counts, "worst_model_cost": cost}, words
 
 
-def _judge_models(session: Session) -> None:
-    """A run in which a model mostly failed must not look healthy to a script."""
-    if failing := batch.failing_agents(session):
-        raise CommandError(
-            f"Most asks to {', '.join(failing)} failed, and got the game's default. "
-            "model_calls.jsonl says why."
-        )
+def _agree_to_cost(design: Design, options: Namespace) -> None:
+    figures, words = _estimate(design)
+    cap = design.study.max_cost if options.max_cost is None else options.max_cost
+    playing.say(words if cap is None else f"{words} The cap is ${cap:,.2f}.")
+    dear = cap is None and (figures["worst_model_cost"] or 0) > _WORTH_ASKING
+    if dear and not options.yes and sys.stdin.isatty() and sys.stderr.isatty():
+        print("There is no cap. Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        try:
+            agreed = sys.stdin.readline().strip().lower() in ("y", "yes")
+        except KeyboardInterrupt:
+            agreed = False
+        if not agreed:
+            raise CommandError("Nothing was played. --max-cost sets a cap.")

@@ -1,0 +1,153 @@
+"""What `run` and `fork` share: playing a batch session in a terminal, and saying how it went."""
+
+import asyncio
+import os
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from torbel.live import batch
+from torbel.live.batch import Standing
+from torbel.live.models import Session
+from torbel.site.locks import Busy, exclusive
+
+# Where there is no bar to redraw, as in a log file.
+_SECONDS_A_LINE = 30
+_SECONDS_TO_JUDGE_PACE = 2
+_INTERRUPTED = 130
+
+
+def say(words: str) -> None:
+    print(words, file=sys.stderr, flush=True)
+
+
+def to_resume(session: Session, out: Path, workers: bool = False) -> str:
+    words = ["torbel", "run", "--resume", session.pk, "--out", str(out)]
+    return shlex.join([*words, "--workers"] if workers else words)
+
+
+@contextmanager
+def alone_with(session: Session) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(exclusive(f"run-{session.pk}", 1))
+        except Busy:
+            raise CommandError(
+                f"Another process is playing session {session.pk}. "
+                "To play its study a second time, add --fresh."
+            ) from None
+        yield
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, redirect_stdout=False, disable=hidden) as progress:
+        yield progress
+
+
+def play(session: Session, again: str, workers: bool = False) -> Standing:
+    """`again` is the command that resumes it."""
+    pace = _Pace()
+    with _interruptible(again) as stopping, progress_bar() as progress:
+        bar = progress.add_task("", total=1)
+
+        def show(standing: Standing) -> None:
+            words = describe(standing) + pace.time_left(standing)
+            progress.update(bar, completed=standing.progress, description=words)
+            if progress.disable and pace.line_is_due():
+                say(f"{standing.progress:.0%}: {words}")
+
+        standing = asyncio.run(batch.play(session.pk, show, stopping, workers))
+    if stopping.is_set() and standing.troubles:
+        raise CommandError(f"Stopped at {describe(standing)}. To go on: {again}")
+    return standing
+
+
+@contextmanager
+def _interruptible(again: str) -> Iterator[threading.Event]:
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        # Written past Python's buffers, whose locks the interrupted code may hold.
+        if stopping.is_set():
+            os.write(2, f"\nLeft at once. To go on: {again}\n".encode())
+            os._exit(_INTERRUPTED)
+        stopping.set()
+        os.write(2, b"\nStopping once the calls in flight are in. Ctrl-C again leaves at once.\n")
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stopping
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class _Pace:
+    def __init__(self) -> None:
+        self._began = self._last_line = time.monotonic()
+        self._start: float | None = None
+
+    def time_left(self, standing: Standing) -> str:
+        """At the rate since this process began, which for a resumed run is not from nothing."""
+        self._start = standing.progress if self._start is None else self._start
+        seconds, gained = time.monotonic() - self._began, standing.progress - self._start
+        if not standing.moving or gained <= 0 or seconds < _SECONDS_TO_JUDGE_PACE:
+            return ""
+        left = round(seconds * (1 - standing.progress) / gained)
+        return f", {left // 3600}:{left // 60 % 60:02}:{left % 60:02} left"
+
+    def line_is_due(self) -> bool:
+        if due := time.monotonic() - self._last_line >= _SECONDS_A_LINE:
+            self._last_line = time.monotonic()
+        return due
+
+
+def describe(standing: Standing) -> str:
+    words = f"{standing.finished} of {standing.societies} societies, "
+    words += f"{standing.sources.total():,} decisions"
+    if failures := standing.sources["model_failure"]:
+        words += f", {failures:,} MODEL FAILURES"
+    return f"{words}, ${standing.spent:,.2f}" if standing.spent else words
+
+
+def result(session: Session, standing: Standing, out: Path) -> dict[str, Any]:
+    return {
+        "session": session.pk,
+        "parent": session.lineage,
+        "societies": standing.finished,
+        "decisions": standing.sources.total(),
+        "model_failures": standing.sources["model_failure"],
+        "cost": standing.spent,
+        "reused_calls": session.calls.filter(reused=True).count(),
+        "workers": batch.shares(session),
+        "out": str(out),
+    }
+
+
+def judge(session: Session, standing: Standing, again: str) -> None:
+    """A run that is unfinished, or in which a model mostly failed, must not look healthy."""
+    if standing.troubles:
+        trouble = "\n".join(standing.troubles)
+        more = " --max-cost DOLLARS" if batch.is_capped(session) else ""
+        raise CommandError(
+            f"The run is unfinished.\n{trouble}\nOnce that is put right: {again}{more}"
+        )
+    if failing := batch.failing_agents(session):
+        raise CommandError(
+            f"Most asks to {', '.join(failing)} failed, and got the game's default. "
+            "model_calls.jsonl says why."
+        )
