@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.batch.comparing import CHAT, asks, by_prompt, model_study, tables
+from tests.console.researcher import signed_in, with_superuser
 from tests.support.people import study, take_part
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, read_tables
@@ -114,6 +115,13 @@ async def test_people_get_a_stand_in_are_not_paid_again_and_are_erased_in_every_
         *[("substitute", "defector", "0")] * 2,
     ]
     assert server.json("run", "--reproduce", forked, "--out", "again")["same"]
+    with signed_in(with_superuser(server)) as http:
+        page = http.get(f"/console/sessions/{forked}/")
+        assert f'Fork of <a href="/console/sessions/{session}/">' in page.text
+        society = f"/console/sessions/{forked}/societies/1/"
+        assert "Changed by the fork" in http.get(society).text
+        replay = http.get(f"{society}replay/", params={"decision": theirs[-1]["decision"]})
+        assert "defector (stand-in)" in replay.text
     assert ledger and server.sql("SELECT * FROM payments_ledgerentry") == ledger
 
     def logs_with(words):

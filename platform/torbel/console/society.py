@@ -20,6 +20,7 @@ class SocietyReport:
         log = list(store.entries(society.log_id))
         rows = SocietyRows(society.number, (s.event for s in log), store.texts(society.log_id))
         self.standing = Standing(society, design)
+        self._design = design
         self._state = State()
         self._occupants: dict[tuple[int, str], Occupant] = {}
         for stored in log:
@@ -55,9 +56,14 @@ class SocietyReport:
             for (part, number), p in points.items()
         ]
 
+    def _occupant(self, row: Row) -> Occupant:
+        """A substitute was never seated."""
+        seated = self._occupants.get((row["player"], row["agent"]))
+        return seated or self._design.occupant(row["agent"])
+
     def decisions(self) -> list[Row]:
         """The latest first."""
         return [
-            {**row, "occupant": self._occupants[row["player"], row["agent"]]}
+            {**row, "occupant": self._occupant(row)}
             for row in reversed(self._decisions[-_DECISIONS_SHOWN:])
         ]

@@ -1,6 +1,7 @@
 """Opens a fork: a society's log up to one decision, with another answer there."""
 
 import re
+from typing import Any
 
 from django.db import transaction
 from msgspec.structs import replace
@@ -109,8 +110,10 @@ def _with_stand_in(design: Design, plan: Plan, name: str) -> Design:
     if isinstance(agent, ModelAgent) and name not in design.models:
         agent = agent.model_copy(update={"quiz": False})  # A quiz would change the script.
     study = design.study.model_copy(update={"agents": {**design.study.agents, name: agent}})
-    fields = {field: getattr(design, field) for field in Design.model_fields}
-    return Design.model_construct(**fields | {"study": study, "stand_in": name})
+    fields: dict[str, Any] = {field: getattr(design, field) for field in Design.model_fields}
+    fields |= {"study": study, "stand_in": name}
+    # Not a copy, which would keep its cached list of models.
+    return Design.model_construct(None, **fields)
 
 
 def _new_agent(design: Design, plan: Plan, name: str) -> Agent:

@@ -40,7 +40,8 @@ def add_society(
     over = isinstance(last.event, events.Ended | events.Stopped)
     later, on = time.time() - last.at, session.clock() - last.clock
     answers = {e.event.ask: n for n, e in enumerate(entries, 1) if type(e.event) is events.Answered}
-    changed = {e.event.ask for e in entries if getattr(e.event, "source", "") == "fork"}
+    given = (e.event for e in entries if isinstance(e.event, events.Answered))
+    changed = {answer.ask for answer in given if answer.source == "fork"}
     with transaction.atomic():
         _keep_erasure_out(session, original)
         log = Log.objects.create(

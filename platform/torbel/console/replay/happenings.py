@@ -101,7 +101,7 @@ class Narrator:
                 if earlier and earlier.part == event.part:
                     return f"The rules of part {event.part} changed."
                 return f"Part {event.part} began: {event.title}."
-            case events.Attendance(away=False):
+            case events.Attendance(away=False, substitute=None):
                 return f"{self._name(event.seat)} came back."
             case events.Attendance():
                 instead = f", and {who(event.substitute)} stood in" if event.substitute else ""

@@ -84,6 +84,8 @@ def source(name: str) -> str:
 
 @register.filter
 def who(occupant: Occupant) -> str:
+    if occupant.kind == "person" and occupant.participant is None:
+        return f"{occupant.agent} (stand-in)"
     if occupant.kind == "person":
         return f"Participant {occupant.participant}"
     return f"{occupant.agent} ({_KINDS[occupant.kind]})"
