@@ -45,6 +45,7 @@ class _Task:
     branch: Branch
     finish: Callable[[Any], None]
     awaits: Sequence[str] = field(default_factory=list)
+    detached: bool = False
 
 
 class Driver:
@@ -87,6 +88,18 @@ class Driver:
 
     def expect_await(self, call: Branch) -> None:
         self._made.append((call, calling_line()))
+
+    def detach(self, branch: Branch) -> None:
+        """Run a branch that the game does not wait for."""
+        self._step(_Task(branch, lambda _: None, detached=True), None)
+
+    def cancel(self, ask: str) -> bool:
+        """End the detached branch that waits for this ask, if there is one."""
+        task = self._waiting.get(ask)
+        if task is None or not task.detached:
+            return False
+        self._waiting.pop(ask).branch.close()
+        return True
 
     def follow(self, event: Event) -> None:
         """Take the log's next event. A fault is kept in `error`, and halts the game."""

@@ -149,6 +149,8 @@ class Asked(_Event, tag="asked"):
     # Not a decision in a game: reading the instructions, for one.
     aside: bool = False
     widget: str = ""
+    # The answer is a model's summary, which replaces all that its seat was told before this ask.
+    remembers: bool = False
 
 
 class Withdrawn(_Event, tag="withdrawn"):

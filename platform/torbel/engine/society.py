@@ -13,6 +13,7 @@ from torbel.engine.game import Game
 from torbel.engine.generations.population import Population
 from torbel.engine.generations.selection import subsocieties
 from torbel.engine.language import Language
+from torbel.engine.memory import Summaries
 from torbel.engine.messages import Note, Page
 from torbel.engine.quiz import take_quiz
 from torbel.engine.settings import GameSettings
@@ -55,6 +56,7 @@ class Plan:
     disclosure: Disclosure = field(default_factory=Disclosure)
     briefing: Briefing = field(default_factory=Briefing)
     language: Language = field(default_factory=Language)
+    summaries: Mapping[str, Summaries | None] = field(default_factory=dict)
 
     @property
     def has_people(self) -> bool:
@@ -69,7 +71,7 @@ class Plan:
 
     async def script(self, driver: Driver) -> None:
         labelled = self.has_people and not self.disclosure.hidden
-        stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {})
+        stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {}, self.summaries)
         seats = [Seat(number) for number in range(1, len(self.lineup) + 1)]
         for number, part in enumerate(self.parts, 1):
             # Deadlines spare people from waiting. Without people, agents keep their own limits.
@@ -79,6 +81,8 @@ class Plan:
                 for seat, occupant in zip(seats, self.lineup, strict=True):
                     table.replace(seat, occupant)
             await self._play_part(table, part, last=number == len(self.parts))
+        for seat in seats:
+            stage.memories.forget(seat)
 
     async def _play_part(self, table: Table, part: Part, last: bool) -> None:
         game, planned = part.game, part.settings

@@ -24,6 +24,14 @@ from torbel.engine.language import Language
 from torbel.engine.lens import Lens
 
 
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """A model's own account of its seat's history up to entry `covers`. `text` is an id."""
+
+    text: str = ""
+    covers: int = 0
+
+
 @dataclass(slots=True, eq=False)
 class Ask:
     """An ask with the labels, the player and the time that it was put under."""
@@ -35,6 +43,9 @@ class Ask:
     due: float | None
     answer: Answered | None = None
     advanced: bool = False
+    # The seat's summary, and the length of its history, when it was asked.
+    summary: Summary = Summary()
+    heard: int = 0
 
 
 class Heard(msgspec.Struct, gc=False):
@@ -56,6 +67,7 @@ class SeatState:
     history: list[Heard] = field(default_factory=list)
     # Where in the history the present player's part of it starts.
     arrived: int = 0
+    summary: Summary = Summary()
     pins: dict[str, Heard] = field(default_factory=dict)
     asks: list[Ask] = field(default_factory=list)
     open: dict[str, Ask] = field(default_factory=dict)
@@ -113,7 +125,8 @@ class State:
                     shuffled = Lens(viewer, labels, {}, self.texts, self.language)
                     self.seats[viewer].lens = shuffled if labels else self._public_lens(viewer)
             case events.Withdrawn() | events.Revealed():
-                if not self.held.pop(event.ask, None):
+                # A summary may have come in the same commit as the answer that calls it off.
+                if not self.held.pop(event.ask, None) and event.ask in self.open:
                     self._close(event.ask)
             case events.Dismissed():
                 self.seats[event.seat].dismissed = True
@@ -149,7 +162,8 @@ class State:
     def _ask(self, event: Asked, clock: float) -> None:
         seat = self.seats[event.seat]
         due = None if event.seconds is None else clock + event.seconds * seat.time_factor
-        ask = Ask(event, seat.lens, seat.seated, clock, due)
+        ask = Ask(event, seat.lens, seat.seated, clock, due, summary=seat.summary)
+        ask.heard = len(seat.history)
         if event.race:
             earlier = self._races.get((event.race, event.seat))
             ask.due = earlier.due if earlier else due
@@ -166,7 +180,11 @@ class State:
         if not ask.event.aside:
             self.sources[event.source] += 1
         seat = self.seats[ask.event.seat]
-        if event.source != "timeout":
+        if ask.event.remembers:
+            latest = ask.seated is seat.seated and ask.heard >= seat.summary.covers
+            if latest and not event.defaulted:
+                seat.summary = Summary(event.applied["$text"], ask.heard)
+        elif event.source != "timeout":
             seat.missed = 0
         elif not ask.event.race:  # Keeping quiet in a chat is no sign of absence.
             seat.missed += 1
@@ -211,6 +229,7 @@ class State:
         if seat.seated.occupant != event.occupant:
             seat.missed, seat.away, seat.substitute, seat.time_factor = 0, False, None, 1.0
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
+        seat.summary = Summary()
         seat.pins.clear()
         self._rename()
 

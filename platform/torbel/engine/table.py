@@ -16,6 +16,7 @@ from torbel.engine.driver import AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, TAGS, Occupant, Place
 from torbel.engine.fields import AnyField, Field, Hold
+from torbel.engine.memory import SUMMARY_LENGTH, TABLE, Memories, Summaries
 from torbel.engine.messages import Message, Note
 from torbel.engine.numbers import exact
 from torbel.engine.values import Decision, Phrase, Seat, decode, encode
@@ -33,6 +34,7 @@ RESERVED_TABLES = (
     "payment_transfers",
     "interventions",
     "flags",
+    TABLE,
 )
 _TABLE_NAME = re.compile("[a-z][a-z0-9_]*")
 RESERVED_COLUMNS = ("session", "treatment", "society", "part", "generation", "play", "round")
@@ -66,6 +68,7 @@ class Stage:
     seed: str
     agents: Mapping[str, Occupant] = field(default_factory=dict)
     tags: Mapping[str, str] = field(default_factory=dict)
+    habits: Mapping[str, Summaries | None] = field(default_factory=dict)
     seated: dict[Seat, events.Seated] = field(default_factory=dict)
     points: dict[Seat, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     reputations: dict[Seat, Decimal] = field(default_factory=dict)
@@ -73,6 +76,14 @@ class Stage:
     players: int = 0
     # Whether agents must seem to take as long as people over what only people are asked.
     paced: bool = False
+
+    @cached_property
+    def memories(self) -> Memories:
+        return Memories(self.driver, self.habits)
+
+    @property
+    def has_people(self) -> bool:
+        return any(seated.occupant.kind == "person" for seated in self.seated.values())
 
 
 def _must_await(
@@ -107,6 +118,8 @@ class Table:
         self._sound: Field[Any] | None = None
         self._asked: Counter[Seat] = Counter()
         self._open: dict[str, events.Asked] = {}
+        # By ask, the summary that is being written beside it.
+        self._beside: dict[str, str] = {}
 
     @cached_property
     def random(self) -> Random:
@@ -174,6 +187,22 @@ class Table:
         """Run `play` for each group at its own table. No group waits for another."""
         return await self._branch([(group, play) for group in groups])
 
+    @_must_await
+    async def summarise(self, seats: Iterable[Seat], max_length: int = SUMMARY_LENGTH) -> None:
+        """Each model among them rewrites its history as a summary, which its prompts then hold.
+
+        With hidden seats, play goes on meanwhile, since a wait would give the agents away.
+        """
+        stage = self.stage
+        seated = [stage.seated[Seat(self._number(seat))] for seat in dict.fromkeys(seats)]
+        asks = [f"{self._next_id(Seat(each.seat))}.memory" for each in seated]
+        for ask, each in zip(asks, seated, strict=True):
+            if stage.memories.kept_by(each):
+                self._open_summary(ask, each, max_length, wait=not stage.paced)
+        for ask, each in zip(asks, seated, strict=True):
+            if stage.memories.kept_by(each) and not stage.paced:
+                await stage.memories.written(ask)
+
     def groups(self, size: int, shuffle: bool = False) -> list[list[Seat]]:
         if len(self.seats) % size:
             raise GameError(f"{len(self.seats)} players do not split into groups of {size}.")
@@ -190,7 +219,10 @@ class Table:
             message = Note("{text}", text=message)
         if not isinstance(message, Message):
             raise GameError("Tell a message, such as Note(...) or Rows(...), or plain text.")
-        self._emit(events.Told(sorted(map(self._number, seats)), message.logged, self.place, pin))
+        numbers = sorted(map(self._number, seats))
+        if self.stage.habits and not pin:
+            self.stage.memories.piled_up.update(numbers)
+        self._emit(events.Told(numbers, message.logged, self.place, pin))
 
     def pay(self, seat: Seat, points: Decimal | int) -> None:
         if not isinstance(points, Decimal | int):
@@ -241,6 +273,7 @@ class Table:
     def replace(self, seat: Seat, occupant: Occupant | None = None) -> None:
         """Put a new player in the seat: someone else, or the same occupant under a new name."""
         occupant = occupant or self.occupant(seat)
+        self.stage.memories.forget(seat)
         self.stage.players += 1
         tag = self.stage.tags.get(occupant.kind, "")
         self.stage.seated[seat] = events.Seated(int(seat), self.stage.players, occupant, tag)
@@ -280,9 +313,8 @@ class Table:
         if question.field is not self._sound:
             question.field.fallback()
             self._sound = question.field
-        self._asked[seat] += 1
         ask = events.Asked(
-            id=f"{self._path}/{seat}.{self._asked[seat]}",
+            id=self._next_id(seat),
             seat=self._number(seat),
             name=name,
             field=cast(AnyField, question.field),
@@ -297,6 +329,8 @@ class Table:
         )
         self._open[ask.id] = ask
         self._emit(ask)
+        if self.stage.habits and not ask.aside:
+            self._summarise_beside(ask)
         return ask.id
 
     async def idle(self, seat: Seat, name: str, seconds: float | None) -> None:
@@ -311,6 +345,8 @@ class Table:
     async def next_answer(self, asks: Sequence[str]) -> tuple[Seat, Any]:
         answer = await NextAnswer(asks)
         ask = self._open.pop(answer.ask)
+        if ask.id in self._beside:
+            await self.stage.memories.written(self._beside.pop(ask.id))
         seat = Seat(ask.seat)
         self.stage.decisions[seat, ask.name] = Decision(ask.id, answer.defaulted)
         return seat, decode(answer.applied, self.stage.driver.texts)
@@ -319,6 +355,28 @@ class Table:
         for ask in asks:
             del self._open[ask]
             self._emit(events.Withdrawn(ask))
+            if ask in self._beside:
+                self.stage.driver.detach(self.stage.memories.written(self._beside.pop(ask)))
+
+    def _summarise_beside(self, ask: events.Asked) -> None:
+        """Among agents, play waits for a summary, so that later prompts do not depend on timing.
+        People and races never wait."""
+        seated = self.stage.seated[Seat(ask.seat)]
+        if habit := self.stage.memories.due(seated):
+            id, wait = f"{ask.id}.memory", not (ask.race or self.stage.has_people)
+            self._open_summary(id, seated, habit.max_length, wait)
+            if wait:
+                self._beside[ask.id] = id
+
+    def _open_summary(self, id: str, seated: events.Seated, max_length: int, wait: bool) -> None:
+        memories = self.stage.memories
+        memories.open(id, seated, max_length, self.place, _float(self.seconds) if wait else None)
+        if not wait:
+            self.stage.driver.detach(memories.written(id))
+
+    def _next_id(self, seat: Seat) -> str:
+        self._asked[seat] += 1
+        return f"{self._path}/{seat}.{self._asked[seat]}"
 
     async def _branch(
         self, branches: Sequence[tuple[Sequence[Seat], Callable[["Table"], Coroutine[Any, Any, T]]]]

@@ -42,18 +42,24 @@ class View(Struct):
     # The treatment's wording, for what a prompt or a page says around all this.
     reword: dict[str, str] = {}
     opening: str | None = None
+    # A model's own summary, and how many of the history's first entries it stands for.
+    summary: str = ""
+    summarised: int = 0
 
 
 def view_of(state: State, number: int, since: int | None = None) -> View:
     """A seat's view, with its history from entry `since`, or else the present player's own."""
     seat = state.seats[number]
-    history = seat.history[seat.arrived if since is None else since :]
+    start = seat.arrived if since is None else since
+    history = seat.history[start:]
     say, role = state.language.say, seat.seated.role
     return View(
         you=say(f"the {role}") if role else say("Player {label}").format(label=seat.seated.player),
         guest=bool(role),
         reword=dict(state.language.reword),
         opening=state.language.opening,
+        summary=state.texts.get(seat.summary.text, ""),
+        summarised=max(0, seat.summary.covers - start),
         title=say(state.part.title) if state.part else "",
         instructions=state.part.instructions if state.part else "",
         place=seat.place,
@@ -65,6 +71,16 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
         history=[Entry(heard.place, heard.shown()) for heard in history],
         asks=[ask_view(ask) for ask in seat.open.values() if not isinstance(ask.event.field, Hold)],
     )
+
+
+def view_for(state: State, ask: Ask) -> View:
+    """What a model answers from. A summary that comes in after the ask changes nothing in it."""
+    start = max(state.seats[ask.event.seat].arrived, ask.summary.covers)
+    view = view_of(state, ask.event.seat, start)
+    view.summary, view.summarised = state.texts.get(ask.summary.text, ""), 0
+    if ask.event.remembers:
+        view.history, view.pins = view.history[: ask.heard - start], []
+    return view
 
 
 def ask_view(ask: Ask) -> AskView:

@@ -6,7 +6,7 @@ from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
-from torbel.engine.view import ask_view, view_of
+from torbel.engine.view import ask_view, view_for
 from torbel.live.caller import Work
 from torbel.live.store import query
 from torbel.studies.players import best_of, draws
@@ -16,7 +16,7 @@ from torbel_agents.prompts import Prompt, build_prompt
 
 
 def prompt_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> Prompt:
-    view = view_of(state, ask.event.seat)
+    view = view_for(state, ask)
     return build_prompt(view, ask_view(ask), agent, plan.game_of(ask).memory)
 
 
