@@ -26,6 +26,11 @@ class Summaries:
     max_length: int = SUMMARY_LENGTH
 
 
+def summary_id(ask: str) -> str:
+    """The id of the summary that goes with an ask. It takes no number from the game's own asks."""
+    return "m.".join(ask.rsplit(".", 1))
+
+
 class Memories:
     """The summaries of one log. An agent whose habit is None has no memory to summarise."""
 

@@ -16,7 +16,7 @@ from torbel.engine.driver import AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, TAGS, Occupant, Place
 from torbel.engine.fields import AnyField, Field, Hold
-from torbel.engine.memory import SUMMARY_LENGTH, TABLE, Memories, Summaries
+from torbel.engine.memory import SUMMARY_LENGTH, TABLE, Memories, Summaries, summary_id
 from torbel.engine.messages import Message, Note
 from torbel.engine.numbers import exact
 from torbel.engine.values import Decision, Phrase, Seat, decode, encode
@@ -195,7 +195,7 @@ class Table:
         """
         stage = self.stage
         seated = [stage.seated[Seat(self._number(seat))] for seat in dict.fromkeys(seats)]
-        asks = [f"{self._next_id(Seat(each.seat))}.memory" for each in seated]
+        asks = [summary_id(self._next_id(Seat(each.seat))) for each in seated]
         for ask, each in zip(asks, seated, strict=True):
             if stage.memories.kept_by(each):
                 self._open_summary(ask, each, max_length, wait=not stage.paced)
@@ -363,7 +363,7 @@ class Table:
         People and races never wait."""
         seated = self.stage.seated[Seat(ask.seat)]
         if habit := self.stage.memories.due(seated):
-            id, wait = f"{ask.id}.memory", not (ask.race or self.stage.has_people)
+            id, wait = summary_id(ask.id), not (ask.race or self.stage.has_people)
             self._open_summary(id, seated, habit.max_length, wait)
             if wait:
                 self._beside[ask.id] = id
