@@ -25,6 +25,7 @@ usage: torbel COMMAND [--help]
   adjust SESSION ...   change what one person has earned
   export SESSION       write a session's tables
   report SESSION       write a session's figures and contrasts as one HTML file
+  publish SESSION      write finished games as static, de-identified pages
   otree URL            seat agents in an oTree app
   backup FILE          save everything, even during play
   restore FILE         load a backup into an empty database

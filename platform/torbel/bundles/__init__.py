@@ -1,0 +1,1 @@
+"""Finished games as static, de-identified pages, for anyone to read."""

@@ -1,0 +1,47 @@
+"""Which societies may be published, and whose words may be a person's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from torbel.live.models import Intervention, Session, Society
+from torbel.participants.models import Participant
+from torbel.studies.design import Design
+
+
+def publishable(sessions: Sequence[Session]) -> tuple[list[Society], Counter[str]]:
+    """With how many others are `unfinished` or `withdrawn`.
+
+    One person's play runs through all that the others were told, so their whole society goes.
+    """
+    erasures = Intervention.objects.filter(action=Intervention.Action.ERASE)
+    # Of every session, since a fork holds the people of its parent.
+    gone = {
+        *Participant.objects.filter(outcome="withdrew").values_list("pk", flat=True),
+        *erasures.values_list("participant", flat=True),
+    }
+    kept: list[Society] = []
+    left_out = Counter(unfinished=0, withdrawn=0)
+    for session in sessions:
+        for society in session.societies.filter(log__length__gt=0).select_related("log"):
+            if gone.intersection(society.seated or ()):
+                left_out["withdrawn"] += 1
+            elif not society.log.outcome:
+                left_out["unfinished"] += 1
+            else:
+                kept.append(society)
+    return kept, left_out
+
+
+def may_hold_peoples_words(society: Society, design: Design) -> bool:
+    """Recordings and ancestors come from earlier play, which may have been people's."""
+    parts = design.cells[society.treatment]
+    players = design.study.treatment(society.treatment).players
+    agents = {name for name, count in players.items() if count}
+    agents |= {name for part in parts for name in part.agents}
+    return bool(
+        society.people
+        or any(
+            design.occupant(name).kind == "recording" for name in agents & {*design.study.agents}
+        )
+        or any(part.settings.get("ancestors") for part in parts)
+    )

@@ -1,0 +1,90 @@
+"""What a public page may hold. None of these has room for an id, a time or an address."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import ClassVar
+
+from torbel.engine.messages import Shown
+
+
+@dataclass
+class Player:
+    name: str
+    # Such as "a person", or "saint (scripted bot)".
+    played_by: str
+    model: str = ""
+    # By part.
+    points: dict[int, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    defaults: int = 0
+
+
+@dataclass
+class Value:
+    label: str
+    words: str
+    # The id of its text, if it is free text.
+    text: str = ""
+
+
+@dataclass
+class Answer:
+    kind: ClassVar = "answer"
+    who: str
+    played_by: str
+    name: str
+    prompt: str
+    shown: list[Shown]
+    values: list[Value]
+    # Why nobody chose it, or nobody in that seat.
+    caveat: str
+    defaulted: bool
+    reasoning: str
+
+
+@dataclass
+class Telling:
+    kind: ClassVar = "telling"
+    message: Shown
+    audience: list[str]
+    players: int
+    pinned: bool
+    # The answer whose words these are.
+    spoken: Answer | None = None
+
+    @property
+    def public(self) -> bool:
+        return len(self.audience) >= self.players
+
+
+@dataclass
+class Points:
+    kind: ClassVar = "points"
+    earned: dict[str, Decimal]
+
+
+@dataclass
+class Notice:
+    kind: ClassVar = "notice"
+    text: str
+
+
+Line = Answer | Telling | Points | Notice
+
+
+@dataclass
+class Scene:
+    title: str
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass
+class Transcript:
+    withheld: bool
+    # By part, leaving out surveys.
+    games: dict[int, str] = field(default_factory=dict)
+    players: dict[int, Player] = field(default_factory=dict)
+    scenes: list[Scene] = field(default_factory=list)
+    defaults: Counter[str] = field(default_factory=Counter)
+    relabelled: bool = False
+    completed: bool = False
