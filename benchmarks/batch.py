@@ -53,7 +53,7 @@ async def export(bench: Bench) -> None:
         session = command(torbel, "run", study, "--out", "out")["session"]
         for format in ("csv", "parquet", "stata"):
             seconds, memory = _export(torbel, session, format)
-            files = json.loads((folder / "out" / "manifest.json").read_text())["files"]
+            files = json.loads((folder / format / "manifest.json").read_text())["files"]
             rows = [file["rows"] for name, file in files.items() if name.startswith("decisions.")]
             assert rows == [decisions], f"Expected {decisions} decisions, and found {rows}"
             bench.note(
@@ -63,7 +63,7 @@ async def export(bench: Bench) -> None:
 
 
 def _export(torbel: Torbel, session: str, format: str) -> tuple[float, float]:
-    arguments = [*torbel.program, "export", session, "--out", "out", "--format", format]
+    arguments = [*torbel.program, "export", session, "--out", format, "--format", format]
     began, memory = time.perf_counter(), 0.0
     with subprocess.Popen(
         arguments, cwd=torbel.folder, env=torbel.environment, stdout=subprocess.DEVNULL

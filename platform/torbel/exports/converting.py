@@ -17,7 +17,8 @@ _TYPES = {
     "boolean": pa.bool_(),
     "text": pa.string(),
 }
-_BLOCK_BYTES = 2**22
+# No row may be longer. Arrow reads 32 of these ahead.
+_BLOCK_BYTES = 2**20
 _STATA_NAME, _STATA_LABEL, _STATA_STRING = 32, 80, 100
 _STATA_MISFITS = re.compile("str[0-9]+|[0-9].*|")
 
