@@ -20,10 +20,16 @@ const LONG_WAIT_MS = 8000;
 const isSeated = ({ stage, you }) =>
   stage === "play" || (Boolean(you) && LEAVABLE.includes(stage));
 
-/** What is disclosed about who is playing, and then the game's own pins. */
+/** The pins by where they are drawn: two places above the play, the waiting screen, or the side. */
 function splitPins(pins) {
-  const discloses = ({ pin = "" }) => pin.startsWith("disclosure");
-  return [pins.filter(discloses), pins.filter((pin) => !discloses(pin))];
+  const split = { disclosure: [], rosters: [], waiting: [], others: [] };
+  for (const message of pins) {
+    const { pin = "", kind } = message;
+    if (pin.startsWith("disclosure")) split.disclosure.push(message);
+    else if (kind === "roster") split.rosters.push(message);
+    else split[pin === "waiting" && kind === "note" ? "waiting" : "others"].push(message);
+  }
+  return split;
 }
 
 /** The whole page. It merges the server's view frames, and lays out the parts for each stage. */
@@ -39,6 +45,7 @@ export class Page {
     "aria-label": words.disclosure(),
     "aria-live": "polite",
   });
+  #rosters = h("div.stack.rosters");
   #inbox = new Inbox(() => this.#refocus());
   #banners = h("div.stack", { role: "alert" });
   #pins = h("section.card.stack.pins", { "aria-label": words.pins() });
@@ -63,7 +70,7 @@ export class Page {
     this.#main = h(
       "main.layout.stack",
       {},
-      [this.#inbox.node, this.#where, this.#disclosure],
+      [this.#inbox.node, this.#where, this.#disclosure, this.#rosters],
       h("div.stack", {}, news, this.asks.node, this.#screens),
       this.#side,
     );
@@ -135,8 +142,9 @@ export class Page {
       paused && !exit && pausedBanner(seated && (() => this.#leave.open())),
       away && seated && awayBanner(this.#back),
     ]);
-    const [disclosure, others] = splitPins(seated ? pins : []);
+    const { disclosure, rosters, waiting, others } = splitPins(seated ? pins : []);
     redraw(this.#disclosure, disclosure, drawMessages);
+    redraw(this.#rosters, playing ? rosters : [], drawMessages);
     redraw(this.#pins, others, drawMessages);
     this.#side.hidden = !playing;
     this.history.draw(place, playing);
@@ -144,7 +152,7 @@ export class Page {
     this.#leave.update(LEAVABLE.includes(stage));
 
     write(this.#waiting.heading, playing ? words.waiting() : words.moment());
-    write(this.#waiting.help, playing ? words.waitingHelp() : "");
+    write(this.#waiting.help, playing ? (waiting[0]?.text ?? words.waitingHelp()) : "");
     this.#waiting.wayOut.hidden = !playing || paused;
     redraw(this.#exit, exit, () => exit && earnings(exit));
     const idle = this.asks.empty && (lobby ? this.#lobby : this.#waiting).node;

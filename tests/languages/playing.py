@@ -33,6 +33,8 @@ PARTS = {
     'offer_reader = "random"\npartners = "new"',
     "bargaining, offers": 'game = "bargaining"\nnegotiations = 3\noffers = true\nturns = false\n'
     "max_turns = 6\nno_deal_after = 0\nwinner_bonus = 1.5\ngenerations = 2",
+    "island": 'game = "island"\nmay_instruct = true\nstakes = "§"\nsidebar_messages = 2\n'
+    'overrides.1 = ["challenge", "pitches", "sidebars", "confessionals", "votes", "memory"]',
 }
 
 
@@ -41,7 +43,7 @@ def design_of(folder, language, part, disclosure="labelled", more=""):
     text = study("human = 2, random = 2", part, f'language = "{language}"', "quiz = true", more)
     raw = tomllib.loads(text, parse_float=Decimal)
     raw["treatments"][0]["disclosure"] = disclosure
-    if "bargaining" in part:
+    if "bargaining" in part or "island" in part:
         raw["agents"] = {"random": {"bot": "random"}}
     return design_from(raw, folder, "study.toml")
 

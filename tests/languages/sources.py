@@ -19,6 +19,7 @@ SPEAKING = {
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",
     GAMES / "bargaining/rules.py": "bots news phrases questions quiz reading rules",
+    GAMES / "island/rules.py": "bots phases quiz rules state talk voting",
 }
 _FOR_RESEARCHERS = {"GameError", "ValueError", "TypeError", "compile", "exception", "Reply"}
 _NOT_SHOWN = {

@@ -19,6 +19,7 @@ from torbel.studies.reader import Reader
 from torbel.studies.schema import ModelAgent, Treatment
 
 USE_THE_FOLDER = "Such a study goes in the server's studies folder."
+_NO_CODE = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
 # The time that tomllib takes grows with the square of a dotted key's length.
 _DOTS_A_LINE = 500
 _LARGEST_EXPONENT = 30
@@ -102,6 +103,9 @@ class UploadReader(Reader):
         self.files[name] = self._uploads[name]
         return self.files[name]
 
+    def _code(self, name: str) -> bytes:
+        raise UnreadableFile(_NO_CODE)
+
     def _text(self, key: str, name: str | None) -> str:
         if name and len(self._uploads.get(name, b"")) > limits.STUDY_TEXT_BYTES:
             self.problems.add(key, _at_most(limits.STUDY_TEXT_BYTES, "bytes in this file"))
@@ -111,8 +115,7 @@ class UploadReader(Reader):
     def _games(self) -> dict[int, Game[Any]]:
         for number, part in list(self.parts.items()):
             if ":" in part.game:
-                problem = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
-                self.problems.add(f"parts[{number}].game", problem)
+                self.problems.add(f"parts[{number}].game", _NO_CODE)
                 del self.parts[number]
         return super()._games()
 
@@ -157,13 +160,22 @@ def _untrusted(agent: ModelAgent) -> Found:
 
 def _too_long(design: Design) -> Found:
     study = design.study
-    turns = [t.size * sum(map(_turns, design.cells[t.name])) for t in study.treatments]
+    turns = [_turns_of_a_society(design, treatment) for treatment in study.treatments]
     if study.societies * len(turns) > limits.STUDY_SOCIETIES:
         yield "societies", _at_most(limits.STUDY_SOCIETIES, "societies in all")
     elif max(turns) > limits.STUDY_TURNS_A_SOCIETY:
         yield "parts", _at_most(limits.STUDY_TURNS_A_SOCIETY, "turns (players × rounds) a society")
     elif study.societies * sum(turns) > limits.STUDY_TURNS:
         yield "societies", _at_most(limits.STUDY_TURNS, "turns (players × rounds) in all")
+
+
+def _turns_of_a_society(design: Design, treatment: Treatment) -> int:
+    size, turns = treatment.size, 0
+    planned = design.plan(treatment.name, 1, ()).parts
+    for frozen, part in zip(design.cells[treatment.name], planned, strict=True):
+        own = max(era.turns(era.together(size)) for _, era in part.settings.eras())
+        turns += size * own * _turns(frozen)
+    return turns
 
 
 def _turns(part: FrozenPart) -> int:

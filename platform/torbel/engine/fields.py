@@ -316,10 +316,18 @@ class SeatChoice(Field[Seat | None], tag="seat"):
     """One of these seats, shown as a `Choice` of labels. With no answer, the game gets None."""
 
     seats: Sequence[int]
+    # Keep the order given, in place of the order of the labels.
+    as_listed: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.seats = sorted(map(int, self.seats))
+        seats = list(map(int, self.seats))
+        self.seats = seats if self.as_listed else sorted(seats)
+
+    @classmethod
+    def drawn(cls, prompt: object, seats: Sequence[int], random: Random) -> "SeatChoice":
+        """In an order of its own, so that no seat gains from its place in the list."""
+        return cls(prompt, random.sample(seats, len(seats)), as_listed=True)
 
     def parse(self, raw: object, reading: Reading) -> Seat:
         by_label = {reading.label(seat): Seat(seat) for seat in self.seats}
@@ -331,7 +339,8 @@ class SeatChoice(Field[Seat | None], tag="seat"):
         return None
 
     def shown(self, lens: Lens) -> Field[Any]:
-        names = {lens.label(seat): lens.show({"$seat": seat}) for seat in lens.ordered(self.seats)}
+        seats = self.seats if self.as_listed else lens.ordered(self.seats)
+        names = {lens.label(seat): lens.show({"$seat": seat}) for seat in seats}
         return Choice(lens.show(self.prompt), names)
 
 

@@ -11,7 +11,7 @@ from torbel.engine.numbers import tidy
 from torbel.engine.values import Json, Texts
 
 # The parts of a message that are not wording.
-_AS_LOGGED = ("kind", "markdown", "lines", "heights")
+_AS_LOGGED = ("kind", "markdown", "lines", "heights", "private")
 
 
 @dataclass(frozen=True, slots=True)

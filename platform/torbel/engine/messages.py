@@ -59,8 +59,12 @@ class Page(Message, kind="page"):
 class Said(Message, kind="said"):
     """A player's words, always quoted and attributed, so that they cannot pose as the game's."""
 
-    def __init__(self, speaker: Seat | Wording, words: str, aside: Wording = "") -> None:
-        super().__init__(speaker=speaker, words={"$verbatim": words}, aside=aside)
+    def __init__(
+        self, speaker: Seat | Wording, words: str, aside: Wording = "", private: bool = False
+    ) -> None:
+        """`private` only changes how a page draws the line. Say in `aside` who can see it."""
+        marks = {"private": True} if private else {}
+        super().__init__(speaker=speaker, words={"$verbatim": words}, aside=aside, **marks)
 
     @staticmethod
     def text(shown: Shown) -> str:
@@ -106,6 +110,20 @@ class Rows(Message, kind="rows"):
         heading = f" ({', '.join(shown['columns'])})" if shown["columns"] else ""
         lines = [f"- {head}: {', '.join(map(str, cells))}" for head, cells in shown["rows"]]
         return "\n".join([f"{shown['title']}{heading}:", *lines])
+
+
+class Roster(Message, kind="roster"):
+    """Players under headings, each with a remark or "". Pinned, it heads the page."""
+
+    def __init__(self, *groups: tuple[Wording, Mapping[Seat, Wording]]) -> None:
+        super().__init__(groups=[group for group in groups if group[1]])
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        return "\n".join(
+            f"{heading}: " + ", ".join(f"{name} ({say})" if say else name for name, say in players)
+            for heading, players in shown["groups"]
+        )
 
 
 class Series(Message, kind="series"):

@@ -92,6 +92,10 @@ class GameSettings(BaseModel):
         """Why these settings cannot be played by this many, if they cannot."""
         return None
 
+    def turns(self, players: int) -> int:
+        """The most that a player is asked in a game that has no setting such as `rounds`."""
+        return 1
+
     def invasion_problem(self, agents: int) -> str | None:
         """Invaders never take a person's seat, so a society needs that many agents."""
         for change in self.schedule:

@@ -11,6 +11,7 @@ from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, Answered, Event, Occupant, Paid, Recorded
 from torbel.engine.fields import Hold
 from torbel.engine.game import Game
+from torbel.engine.own_code import Files
 from torbel.engine.society import Part, Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.values import Json, Texts, decode
@@ -93,7 +94,8 @@ def plan_for(
     seed: object = 1,
     files: Mapping[str, bytes] | None = None,
 ) -> Plan:
-    checked = game.settings.model_validate(settings, context=(files or {}).__getitem__)
+    read = (files or {}).__getitem__
+    checked = game.settings.model_validate(settings, context=Files(read, read))
     if problem := game.problem(checked, len(bots)) or checked.invasion_problem(len(bots)):
         raise ValueError(problem)
     guests = dict.fromkeys(checked.agents().values(), Occupant("random", "bot"))

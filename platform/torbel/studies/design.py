@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
+from torbel.engine.own_code import Files
 from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
@@ -49,6 +50,8 @@ class Design(BaseModel):
     debrief: str
     cells: dict[str, list[FrozenPart]]
     files: dict[str, bytes] = {}
+    # Those of the files that settings name as code. No other is ever run.
+    code: list[str] = []
     earlier_sessions: int = 0
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
@@ -140,9 +143,11 @@ class Design(BaseModel):
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
         """Loads the games' code, so this alone can fail for a design that once was valid."""
         parts = []
+        code = {name: self.files[name] for name in self.code}
+        files = Files(self.files.__getitem__, code.__getitem__)
         for number, frozen in enumerate(self.cells[treatment], 1):
             game = find_game(frozen.game, Path(self.folder))
-            settings = game.settings.model_validate(frozen.settings, context=self.files.__getitem__)
+            settings = game.settings.model_validate(frozen.settings, context=files)
             own = frozen.instructions if frozen.worded else ""
             briefed, later = number in self.briefing, frozen.later_instructions
             parts.append(Part(game, settings, frozen.seconds, briefed, own, later))
@@ -156,6 +161,7 @@ class Design(BaseModel):
             disclosure_for(self.study, self.study.treatment(treatment), self.agents_in_use),
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
             self.language_of(treatment),
+            {n: m.summaries for n, m in self.models.items() if m.memory in ("none", "summary")},
         )
 
     def edits(self, treatment: str, plan: Plan) -> list[str]:

@@ -12,7 +12,11 @@ from torbel.studies.players import scripted
 def dry_run(design: Design) -> None:
     """Raises `GameError` for a recording's missing or invalid row, or a mistake in a game of the
     researcher's own. People and models answer at random."""
-    untried = {name for name, cell in design.cells.items() if any(":" in p.game for p in cell)}
+    untried = {
+        name
+        for name, cell in design.cells.items()
+        if design.code or any(":" in part.game for part in cell)
+    }
     for number, name in enumerate(design.assignment(), 1):
         players = design.study.treatment(name).players
         if name in untried:

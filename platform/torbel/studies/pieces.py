@@ -5,6 +5,7 @@ from typing import Any
 
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import Language
+from torbel.engine.own_code import Files
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
@@ -21,7 +22,7 @@ from torbel.studies.schema import (
 
 
 class PieceReader:
-    """Every file is read through `_file`, which is how the console confines an uploaded study."""
+    """Every file is read through `_file` or `_code`, which is how the console confines uploads."""
 
     most_cells = 256
 
@@ -30,6 +31,7 @@ class PieceReader:
         self.folder = folder
         self.problems = Problems()
         self.files: dict[str, bytes] = {}
+        self.code: set[str] = set()
         self.language = Language()
         self.agents = self._agents()
         self.parts = self._listed("parts", Part)
@@ -100,6 +102,10 @@ class PieceReader:
             raise UnreadableFile(f"Cannot read {self.folder / name}: {error.strerror}") from None
         return self.files[name]
 
+    def _code(self, name: str) -> bytes:
+        self.code.add(name)
+        return self._file(name)
+
     def _text(self, key: str, name: str | None) -> str:
         try:
             text = "" if name is None else decode_text(self._file(name)).strip()
@@ -112,7 +118,7 @@ class PieceReader:
 
     def _settings(self, game: Game[Any], raw: dict[str, Any], key: str) -> GameSettings | None:
         settings: GameSettings | None = self.problems.check(
-            game.settings, raw, key, also=Part.model_fields, context=self._file
+            game.settings, raw, key, also=Part.model_fields, context=Files(self._file, self._code)
         )
         if settings and settings.unselected == "leave" and settings.replacement is None:
             self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")

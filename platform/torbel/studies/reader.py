@@ -115,6 +115,7 @@ class Reader(CellReader):
             debrief=debrief,
             cells=cells,
             files=self.files,
+            code=sorted(self.code),
             wording=dict(self.language.entries),
             codebook=self.codebook,
             levels=self.crossing.levels if self.crossing else {},

@@ -5,11 +5,12 @@ import { words } from "../words.js";
 import { chain } from "./chain.js";
 import { grid } from "./grid.js";
 import { items } from "./items.js";
+import { roster } from "./roster.js";
 import { series } from "./series.js";
 import { figures, rows } from "./tables.js";
 import { note, page, said } from "./text.js";
 
-const KINDS = { chain, figures, grid, items, note, page, rows, said, series };
+const KINDS = { chain, figures, grid, items, note, page, roster, rows, said, series };
 
 const unknown = () => h("p.error", {}, words.unknownMessage());
 

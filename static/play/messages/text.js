@@ -10,9 +10,9 @@ export function page({ html }) {
   return node;
 }
 
-export function said({ speaker, words: spoken, aside }) {
+export function said({ speaker, words: spoken, aside, private: secret }) {
   return h(
-    speaker === words.you() ? "div.said.own" : "div.said",
+    `div.said${speaker === words.you() ? ".own" : ""}${secret ? ".private" : ""}`,
     {},
     h("p.speaker", {}, h("strong", {}, speaker), aside && ` · ${aside}`),
     spoken && h("p.words", {}, spoken),
