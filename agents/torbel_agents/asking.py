@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from torbel.engine import Field, Rejected
 from torbel.engine.language import translate
 from torbel.engine.values import Json
 from torbel_agents.calls import Call, Reply
+from torbel_agents.context import Context
 from torbel_agents.output import Output, read_object
 from torbel_agents.prompts import Prompt
 from torbel_agents.spec import ModelSpec
@@ -44,20 +46,30 @@ class Asking:
         now = asyncio.get_running_loop().time
         output = Output.fitted(field, self.spec, prompt.language)
         earlier, request = [{"role": "system", "content": prompt.system}], prompt.user
+        context = Context(self.spec, prompt)
         mistakes = setbacks = 0
         for attempt in count(1):
             if now() < self.deadline:
                 await self.permit()
             if now() >= self.deadline:
                 break
-            messages = [*earlier, self._say(request, output)]
+            messages, schema = [*earlier, self._say(request, output)], output.schema()
+            fits = context.fit(messages, schema)
             call = Call(
-                attempt=attempt, model=self.spec.model, prompt=messages, schema=output.schema()
+                attempt=attempt,
+                model=self.spec.model,
+                prompt=context.shortened(messages),
+                schema=schema,
+                dropped=context.dropped,
             )
+            if not fits:
+                return await self._too_long(call, context)
             value, transient = await self._attempt(call, output)
             if not call.failure:
                 return Reply(value)
             failed = Reply(None, call.failure, call.error)
+            if call.failure == "context" and context.halve():
+                continue
             if transient:
                 setbacks += 1
                 wait = max(transient.retry_after, _back_off(setbacks))
@@ -84,6 +96,15 @@ class Asking:
                 earlier = [*messages, {"role": "assistant", "content": call.reply}]
                 request = correction
         return Reply(None, "deadline", "The time ran out before the call could be made.")
+
+    async def _too_long(self, call: Call, context: Context) -> Reply:
+        call.failure, call.cost = "context", Decimal(0)
+        call.error = (
+            f"Not sent: even with no history, the prompt needs more than the {context.room:,} "
+            "tokens that the context leaves beside max_tokens."
+        )
+        await self.log(call)
+        return Reply(None, call.failure, call.error)
 
     def _say(self, text: str, output: Output) -> dict[str, str]:
         instruction = output.instruction(self.connection.needs_schema_in_prompt)

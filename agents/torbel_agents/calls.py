@@ -35,6 +35,8 @@ class Call(Struct, kw_only=True):
     seconds: float = 0.0
     failure: Failure | Literal[""] = ""
     error: str = ""
+    # How many of the history's oldest messages were left out, to fit the model's context.
+    dropped: int = 0
 
 
 class Reply(Struct):

@@ -21,6 +21,8 @@ from torbel_agents.spec import ModelSpec
 _LONGEST_ERROR = 2000
 # Anything shorter is a placeholder, and hiding it would mangle ordinary words.
 _SHORTEST_KEY = 8
+# Servers that only imitate a provider lack its error code.
+_TOO_LONG = re.compile("context (size|length|window)", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -146,7 +148,8 @@ def _diagnose(error: Exception) -> tuple[Failure, bool]:
         return "refusal", False
     if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):
         return "auth", False
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413:
+    too_long = status == 413 or (status in (400, 422) and _TOO_LONG.search(_describe(error)))
+    if isinstance(error, exceptions.ModelContextWindowExceededError) or too_long:
         return "context", False
     if isinstance(error, exceptions.OutputTokenLimitExceeded):
         return "length", False

@@ -8,6 +8,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from torbel.engine.memory import SUMMARY_LENGTH, Summaries
+
+_SUMMARY_EVERY = 20
 # Each provider's usual key variables, the preferred one first.
 KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -34,8 +37,18 @@ class ModelSpec(BaseModel):
     """The sampling temperature. By default, the provider's."""
     thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh"] | None = None
     """The model's built-in thinking: on, off or an effort. By default, the provider's."""
-    memory: Literal["none", "full"] | None = None
-    """Whether the prompt holds all that the player has been told. By default, the game says."""
+    memory: Literal["none", "full", "window", "summary"] | None = None
+    """How the prompt holds what the player has been told. By default, the game says."""
+    window_rounds: int | None = Field(default=None, ge=1)
+    """With memory = "window", how many rounds before the present one are kept."""
+    window_messages: int | None = Field(default=None, ge=1)
+    """With memory = "window", how many of the latest messages are kept."""
+    summary_every: int = Field(default=_SUMMARY_EVERY, ge=1)
+    """With memory = "summary", how many new messages call for a new summary."""
+    summary_length: int = Field(default=SUMMARY_LENGTH, ge=20, le=100_000)
+    """With memory = "summary", the most characters in one."""
+    context_tokens: int | None = Field(default=None, ge=1)
+    """The most tokens in a prompt and its reply. By default, the model's published limit."""
     persona: str = ""
     """Text added to the system prompt."""
     output: Literal["native", "tool", "prompted"] | None = None
@@ -70,6 +83,11 @@ class ModelSpec(BaseModel):
     def calls_in_flight(self) -> int:
         return self.concurrency or (4 if self.base_url else 32)
 
+    @property
+    def summaries(self) -> Summaries | None:
+        wanted = self.memory == "summary"
+        return Summaries(self.summary_every, self.summary_length) if wanted else None
+
     @field_validator("model")
     @classmethod
     def _names_a_provider(cls, model: str) -> str:
@@ -101,6 +119,22 @@ class ModelSpec(BaseModel):
         if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise ValueError("Give the name of an environment variable, not the key itself.")
         return name
+
+    @model_validator(mode="after")
+    def _has_a_workable_memory(self) -> Self:
+        if (self.memory == "window") != bool(self.window_rounds or self.window_messages):
+            raise ValueError(
+                'Give memory = "window" together with window_rounds or window_messages.'
+            )
+        usual = (self.summary_every, self.summary_length) == (_SUMMARY_EVERY, SUMMARY_LENGTH)
+        if self.memory != "summary" and not usual:
+            raise ValueError('summary_every and summary_length need memory = "summary".')
+        if self.context_tokens and self.context_tokens <= self.max_tokens:
+            raise ValueError(
+                f"context_tokens includes the reply, so it must be above max_tokens "
+                f"({self.max_tokens}). Raise the one, or lower the other."
+            )
+        return self
 
     @model_validator(mode="after")
     def _has_both_prices(self) -> Self:

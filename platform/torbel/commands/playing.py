@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,12 @@ from django.core.management.base import CommandError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from torbel.live import batch
+from torbel.live import batch, jobs
 from torbel.live.batch import Standing
 from torbel.live.models import Session
 from torbel.site.locks import Busy, exclusive
+from torbel.studies.design import Design
+from torbel_agents.costs import is_priced
 
 # Where there is no bar to redraw, as in a log file.
 _SECONDS_A_LINE = 30
@@ -29,6 +32,15 @@ _INTERRUPTED = 130
 
 def say(words: str) -> None:
     print(words, file=sys.stderr, flush=True)
+
+
+def state_cap(design: Design, cap: Decimal | None) -> None:
+    if not design.models:
+        return
+    say("There is no cap." if cap is None else f"The cap is ${cap:,.2f}.")
+    for name, model in design.models.items():
+        if not is_priced(model):
+            say(f"The price of {name!r} is unknown, so NO CAP COUNTS ITS CALLS.")
 
 
 def to_resume(session: Session, out: Path, workers: bool = False) -> str:
@@ -44,7 +56,7 @@ def alone_with(session: Session) -> Iterator[None]:
         except Busy:
             raise CommandError(
                 f"Another process is playing session {session.pk}. "
-                "To play its study a second time, add --fresh."
+                "To play it a second time, add --fresh."
             ) from None
         yield
 
@@ -131,6 +143,7 @@ def result(session: Session, standing: Standing, out: Path) -> dict[str, Any]:
         "societies": standing.finished,
         "decisions": standing.sources.total(),
         "model_failures": standing.sources["model_failure"],
+        "shortened_asks": jobs.shortened_asks(session.pk),
         "cost": standing.spent,
         "reused_calls": session.calls.filter(reused=True).count(),
         "workers": batch.shares(session),
@@ -146,6 +159,10 @@ def judge(session: Session, standing: Standing, again: str) -> None:
         raise CommandError(
             f"The run is unfinished.\n{trouble}\nOnce that is put right: {again}{more}"
         )
+    # A fork that changed nothing is as short as its parent.
+    cut = 0 if session.parent_id else session.logs.filter(outcome="ended").count()
+    if cut:
+        raise CommandError(f"The run was ended early, which cut short {cut:,} of its societies.")
     if failing := batch.failing_agents(session):
         raise CommandError(
             f"Most asks to {', '.join(failing)} failed, and got the game's default. "

@@ -79,6 +79,8 @@ class ForkedLog(SocietyLog):
         moved = False
         for id in sorted([*self.state.open, *self.state.held], key=self._order):
             ask = self.state.open.get(id)
+            if moved and ask and ask.event.remembers:
+                return  # What was asked before it came in must not see it.
             if submission := self._carry_over(ask, clock) if ask else Submission(Revealed(id)):
                 moved = True
                 yield submission

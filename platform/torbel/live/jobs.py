@@ -8,6 +8,7 @@ from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.view import ask_view, view_for
 from torbel.live.caller import Work
+from torbel.live.models import ModelCall
 from torbel.live.store import query
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
@@ -32,6 +33,12 @@ def answer_from(
     if not candidates:
         return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
     return answers.chosen(ask, best_of(plan, agent, ask, candidates), "model", clock)
+
+
+def shortened_asks(session: str) -> int:
+    """How many asks lost history to a model's context."""
+    calls = ModelCall.objects.filter(session_id=session, call__regex='"dropped":[1-9]')
+    return calls.values("log", "ask").distinct().count()
 
 
 def drop(log: int, ask: str) -> None:

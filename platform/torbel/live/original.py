@@ -70,7 +70,8 @@ class Logged:
         if len(self.call.prompt) < 2:
             return False
         system, user = (str(message["content"]) for message in self.call.prompt[:2])
-        return system == prompt.system and user.startswith(f"{prompt.user}\n\n")
+        sent = prompt.without(self.call.dropped)
+        return system == prompt.system and user.startswith(f"{sent}\n\n")
 
 
 def sight(state: State, ask: Ask) -> bytes:

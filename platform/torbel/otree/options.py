@@ -101,11 +101,16 @@ def _model(options: Namespace) -> ModelSpec | None:
     if settings and "model" not in settings:
         raise BridgeError(f"{next(iter(settings))} is a model's setting. Give --model too.")
     try:
-        return ModelSpec.model_validate(settings) if settings else None
+        spec = ModelSpec.model_validate(settings) if settings else None
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")
         raise BridgeError(": ".join([*map(str, first["loc"][:1]), problem])) from None
+    if spec and (spec.summaries or spec.window_rounds):
+        raise BridgeError(
+            "On oTree's pages, bound a memory with memory=window and window_messages."
+        )
+    return spec
 
 
 def _given(options: Namespace, *names: str) -> dict[str, object]:

@@ -114,6 +114,8 @@ def _trace(log: int, participant: int) -> tuple[set[str], set[str]]:
                     own.add(event.ask)
             case Answered() if state.open[event.ask].event.seat in informed:
                 exposed.add(event.ask)
+                if state.open[event.ask].event.remembers:
+                    own.add(event.ask)  # A summary may retell their words, so all of it goes.
             case Told() | Asked():
                 audience = event.audience if isinstance(event, Told) else [event.seat]
                 if any(ask in own or ask in exposed for ask in _TEXT_OF_ASK.findall(dump(event))):
@@ -139,7 +141,8 @@ def _erase_words(log: int, own: set[str], exposed: set[str]) -> None:
         # The system prompt holds only the rules, whatever words they share with a player's.
         seen = "".join(str(m["content"]) for m in call.prompt if m["role"] != "system")
         # A call that was blanked for someone else may have seen this person's words too.
-        if row.ask in exposed and (not call.prompt or any(trace in seen for trace in traces)):
+        surely = row.ask in own or not call.prompt
+        if row.ask in exposed and (surely or any(trace in seen for trace in traces)):
             saw.add(row.ask)
             blank = msgspec.structs.replace(
                 call, prompt=[], reply=ERASED, reasoning=ERASED, error=""

@@ -51,6 +51,9 @@ class Pool:
         # By treatment: asks by (kind of player, source), and models' failures by name.
         self.asks: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
+        # By treatment: the asks that lost history to a model's context, and summaries by source.
+        self.shortened: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self.summaries: dict[str, Counter[str]] = defaultdict(Counter)
         # The checks before a session opens have no treatment.
         self.spending: dict[str | None, Spending] = defaultdict(Spending)
         self.unseated: Counter[str] = Counter()
@@ -73,12 +76,16 @@ class Pool:
             spending.tokens += call["input_tokens"] + call["output_tokens"]
             spending.cost += call["cost"] or 0
             spending.unpriced += call["cost"] is None
+            if call.get("dropped"):
+                self.shortened[call["treatment"]].add((session, call["decision"]))
 
     def _read(self, table: str, row: Row) -> None:
         if table == "participants" and row["society"] is None:
             self.unseated[row["outcome"]] += 1
         elif table == "guesses":
             self.guesses.append(row)
+        elif table == "memories":
+            self.summaries[row["treatment"]][row["source"]] += 1
         elif table != "quiz" and row.get("part") and row["society"]:
             part = Part(row["part"], self._frozen(row).game)
             if table == "decisions":

@@ -25,6 +25,8 @@ def listings(pool: Pool, arms: Sequence[Arm]) -> Iterator[Listing]:
         yield _attrition(pool, {name: totals[name] for name in peopled})
     if any(kind in ("person", "model") for asks in pool.asks.values() for kind, _ in asks):
         yield _defaults(pool)
+    if pool.shortened or pool.summaries:
+        yield _memory(pool)
     if pool.spending:
         yield _cost(pool)
 
@@ -79,6 +81,21 @@ def _defaults(pool: Pool) -> Listing:
         ("Treatment", "Asks", "People's time-outs", "By substitutes", "Models' defaults", "Causes"),
         rows,
         "Asks in games. Shares are of the asks to people, and of those to models.",
+    )
+
+
+def _memory(pool: Pool) -> Listing:
+    rows = []
+    for name in pool.treatments:
+        summaries = pool.summaries.get(name, Counter())
+        failed = rate(summaries["timeout"] + summaries["model_failure"], summaries.total())
+        rows.append((name, len(pool.shortened.get(name, ())), summaries.total(), failed))
+    return Listing(
+        "Models' memory",
+        ("Treatment", "Asks shortened", "Summaries asked for", "Summaries failed"),
+        rows,
+        "A shortened ask lost its oldest history to fit the model's context, and said so. "
+        "After a failed summary, the history is kept.",
     )
 
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 
-from torbel.engine import answers
+from torbel.engine import Text, answers
 from torbel.engine.answers import Submission
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
-from torbel.engine.view import ask_view, view_of
+from torbel.engine.view import ask_view, view_for
 from torbel.studies.design import Design
 from torbel.studies.players import draws
 from torbel.studies.schema import Treatment
@@ -72,11 +72,11 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
         if spec := design.models.get(agent):
             asks[agent] += draws(society.plan, spec, ask)
             memory = society.plan.game_of(ask).memory
-            prompt = build_prompt(
-                view_of(society.state, ask.event.seat), ask_view(ask), spec, memory
-            )
+            prompt = build_prompt(view_for(society.state, ask), ask_view(ask), spec, memory)
             longest_prompt[agent] = max(longest_prompt[agent], len(prompt.system + prompt.user))
         society.clock = max(society.clock, ask.due or 0)
+        if ask.event.remembers and isinstance(ask.event.field, Text):
+            return answers.chosen(ask, "x" * ask.event.field.max_length, "bot")
         return answers.by_bot(ask, random_bot, society.plan.seed)
 
     society.finish(answer)

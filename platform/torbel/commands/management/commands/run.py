@@ -15,9 +15,11 @@ from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
 from torbel.studies.estimate import estimate
 from torbel.studies.reader import read_study
+from torbel_agents.costs import is_priced
 
-# In a terminal, a run with no cap that could cost more dollars than this asks first.
+# In a terminal, a run asks first if nothing keeps it from costing more dollars than this.
 _WORTH_ASKING = 1
+_SHORTENED = "In {:,} asks, the oldest history was left out to fit a model's context."
 
 
 class Command(base.Command):
@@ -52,6 +54,8 @@ class Command(base.Command):
         if not options.fresh and (session := batch.unfinished(design)):
             playing.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
+        if options.max_cost is not None and design.models:
+            _check_cap_can_hold(design)
         if design.models:
             _agree_to_cost(design, options)
         return self._play(sessions.open_session(design, batch=True), options, resumed=False)
@@ -63,10 +67,13 @@ class Command(base.Command):
             batch.ready(session, options.max_cost, check=resumed)
             standing = playing.play(session, again, options.workers)
         export([session], options.out)
+        result = playing.result(session, standing, options.out)
+        shortened = result["shortened_asks"]
         self.report(
-            playing.result(session, standing, options.out),
+            result,
             [
                 f"Session {session.pk}: {playing.describe(standing)}.",
+                *([_SHORTENED.format(shortened)] if shortened else []),
                 f"The tables are in {options.out}",
             ],
         )
@@ -134,13 +141,23 @@ def _estimate(design: Design) -> tuple[dict[str, Decimal | int | None], str]:
     return {**counts, "worst_model_cost": cost}, words
 
 
+def _check_cap_can_hold(design: Design) -> None:
+    if not any(map(is_priced, design.models.values())):
+        raise CommandError(
+            "--max-cost would cap nothing, since no model here has a known price. "
+            "Give each its input_price and output_price."
+        )
+
+
 def _agree_to_cost(design: Design, options: Namespace) -> None:
     figures, words = _estimate(design)
     cap = design.study.max_cost if options.max_cost is None else options.max_cost
-    playing.say(words if cap is None else f"{words} The cap is ${cap:,.2f}.")
-    dear = cap is None and (figures["worst_model_cost"] or 0) > _WORTH_ASKING
+    playing.say(words)
+    playing.state_cap(design, cap)
+    worst = figures["worst_model_cost"]
+    dear = worst is None or (cap is None and worst > _WORTH_ASKING)
     if dear and not options.yes and sys.stdin.isatty() and sys.stderr.isatty():
-        print("There is no cap. Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
         try:
             agreed = sys.stdin.readline().strip().lower() in ("y", "yes")
         except KeyboardInterrupt:
