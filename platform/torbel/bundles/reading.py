@@ -168,7 +168,7 @@ class Reader:
     def _shown(self, message: Json) -> Shown:
         shown: Shown = self._lens.show(message)
         # A game may have cut or joined the words, and so logged them with no id.
-        hidden = self._transcript.withheld and shown["kind"] == "said"
+        hidden = self._transcript.withheld and shown["kind"] == "said" and shown["words"]
         return shown | {"words": WITHHELD} if hidden else shown
 
     def _pay(self, event: events.Paid) -> None:
