@@ -23,7 +23,7 @@ class _Loaded:
 
 
 # These play no part in a game, so a change to one is no edit of it.
-_ANALYSIS = ("findings.py", "baseline.py", "trials.py")
+_ANALYSIS = ("findings.py", "baseline.py", "trials.py", "labels.py")
 _loaded: dict[Path, _Loaded] = {}
 _importing = threading.Lock()
 
