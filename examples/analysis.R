@@ -25,8 +25,9 @@ rows <- read_export(arguments[1], table)
 if (is.logical(rows[[outcome]])) rows[[outcome]] <- as.numeric(rows[[outcome]])
 if (!is.numeric(rows[[outcome]])) stop(table, " has no numeric column ", outcome)
 
-# A default is nobody's choice, and a generation that was cut short is not comparable.
-if ("source" %in% names(rows)) rows <- rows[!rows$source %in% c("timeout", "model_failure"), ]
+# Nobody chose a default or a fork's answer, and a generation that was cut short is not comparable.
+unchosen <- c("timeout", "model_failure", "fork")
+if ("source" %in% names(rows)) rows <- rows[!rows$source %in% unchosen, ]
 if ("finished" %in% names(rows)) rows <- rows[rows$finished, ]
 rows <- rows[!is.na(rows[[outcome]]), ]
 if (nrow(rows) == 0) stop(table, " has no finished rows with a value of ", outcome)

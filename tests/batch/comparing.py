@@ -7,7 +7,8 @@ from tests.support.people import study
 from tests.support.providers import answer
 from tests.support.server import read_tables
 
-GOODS = 'game = "public_goods"\nrounds = 3'
+# Tests hold calls open while a process starts, which must not use up the time of an ask.
+GOODS = 'game = "public_goods"\nrounds = 3\nseconds = 600'
 CHAT = 'game = "public_goods"\nrounds = 2\nchat = true\nchat_messages = 2'
 
 

@@ -82,6 +82,17 @@ def test_another_answer_keeps_the_sealed_ones_and_buys_only_new_prompts(parent):
     assert reused == [True] * 3 + [False] * 3
 
 
+def test_a_fork_has_its_parents_cap_and_the_same_command_resumes_it(parent):
+    row = next(row for row in contributions(parent.at / "parent") if row["source"] == "bot")
+    command = fork(parent.id, row, str((int(row["applied"]) + 3) % 21), "capped")
+    cap = "UPDATE live_session SET max_cost = ? WHERE id = ?"
+    parent.torbel.sql(cap, 0.05, parent.id)
+    stopped = parent.torbel.command(*command)
+    parent.torbel.sql(cap, None, parent.id)
+    assert stopped.returncode and "the cap is $0.05" in stopped.stderr
+    assert parent.torbel.json(*command, "--max-cost", "10")["session"] in stopped.stderr
+
+
 @pytest.mark.parametrize(
     ("decision", "answer", "message"),
     [
@@ -115,6 +126,8 @@ async def test_people_get_a_stand_in_are_not_paid_again_and_are_erased_in_every_
         *[("substitute", "defector", "0")] * 2,
     ]
     assert server.json("run", "--reproduce", forked, "--out", "again")["same"]
+    other = server.command(*fork(forked, row, "1", "other"), "--stand-in", "cooperator")
+    assert other.returncode and "fork the first session" in other.stderr
     with signed_in(with_superuser(server)) as http:
         page = http.get(f"/console/sessions/{forked}/")
         assert f'Fork of <a href="/console/sessions/{session}/">' in page.text

@@ -76,6 +76,23 @@ def test_a_second_ctrl_c_leaves_at_once(torbel):
         gate.open.set()
 
 
+def test_a_cap_that_could_count_nothing_is_refused(torbel):
+    with StandIn() as provider:
+        text = model_study(provider).replace("input_price = 0\noutput_price = 1000", "")
+        done = torbel.command("run", torbel.study(text), "--out", "out", "--max-cost", "1")
+    assert done.returncode and "would cap nothing" in done.stderr and not provider.requests
+
+
+def test_a_run_that_was_ended_early_does_not_pass_for_whole(torbel):
+    with StandIn(handler=by_prompt) as provider:
+        file = torbel.study(model_study(provider))
+        assert torbel.command("run", file, "--out", "out", "--max-cost", "0.05").returncode
+        [(session,)] = torbel.sql("SELECT id FROM live_session")
+        torbel.sql("UPDATE live_session SET state = 'ended', ended = created, paused_at = NULL")
+        done = torbel.command("run", "--resume", session, "--out", "out")
+    assert done.returncode and "cut short 2 of its societies" in done.stderr
+
+
 def test_an_estimate_buys_nothing(torbel):
     with StandIn() as provider:
         done = torbel.command("run", torbel.study(model_study(provider)), "--estimate", "--json")

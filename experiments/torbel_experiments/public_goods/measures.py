@@ -1,6 +1,6 @@
 """Measures over the rows of the `public_goods` and `punishments` tables, in memory or from CSV.
 
-Only choices count: what a time-out or a model's failure left behind is set aside. A measure with
+Only choices count: what a time-out, a model's failure or a fork put in is set aside. A measure with
 nothing to count is None.
 """
 
@@ -9,9 +9,10 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
+from torbel.engine.findings import UNCHOSEN
+
 Record = Mapping[str, Any]
 
-_FAILURES = ("timeout", "model_failure")
 _GROUP_ROUND = ("session", "treatment", "society", "part", "generation", "play", "round", "group")
 
 
@@ -53,11 +54,11 @@ def antisocial_share(punishments: Iterable[Record]) -> float | None:
 
 
 def _contributions(rows: Iterable[Record]) -> list[int]:
-    return [int(row["contribution"]) for row in rows if row.get("source") not in _FAILURES]
+    return [int(row["contribution"]) for row in rows if row.get("source") not in UNCHOSEN]
 
 
 def _all_chosen(row: Record) -> bool:
-    return not any(column.endswith("source") and row[column] in _FAILURES for column in row)
+    return not any(column.endswith("source") and row[column] in UNCHOSEN for column in row)
 
 
 def _total(rows: Iterable[Record], column: str) -> Decimal:

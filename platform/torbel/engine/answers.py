@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from random import Random
 
+from msgspec.structs import replace
+
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.events import Answered, Input, Source
 from torbel.engine.fields import Reading
@@ -34,6 +36,12 @@ def chosen(ask: Ask, raw: object, source: Source, clock: float = 0.0) -> Submiss
 def defaulted(ask: Ask, source: Source, clock: float = 0.0, failure: str = "") -> Submission:
     applied = encode(ask.event.field.fallback())
     return Submission(Answered(ask.event.id, source, applied, None, _since(ask, clock), failure))
+
+
+def forked(given: Submission, hold: float = 0.0) -> Submission:
+    """What a fork puts in was chosen by nobody, so it is only applied."""
+    assert isinstance(given.event, Answered)
+    return Submission(replace(given.event, source="fork", chosen=None, hold=hold), given.texts)
 
 
 def by_bot(ask: Ask, bot: Bot, seed: str) -> Submission:

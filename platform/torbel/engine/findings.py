@@ -12,7 +12,8 @@ from typing import Any
 Row = Mapping[str, Any]
 Number = float | Decimal
 
-DEFAULTS = ("timeout", "model_failure", "fork")
+# The sources of a value that no player chose: a default, or what a fork put in.
+UNCHOSEN = ("timeout", "model_failure", "fork")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Evidence:
 
     def choices(self, table: str) -> list[Row]:
         """The rows whose `source` is not a default."""
-        return [row for row in self.rows(table) if row.get("source") not in DEFAULTS]
+        return [row for row in self.rows(table) if row.get("source") not in UNCHOSEN]
 
     def scores(self) -> list[Row]:
         """Those of finished generations."""

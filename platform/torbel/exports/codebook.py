@@ -29,7 +29,8 @@ _INTRODUCTION = """\
 
 Everything counts from 1. A society, named by `session` and `society` together, is the unit of
 independent observation. A value whose `source` is `timeout` or `model_failure` is a default that
-nobody chose. In CSV files, take one leading apostrophe off a cell to get its text as it was typed.
+nobody chose. Nor did anyone choose one whose `source` is `fork`.
+In CSV files, take one leading apostrophe off a cell to get its text as it was typed.
 `events.jsonl` has the logs' entries, and `model_calls.jsonl` each request to a model.
 """
 

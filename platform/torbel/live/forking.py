@@ -4,13 +4,12 @@ import re
 from typing import Any
 
 from django.db import transaction
-from msgspec.structs import replace
 from pydantic import ValidationError
 
 from torbel.engine import Rejected, answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
-from torbel.engine.events import Answered, Asked
+from torbel.engine.events import Answered, Asked, dump
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.values import decode
@@ -25,8 +24,13 @@ from torbel.studies.schema import Agent, BotAgent, ModelAgent, RecordedAgent
 _HINT = "Give a value from the `decision` column of its decisions.csv."
 
 
-def open_fork(parent: Session, decision: str, answer: object, stand_in: str = "") -> Session:
-    """With the answer that was given, the fork is whole already, and has ended."""
+def open_fork(
+    parent: Session, decision: str, answer: object, stand_in: str = "", fresh: bool = False
+) -> Session:
+    """With the answer that was given, the fork is whole already, and has ended.
+
+    Unless `fresh`, an unfinished fork with the same change is returned, and not bought again.
+    """
     society, id = _locate(parent, decision)
     design = sessions.design_of(parent.pk)
     lineup = design.lineup(society.treatment, society.number, society.seated or ())
@@ -40,6 +44,8 @@ def open_fork(parent: Session, decision: str, answer: object, stand_in: str = ""
         design = _with_stand_in(design, plan, stand_in)
     entries, texts = original.entries, original.texts
     if change := _change(original, ask, answer, decision):
+        if not fresh and (begun := _unfinished(parent, decision, design.stand_in, change)):
+            return begun
         at = next(n for n, stored in enumerate(entries) if stored.event is ask.answer)
         later = (asks[e.event.id] for e in entries[at:] if isinstance(e.event, Asked))
         if not design.stand_in and any(map(_needs_a_person, later)):
@@ -84,7 +90,7 @@ def _replay(plan: Plan, original: Original) -> dict[str, Ask]:
 
 
 def _change(original: Original, ask: Ask, raw: object, decision: str) -> Submission | None:
-    """Nobody chose the new answer, so it is only applied. None if it is what was applied before."""
+    """None if it is what was applied before."""
     assert ask.answer
     try:
         new = answers.chosen(ask, raw, "recorded")  # As recordings do, it names true seats.
@@ -94,9 +100,18 @@ def _change(original: Original, ask: Ask, raw: object, decision: str) -> Submiss
     assert isinstance(new.event, Answered)
     if decode(new.event.applied, new.texts) == decode(ask.answer.applied, original.texts):
         return None
-    return Submission(
-        replace(new.event, source="fork", chosen=None, hold=ask.answer.hold), new.texts
-    )
+    return answers.forked(new, ask.answer.hold)
+
+
+def _unfinished(parent: Session, decision: str, stand_in: str, new: Submission) -> Session | None:
+    """The latest fork with this very change that has not ended."""
+    for fork in parent.offshoots.filter(forked_at=decision, ended=None).order_by("-created"):
+        begun = Original(fork.societies.get())
+        same = any(dump(stored.event) == dump(new.event) for stored in begun.entries)
+        same = same and new.texts.items() <= begun.texts.items()
+        if same and sessions.design_of(fork.pk).stand_in == stand_in:
+            return fork
+    return None
 
 
 def _needs_a_person(ask: Ask) -> bool:
@@ -104,6 +119,11 @@ def _needs_a_person(ask: Ask) -> bool:
 
 
 def _with_stand_in(design: Design, plan: Plan, name: str) -> Design:
+    if design.stand_in not in ("", name):
+        raise Refused(
+            f"{design.stand_in!r} stands in for this fork's people, and so for its forks. "
+            "For another stand-in, fork the first session."
+        )
     agent = design.study.agents.get(name) or _new_agent(design, plan, name)
     if isinstance(agent, RecordedAgent):
         raise Refused(f"{name!r} is a recording, which cannot answer what it was never asked.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
-from torbel.engine.findings import DEFAULTS, Observation, society_of
+from torbel.engine.findings import UNCHOSEN, Observation, society_of
 from torbel.reports import inference
 from torbel.reports.inference import Estimate
 
@@ -27,7 +27,7 @@ def samples(
     """Each society's mean, by group. What has no group is left out, and so is any default."""
     sums: dict[tuple[Group, tuple[str, int]], list[float]] = defaultdict(lambda: [0.0, 0.0])
     for seen in observations:
-        counts = seen.weight and seen.row.get("source") not in DEFAULTS
+        counts = seen.weight and seen.row.get("source") not in UNCHOSEN
         if counts and (name := group(seen)) is not None:
             total = sums[name, society_of(seen.row)]
             total[0] += float(seen.value) * seen.weight

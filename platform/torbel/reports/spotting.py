@@ -4,7 +4,7 @@ from collections import defaultdict
 from operator import itemgetter
 
 from torbel.engine.findings import (
-    DEFAULTS,
+    UNCHOSEN,
     Listing,
     Observation,
     Outcome,
@@ -19,7 +19,7 @@ from torbel.reports.samples import Contrast, in_order, samples, treatment_of
 
 
 def topic(pool: Pool) -> Topic:
-    guesses = [row for row in pool.guesses if row["source"] not in (*DEFAULTS, "substitute")]
+    guesses = [row for row in pool.guesses if row["source"] not in (*UNCHOSEN, "substitute")]
     if not guesses:
         return Topic()
 

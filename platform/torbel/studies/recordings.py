@@ -56,17 +56,19 @@ class Recording:
             raise GameError(f"{self._file} has {which} for {where}.")
         row = rows[repeat]
         # What was a failure when it was recorded stays one.
-        match row.text("source").casefold():
+        match source := row.text("source").casefold():
             case "timeout":
                 return answers.defaulted(ask, "timeout", ask.opened, "recorded")
             case "model_failure":
                 return answers.defaulted(ask, "model_failure", ask.opened, "recorded")
+        column = "applied" if source == "fork" else "chosen"
         try:
-            return answers.chosen(ask, _value(row, ask), "recorded", ask.opened)
+            given = answers.chosen(ask, _value(row, column, ask), "recorded", ask.opened)
         except Rejected as rejection:
             raise GameError(
-                f"{self._file} ({where}): {row.error('chosen', str(rejection))}"
+                f"{self._file} ({where}): {row.error(column, str(rejection))}"
             ) from None
+        return answers.forked(given) if source == "fork" else given
 
     def _key(self, society: int, ask: Ask) -> tuple[object, ...]:
         place = ask.event.place
@@ -81,12 +83,12 @@ class Recording:
         return *(known[column] for column in self._keys), ask.event.name.casefold()
 
 
-def _value(row: Row, ask: Ask) -> object:
+def _value(row: Row, column: str, ask: Ask) -> object:
     # An export puts an apostrophe before text that a spreadsheet would run.
-    text = row.text("chosen").removeprefix("'")
+    text = row.text(column).removeprefix("'")
     match ask.event.field:
         case Text():
-            return row.cells["chosen"].removeprefix("'")
+            return row.cells.get(column, "").removeprefix("'")
         case Boolean() | Continue():
             return _TRUTH.get(text.casefold(), text)
         case Choice(options=options) if text not in options:

@@ -39,3 +39,14 @@ def test_exported_failures_are_marked_and_not_counted(torbel):
     assert measures.free_rider_share(rows) == 1 / 5
     assert measures.efficiency(rows) == pytest.approx((50 - 4 * 4) / 60)
     assert measures.antisocial_share(tables["punishments"]) == 1 / 4
+
+
+def test_a_forks_answer_is_replayed_as_one_and_not_counted(torbel):
+    (torbel.folder / "pair.csv").write_text(
+        "society;round;seat;name;chosen;applied;source\n"
+        "1;1;1;contribution;10;10;human\n1;1;2;contribution;;4;fork\n"
+    )
+    part = 'rounds = 1\ngroup_size = 2\nreturn_per_token = "0.75"'
+    rows = torbel.run(study("pair = 2", 'agents.pair.recorded = "pair.csv"', part))["public_goods"]
+    assert (rows[1]["contribution"], rows[1]["source"]) == ("4", "fork")
+    assert measures.mean_contribution(rows) == 10

@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base, playing
 from torbel.exports.writer import export
-from torbel.live import batch
+from torbel.live import batch, sessions
 from torbel.live.forking import open_fork
 
 
@@ -22,15 +22,18 @@ class Command(base.Command):
         add("--out", type=Path, required=True, help="a folder for the tables")
         add("--stand-in", metavar="AGENT", default="", help="who plays on for people")
         add("--max-cost", type=base.dollars, help="the spending cap, in US dollars")
+        add("--fresh", action="store_true", help="start anew, though this fork is unfinished")
 
     def run(self, options: Namespace) -> None:
         parent, answer = base.find_session(options.session), _read(options.answer)
         options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
-        session = open_fork(parent, options.decision, answer, options.stand_in)
+        session = open_fork(parent, options.decision, answer, options.stand_in, options.fresh)
         changed, again = not session.ended, playing.to_resume(session, options.out)
         if changed:
             with playing.alone_with(session):
                 playing.say(f"Session {session.pk}. If it stops: {again}")
+                cap = session.max_cost if options.max_cost is None else options.max_cost
+                playing.state_cap(sessions.design_of(session.pk), cap)
                 batch.ready(session, options.max_cost, check=False)
                 playing.play(session, again)
         standing = batch.standing(session.pk)
