@@ -76,7 +76,7 @@ class Settings(GameSettings):
     def uses(self, name: str, players: int) -> bool:
         return any(p.name == name for n in range(1, players - 1) for p in self.phases_of(n))
 
-    def turns(self, players: int) -> int:
+    def asks_per_player(self, players: int) -> int:
         """On average, as a sidebar's messages are shared between two."""
         asks = {"sidebars": 1 + self.sidebar_messages}
         rounds = map(self.phases_of, range(1, players - 1))

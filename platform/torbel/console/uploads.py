@@ -173,7 +173,7 @@ def _turns_of_a_society(design: Design, treatment: Treatment) -> int:
     size, turns = treatment.size, 0
     planned = design.plan(treatment.name, 1, ()).parts
     for frozen, part in zip(design.cells[treatment.name], planned, strict=True):
-        own = max(era.turns(era.together(size)) for _, era in part.settings.eras())
+        own = max(era.asks_per_player(era.together(size)) for _, era in part.settings.eras())
         turns += size * own * _turns(frozen)
     return turns
 

@@ -92,7 +92,7 @@ class GameSettings(BaseModel):
         """Why these settings cannot be played by this many, if they cannot."""
         return None
 
-    def turns(self, players: int) -> int:
+    def asks_per_player(self, players: int) -> int:
         """The most that a player is asked in a game that has no setting such as `rounds`."""
         return 1
 
