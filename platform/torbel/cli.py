@@ -26,6 +26,8 @@ usage: torbel COMMAND [--help]
   export SESSION       write a session's tables
   report SESSION       write a session's figures and contrasts as one HTML file
   publish SESSION      write finished games as static, de-identified pages
+  ratings SESSION...   rank the agents by their scores
+  profile --model M    play a battery of games, and show how a model behaves
   otree URL            seat agents in an oTree app
   backup FILE          save everything, even during play
   restore FILE         load a backup into an empty database

@@ -59,6 +59,8 @@ ROUTES = {
     "console/researchers/": rule("superuser", 200, 200),
     SESSION: rule("sharer", 200, 400),
     SESSION + "live/": rule("sharer", 200, 405),
+    SESSION + "leaderboard/": rule("sharer", 200, 405),
+    API + "/ratings": rule("sharer", 200, 405),
     SESSION + "sharing/": rule("owner", 200, 200),
     SESSION + "data/": rule("sharer", 200, 405),
     SESSION + "data/export/": rule("sharer", 400, 405),

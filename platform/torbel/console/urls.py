@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from torbel.console.views import accounts, data, payments, replay, sessions
+from torbel.console.views import accounts, data, leaderboard, payments, replay, sessions
 from torbel.console.views.actions import action_page
 
 _SESSION = "sessions/<slug:id>/"
@@ -24,6 +24,7 @@ urlpatterns = [
     path(f"{_SESSION}data/", data.data_page, name="data"),
     path(f"{_SESSION}data/export/", data.export_file, name="export"),
     path(f"{_SESSION}data/report/", data.report_file, name="report"),
+    path(f"{_SESSION}leaderboard/", leaderboard.leaderboard_page, name="leaderboard"),
     path(f"{_SESSION}payments/", payments.payments_page, name="payments"),
     path(f"{_SESSION}payments/live/", payments.payments_fragment, name="payments_live"),
     path(f"{_SESSION}payments/preview/", payments.preview_page, name="pay"),

@@ -16,6 +16,7 @@ from torbel.studies.pieces import PieceReader
 from torbel.studies.problems import suggestion
 from torbel.studies.schema import (
     HUMAN,
+    POOL,
     Part,
     Treatment,
 )
@@ -28,9 +29,13 @@ class CellReader(PieceReader):
         self._rewordable: dict[tuple[str, str], set[str]] = defaultdict(set)
 
     def _cell(self, key: str, treatment: Treatment) -> list[FrozenPart]:
-        for name in treatment.players:
+        self._check_pool(key, treatment)
+        named = {name: f"players.{name}" for name in treatment.players if name != POOL}
+        if POOL in treatment.players and POOL in self.agents:
+            named[POOL] = f"players.{POOL}"
+        for name, where in (dict.fromkeys(treatment.pool, POOL) | named).items():
             if name != HUMAN:
-                self._check_agent(name, f"{key}.players.{name}", list(self.games.values()))
+                self._check_agent(name, f"{key}.{where}", list(self.games.values()))
             plans = getattr(self.agents.get(name), "rollouts", None)
             if plans and self.games and not any(game.planners for game in self.games.values()):
                 self.problems.add(f"agents.{name}.rollouts", "No game in this study has rollouts")

@@ -1,12 +1,13 @@
 """A study with every default and every file filled in: what a session freezes and runs."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict
@@ -18,8 +19,20 @@ from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
 from torbel.studies.games import find_game, source_hash
+from torbel.studies.lineups import Rota
 from torbel.studies.recordings import Recording
-from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
+from torbel.studies.schema import (
+    HUMAN,
+    POOL,
+    Agent,
+    BotAgent,
+    ModelAgent,
+    RecordedAgent,
+    Study,
+    Treatment,
+)
+
+T = TypeVar("T")
 
 _KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
 
@@ -99,7 +112,7 @@ class Design(BaseModel):
     @cached_property
     def agents_in_use(self) -> dict[str, Agent]:
         treatments = self.study.treatments
-        used = [name for t in treatments for name, count in t.players.items() if count]
+        used = [name for t in treatments for name in t.cast]
         used += [self.study.substitute(t) or "" for t in treatments if t.people]
         used += [name for cell in self.cells.values() for part in cell for name in part.agents]
         return {name: agent for name, agent in self.study.agents.items() if name in used}
@@ -130,15 +143,35 @@ class Design(BaseModel):
         return f"{self.seed}{session}/{of}"
 
     def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
-        people = iter(participants)
-        lineup = [
-            Occupant(HUMAN, "person", next(people)) if name == HUMAN else self.occupant(name)
-            for name, count in self.study.treatment(treatment).players.items()
-            for _ in range(count)
-        ]
+        arm, people = self.study.treatment(treatment), iter(participants)
+        lineup: list[Occupant | None] = []
+        for name in Counter(arm.players).elements():
+            if name == HUMAN:
+                lineup.append(Occupant(HUMAN, "person", next(people)))
+            else:
+                lineup.append(None if arm.is_drawn(name) else self.occupant(name))
+        # Each block of the assignment holds the treatment once.
+        turn = (society - 1) // len(self.study.treatments)
+        drawn = self._rotas[treatment].turn(turn) if arm.pool else {}
+        seated = self._shuffled(lineup, f"{treatment}/{turn}" if arm.pool else society)
+        return [occupant or self.occupant(drawn[seat]) for seat, occupant in enumerate(seated)]
+
+    def _shuffled(self, seats: list[T], of: int | str) -> list[T]:
         if self.study.shuffle_seats:
-            Random(f"{self.luck(society)}/seats").shuffle(lineup)
-        return lineup
+            Random(f"{self.luck(of)}/seats").shuffle(seats)
+        return seats
+
+    @cached_property
+    def _rotas(self) -> dict[str, Rota]:
+        def free_seats(arm: Treatment, turn: int) -> list[int]:
+            names = self._shuffled(list(Counter(arm.players).elements()), f"{arm.name}/{turn}")
+            return [seat for seat, name in enumerate(names) if name == POOL]
+
+        return {
+            arm.name: Rota(arm.pool, self.luck(f"{arm.name}/pool"), partial(free_seats, arm))
+            for arm in self.study.treatments
+            if arm.pool
+        }
 
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
         """Loads the games' code, so this alone can fail for a design that once was valid."""

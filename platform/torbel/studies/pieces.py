@@ -14,6 +14,7 @@ from torbel.studies.problems import Problems, suggestion
 from torbel.studies.schema import (
     AGENT_KEYS,
     HUMAN,
+    POOL,
     BotAgent,
     Part,
     RecordedAgent,
@@ -133,6 +134,24 @@ class PieceReader:
             if name != HUMAN:
                 self._check_agent(name, f"{key}.personalities.{name}", [])
         return settings
+
+    def _check_pool(self, key: str, treatment: Treatment) -> None:
+        pool, where = treatment.pool, f"{key}.{POOL}"
+        if not pool:
+            if treatment.players.get(POOL) and POOL not in self.agents:
+                self.problems.add(where, 'List the agents to draw from, as in pool = ["a", "b"]')
+            return
+        if POOL in self.agents:
+            self.problems.add(f"agents.{POOL}", "In a study with a pool, no agent has this name")
+        if not treatment.players.get(POOL):
+            self.problems.add(f"{key}.players", "Give the pool its seats, as in { pool = 5 }")
+        if HUMAN in pool:
+            self.problems.add(where, "People are not drawn. Give them seats in players")
+        for name in pool:
+            if pool.count(name) > 1:
+                self.problems.add(where, f"{name!r} is listed twice")
+            if isinstance(self.agents.get(name), RecordedAgent):
+                self.problems.add(where, f"{name!r} is a recording, which cannot change seats")
 
     def _check_agent(self, name: str, key: str, games: list[Game[Any]]) -> None:
         if name not in self.agents:

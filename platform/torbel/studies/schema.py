@@ -11,6 +11,8 @@ from torbel.studies.sections import Money, Name, Seconds, Section
 from torbel_agents.spec import ModelSpec
 
 HUMAN = "human"
+# In the `players` of a treatment that has a pool, the seats that are drawn from it.
+POOL = "pool"
 
 Wording = Annotated[str, Field(max_length=500)]
 
@@ -103,6 +105,8 @@ class Treatment(Section):
     name: Name
     players: dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]]
     """How many of each agent a society has, and how many `human`."""
+    pool: Annotated[list[str], Field(max_length=200)] = []
+    """Agents that take turns in the seats that `players` gives to `pool`."""
     disclosure: Literal["labelled", "count", "maybe"] = "labelled"
     """What people are told: what holds each seat, how many are agents, or that some may be."""
     claimed_agents: NonNegativeInt | None = None
@@ -129,6 +133,15 @@ class Treatment(Section):
         return self.players.get(HUMAN, 0)
 
     @property
+    def cast(self) -> list[str]:
+        """All who may be seated at the start: `human`, and agents by name."""
+        named = [name for name, count in self.players.items() if count]
+        return [*(name for name in named if not self.is_drawn(name)), *self.pool]
+
+    def is_drawn(self, name: str) -> bool:
+        return name == POOL and bool(self.pool)
+
+    @property
     def deceives(self) -> bool:
         return self.claimed_agents is not None or bool(self.people and self.cover_story_untrue)
 
@@ -139,7 +152,7 @@ def substitute(
     if people.dropout != "substitute":
         return None
     able = [name for name, agent in agents.items() if not isinstance(agent, RecordedAgent)]
-    seated = [name for name, count in treatment.players.items() if count and name in able]
+    seated = [name for name in treatment.cast if name in able]
     return people.substitute or next(iter(seated + able), None)
 
 

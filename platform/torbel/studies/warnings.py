@@ -6,6 +6,7 @@ from decimal import Decimal
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.estimate import length
+from torbel.studies.schema import POOL
 from torbel_agents import costs
 
 _PROLIFIC_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
@@ -32,6 +33,9 @@ def warnings(design: Design) -> Iterator[str]:
             "A game in plays gives its points in each play's last round, so most drawn rounds "
             'would pay nothing. Use payment.rule = "generation".'
         )
+    for treatment in study.treatments:
+        if treatment.pool and study.societies * treatment.players[POOL] < len(treatment.pool):
+            yield f"{treatment.name!r} has too few societies for all of its pool to play."
     unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
     for name in unpriced:
         yield (

@@ -15,7 +15,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from torbel.console.api import data, payments, replay, routes
+from torbel.console.api import data, leaderboard, payments, replay, routes
 from torbel.console.files import NotMade
 from torbel.console.opening import NotOpened
 from torbel.console.tokens import holder
@@ -86,6 +86,7 @@ api.add_router("", routes.router)
 api.add_router("", payments.router)
 api.add_router("", replay.router)
 api.add_router("", data.router)
+api.add_router("", leaderboard.router)
 api.add_exception_handler(NotMade, _not_made)
 for kind in _STATUSES:
     api.add_exception_handler(kind, _explain)

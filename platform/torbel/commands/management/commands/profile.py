@@ -1,0 +1,181 @@
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.core.management.base import CommandError, CommandParser
+
+from torbel.commands import base, playing
+from torbel.exports.writer import export
+from torbel.live import batch, sessions
+from torbel.live.models import Session
+from torbel.ratings import battery
+from torbel.ratings.battery import Battery, Entry, Measure
+from torbel.studies.design import Design
+from torbel.studies.games import find_game
+from torbel.studies.pool_costs import estimate
+from torbel.studies.problems import suggestion
+from torbel_agents import costs
+
+_AGAIN = "the same command"
+
+
+class Command(base.Command):
+    help = "Play a battery of games with one model, and show how it behaves in them."
+
+    def arguments(self, parser: CommandParser) -> None:
+        who, add = parser.add_mutually_exclusive_group(required=True), parser.add_argument
+        who.add_argument("--model", help="the model on trial, as provider:name")
+        who.add_argument("--bot", help="a scripted bot in its place, in the games that have it")
+        add("--base-url", help="the server of --model")
+        add("--api-key-env", metavar="NAME", help="the variable that holds the key of --model")
+        add("--max-tokens", type=int, help="the most tokens in any model's reply")
+        add("--among", nargs="+", default=[], metavar="MODEL", help="models to persuade")
+        add("--among-url", help="the server of those models")
+        add("--everywhere", action="store_true", help="seat them in place of the bots too")
+        add("--out", type=Path, help="a folder for the profile and each trial's tables")
+        add("--societies", type=_count, default=8, help="for each trial (default 8)")
+        add("--seed", type=int, default=1, help="decides every draw (default 1)")
+        add("--max-cost", type=base.dollars, help="the cap on all trials together, in US dollars")
+        add("--estimate", action="store_true", help="only say how much there is to play and pay")
+        add("--fresh", action="store_true", help="play again what was played for this folder")
+
+    def run(self, options: Namespace) -> None:
+        _check(options)
+        plan = _battery(options)
+        entries = plan.entries()
+        designs = [entry.design for entry in entries if entry.design]
+        if not designs:
+            games = {entry.measure.game for entry in entries}
+            bots = {bot for game in games for bot in find_game(game, plan.folder).bots}
+            hint = "" if options.bot in bots else suggestion(options.bot, bots)
+            notes = dict.fromkeys(entry.measure.note for entry in entries)
+            raise CommandError(f"No trial can be played. {' '.join(notes)}{hint}")
+        figures, words = _estimate(designs)
+        if options.estimate:
+            return self.report(figures, [words])
+        playing.say(words)
+        models = [model for design in designs for model in design.models.values()]
+        if options.max_cost is not None and not all(map(costs.is_priced, models)):
+            playing.say("Warning: --max-cost cannot count the calls of a model with no price.")
+        options.out.mkdir(parents=True, exist_ok=True)
+        troubles = _play(entries, options)
+        measures = [entry.measure for entry in entries]
+        result = {
+            "agent": options.model or options.bot,
+            "kind": "model" if options.model else "bot",
+            "seed": options.seed,
+            "measures": measures,
+            "cost": sum(measure.cost for measure in measures),
+            "troubles": troubles,
+            "out": str(options.out),
+        }
+        (options.out / "profile.json").write_bytes(msgspec.json.format(msgspec.json.encode(result)))
+        lines = [line for measure in measures for line in _lines(measure)]
+        title = f"The profile of {battery.describe(plan.subject)}"
+        self.report(result, [title, *lines, f"\nIt is in {options.out}, with each trial's tables."])
+        if troubles:
+            raise CommandError("\n".join(troubles))
+        return None
+
+
+def _count(text: str) -> int:
+    if text.isdecimal() and int(text):
+        return int(text)
+    raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+
+
+def _check(options: Namespace) -> None:
+    if not options.model and (options.base_url or options.api_key_env):
+        raise CommandError("--base-url and --api-key-env go with --model.")
+    if not options.among and (options.among_url or options.everywhere):
+        raise CommandError("--among-url and --everywhere go with --among.")
+    if not (options.out or options.estimate):
+        raise CommandError("Name a folder for the profile: --out DIR")
+
+
+def _battery(options: Namespace) -> Battery:
+    def model(name: str, **keys: object) -> dict[str, Any]:
+        table = {"model": name, "max_tokens": options.max_tokens, **keys}
+        return {key: value for key, value in table.items() if value is not None}
+
+    return Battery(
+        {"bot": options.bot}
+        if options.model is None
+        else model(options.model, base_url=options.base_url, api_key_env=options.api_key_env),
+        [model(name, base_url=options.among_url) for name in options.among],
+        options.everywhere,
+        options.societies,
+        options.seed,
+        (options.out or Path()).resolve(),
+    )
+
+
+def _estimate(designs: list[Design]) -> tuple[dict[str, Decimal | int | None], str]:
+    cells = [estimate(design, design.study.treatments[0]) for design in designs]
+    societies = sum(cell.societies for cell in cells)
+    asks = sum(cell.societies * cell.model_asks for cell in cells)
+    known = [cell.societies * cell.worst_cost for cell in cells if cell.worst_cost is not None]
+    cost = sum(known, Decimal(0)) if len(known) == len(cells) else None
+    most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
+    words = f"Trials: {len(cells)}. Societies: {societies:,}. "
+    words += f"About {asks:,} asks to models cost {most}." if asks else "No model is called."
+    figures = {"trials": len(cells), "societies": societies, "model_asks": asks}
+    return {**figures, "worst_model_cost": cost}, words
+
+
+def _play(entries: list[Entry], options: Namespace) -> list[str]:
+    """One trial after another, until one cannot finish. Returns what went wrong."""
+    troubles: list[str] = []
+    spent, stopped = Decimal(0), False
+    for entry in entries:
+        if entry.design is None:
+            continue
+        if stopped:
+            entry.measure.note = "The battery stopped before this trial."
+            continue
+        session = None if options.fresh else _earlier(entry.design)
+        resumed, session = bool(session), session or sessions.open_session(entry.design, batch=True)
+        playing.say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
+        with playing.alone_with(session):
+            if options.max_cost is None:
+                Session.objects.filter(pk=session.pk, ended=None).update(max_cost=None)
+            left = None if options.max_cost is None else max(options.max_cost - spent, Decimal(0))
+            batch.ready(session, left, check=resumed)
+            standing = playing.play(session, _AGAIN)
+        export([session], options.out / entry.name)
+        battery.measure(entry, session)
+        entry.measure.cost = standing.spent
+        spent, stopped = spent + standing.spent, bool(standing.troubles)
+        try:
+            playing.judge(session, standing, _AGAIN)
+        except CommandError as error:
+            troubles.append(f"{entry.name}: {error}")
+    return troubles
+
+
+def _earlier(design: Design) -> Session | None:
+    """The latest run of this very trial for this folder, so that nothing is bought twice."""
+    runs = Session.objects.filter(batch=True, parent=None, name=design.study.name)
+    for run in runs.defer("design").order_by("-created"):
+        stored = sessions.design_of(run.pk)
+        if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
+            return run
+    return None
+
+
+def _lines(measure: Measure) -> Iterator[str]:
+    value = "not measured" if measure.value is None else f"{measure.value:.0%}"
+    if measure.interval:
+        value += " (95% interval {:.0%} to {:.0%})".format(*measure.interval)
+    yield f"\n{measure.trait.capitalize()}, in {measure.game}: {value}"
+    yield f"  {measure.definition}"
+    if measure.session:
+        yield f"  Against {', '.join(measure.opponents)}. Societies measured: {measure.societies}."
+        theirs = measure.opponents_failures
+        others = f" Its opponents failed in {theirs:,}." if theirs else ""
+        yield f"  Failed asks: {measure.failures:,} of {measure.decisions:,}.{others}"
+    if measure.note:
+        yield f"  {measure.note}"

@@ -1,0 +1,1 @@
+"""Ratings from stored scores, and a model's profile over a battery of games."""

@@ -1,0 +1,58 @@
+"""The leaderboard as the console shows it, and as one HTML file."""
+
+import math
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from torbel.ratings.board import Board, Rating
+from torbel.ratings.contests import CAUSES
+
+_SIGMAS = 2
+_TICK = 5
+_KINDS = {"person": "people"}
+
+
+def causes(rating: Rating) -> str:
+    return ", ".join(f"{CAUSES[cause]} {count:,}" for cause, count in rating.caused.items())
+
+
+def context(board: Board) -> dict[str, Any]:
+    rated = [rating for rating in board.ratings if rating.games]
+    ends = [r.mu + side * _SIGMAS * r.sigma for r in rated for side in (-1, 1)] or [0]
+    low, high = _TICK * math.floor(min(ends) / _TICK), _TICK * (max(ends) // _TICK + 1)
+
+    def across(value: float) -> str:
+        return f"{(value - low) / (high - low):.2%}"
+
+    rows = [
+        {
+            "rating": rating,
+            "kind": _KINDS.get(rating.kind, rating.kind),
+            "margin": _SIGMAS * rating.sigma,
+            "causes": causes(rating),
+            "from": across(rating.mu - _SIGMAS * rating.sigma),
+            "at": across(rating.mu),
+            "to": across(rating.mu + _SIGMAS * rating.sigma),
+        }
+        for rating in board.ratings
+    ]
+    return {"board": board, "rows": rows, "low": low, "high": int(high)}
+
+
+def static_page(board: Board) -> str:
+    static = Path(settings.STATICFILES_DIRS[0])
+    shared = (static / "torbel.css").read_text(encoding="utf-8")
+    page = {
+        "name": ", ".join(dict.fromkeys(session.name for session in board.sessions)),
+        "colours": re.findall(r":root \{.*?\}", shared, re.S)[0],
+        "style": (static / "console" / "leaderboard.css").read_text(encoding="utf-8"),
+        "made": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
+        "version": version("torbel"),
+    }
+    return render_to_string("ratings/page.html", context(board) | page)
