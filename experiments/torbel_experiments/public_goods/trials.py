@@ -1,6 +1,6 @@
 """This game's part in `torbel profile`."""
 
-from torbel.engine.findings import DEFAULTS, Evidence, Observation, Row, observed
+from torbel.engine.findings import UNCHOSEN, Evidence, Observation, Row, observed
 from torbel.engine.trials import Trial
 
 
@@ -10,7 +10,7 @@ def _contributed(evidence: Evidence) -> list[Observation]:
 
 def _punished(evidence: Evidence) -> list[Observation]:
     def severity(row: Row) -> float | None:
-        free_rode = row["target_contribution_source"] not in DEFAULTS
+        free_rode = row["target_contribution_source"] not in UNCHOSEN
         free_rode &= row["target_contribution"] == 0
         return row["points"] / evidence.settings(row)["max_points"] if free_rode else None
 

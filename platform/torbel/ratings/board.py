@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
 from torbel.ratings import skill
-from torbel.ratings.contests import CAUSES, Contest, connected, contests_of
+from torbel.ratings.contests import CAUSES, Contest, connected
 from torbel.ratings.entrants import Entrants
 from torbel.ratings.skill import Skill
+from torbel.ratings.stored import contests_of
 from torbel.studies.problems import suggestion
 
 

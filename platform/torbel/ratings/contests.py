@@ -4,13 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
 from typing import TypeVar
 
-from torbel.exports.skimming import skim
 from torbel.exports.society import Decided, Row, SocietyRows
-from torbel.live import store
-from torbel.live.models import Session
 
 T = TypeVar("T")
 
@@ -35,19 +31,6 @@ class Contest:
     results: dict[int, Result]
     # The sets of players who sat together. There are several where partners change.
     tables: frozenset[frozenset[int]]
-
-
-def contests_of(session: Session) -> Iterator[Contest]:
-    begun = session.societies.filter(log__length__gt=0).order_by("number")
-    for number, log, length in list(begun.values_list("number", "log", "log__length")):
-        yield from _stored(session.pk, number, log, length)
-
-
-@lru_cache(maxsize=5000)
-def _stored(session: str, number: int, log: int, length: int) -> list[Contest]:
-    """A log only grows, so the console reads it again only when its length has changed."""
-    events = (skim(stored) for page in store.pages(log) for _, _, _, stored in page)
-    return list(contests_in(SocietyRows(number, events, {})))
 
 
 def contests_in(society: SocietyRows) -> Iterator[Contest]:

@@ -4,10 +4,10 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict
@@ -19,20 +19,9 @@ from torbel.engine.society import Briefing, Part, Plan
 from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
 from torbel.studies.games import find_game, source_hash
-from torbel.studies.lineups import Rota
+from torbel.studies.lineups import rota
 from torbel.studies.recordings import Recording
-from torbel.studies.schema import (
-    HUMAN,
-    POOL,
-    Agent,
-    BotAgent,
-    ModelAgent,
-    RecordedAgent,
-    Study,
-    Treatment,
-)
-
-T = TypeVar("T")
+from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
 
 _KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
 
@@ -144,34 +133,18 @@ class Design(BaseModel):
 
     def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
         arm, people = self.study.treatment(treatment), iter(participants)
-        lineup: list[Occupant | None] = []
-        for name in Counter(arm.players).elements():
-            if name == HUMAN:
-                lineup.append(Occupant(HUMAN, "person", next(people)))
-            else:
-                lineup.append(None if arm.is_drawn(name) else self.occupant(name))
-        # Each block of the assignment holds the treatment once.
-        turn = (society - 1) // len(self.study.treatments)
-        drawn = self._rotas[treatment].turn(turn) if arm.pool else {}
-        seated = self._shuffled(lineup, f"{treatment}/{turn}" if arm.pool else society)
-        return [occupant or self.occupant(drawn[seat]) for seat, occupant in enumerate(seated)]
-
-    def _shuffled(self, seats: list[T], of: int | str) -> list[T]:
-        if self.study.shuffle_seats:
-            Random(f"{self.luck(of)}/seats").shuffle(seats)
-        return seats
-
-    @cached_property
-    def _rotas(self) -> dict[str, Rota]:
-        def free_seats(arm: Treatment, turn: int) -> list[int]:
-            names = self._shuffled(list(Counter(arm.players).elements()), f"{arm.name}/{turn}")
-            return [seat for seat, name in enumerate(names) if name == POOL]
-
-        return {
-            arm.name: Rota(arm.pool, self.luck(f"{arm.name}/pool"), partial(free_seats, arm))
-            for arm in self.study.treatments
-            if arm.pool
-        }
+        names, drawn = tuple(Counter(arm.players).elements()), self.study.shuffle_seats
+        if arm.pool:
+            dealer = rota(names, tuple(arm.pool), self.luck(f"{treatment}/pool"), drawn)
+            # Each block of the assignment holds the treatment once.
+            names = dealer.turn((society - 1) // len(self.study.treatments))
+        lineup = [
+            Occupant(HUMAN, "person", next(people)) if name == HUMAN else self.occupant(name)
+            for name in names
+        ]
+        if drawn and not arm.pool:
+            Random(f"{self.luck(society)}/seats").shuffle(lineup)
+        return lineup
 
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
         """Loads the games' code, so this alone can fail for a design that once was valid."""

@@ -5,33 +5,37 @@ A society is seated again from its design whenever it resumes, so these draws mu
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 from random import Random
+
+from torbel.studies.schema import POOL
 
 
 class Rota:
     """Each line-up makes up for those before it, so a run that is cut short is balanced too."""
 
-    def __init__(
-        self, agents: Sequence[str], seed: str, free_seats: Callable[[int], Sequence[int]]
-    ) -> None:
-        """`free_seats` gives the seats that the pool fills in each turn, counted from 0."""
-        self._agents = sorted(agents)
+    def __init__(self, seats: Sequence[str], pool: Sequence[str], seed: str, shuffle: bool) -> None:
+        """`seats` names the holder of each, or `pool`."""
+        self._seats, self._agents, self._shuffle = seats, sorted(pool), shuffle
         self._random = Random(seed)
-        self._free_seats = free_seats
         self._played: Counter[str] = Counter()
         self._met: Counter[tuple[str, str]] = Counter()
         self._sat: Counter[tuple[str, int]] = Counter()
-        self._dealt: list[dict[int, str]] = []
+        self._dealt: list[tuple[str, ...]] = []
         self._dealing = threading.Lock()
 
-    def turn(self, number: int) -> dict[int, str]:
-        """The agent in each of the pool's seats."""
+    def turn(self, number: int) -> tuple[str, ...]:
+        """Who is in each seat, in the treatment's society of that number, counted from 0."""
         with self._dealing:
             while len(self._dealt) <= number:
-                seats = self._free_seats(len(self._dealt))
-                self._dealt.append(self._seat(self._choose(len(seats)), seats))
+                names = list(self._seats)
+                if self._shuffle:
+                    self._random.shuffle(names)
+                free = [seat for seat, name in enumerate(names) if name == POOL]
+                drawn = self._seat(self._choose(len(free)), free)
+                self._dealt.append(tuple(drawn.get(seat, name) for seat, name in enumerate(names)))
             return self._dealt[number]
 
     def _choose(self, count: int) -> list[str]:
@@ -61,3 +65,6 @@ class Rota:
                     seated[here], seated[there], improved = other, one, True
         sat.update((agent, seat) for seat, agent in seated.items())
         return seated
+
+
+rota = lru_cache(maxsize=512)(Rota)

@@ -1,0 +1,23 @@
+"""The contests of a stored session."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from torbel.exports.skimming import skim
+from torbel.exports.society import SocietyRows
+from torbel.live import store
+from torbel.live.models import Session
+from torbel.ratings.contests import Contest, contests_in
+
+
+def contests_of(session: Session) -> Iterator[Contest]:
+    begun = session.societies.filter(log__length__gt=0).order_by("number")
+    for number, log, length in list(begun.values_list("number", "log", "log__length")):
+        yield from _stored(session.pk, number, log, length)
+
+
+@lru_cache(maxsize=5000)
+def _stored(session: str, number: int, log: int, length: int) -> list[Contest]:
+    """A log only grows, so the console reads it again only when its length has changed."""
+    events = (skim(stored) for page in store.pages(log) for _, _, _, stored in page)
+    return list(contests_in(SocietyRows(number, events, {})))
