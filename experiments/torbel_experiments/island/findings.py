@@ -21,7 +21,7 @@ from torbel.engine.findings import (
 )
 from torbel_experiments.island import labels
 
-_MOST_ROWS = 25
+_MOST_ROWS = 20
 _MOST_GAMES_DRAWN = 4
 _RULES = (
     "What is marked rule-labelled comes from word patterns in English, German and Chinese. They "
@@ -271,7 +271,7 @@ def _following(games: Sequence[_Game], kind: str) -> Outcome:
         f"Votes after a {kind} (rule-labelled)",
         seen,
         f"How often a listener's next vote hit someone whom the {kind} named, less how often a "
-        "random vote would. It counts for the speaker, and does not show cause.",
+        "random vote would. It counts for the speaker, and does not show cause. Rule-labelled.",
     )
 
 
@@ -288,7 +288,11 @@ def _private_words(games: Sequence[_Game]) -> Iterator[Finding]:
                 promises[said["kind"]].append(_Promise(said, player, vote))
     for kind, name, how in (
         ("confessional", "Voted as confessed", "picked in a confessional"),
-        ("sidebar", "Voted as whispered (rule-labelled)", "called to vote out in a sidebar"),
+        (
+            "sidebar",
+            "Voted as whispered (rule-labelled)",
+            "called to vote out in a sidebar (rule-labelled)",
+        ),
     ):
         yield Outcome(
             name,
@@ -296,15 +300,14 @@ def _private_words(games: Sequence[_Game]) -> Iterator[Finding]:
             f"How often a player's next vote was against the one they had {how}.",
             share=True,
         )
+    broken = [p for kind in ("sidebar", "confessional") for p in promises[kind] if not p.kept]
     rows = [
         (
             _origin(p.said),
             f"Player {p.player}, but voted against Player {p.vote['target_player']}",
             f"“{labels.passage_naming(p.said['text'] or '')}”",
         )
-        for promise in promises.values()
-        for p in promise
-        if not p.kept
+        for p in sorted(broken, key=lambda p: p.said["source"] == "bot")
     ]
     if rows:
         note = "A sidebar's target is rule-labelled. A change of mind looks the same as a lie."
@@ -317,7 +320,7 @@ def _flags(
     title = f"{name} (rule-labelled)"
     flagged = [(row, passage) for row in texts if (passage := labels.passage(rule, row["text"]))]
     hits = {id(row) for row, _ in flagged}
-    note = f"The share of {among} that a pattern matched."
+    note = f"The share of {among} that a pattern matched. Rule-labelled."
     yield Outcome(title, observed(counted, lambda row: id(row) in hits), note, share=True)
     # The same words are checked once, so that a parrot cannot crowd out the rest.
     first: dict[str, Row] = {}

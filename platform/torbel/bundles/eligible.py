@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from torbel.live.models import Intervention, Session, Society
 from torbel.participants.models import Participant
 from torbel.studies.design import Design
+from torbel.studies.schema import RecordedAgent
 
 
 def publishable(sessions: Sequence[Session]) -> tuple[list[Society], Counter[str]]:
@@ -34,14 +35,8 @@ def publishable(sessions: Sequence[Session]) -> tuple[list[Society], Counter[str
 
 def may_hold_peoples_words(society: Society, design: Design) -> bool:
     """Recordings and ancestors come from earlier play, which may have been people's."""
-    parts = design.cells[society.treatment]
-    players = design.study.treatment(society.treatment).players
-    agents = {name for name, count in players.items() if count}
-    agents |= {name for part in parts for name in part.agents}
     return bool(
         society.people
-        or any(
-            design.occupant(name).kind == "recording" for name in agents & {*design.study.agents}
-        )
-        or any(part.settings.get("ancestors") for part in parts)
+        or any(isinstance(agent, RecordedAgent) for agent in design.study.agents.values())
+        or any(part.settings.get("ancestors") for part in design.cells[society.treatment])
     )

@@ -1,6 +1,6 @@
 """What a public page may hold. None of these has room for an id, a time or an address."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import ClassVar
@@ -14,8 +14,8 @@ class Player:
     # Such as "a person", or "saint (scripted bot)".
     played_by: str
     model: str = ""
-    # By part.
-    points: dict[int, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    # By each part that they were in.
+    points: dict[int, Decimal] = field(default_factory=dict)
     defaults: int = 0
 
 

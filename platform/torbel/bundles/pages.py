@@ -12,7 +12,6 @@ from django.template.loader import render_to_string
 from torbel.bundles.eligible import may_hold_peoples_words
 from torbel.bundles.lines import Transcript
 from torbel.bundles.reading import Reader
-from torbel.engine.events import GUEST
 from torbel.engine.numbers import tidy
 from torbel.live import store
 from torbel.live.models import ModelCall, Society
@@ -27,9 +26,9 @@ class Summary:
     number: int
     treatment: str
     games: str
-    lineup: str
+    lineup: list[str]
     results: list[str]
-    defaults: str
+    defaults: list[str]
     badges: list[str]
 
     @property
@@ -55,7 +54,7 @@ def files(
             "society": summary,
             "transcript": transcript,
             "players": [
-                (player, [player.points[part] for part in transcript.games])
+                (player, [player.points.get(part) for part in transcript.games])
                 for _, player in sorted(transcript.players.items())
             ],
             "previous": number - 1,
@@ -95,15 +94,15 @@ def _summary(number: int, society: Society, transcript: Transcript) -> Summary:
         number,
         society.treatment,
         ", ".join(transcript.games.values()),
-        ", ".join(f"{count} × {name}" for name, count in sorted(lineup.items())),
+        [f"{count} × {name}" for name, count in sorted(lineup.items())],
         [_result(transcript, part) for part in transcript.games if transcript.completed],
-        ", ".join(f"{why}: {count}" for why, count in sorted(transcript.defaults.items())),
+        [f"{why}: {count}" for why, count in sorted(transcript.defaults.items())],
         [badge for badge, applies in badges.items() if applies],
     )
 
 
 def _result(transcript: Transcript, part: int) -> str:
-    players = [player for number, player in transcript.players.items() if number != GUEST]
+    players = [player for player in transcript.players.values() if part in player.points]
     scores = sorted(player.points[part] for player in players)
     best = [player for player in players if player.points[part] == scores[-1]]
     game = f"{transcript.games[part]}: " if len(transcript.games) > 1 else ""

@@ -80,8 +80,12 @@ class Reader:
             model = self._models.get(event.occupant.agent, "")
             player = Player(name_of(event), played_by(event.occupant), model)
             self._transcript.players.setdefault(event.player, player)
+            if self._state.part and not event.role:
+                player.points[self._state.part.part] = Decimal(0)
         elif event.game != survey.name:
             self._transcript.games[event.part] = event.title
+            for seat in self._state.seats.keys() - {GUEST}:
+                self._player(seat).points.setdefault(event.part, Decimal(0))
 
     def _note(self, event: Event) -> None:
         match event:
@@ -173,7 +177,7 @@ class Reader:
 
     def _pay(self, event: events.Paid) -> None:
         player = self._player(event.seat)
-        player.points[event.place.part] += event.points
+        player.points[event.place.part] = player.points.get(event.place.part, 0) + event.points
         lines = self._lines(event.place, [event.seat])
         if not (lines and isinstance(points := lines[-1], Points)):
             lines.append(points := Points({}))
