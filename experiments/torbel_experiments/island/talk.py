@@ -50,6 +50,7 @@ def _sittings(pairs: list[Pair]) -> list[list[Pair]]:
 
 async def _exchange(island: Island, table: Table) -> None:
     settings, (seat, partner) = island.settings, table.seats
+    latest: list[Said] = []
     for turn in range(1, settings.sidebar_messages + 1):
         prompt = Phrase(
             "Write in private to {who}. No other player sees it. This is message {n} of {total}.",
@@ -57,7 +58,9 @@ async def _exchange(island: Island, table: Table) -> None:
             n=turn,
             total=settings.sidebar_messages,
         )
-        text = await table.ask(seat, "sidebar", Text(prompt, settings.sidebar_length))
+        text = await table.ask(
+            seat, "sidebar", Question(Text(prompt, settings.sidebar_length), latest)
+        )
         _record(island, table, "sidebar", seat, text, island.step + turn, to=partner, turn=turn)
         if not text:
             # Before the first line, the partner does not know of the sidebar.
@@ -65,7 +68,8 @@ async def _exchange(island: Island, table: Table) -> None:
             table.tell(told, Note("No message came from {who}, so the sidebar is over.", who=seat))
             return
         aside = Phrase("in private, to {who}", who=partner)
-        table.tell(table.seats, Said(seat, text, aside, private=True))
+        latest = [Said(seat, text, aside, private=True)]
+        table.tell(table.seats, latest[0])
         seat, partner = partner, seat
 
 
