@@ -169,7 +169,8 @@ def _wins(games: Sequence[_Game]) -> Iterator[Finding]:
 
 def _votes(games: Sequence[_Game]) -> Iterator[Finding]:
     received: dict[tuple[str, int], list[int]] = defaultdict(list)
-    piled, drawn = [], {}
+    piled = []
+    drawn: dict[str, tuple[Row, list[tuple[str, int, int]]]] = {}
     for game in games:
         votes = Counter((vote["round"], vote["target"]) for vote in game.cast.values())
         cells = []
