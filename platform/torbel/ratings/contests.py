@@ -76,7 +76,7 @@ def _result(score: Row, asks: list[Decided]) -> Result:
         # Keeping quiet in a chat is no lapse.
         if ask.answer and not (ask.race and ask.answer.source == "timeout")
     ]
-    lapses = Counter(source for source in sources if source in CAUSES)
+    lapses = Counter[str](source for source in sources if source in CAUSES)
     return Result(score["agent"], score["points"], len(sources), lapses)
 
 
