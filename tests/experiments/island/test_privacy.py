@@ -1,4 +1,4 @@
-"""One game on a real server: two people's frames, and the logged prompts of two stand-in models."""
+"""What reaches people's frames and stand-in models' prompts on a real server, and a drop-out."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import count
 
 from tests.experiments.island.play import EVERYTHING, ballot, play
-from tests.support.people import study, take_part
+from tests.support.people import reach, study, take_part
 from tests.support.providers import StandIn, answer
 from tests.support.server import read_tables
 from torbel import client
@@ -80,6 +80,19 @@ async def test_words_reach_only_their_audience(server, monkeypatch):
         assert lines
         attributed = rf"Player [12]( \(.+\))? \((public|final) pitch\): {re.escape(quoted)}"
         assert all(re.fullmatch(attributed, line) for line in lines)
+
+
+async def test_the_game_goes_on_when_someone_leaves_during_a_vote(server):
+    session, url = server.open(study("human = 2, random = 1", 'game = "island"'), "--test")
+    staying = asyncio.create_task(take_part(url, "stays"))
+    async with client.join(f"{url}?id=leaves") as leaving:
+        await reach(leaving, "vote")
+        await leaving.withdraw()
+        assert (await staying).outcome == "completed"
+    tables = server.export(session)
+    first = [vote["source"] for vote in tables["island_votes"] if vote["round"] == "1"]
+    assert (len(first), first.count("human")) == (3, 1)
+    assert [row["won"] for row in tables["island_rounds"]].count("1") == 1
 
 
 def test_who_cast_which_vote_changes_nothing_for_the_others():
