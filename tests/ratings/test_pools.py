@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from tests.ratings.studies import bots, design, study
+from tests.ratings.studies import bots, design, run, study
 from torbel.studies.design import Design
 from torbel.studies.pool_costs import estimate
 from torbel.studies.problems import StudyError
@@ -85,3 +85,15 @@ def test_a_dear_model_is_counted_though_the_first_society_lacks_it():
 def test_a_wrong_pool_is_explained(players, pool, problem):
     with pytest.raises(StudyError, match=problem):
         design(study(bots("random", "fair"), players, pool))
+
+
+def test_validate_exports_and_the_report_know_the_pool(torbel):
+    agents = '[agents.dear]\nmodel = "openai-chat:x"\ninput_price = 10\noutput_price = 10\n'
+    names = [f"a{number}" for number in range(7)]
+    agents += bots(**dict.fromkeys(names, "random"))
+    files = study(agents, "pool = 4", [*names, "dear"], societies=2), study(agents, "dear = 4")
+    drawn, fixed = (torbel.json("validate", torbel.study(f))["worst_model_cost"] for f in files)
+    assert float(drawn) * 4 == pytest.approx(float(fixed))
+    torbel.json("report", run(torbel, pooled(2, societies=1)), "--out", "report.html")
+    assert "4 drawn from a0 (bot), a1 (bot)" in (torbel.folder / "report.html").read_text("utf-8")
+    assert "(the pool: a0, a1)" in (torbel.folder / "out/codebook.md").read_text("utf-8")

@@ -81,6 +81,7 @@ def _design_lines(designs: Mapping[str, Design]) -> Iterator[str]:
     for session, design in designs.items():
         for treatment in design.study.treatments:
             players = ", ".join(f"{count} {name}" for name, count in treatment.players.items())
+            players += f" (the pool: {', '.join(treatment.pool)})" if treatment.pool else ""
             for number, part in enumerate(design.cells[treatment.name], 1):
                 settings = {key: value for key, value in part.settings.items() if value is not None}
                 for question in settings["questions"] if part.game == "survey" else ():

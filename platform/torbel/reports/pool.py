@@ -112,10 +112,14 @@ class Pool:
         return list(dict.fromkeys(name for d in self.designs.values() for name in d.cells))
 
     def lineup(self, treatment: str) -> dict[Actor, int]:
-        """As in the first session that has the treatment."""
-        design = next(d for d in self.designs.values() if treatment in d.cells)
-        players = design.study.treatment(treatment).players
-        return {_actor(design, agent): count for agent, count in players.items() if count}
+        """Each one's own seats, which are 0 for an agent that is only drawn from a pool."""
+        design = self.design_with(treatment)
+        arm = design.study.treatment(treatment)
+        return {_actor(design, agent): arm.players.get(agent, 0) for agent in arm.cast}
+
+    def design_with(self, treatment: str) -> Design:
+        """That of the first session that has the treatment."""
+        return next(d for d in self.designs.values() if treatment in d.cells)
 
     def settings(self, row: Row) -> Mapping[str, Any]:
         return in_force(self._frozen(row).settings, row.get("generation") or 1)

@@ -32,10 +32,15 @@ def listings(pool: Pool, arms: Sequence[Arm]) -> Iterator[Listing]:
 
 
 def _seats(pool: Pool, treatment: str) -> str:
-    return ", ".join(
+    lineup, arm = pool.lineup(treatment), pool.design_with(treatment).study.treatment(treatment)
+    seats = [
         "1 person" if (actor, count) == (PEOPLE, 1) else f"{count} {actor}"
-        for actor, count in pool.lineup(treatment).items()
-    )
+        for actor, count in lineup.items()
+        if count
+    ]
+    if drawn := [str(actor) for actor in lineup if actor.agent in arm.pool]:
+        seats.append(f"{arm.players['pool']} drawn from {', '.join(drawn)}")
+    return ", ".join(seats)
 
 
 def _attrition(pool: Pool, totals: dict[str, Counter[str]]) -> Listing:

@@ -13,7 +13,7 @@ from torbel.live import batch, dealing, sessions
 from torbel.live.models import Session
 from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
-from torbel.studies.estimate import estimate
+from torbel.studies.pool_costs import estimate
 from torbel.studies.reader import read_study
 from torbel_agents.costs import is_priced
 

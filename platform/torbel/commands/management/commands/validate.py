@@ -10,7 +10,8 @@ from torbel.commands import base
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
-from torbel.studies.estimate import Cell, estimate
+from torbel.studies.estimate import Cell
+from torbel.studies.pool_costs import estimate
 from torbel.studies.reader import read_study
 from torbel.studies.warnings import warnings
 
