@@ -18,7 +18,10 @@ UNCHOSEN = ("timeout", "model_failure", "fork")
 
 @dataclass(frozen=True)
 class Evidence:
-    """One part of a study, over all its societies."""
+    """One part of a study, over all its societies.
+
+    The table `model_reasoning` has each decision that a model reasoned about, with that `text`.
+    """
 
     tables: Mapping[str, Sequence[Row]]
     # The part's settings in the society that a row is from.

@@ -68,8 +68,7 @@ class Pool:
         for cell in design.cells.values():
             for number, part in enumerate(cell, 1):
                 self.parts.setdefault(Part(number, part.game), defaultdict(list))
-        for table, row in rows:
-            self._read(table, row)
+        reasoning = {}
         for call in calls:
             spending = self.spending[call["treatment"]]
             spending.calls += 1
@@ -78,6 +77,12 @@ class Pool:
             spending.unpriced += call["cost"] is None
             if call.get("dropped"):
                 self.shortened[call["treatment"]].add((session, call["decision"]))
+            if call["reasoning"] and not call["failure"]:
+                reasoning[call["decision"]] = call["reasoning"]
+        for table, row in rows:
+            self._read(table, row)
+            if table == "decisions" and reasoning and (text := reasoning.pop(row["decision"], "")):
+                self._read("model_reasoning", {**row, "text": text})
 
     def _read(self, table: str, row: Row) -> None:
         if table == "participants" and row["society"] is None:

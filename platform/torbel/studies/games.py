@@ -22,8 +22,8 @@ class _Loaded:
     sources: dict[Path, bytes]
 
 
-# These play no part in a game, so a change to one is no edit of it.
-_ANALYSIS = ("findings.py", "baseline.py", "trials.py", "labels.py")
+# These play no part in a game, so a change to one is no edit of it. Nor is one in a subfolder.
+_ANALYSIS = ("findings.py", "baseline.py", "trials.py")
 _loaded: dict[Path, _Loaded] = {}
 _importing = threading.Lock()
 

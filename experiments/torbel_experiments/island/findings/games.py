@@ -1,0 +1,61 @@
+"""The rows of each game, gathered."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from torbel.engine.findings import Evidence, Row, society_of
+
+
+@dataclass
+class Game:
+    rounds: dict[int, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    # Those to put a player out, abstentions included.
+    ballots: list[Row] = field(default_factory=list)
+    talk: list[Row] = field(default_factory=list)
+    # By seat and step.
+    cast: dict[tuple[int, int], Row] = field(default_factory=dict)
+    defaults: int = 0
+    # The seats that a substitute played for any of it.
+    substituted: set[int] = field(default_factory=set)
+
+    def candidates(self, vote: Row) -> set[int]:
+        standing = self.rounds[vote["round"]]
+        return {row["player"] for row in standing if not row["immune"]} - {vote["player"]}
+
+    def next_vote(self, seat: int, said: Row) -> Row | None:
+        """None if that ballot was not cast: a later one answers other talk."""
+        later = (v["step"] for v in self.ballots if v["seat"] == seat and v["step"] > said["step"])
+        vote = self.cast.get((seat, next(later, 0)))
+        return vote if vote and vote["round"] in self.rounds else None
+
+    def player_in(self, seat: int | None) -> int | None:
+        first = self.rounds[min(self.rounds)]
+        return next((row["player"] for row in first if row["seat"] == seat), None)
+
+
+def games_in(evidence: Evidence) -> list[Game]:
+    def member(row: Row) -> tuple[Any, ...]:
+        return *society_of(row), row["generation"], row["seat"]
+
+    islands = {member(row): row["subsociety"] for row in evidence.rows("lineage")}
+    games: dict[tuple[Any, ...], Game] = defaultdict(Game)
+
+    def game(row: Row) -> Game:
+        return games[*society_of(row), row["generation"], islands.get(member(row))]
+
+    for row in evidence.rows("island_rounds"):
+        game(row).rounds[row["round"]].append(row)
+    for row in evidence.rows("island_votes"):
+        if row["kind"] == "vote":
+            game(row).ballots.append(row)
+    for row in evidence.choices("island_votes"):
+        if row["kind"] == "vote" and row["target"]:
+            game(row).cast[row["seat"], row["step"]] = row
+    for row in evidence.choices("island_talk"):
+        game(row).talk.append(row)
+    for row in evidence.rows("scores"):
+        game(row).defaults += row["defaults"]
+        if row["substituted"]:
+            game(row).substituted.add(row["seat"])
+    return [game for game in games.values() if game.rounds]
