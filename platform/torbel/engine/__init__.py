@@ -31,11 +31,11 @@ from torbel.engine.messages import (
     Series,
 )
 from torbel.engine.quiz import QuizItem
-from torbel.engine.settings import GameSettings
+from torbel.engine.settings import GameSettings, Rehearsal
 from torbel.engine.simulation import simulate
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Phrase, Seat, Share
-from torbel.engine.view import AskView, View
+from torbel.engine.view import AskView, OracleView, View
 
 __all__ = [
     "Amount",
@@ -57,11 +57,13 @@ __all__ = [
     "Items",
     "Message",
     "Note",
+    "OracleView",
     "Page",
     "PerSeat",
     "Phrase",
     "Question",
     "QuizItem",
+    "Rehearsal",
     "Rejected",
     "Roster",
     "Rows",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from random import Random
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.events import Answered, Input, Source
@@ -11,7 +11,7 @@ from torbel.engine.fields import Reading
 from torbel.engine.game import Bot
 from torbel.engine.state import Ask
 from torbel.engine.values import encode
-from torbel.engine.view import ask_view
+from torbel.engine.view import OracleView, ask_view
 
 
 @dataclass(frozen=True)
@@ -44,17 +44,23 @@ def forked(given: Submission, hold: float = 0.0) -> Submission:
     return Submission(replace(given.event, source="fork", chosen=None, hold=hold), given.texts)
 
 
-def by_bot(ask: Ask, bot: Bot, seed: str) -> Submission:
+def by_bot(ask: Ask, bot: Bot, seed: str, hidden: object = None) -> Submission:
     """The bot's randomness comes from the seed and the ask alone, so it survives a restart."""
+    view = ask_view(ask)
+    if hidden is not None:
+        view = OracleView(*astuple(view), hidden=hidden)  # type: ignore[misc]
     try:
-        raw = bot(ask_view(ask), Random(f"{seed}/bot/{ask.event.id}"))
+        raw = bot(view, Random(f"{seed}/bot/{ask.event.id}"))
     except Exception as error:
         raise GameError.caused_by(error) from error
     try:
-        return chosen(ask, raw, "bot", ask.opened)
+        given = chosen(ask, raw, "bot", ask.opened)
     except Rejected as rejection:
         agent, name = ask.seated.occupant.agent, ask.event.name
         raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
+    assert isinstance(given.event, Answered)
+    given.event.oracle = hidden is not None
+    return given
 
 
 def _since(ask: Ask, clock: float) -> float:

@@ -65,9 +65,8 @@ def check_game(
         _check_text_is_apart(played)
     Simulation(played.plan).finish(lambda ask: answers.defaulted(ask, "timeout"), _LONGEST_LOG)
     for name in game.bots:
-        Simulation(plan(0, [name] * seats)).finish(
-            lambda ask: answers.by_bot(ask, game.bot(ask.seated.occupant.agent), "0"), _LONGEST_LOG
-        )
+        society = Simulation(plan(0, [name] * seats))
+        society.finish(society.by_bot, _LONGEST_LOG)
     _check_replay(game, played, dict(files or {}))
     _check_sealed_answers(played)
 

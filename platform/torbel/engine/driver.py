@@ -59,6 +59,8 @@ class Driver:
         self.texts = texts
         self.error: GameError | None = None
         self.away: set[int] = set()
+        # By open ask, for oracles. It is in no log: a replay makes it again.
+        self.hidden: dict[str, object] = {}
         self._unlogged: deque[tuple[Output, Line | None]] = deque()
         self._waiting: dict[str, _Task] = {}
         self._early: dict[str, Answered] = {}

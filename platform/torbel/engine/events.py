@@ -70,6 +70,8 @@ class Answered(_Event, tag="answered"):
     seconds: float = 0.0
     failure: str = ""
     hold: float = 0.0
+    # The bot that answered was handed the game's hidden state.
+    oracle: bool = False
 
     @property
     def defaulted(self) -> bool:

@@ -11,12 +11,14 @@ from typing import Any, Generic, Literal, TypeVar
 
 import jinja2
 
+from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError, calling_line
 from torbel.engine.fields import Text
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
 from torbel.engine.quiz import QuizItem
 from torbel.engine.settings import GameSettings
+from torbel.engine.state import Ask
 from torbel.engine.table import Table
 from torbel.engine.view import AskView
 
@@ -74,6 +76,7 @@ class Game(Generic[S]):
     scored: bool = True
     # Translated instructions lie beside the source, as `<stem>.de.md`.
     stem: str = "instructions"
+    oracles: Sequence[str] = ()
 
     def problem(self, settings: S, players: int) -> str | None:
         for generation, era in settings.eras():
@@ -116,6 +119,10 @@ class Game(Generic[S]):
 
         return answer
 
+    def hidden_for(self, bot: str, ask: Ask, driver: Driver) -> object:
+        """The ask's hidden state if that bot is an oracle, and otherwise None."""
+        return driver.hidden.get(ask.event.id) if bot in self.oracles else None
+
     def planning(self, bot: Bot, candidates: int, playouts: int) -> Bot:
         """The bot with rollouts: it draws several answers, and the game's planner picks one."""
 
@@ -142,6 +149,7 @@ def game(
     players: int | None = None,
     memory: Memory = "full",
     bots: Mapping[str, Bot] | None = None,
+    oracles: Sequence[str] = (),
     planners: Mapping[str, Planner] | None = None,
     demo: Mapping[str, Any] | None = None,
     quiz: Callable[[S, int], Sequence[QuizItem]] = lambda settings, players: (),
@@ -153,6 +161,7 @@ def game(
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
+    oracles: the names of the bots that get a question's `hidden`, in an `OracleView`.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
     quiz: given the settings and the number of players, questions that test the instructions.
@@ -166,6 +175,8 @@ def game(
         for name in sorted(_EVOLUTION):
             if settings.model_fields[name].annotation != GameSettings.model_fields[name].annotation:
                 raise GameError(f"Every game has a setting {name!r}. Rename yours.", calling_line())
+        if unknown := sorted({*oracles} - {*(bots or ())}):
+            raise GameError(f"The oracle {unknown[0]!r} is not among the bots.", calling_line())
         source = Path(inspect.getfile(play))
         text = (
             source.with_name(instructions).read_text(encoding="utf-8")
@@ -189,6 +200,7 @@ def game(
             demo=demo or {},
             quiz=lambda settings, players: quiz(settings, settings.together(players)),
             stem=Path(instructions).stem if instructions else play.__name__,
+            oracles=tuple(oracles),
         )
 
     return declare

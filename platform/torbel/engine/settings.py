@@ -1,7 +1,8 @@
 """The settings that every game has."""
 
-from collections.abc import Iterator
-from typing import Literal, Self
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -22,10 +23,24 @@ from torbel.engine.generations.schedule import Change, in_force
 _CHANGEABLE = {"goal", "selection", "newcomers", "deliberation"}
 
 
+@dataclass(frozen=True)
+class Rehearsal:
+    """A short version of a long game, from which its length and cost are estimated."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    # By ask name, how many of the whole game's asks each one stands for. Otherwise, one.
+    times: Mapping[str, float] = field(default_factory=dict)
+    # The most characters by which a prompt of the whole game is longer.
+    growth: int = 0
+
+
 class GameSettings(BaseModel):
     """The keys of a part in the study file. Every game has these, and adds its own."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    # Other defaults, for a treatment that has people.
+    with_people: ClassVar[Mapping[str, Any]] = {}
 
     generations: PositiveInt = 1
     """How many times the game is played. Between them, half of the players survive."""
@@ -95,6 +110,10 @@ class GameSettings(BaseModel):
     def asks_per_player(self, players: int) -> int:
         """The most that a player is asked in a game that has no setting such as `rounds`."""
         return 1
+
+    def rehearsal(self) -> Rehearsal:
+        """For a game too long for `validate` to play through."""
+        return Rehearsal()
 
     def invasion_problem(self, agents: int) -> str | None:
         """Invaders never take a person's seat, so a society needs that many agents."""

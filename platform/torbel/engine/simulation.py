@@ -27,7 +27,7 @@ class Simulation:
         self.state = State(plan.language)
         self.clock = 0.0
         self.state.texts.update(texts or {})
-        self._driver = Driver(plan.script, self.state.texts)
+        self.driver = Driver(plan.script, self.state.texts)
         self._append(log)
         self._settle()
 
@@ -45,6 +45,12 @@ class Simulation:
                 raise GameError(f"The game has not ended after {longest:,} events.")
             self.submit(answer(next(iter(self.state.open.values()))))
         return self
+
+    def by_bot(self, ask: Ask) -> Submission:
+        """The answer of the game's bot that has the name of the seat's agent."""
+        game, name = self.plan.game_of(ask), ask.seated.occupant.agent
+        hidden = game.hidden_for(name, ask, self.driver)
+        return answers.by_bot(ask, game.bot(name), self.plan.seed, hidden)
 
     def points(self) -> dict[int, Decimal]:
         """Each seat's points over the whole log."""
@@ -74,9 +80,9 @@ class Simulation:
         ]
 
     def _settle(self) -> None:
-        self._append(self._driver.unlogged)
-        if self._driver.error:
-            raise self._driver.error
+        self._append(self.driver.unlogged)
+        if self.driver.error:
+            raise self.driver.error
         if idle := [ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold)]:
             self.submit(answers.defaulted(idle[0], "platform"))
 
@@ -84,7 +90,7 @@ class Simulation:
         for event in events:
             self.log.append(event)
             self.state.apply(event, self.clock)
-            self._driver.follow(event)
+            self.driver.follow(event)
 
 
 def plan_for(
@@ -105,8 +111,5 @@ def plan_for(
 
 def simulate(game: Game[Any], bots: Sequence[str], seed: object = 1, **settings: Any) -> Simulation:
     """Play a whole game among the named bots, seated in the order given."""
-    plan = plan_for(game, bots, settings, seed)
-    policies = {name: game.bot(name) for name in (*bots, *(a.agent for a in plan.agents.values()))}
-    return Simulation(plan).finish(
-        lambda ask: answers.by_bot(ask, policies[ask.seated.occupant.agent], plan.seed)
-    )
+    society = Simulation(plan_for(game, bots, settings, seed))
+    return society.finish(society.by_bot)

@@ -55,6 +55,8 @@ class Question(Generic[T]):
     aside: bool = False
     # A browser that has a widget of this name draws it in place of the plain form.
     widget: str = ""
+    # For the game's `oracles` alone, which must not change it. It is never logged or shown.
+    hidden: object = None
 
 
 Asking = Field[T] | Question[T]
@@ -328,6 +330,8 @@ class Table:
             widget=question.widget,
         )
         self._open[ask.id] = ask
+        if question.hidden is not None:
+            self.stage.driver.hidden[ask.id] = question.hidden
         self._emit(ask)
         if self.stage.habits and not ask.aside:
             self._summarise_beside(ask)
@@ -345,15 +349,17 @@ class Table:
     async def next_answer(self, asks: Sequence[str]) -> tuple[Seat, Any]:
         answer = await NextAnswer(asks)
         ask = self._open.pop(answer.ask)
+        self.stage.driver.hidden.pop(ask.id, None)
         if ask.id in self._beside:
             await self.stage.memories.written(self._beside.pop(ask.id))
         seat = Seat(ask.seat)
-        self.stage.decisions[seat, ask.name] = Decision(ask.id, answer.defaulted)
+        self.stage.decisions[seat, ask.name] = Decision(ask.id, answer.defaulted, answer.oracle)
         return seat, decode(answer.applied, self.stage.driver.texts)
 
     def withdraw(self, asks: Iterable[str]) -> None:
         for ask in asks:
             del self._open[ask]
+            self.stage.driver.hidden.pop(ask, None)
             self._emit(events.Withdrawn(ask))
             if ask in self._beside:
                 self.stage.driver.detach(self.stage.memories.written(self._beside.pop(ask)))

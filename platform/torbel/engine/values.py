@@ -61,6 +61,7 @@ class Decision:
 
     ask: str
     defaulted: bool
+    oracle: bool = False
 
 
 def encode(value: object) -> Json:

@@ -25,6 +25,12 @@ class AskView(Struct):
     language: str = ENGLISH
 
 
+class OracleView(AskView):
+    """The one exception: what a bot gets that its game has declared an oracle."""
+
+    hidden: Any = None
+
+
 class Entry(Struct):
     place: Place
     message: Shown

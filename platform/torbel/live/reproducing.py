@@ -91,7 +91,8 @@ class _Again:
         if logged.source in ("human", "platform", "fork"):
             return given
         if not isinstance(self._design.study.agents[seat.answerer.agent], ModelAgent):
-            return scripted(self._design, self._plan, self.original.society.number, seat, ask)
+            number = self.original.society.number
+            return scripted(self._design, self._plan, number, seat, ask, self._driver)
         calls = [each.call for each in self.original.calls[logged.ask] if not each.call.failure]
         if any(not call.prompt for call in calls):
             return given  # The reply was erased.

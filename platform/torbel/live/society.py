@@ -188,7 +188,7 @@ class SocietyLog(LiveLog):
         return seat.seated.occupant if ask.event.aside else seat.answerer
 
     def _answer_for(self, ask: Ask, clock: float) -> Submission | None:
-        assert self._plan
+        assert self._plan and self.driver
         seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
         overdue = self.session.overdue(ask.due)
         advanced = "advanced" if ask.advanced else ""
@@ -203,7 +203,7 @@ class SocietyLog(LiveLog):
             return answers.defaulted(ask, "timeout", clock, advanced) if cut_off else None
         try:
             return self.paced(
-                ask, scripted(self.session.design, self._plan, self.number, seat, ask)
+                ask, scripted(self.session.design, self._plan, self.number, seat, ask, self.driver)
             )
         except GameError as error:
             self._error = error

@@ -72,6 +72,8 @@ class CellReader(PieceReader):
             f"{where}.{name}": f"parts[{number}].{name}" for name in inherited
         }
         timed = self.problems.check(Part, {"game": part.game, "seconds": raw.pop("seconds")}, where)
+        if treatment.people:
+            raw = {**game.settings.with_people, **raw}
         settings = self._settings(game, raw, where)
         if settings is None or timed is None:
             return None

@@ -33,7 +33,8 @@ def _play(design: Design, treatment: str, number: int) -> Simulation:
 
     def answer(ask: Ask) -> Submission:
         if ask.seated.occupant.kind in ("bot", "recording"):
-            return scripted(design, society.plan, number, society.state.seats[ask.event.seat], ask)
+            seat = society.state.seats[ask.event.seat]
+            return scripted(design, society.plan, number, seat, ask, society.driver)
         return answers.by_bot(ask, random_bot, society.plan.seed)
 
     return society.finish(answer)

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from torbel.engine import Text, answers
+from torbel.engine import Rehearsal, Text, answers
 from torbel.engine.answers import Submission
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
@@ -62,28 +62,44 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
     """Raises `GameError` if the game fails in the dry run."""
     cell = Cell(treatment.name, treatment.players, design.study.societies)
     lineup = design.lineup(treatment.name, 1, range(treatment.people))
-    society = Simulation(design.plan(treatment.name, 1, lineup))
+    plan = design.plan(treatment.name, 1, lineup)
+    # A schedule's settings were worked out from the whole game's, so that is played whole.
+    rehearsals = [
+        part.settings.rehearsal() if len([*part.settings.eras()]) == 1 else Rehearsal()
+        for part in plan.parts
+    ]
+    shortened = [
+        replace(part, settings=part.settings.model_copy(update=rehearsal.settings))
+        for part, rehearsal in zip(plan.parts, rehearsals, strict=True)
+    ]
+    society = Simulation(replace(plan, parts=shortened))
     longest_prompt: dict[str, int] = defaultdict(int)
-    asks: dict[str, int] = defaultdict(int)
+    asks: dict[str, float] = defaultdict(float)
+    decisions = seconds = 0.0
 
     def answer(ask: Ask) -> Submission:
-        agent = ask.seated.occupant.agent
-        cell.decisions += not ask.event.aside
+        nonlocal decisions, seconds
+        agent, rehearsal = ask.seated.occupant.agent, rehearsals[ask.event.place.part - 1]
+        times = rehearsal.times.get(ask.event.name, 1)
+        decisions += times * (not ask.event.aside)
         if spec := design.models.get(agent):
-            asks[agent] += draws(society.plan, spec, ask)
+            asks[agent] += times * draws(society.plan, spec, ask)
             memory = society.plan.game_of(ask).memory
             prompt = build_prompt(view_for(society.state, ask), ask_view(ask), spec, memory)
-            longest_prompt[agent] = max(longest_prompt[agent], len(prompt.system + prompt.user))
+            characters = len(prompt.system + prompt.user) + rehearsal.growth
+            longest_prompt[agent] = max(longest_prompt[agent], characters)
+        seconds += times * max(0, (ask.due or 0) - society.clock)
         society.clock = max(society.clock, ask.due or 0)
         if ask.event.remembers and isinstance(ask.event.field, Text):
             return answers.chosen(ask, "x" * ask.event.field.max_length, "bot")
         return answers.by_bot(ask, random_bot, society.plan.seed)
 
     society.finish(answer)
-    cell.model_asks = sum(asks.values())
-    cell.longest_seconds = society.clock if treatment.people else None
+    cell.decisions, cell.model_asks = round(decisions), round(sum(asks.values()))
+    cell.longest_seconds = round(seconds, 6) if treatment.people else None
     for agent, count in asks.items():
         each = costs.worst_case(design.models[agent], longest_prompt[agent])
         known = each is not None and cell.worst_cost is not None
-        cell.worst_cost = (cell.worst_cost or 0) + (each or Decimal(0)) * count if known else None
+        more = (each or Decimal(0)) * round(count)
+        cell.worst_cost = (cell.worst_cost or 0) + more if known else None
     return cell

@@ -5,6 +5,7 @@ from random import Random
 
 from torbel.engine import answers
 from torbel.engine.answers import Submission
+from torbel.engine.driver import Driver
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import ask_view
@@ -12,7 +13,9 @@ from torbel.studies.design import Design
 from torbel.studies.schema import BotAgent, ModelAgent
 
 
-def scripted(design: Design, plan: Plan, society: int, seat: SeatState, ask: Ask) -> Submission:
+def scripted(
+    design: Design, plan: Plan, society: int, seat: SeatState, ask: Ask, driver: Driver
+) -> Submission:
     """The answer of a bot or a recording. Raises `GameError` if it has none."""
     name = seat.answerer.agent
     agent = design.study.agents[name]
@@ -22,7 +25,7 @@ def scripted(design: Design, plan: Plan, society: int, seat: SeatState, ask: Ask
     bot = game.bot(agent.bot)
     if agent.rollouts:
         bot = game.planning(bot, agent.rollouts.candidates, agent.rollouts.playouts)
-    return answers.by_bot(ask, bot, plan.seed)
+    return answers.by_bot(ask, bot, plan.seed, game.hidden_for(agent.bot, ask, driver))
 
 
 def draws(plan: Plan, agent: ModelAgent, ask: Ask) -> int:
