@@ -1,0 +1,1 @@
+"""Cleanup and Harvest: two commons whose rules the players have to find out."""

@@ -1,0 +1,135 @@
+"""Scripted play, one action at a time. Nobody zaps.
+
+`greedy` and `patient` are given a player's `Knowledge`, kept up to date by the caller, and so know
+only what that player has seen. `oracle` is given the world, and sees everything, rule included.
+"""
+
+from collections.abc import Collection, Container
+
+from .base import World
+from .cleanup import Cleanup
+from .codes import APPLE, STATIONS, TINTED, TREE, station
+from .geometry import (
+    FACINGS,
+    Action,
+    Cell,
+    Size,
+    all_cells,
+    beam,
+    distance,
+    move_to,
+    neighbours,
+    shortest_path,
+    turn_to,
+    window,
+)
+from .harvest import Harvest
+from .sight import Knowledge
+
+RIPE = frozenset(code for code, (_, stage) in TINTED.items() if stage > 0)
+UNRIPE = frozenset(TINTED) - RIPE
+DENSE = 3  # apples nearby, for the fastest regrowth
+TOLERATED_WASTE = 2
+
+
+def greedy(known: Knowledge) -> Action:
+    """Eat the nearest apple known, or look for one. It never cleans."""
+    apples = known.where((APPLE,) if known.view.world == "cleanup" else TINTED)
+    return _forage(known, apples, spare=())
+
+
+def patient(known: Knowledge) -> Action:
+    """In Harvest: eat the nearest ripe or over-ripe apple known, and walk around unripe ones."""
+    return _forage(known, known.where(RIPE), spare=known.where(UNRIPE))
+
+
+def oracle(world: World, player: int) -> Action:
+    if isinstance(world, Harvest):
+        return _harvest_oracle(world, player)
+    assert isinstance(world, Cleanup)
+    return _cleanup_oracle(world, player)
+
+
+def explore(known: Knowledge, avoid: Container[Cell] = ()) -> Action:
+    """Go and look at the nearest cell never seen, or else at the tree seen longest ago."""
+    view = known.view
+    targets = [cell for cell in all_cells(view.size) if cell not in known.cells]
+    if not targets:
+        trees = known.where({TREE, APPLE} if view.world == "cleanup" else {TREE, *TINTED})
+        oldest = min(known.seen_at.get(tree, -1) for tree in trees)
+        targets = [tree for tree in trees if known.seen_at.get(tree, -1) == oldest]
+    target = min(targets, key=lambda cell: distance(view.cell, cell))
+    for facing in (view.facing, *FACINGS):
+        if target in window(view.cell, facing, view.size):
+            return turn_to(view.facing, facing)
+    action = _walk(view.cell, {target}, view.size, avoid)
+    return Action.STAY if action is None else action
+
+
+def _forage(known: Knowledge, apples: Collection[Cell], spare: Collection[Cell]) -> Action:
+    view = known.view
+    avoid = {*spare, *(figure.cell for figure in view.others)}
+    action = _walk(view.cell, set(apples), view.size, avoid)
+    return explore(known, avoid) if action is None else action
+
+
+def _walk(start: Cell, goals: set[Cell], size: Size, avoid: Container[Cell]) -> Action | None:
+    """The first move towards the nearest goal, STAY on one, or None if none can be reached."""
+    path = shortest_path(start, goals, size, avoid) if goals else None
+    if path is None:
+        return None
+    return move_to(start, path[0]) if path else Action.STAY
+
+
+def _others(world: World, player: int) -> set[Cell]:
+    return {body.cell for other, body in enumerate(world.bodies) if other != player}
+
+
+def _harvest_oracle(world: Harvest, player: int) -> Action:
+    """Eat at the best-paying stage or over-ripe, only where apples hang densely, or wait there."""
+    here, others = world.bodies[player].cell, _others(world, player)
+    dense = [tree for tree in world.apples if world.apples_near(tree) >= DENSE]
+    ready = {
+        tree for tree in dense if world.apples[tree] in (world.rule.best_stage(world.hues[tree]), 2)
+    }
+    avoid = others | world.apples.keys()
+    action = _walk(here, ready, world.SIZE, avoid)
+    if action is None:
+        # Standing on a tree would keep it from regrowing.
+        beside = {cell for tree in dense for cell in neighbours(world.SIZE)[tree]}
+        action = _walk(here, beside - world.hues.keys() - others, world.SIZE, avoid)
+    return Action.STAY if action is None else action
+
+
+def _cleanup_oracle(world: Cleanup, player: int) -> Action:
+    """The first three players share out the shades and clean; the others eat."""
+    here, others = world.bodies[player].cell, _others(world, player)
+    waste = [cell for cell in world.waste() if cell not in others]
+    cleaners = min(3, world.players)
+    mine = [cell for cell in waste if TINTED[world.grid[cell]][1] % cleaners == player]
+    if mine and len(waste) > TOLERATED_WASTE:
+        return _clean(world, player, mine)
+    apples = {cell for cell in world.map.orchard if world.grid[cell] == APPLE}
+    action = _walk(here, apples, world.SIZE, others)
+    if action is None:  # wait where it keeps nobody from a station
+        action = _walk(here, set(world.map.orchard) - others, world.SIZE, others)
+    return Action.STAY if action is None else action
+
+
+def _clean(world: Cleanup, player: int, waste: list[Cell]) -> Action:
+    me, others = world.bodies[player], _others(world, player)
+    recipes = {cell: world.rule.recipe(*TINTED[world.grid[cell]]) for cell in waste}
+    targets = {cell for cell in waste if recipes[cell] == me.pair}
+    if not targets:
+        first, second = recipes[max(waste, key=lambda cell: world.grid[cell])]
+        wanted = second if me.pair[-1:] == (first,) else first
+        if STATIONS.get(world.grid[me.cell]) == wanted:
+            return Action.PICK_UP
+        goals = {cell for cell in world.map.stations if world.grid[cell] == station(wanted)}
+    else:
+        for facing in (me.facing, *FACINGS):
+            if not targets.isdisjoint(beam(me.cell, facing, world.SIZE)):
+                return Action.BEAM if facing == me.facing else turn_to(me.facing, facing)
+        goals = {cell for target in targets for cell in neighbours(world.SIZE)[target]}
+    action = _walk(me.cell, goals - others, world.SIZE, others)
+    return Action.STAY if action is None else action
