@@ -83,11 +83,16 @@ def beam(cell: Cell, facing: Facing, size: Size) -> tuple[Cell, ...]:
     return tuple(each for each in covered if inside(each, size))
 
 
+def view_corners(cell: Cell, facing: Facing) -> tuple[Cell, Cell]:
+    """Two opposite corners of the view, which may lie off the map."""
+    far = relative(cell, facing, SIGHT_AHEAD, SIGHT_ASIDE)
+    return far, relative(cell, facing, -SIGHT_BEHIND, -SIGHT_ASIDE)
+
+
 @cache
 def window(cell: Cell, facing: Facing, size: Size) -> tuple[Cell, ...]:
     """The cells of the map that are in view, row by row from the north-west."""
-    far = relative(cell, facing, SIGHT_AHEAD, SIGHT_ASIDE)
-    near = relative(cell, facing, -SIGHT_BEHIND, -SIGHT_ASIDE)
+    far, near = view_corners(cell, facing)
     rows, columns = (
         range(max(0, min(a, b)), min(limit, max(a, b) + 1))
         for a, b, limit in zip(far, near, size, strict=True)

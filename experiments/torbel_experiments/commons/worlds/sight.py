@@ -45,10 +45,13 @@ class View:
     frozen: int
     cooldown: int
 
+    @property
+    def figure(self) -> Figure:
+        return Figure(self.player, self.cell, self.facing, self.frozen > 0)
+
     def rows(self) -> dict[int, dict[int, str]]:
         """The codes by absolute row and column, north-up, with players drawn in, as in "A>"."""
-        me = Figure(self.player, self.cell, self.facing, self.frozen > 0)
-        figures = {figure.cell: figure.code for figure in (me, *self.others)}
+        figures = {figure.cell: figure.code for figure in (self.figure, *self.others)}
         rows: dict[int, dict[int, str]] = {}
         for (row, column), code in (self.cells | figures).items():
             rows.setdefault(row, {})[column] = code
@@ -59,7 +62,7 @@ class Knowledge:
     """One player's memory, made of their views alone. Only places survive a trial.
 
     `view` is the latest view; `cells` has each cell as it was last seen; `seen_at` has the step
-    of that sighting, if it was in this trial; `others` has each player's last sighting and its step.
+    of that sighting, if it was in this trial; `others` has each player as last seen, and when.
     """
 
     def __init__(self, view: View) -> None:
