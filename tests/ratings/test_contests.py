@@ -29,6 +29,7 @@ def played(part, players):
         ('game = "public_goods"\nrounds = 2', 8, [4, 4], {4}),
         ('game = "public_goods"\nrounds = 1\ngenerations = 2', 8, [4] * 4, {4}),
         ('game = "public_goods"\nrounds = 4\nmatching = "strangers"', 8, [8], {4}),
+        ('game = "island"\nphases = ["sidebars", "votes"]', 5, [5], {2, 5}),
         ('game = "bargaining"', 4, [2, 2], {2}),
         ('game = "bargaining"\nnegotiations = 2\npartners = "new"', 4, [4], {2}),
         ('game = "donor"\nrounds = 2\ngenerations = 2', 4, [4, 4], {4}),

@@ -9,6 +9,7 @@ import pytest
 
 from tests.console.researcher import audit, new_researcher, signed_in, visit, with_superuser
 from tests.ratings.studies import bots, model, run, study
+from tests.support import people
 from tests.support.browser import axe_source, chromium
 from tests.support.providers import Say, StandIn
 from tests.support.server import Torbel, eventually, read_tables
@@ -80,6 +81,15 @@ def test_nothing_is_merged_or_mixed_in_silence(league):
     assert len(ratings) == 2 and "mix different" not in warnings
 
 
+def test_a_longer_run_of_the_same_bots_and_seed_replaces_the_shorter(league):
+    agents = bots("defector", "conditional", **{ODD: "cooperator"})
+    pool = [ODD, "defector", "conditional"]
+    longer = run(league.torbel, study(agents, "pool = 4", pool, societies=7))
+    ratings, warnings = rate(league, league.first, longer)
+    assert {rating["games"] for rating in ratings.values()} == {7}
+    assert f"{league.first} repeats {longer}" in warnings
+
+
 @pytest.mark.parametrize(
     ("option", "value", "problem"),
     [
@@ -120,6 +130,32 @@ async def test_people_are_one_group_and_a_researcher_rates_only_their_own(consol
         assert len(guest.get(f"{path}?without=human&without=defector")["ratings"]) == 1
         assert guest.api.get(f"{path}?game=chess").status_code == 422
         assert guest.http.get(f"/console{path[:-7]}leaderboard/?tolerate=2").status_code == 400
+
+
+@pytest.mark.parametrize("cause", ["timeout", "substitute"])
+async def test_an_island_game_that_a_person_did_not_finish_is_shown_not_rated(console, cause):
+    policy = 'dropout = "substitute"'
+    toml = people.study("human = 2, random = 1", 'game = "island"\nseconds = 600', people=policy)
+    with signed_in(console) as boss, new_researcher(console, boss, cause) as owner:
+        session, link = owner.open(toml)
+        async with join(f"{link}?id=one") as one, join(f"{link}?id=two") as two:
+            _, vote = await asyncio.gather(people.reach(one, "vote"), people.reach(two, "vote"))
+            if cause == "substitute":
+                await one.withdraw()
+                await two.answer(vote, vote.sample())
+            else:
+                order = {"action": "advance", "society": 1}
+                owner.api.post(f"/sessions/{session}/interventions", json=order).raise_for_status()
+                await people.until(lambda: owner.get(f"/sessions/{session}/ratings")["spoiled"])
+            await asyncio.gather(people.finish(one), people.finish(two))
+        path = f"/sessions/{session}/ratings"
+        await people.until(lambda: owner.get(f"{path}?tolerate=1")["rated"])
+        board = owner.get(path)
+    assert (board["rated"], board["spoiled"]) == (0, 1)
+    assert {r["agent"]: (r["mu"], r["spoiled"], r["caused"]) for r in board["ratings"]} == {
+        "human": (25, 1, {cause: 1}),
+        "random": (25, 1, {}),
+    }
 
 
 async def test_the_leaderboard_in_the_console_and_as_a_file(league, console):

@@ -11,6 +11,7 @@ from torbel.ratings.contests import CAUSES, Contest, connected
 from torbel.ratings.entrants import Entrants
 from torbel.ratings.skill import Skill
 from torbel.ratings.stored import contests_of
+from torbel.studies.design import Design
 from torbel.studies.problems import suggestion
 
 
@@ -49,7 +50,7 @@ class Board:
         self.warnings: list[str] = []
         self.rated = self.spoiled = self.unfinished = self.unopposed = 0
         ordered = sorted(set(sessions), key=lambda session: (session.created, session.pk))
-        self.sessions = list(self._originals(ordered))
+        self.sessions = sorted(self._originals(ordered), key=ordered.index)
         designs = {session.pk: design_of(session.pk) for session in self.sessions}
         parts = [part for d in designs.values() for cell in d.cells.values() for part in cell]
         self.games = sorted({_short(part.game) for part in parts} - {"survey"})
@@ -75,11 +76,12 @@ class Board:
     def _originals(self, sessions: list[Session]) -> Iterator[Session]:
         """Leaves out whatever would count the same games twice."""
         scripted: dict[tuple[str, int], str] = {}
-        for session in sessions:
+        # A longer run begins with the games of a shorter one.
+        for session in sorted(sessions, key=lambda s: -design_of(s.pk).study.societies):
             design = design_of(session.pk)
             if lineage := session.lineage:
                 repeats = f"is a {lineage['kind']} of {lineage['session']}"
-            elif first := scripted.get(key := (design.fingerprint, design.seed)):
+            elif first := scripted.get(key := (_script(design), design.seed)):
                 repeats = f"repeats {first}, with the same bots and seed"
             else:
                 whole = not session.logs.exclude(outcome="completed").exists()
@@ -150,6 +152,12 @@ class Board:
                 f"Spoiled, and not rated: {self.spoiled:,} of {self.spoiled + self.rated:,} games "
                 f"({', '.join(words for cause, words in CAUSES.items() if causes[cause])})."
             )
+
+
+def _script(design: Design) -> str:
+    """The fingerprint, whatever the number of societies."""
+    study = design.study.model_copy(update={"societies": 1})
+    return design.model_copy(update={"study": study}).fingerprint
 
 
 def _short(game: str) -> str:
