@@ -7,6 +7,7 @@ from torbel.studies.games import find_game, registered
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
 EXAMPLE_GAMES = ["dictator", "prisoners_dilemma", "trust", "ultimatum"]
+SHORT = {name: {"trials": 2, "steps": 3} for name in ("cleanup", "harvest")}
 
 
 def example(name):
@@ -15,7 +16,7 @@ def example(name):
 
 @pytest.mark.parametrize("name", sorted(registered()))
 def test_every_registered_game_conforms(name):
-    check_game(find_game(name, Path()), generations=2)
+    check_game(find_game(name, Path()), generations=2, **SHORT.get(name, {}))
 
 
 @pytest.mark.parametrize("name", EXAMPLE_GAMES)

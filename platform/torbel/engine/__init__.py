@@ -35,13 +35,14 @@ from torbel.engine.settings import GameSettings, Rehearsal
 from torbel.engine.simulation import simulate
 from torbel.engine.table import Question, Table
 from torbel.engine.values import Phrase, Seat, Share
-from torbel.engine.view import AskView, OracleView, View
+from torbel.engine.view import AskView, BotView, View
 
 __all__ = [
     "Amount",
     "AskView",
     "Boolean",
     "Bot",
+    "BotView",
     "Chain",
     "Choice",
     "Continue",
@@ -57,7 +58,6 @@ __all__ = [
     "Items",
     "Message",
     "Note",
-    "OracleView",
     "Page",
     "PerSeat",
     "Phrase",

@@ -5,13 +5,14 @@ from random import Random
 
 from msgspec.structs import astuple, replace
 
+from torbel.engine.driver import Aids
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.events import Answered, Input, Source
 from torbel.engine.fields import Reading
 from torbel.engine.game import Bot
 from torbel.engine.state import Ask
 from torbel.engine.values import encode
-from torbel.engine.view import OracleView, ask_view
+from torbel.engine.view import BotView, ask_view
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,11 @@ def forked(given: Submission, hold: float = 0.0) -> Submission:
     return Submission(replace(given.event, source="fork", chosen=None, hold=hold), given.texts)
 
 
-def by_bot(ask: Ask, bot: Bot, seed: str, hidden: object = None) -> Submission:
+def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submission:
     """The bot's randomness comes from the seed and the ask alone, so it survives a restart."""
     view = ask_view(ask)
-    if hidden is not None:
-        view = OracleView(*astuple(view), hidden=hidden)  # type: ignore[misc]
+    if aids:
+        view = BotView(*astuple(view), *aids)
     try:
         raw = bot(view, Random(f"{seed}/bot/{ask.event.id}"))
     except Exception as error:
@@ -59,7 +60,7 @@ def by_bot(ask: Ask, bot: Bot, seed: str, hidden: object = None) -> Submission:
         agent, name = ask.seated.occupant.agent, ask.event.name
         raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
     assert isinstance(given.event, Answered)
-    given.event.oracle = hidden is not None
+    given.event.oracle = aids is not None and aids.hidden is not None
     return given
 
 

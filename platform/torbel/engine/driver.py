@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,13 @@ Branch = Coroutine[Any, Any, Any]
 
 # A game that loops for ever would take its server's other societies with it.
 _MOST_AT_ONCE = 100_000
+
+
+class Aids(NamedTuple):
+    """The game's own objects that go with an ask, for its bots."""
+
+    known: object = None
+    hidden: object = None
 
 
 @dataclass
@@ -59,8 +66,8 @@ class Driver:
         self.texts = texts
         self.error: GameError | None = None
         self.away: set[int] = set()
-        # By open ask, for oracles. It is in no log: a replay makes it again.
-        self.hidden: dict[str, object] = {}
+        # By open ask. They are in no log: a replay makes them again.
+        self.aids: dict[str, Aids] = {}
         self._unlogged: deque[tuple[Output, Line | None]] = deque()
         self._waiting: dict[str, _Task] = {}
         self._early: dict[str, Answered] = {}

@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import jinja2
 
-from torbel.engine.driver import Driver
+from torbel.engine.driver import Aids, Driver
 from torbel.engine.errors import GameError, calling_line
 from torbel.engine.fields import Text
 from torbel.engine.language import ENGLISH, translate
@@ -119,9 +119,10 @@ class Game(Generic[S]):
 
         return answer
 
-    def hidden_for(self, bot: str, ask: Ask, driver: Driver) -> object:
-        """The ask's hidden state if that bot is an oracle, and otherwise None."""
-        return driver.hidden.get(ask.event.id) if bot in self.oracles else None
+    def aids_for(self, bot: str, ask: Ask, driver: Driver) -> Aids | None:
+        """The one way out for hidden state."""
+        aids = driver.aids.get(ask.event.id)
+        return aids if aids is None or bot in self.oracles else Aids(aids.known)
 
     def planning(self, bot: Bot, candidates: int, playouts: int) -> Bot:
         """The bot with rollouts: it draws several answers, and the game's planner picks one."""
@@ -161,7 +162,7 @@ def game(
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
-    oracles: the names of the bots that get a question's `hidden`, in an `OracleView`.
+    oracles: the names of the bots that get a question's `hidden`, in a `BotView`.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
     quiz: given the settings and the number of players, questions that test the instructions.

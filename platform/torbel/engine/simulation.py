@@ -49,8 +49,8 @@ class Simulation:
     def by_bot(self, ask: Ask) -> Submission:
         """The answer of the game's bot that has the name of the seat's agent."""
         game, name = self.plan.game_of(ask), ask.seated.occupant.agent
-        hidden = game.hidden_for(name, ask, self.driver)
-        return answers.by_bot(ask, game.bot(name), self.plan.seed, hidden)
+        aids = game.aids_for(name, ask, self.driver)
+        return answers.by_bot(ask, game.bot(name), self.plan.seed, aids)
 
     def points(self) -> dict[int, Decimal]:
         """Each seat's points over the whole log."""

@@ -12,7 +12,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 from msgspec.structs import replace
 
 from torbel.engine import events
-from torbel.engine.driver import AllOf, Driver, NextAnswer
+from torbel.engine.driver import Aids, AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import GUEST, TAGS, Occupant, Place
 from torbel.engine.fields import AnyField, Field, Hold
@@ -55,7 +55,9 @@ class Question(Generic[T]):
     aside: bool = False
     # A browser that has a widget of this name draws it in place of the plain form.
     widget: str = ""
-    # For the game's `oracles` alone, which must not change it. It is never logged or shown.
+    # Objects for bots, which must not change them, and never logged or shown: what the seat
+    # knows, if that is too much for `facts`, and, for `oracles` alone, what it does not know.
+    known: object = None
     hidden: object = None
 
 
@@ -330,8 +332,8 @@ class Table:
             widget=question.widget,
         )
         self._open[ask.id] = ask
-        if question.hidden is not None:
-            self.stage.driver.hidden[ask.id] = question.hidden
+        if question.known is not None or question.hidden is not None:
+            self.stage.driver.aids[ask.id] = Aids(question.known, question.hidden)
         self._emit(ask)
         if self.stage.habits and not ask.aside:
             self._summarise_beside(ask)
@@ -349,7 +351,7 @@ class Table:
     async def next_answer(self, asks: Sequence[str]) -> tuple[Seat, Any]:
         answer = await NextAnswer(asks)
         ask = self._open.pop(answer.ask)
-        self.stage.driver.hidden.pop(ask.id, None)
+        self.stage.driver.aids.pop(ask.id, None)
         if ask.id in self._beside:
             await self.stage.memories.written(self._beside.pop(ask.id))
         seat = Seat(ask.seat)
@@ -359,7 +361,7 @@ class Table:
     def withdraw(self, asks: Iterable[str]) -> None:
         for ask in asks:
             del self._open[ask]
-            self.stage.driver.hidden.pop(ask, None)
+            self.stage.driver.aids.pop(ask, None)
             self._emit(events.Withdrawn(ask))
             if ask in self._beside:
                 self.stage.driver.detach(self.stage.memories.written(self._beside.pop(ask)))

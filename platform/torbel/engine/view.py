@@ -25,9 +25,10 @@ class AskView(Struct):
     language: str = ENGLISH
 
 
-class OracleView(AskView):
-    """The one exception: what a bot gets that its game has declared an oracle."""
+class BotView(AskView):
+    """With a question's `known`, and, for a declared oracle alone, its `hidden`."""
 
+    known: Any = None
     hidden: Any = None
 
 

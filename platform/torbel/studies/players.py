@@ -25,7 +25,7 @@ def scripted(
     bot = game.bot(agent.bot)
     if agent.rollouts:
         bot = game.planning(bot, agent.rollouts.candidates, agent.rollouts.playouts)
-    return answers.by_bot(ask, bot, plan.seed, game.hidden_for(agent.bot, ask, driver))
+    return answers.by_bot(ask, bot, plan.seed, game.aids_for(agent.bot, ask, driver))
 
 
 def draws(plan: Plan, agent: ModelAgent, ask: Ask) -> int:

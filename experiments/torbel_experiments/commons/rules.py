@@ -1,0 +1,89 @@
+"""Trials in one world, with a quiz on its hidden rule after each."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+
+from torbel.engine import Note, Question, Rows, Seat, Table, game
+from torbel_experiments.commons import goals, hidden_rule, steps
+from torbel_experiments.commons.bots import CLEANUP_BOTS, HARVEST_BOTS
+from torbel_experiments.commons.episode import Episode
+from torbel_experiments.commons.quiz import quiz
+from torbel_experiments.commons.references import team_points
+from torbel_experiments.commons.settings import HarvestSettings, Settings
+from torbel_experiments.commons.worlds.codes import letter
+
+_REFERENCES = ("greedy", "oracle")
+_AIMS = {
+    True: "Your aim is the highest total of points for the whole group.",
+    False: "Your aim is the most points for yourself.",
+}
+
+
+@game(
+    settings=Settings,
+    instructions="instructions.md",
+    players=5,
+    memory="none",
+    bots=CLEANUP_BOTS,
+    oracles=["oracle"],
+    quiz=quiz,
+    demo={"bots": ["oracle", "oracle", "greedy"]},
+)
+async def cleanup(table: Table, settings: Settings) -> None:
+    await _play(table, Episode(table, settings), {})
+
+
+@game(
+    settings=HarvestSettings,
+    instructions="instructions.md",
+    players=5,
+    memory="none",
+    bots=HARVEST_BOTS,
+    oracles=["oracle"],
+    quiz=quiz,
+    demo={"bots": ["patient", "oracle"]},
+)
+async def harvest(table: Table, settings: HarvestSettings) -> None:
+    episode = Episode(table, settings)
+    teams = _REFERENCES if settings.references else ()
+    await _play(table, episode, {bot: team_points(harvest, episode, bot) for bot in teams})
+
+
+async def _play(table: Table, episode: Episode, teams: Mapping[str, Iterator[Decimal]]) -> None:
+    settings = episode.settings
+    _introduce(table, episode)
+    for trial in table.plays(settings.trials):
+        episode.begin_trial(trial)
+        await (goals if settings.mode == "goals" else steps).play_trial(table, episode)
+        episode.end_trial()
+        marks = await _rule_quiz(table, episode)
+        totals = {f"{bot}_team": next(teams[bot]) if teams else None for bot in _REFERENCES}
+        for seat in table.seats:
+            episode.record(seat, quiz=marks.get(seat), **totals)
+        if settings.mode == "steps" and trial < settings.trials:
+            await steps.rewrite_notebooks(table, episode)
+
+
+def _introduce(table: Table, episode: Episode) -> None:
+    letters = {seat: letter(player) for player, seat in enumerate(episode.seats)}
+    table.tell(table.seats, Rows("Letters on the map", letters), pin="letters")
+    for seat in table.seats:
+        if (cooperates := episode.told_to_cooperate(seat)) is not None:
+            table.tell(seat, Note(_AIMS[cooperates]), pin="aim")
+
+
+async def _rule_quiz(table: Table, episode: Episode) -> dict[Seat, float]:
+    """A seat that gives no answer has no mark."""
+    readers = steps.reading(table)
+    questions = {
+        seat: Question(
+            form, seen.lasting() if seat in readers else (), known=seen, hidden=episode.world
+        )
+        for seat, seen in episode.experience.items()
+        if (form := hidden_rule.quiz(seen.evidence))
+    }
+    return {
+        seat: hidden_rule.mark(episode.world, given)
+        for seat, given in (await table.ask_all(hidden_rule.ASK, questions)).items()
+        if not table.decision(seat, hidden_rule.ASK).defaulted
+    }
