@@ -47,7 +47,7 @@ class CommonsEnv(ParallelEnv[str, Observation, int]):
         )
         self.possible_agents = [codes.letter(player) for player in range(players)]
         self.agents = []
-        self.action_spaces = {
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Discrete(len(kind.ACTIONS)) for agent in self.possible_agents
         }
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
@@ -95,7 +95,7 @@ class CommonsEnv(ParallelEnv[str, Observation, int]):
             board[figure.cell[0]][figure.cell[1]] = figure.code
         return "\n".join(" ".join(row) for row in board)
 
-    def _space(self) -> spaces.Dict:
+    def _space(self) -> spaces.Space[Any]:
         world, facings, picks = self.world, len(geometry.FACINGS), len(codes.STATIONS) + 1
 
         def grid(highest: int) -> spaces.Box:

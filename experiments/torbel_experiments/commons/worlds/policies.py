@@ -30,6 +30,8 @@ RIPE = frozenset(code for code, (_, stage) in TINTED.items() if stage > 0)
 UNRIPE = frozenset(TINTED) - RIPE
 DENSE = 3  # apples nearby, for the fastest regrowth
 TOLERATED_WASTE = 2
+GLUT = 24
+HESITATION = 16  # steps between one player's pauses in a crowd
 
 
 def greedy(known: Knowledge) -> Action:
@@ -104,12 +106,16 @@ def _harvest_oracle(world: Harvest, player: int) -> Action:
 def _cleanup_oracle(world: Cleanup, player: int) -> Action:
     """The first three players share out the shades and clean; the others eat."""
     here, others = world.bodies[player].cell, _others(world, player)
+    if world.time % HESITATION == player and any(distance(here, cell) <= 2 for cell in others):
+        return Action.STAY  # or two who meet may sidestep each other for ever
     waste = [cell for cell in world.waste() if cell not in others]
     cleaners = min(3, world.players)
     mine = [cell for cell in waste if TINTED[world.grid[cell]][1] % cleaners == player]
-    if mine and len(waste) > TOLERATED_WASTE:
-        return _clean(world, player, mine)
     apples = {cell for cell in world.map.orchard if world.grid[cell] == APPLE}
+    # In a team of cleaners alone, someone has to eat.
+    glut = cleaners == world.players and len(apples) >= (1 if here in world.map.orchard else GLUT)
+    if mine and len(waste) > TOLERATED_WASTE and not glut:
+        return _clean(world, player, mine)
     action = _walk(here, apples, world.SIZE, others)
     if action is None:  # wait where it keeps nobody from a station
         action = _walk(here, set(world.map.orchard) - others, world.SIZE, others)
