@@ -74,6 +74,7 @@ ROUTES = {
     SESSION + "participants/{person}/{action}/": rule("sharer", 200, 200),
     SESSION + "societies/{number}/": rule("sharer", 200, 405),
     SESSION + "societies/{number}/replay/": rule("sharer", 200, 405),
+    SESSION + "societies/{number}/animation/": rule("sharer", 200, 405),
     SESSION + "societies/{number}/{action}/": rule("sharer", 200, 200),
     SESSION + "societies/{number}/seats/{seat}/": rule("sharer", 200, 405),
     SESSION + "societies/{number}/seats/{seat}/live/": rule("sharer", 200, 405),

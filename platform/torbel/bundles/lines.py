@@ -87,4 +87,6 @@ class Transcript:
     scenes: list[Scene] = field(default_factory=list)
     defaults: Counter[str] = field(default_factory=Counter)
     relabelled: bool = False
+    # Whether later questions come without what was shown with them.
+    abridged: bool = False
     completed: bool = False

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 
 from torbel.bundles.eligible import may_hold_peoples_words
 from torbel.bundles.lines import Transcript
+from torbel.bundles.paging import paged
 from torbel.bundles.reading import Reader
 from torbel.engine.numbers import tidy
 from torbel.live import store
@@ -60,7 +61,11 @@ def files(
             "previous": number - 1,
             "next": number + 1 if number < len(societies) else 0,
         }
-        yield summary.file, render_to_string("bundle/society.html", context)
+        pages = paged(transcript.scenes)
+        names = [summary.file, *(f"society-{number}-{n + 1}.html" for n in range(1, len(pages)))]
+        for name, scenes in zip(names, pages, strict=True):
+            page = {"scenes": scenes, "page": name, "pages": names}
+            yield name, render_to_string("bundle/society.html", context | page)
     index = {"study": study, "societies": summaries, "left_out": dict(left_out)}
     yield "index.html", render_to_string("bundle/index.html", index)
     yield "bundle.css", render_to_string("bundle/bundle.css")

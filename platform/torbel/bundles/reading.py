@@ -28,6 +28,8 @@ from torbel.engine.values import Json, Texts
 
 WITHHELD = "[text withheld]"
 _ABOVE = -1
+# Of the messages that come with questions. A long game may repeat a whole screen with each.
+_MOST_SHOWN = 10_000
 _CAVEATS = {
     "timeout": "Timed out",
     "model_failure": "Model failure",
@@ -56,6 +58,7 @@ class Reader:
         # By the id of a text that has not been passed on, its answer.
         self._unspoken: dict[str, Answer] = {}
         self._held: dict[str, Answer] = {}
+        self._room = _MOST_SHOWN
 
     def read(self, log: Iterable[Event]) -> Transcript:
         for event in log:
@@ -119,12 +122,14 @@ class Reader:
         if event.defaulted:
             player.defaults += 1
             self._transcript.defaults[caveat] += 1
+        self._room -= len(ask.show)
+        self._transcript.abridged = self._room < 0
         answer = Answer(
             who=player.name,
             played_by=played_by(seat.seated.occupant if in_person else seat.answerer),
             name=plain(ask.name),
             prompt=self._lens.show(ask.field.prompt),
-            shown=[self._shown(message) for message in ask.show],
+            shown=[self._shown(message) for message in ask.show if self._room >= 0],
             values=list(self._values(event.applied if event.chosen is None else event.chosen)),
             caveat=f"{caveat}: {event.failure}" if event.failure else caveat,
             defaulted=event.defaulted,

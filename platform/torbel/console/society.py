@@ -5,7 +5,8 @@ from decimal import Decimal
 from statistics import mean
 
 from torbel.console.standing import Standing
-from torbel.engine.events import Occupant, Seated
+from torbel.engine.events import Occupant, Recorded, Seated
+from torbel.engine.findings import FRAMES
 from torbel.engine.state import State
 from torbel.exports.society import Row, SocietyRows
 from torbel.live import store
@@ -27,6 +28,8 @@ class SocietyReport:
             self._state.apply(stored.event, stored.clock)
             if isinstance(seated := stored.event, Seated):
                 self._occupants[seated.player, seated.occupant.agent] = seated.occupant
+        records = (stored.event for stored in log if isinstance(stored.event, Recorded))
+        self.has_film = any(record.table.endswith(FRAMES) for record in records)
         self._scores = list(rows.scores())
         self._decisions = list(rows.decisions())
         self.decision_count = len(self._decisions)

@@ -34,6 +34,7 @@ urlpatterns = [
     path(f"{_SESSION}participants/<int:person>/<slug:action>/", action_page, name="act_on_person"),
     path(_SOCIETY, sessions.society_page, name="society"),
     path(f"{_SOCIETY}replay/", replay.replay_page, name="replay"),
+    path(f"{_SOCIETY}animation/", replay.film_page, name="film"),
     path(f"{_SOCIETY}<slug:action>/", action_page, name="act_on_society"),
     path(_SEAT, sessions.seat_page, name="seat"),
     path(f"{_SEAT}live/", sessions.seat_page, {"template": "console/seat/live.html"}, "seat_live"),

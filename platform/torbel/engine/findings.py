@@ -14,11 +14,16 @@ Number = float | Decimal
 
 # The sources of a value that no player chose: a default, or what a fork put in.
 UNCHOSEN = ("timeout", "model_failure", "fork")
+# How the name of a table ends if it holds a board's frames, for the console to animate.
+FRAMES = "_frames"
 
 
 @dataclass(frozen=True)
 class Evidence:
     """One part of a study, over all its societies.
+
+    Tables of frames are left out. A bot that is the `agent` of a row whose `oracle` is 1 is called
+    an oracle in the figures.
 
     The table `model_reasoning` has each decision that a model reasoned about, with that `text`.
     """

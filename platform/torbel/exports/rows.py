@@ -8,7 +8,7 @@ import msgspec
 
 from torbel.engine import events
 from torbel.exports import people
-from torbel.exports.skimming import skim
+from torbel.exports.skimming import is_frame, skim
 from torbel.exports.society import Row, SocietyRows, decision_id
 from torbel.exports.tables import as_json
 from torbel.live import store
@@ -18,10 +18,12 @@ from torbel.live.sessions import design_of
 _CALLS_AT_ONCE = 200
 
 
-def session_rows(session: Session, copy: IO[bytes] | None = None) -> Iterator[tuple[str, Row]]:
+def session_rows(
+    session: Session, copy: IO[bytes] | None = None, frames: bool = True
+) -> Iterator[tuple[str, Row]]:
     """By table. The logs' entries go to `copy` as they are read."""
     disclosed: dict[int, str] = {}
-    for society, rows in societies(session, copy):
+    for society, rows in societies(session, copy, frames):
         where = _placed(society)
         disclosed |= rows.disclosed
         yield from (("decisions", where | row) for row in rows.decisions())
@@ -38,12 +40,14 @@ def session_rows(session: Session, copy: IO[bytes] | None = None) -> Iterator[tu
     yield from (("interventions", row) for row in people.interventions(session))
 
 
-def societies(session: Session, copy: IO[bytes] | None) -> Iterator[tuple[Society, SocietyRows]]:
+def societies(
+    session: Session, copy: IO[bytes] | None, frames: bool = True
+) -> Iterator[tuple[Society, SocietyRows]]:
     for society in session.societies.all():
         language = design_of(session.pk).language_of(society.treatment)
         texts = store.texts(society.log_id)
         pages = _entries(society.log_id, texts, _placed(society), copy)
-        log = (skim(stored) for page in pages for _, _, _, stored in page)
+        log = (skim(e) for page in pages for _, _, _, e in page if frames or not is_frame(e))
         yield society, SocietyRows(society.number, log, texts, language)
 
 

@@ -3,6 +3,9 @@
 import msgspec
 
 from torbel.engine import events
+from torbel.engine.findings import FRAMES
+
+RECORDED = '{"event":"recorded","table":"'
 
 
 class _Skimmed(msgspec.Struct, tag_field="event", gc=False):
@@ -42,6 +45,11 @@ _decode = msgspec.json.Decoder(Asked | _Told | _Relabelled | _KEPT).decode
 def skim(stored: str) -> object:
     event = _decode(stored)
     return events.load(stored) if type(event) is _Told and is_disclosure(event.pin) else event
+
+
+def is_frame(stored: str) -> bool:
+    """Without decoding it: a record's table is the first thing stored of it."""
+    return stored.startswith(RECORDED) and stored.split('"', 8)[7].endswith(FRAMES)
 
 
 def is_disclosure(pin: str) -> bool:

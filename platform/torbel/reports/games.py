@@ -84,11 +84,11 @@ def _players(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
             continue
         actors = sorted(found, key=lambda actor: (list(_PLURALS).index(actor.kind), actor))
         kinds |= {actor.kind for actor in actors}
-        groups = {str(actor): found[actor] for actor in actors}
+        groups = {pool.label(actor): found[actor] for actor in actors}
         topic.charts.append(charts.means(f"{outcome.name}, by who played", outcome, groups))
         for agent in actors[1:] if PEOPLE in found else ():
             contrasts += [
-                (outcome, Contrast(str(PEOPLE), str(agent), estimate))
+                (outcome, Contrast(str(PEOPLE), pool.label(agent), estimate))
                 for estimate in against(found[PEOPLE], found[agent])
             ]
     if contrasts:

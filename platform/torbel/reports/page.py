@@ -37,7 +37,7 @@ def report(
     with snapshot():
         for session in sessions:
             design = Design.model_validate_json(session.design)
-            pool.add(session.pk, design, session_rows(session), call_rows(session))
+            pool.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
             counted += arms(session, design)
     sections, unused = _parts(pool, baselines)
     if spotted := spotting.topic(pool):

@@ -57,6 +57,7 @@ class Pool:
         # The checks before a session opens have no treatment.
         self.spending: dict[str | None, Spending] = defaultdict(Spending)
         self.unseated: Counter[str] = Counter()
+        self._oracles: set[str] = set()
         self._players: dict[tuple[Any, ...], Actor] = {}
         self._substituted: set[tuple[Any, ...]] = set()
         self._unfinished: set[tuple[Any, ...]] = set()
@@ -99,6 +100,8 @@ class Pool:
                 self._players[*society_of(row), row["player"]] = self.actor_named(row)
                 if not row["finished"]:
                     self._unfinished.add(_generation(row))
+            elif row.get("oracle") and "agent" in row:
+                self._oracles.add(row["agent"])
             # A game with findings has its own tables, and decisions would double the memory.
             if table != "decisions" or part.game not in registered():
                 self.parts[part][table].append(row)
@@ -134,6 +137,10 @@ class Pool:
 
     def actor_named(self, row: Row) -> Actor:
         return _actor(self.designs[row["session"]], row["agent"])
+
+    def label(self, actor: Actor) -> str:
+        oracle = actor.kind == "bot" and actor.agent in self._oracles
+        return f"{actor.agent} (oracle bot)" if oracle else str(actor)
 
     def player(self, row: Row, player: int | None) -> Actor | None:
         return self._players.get((*society_of(row), player))

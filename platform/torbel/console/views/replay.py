@@ -4,6 +4,7 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from torbel.console import access
+from torbel.console.replay.film import BadFrame, trials_of
 from torbel.console.replay.moment import NoDecision, Wanted, moment_of
 from torbel.console.standing import Standing
 from torbel.console.views.guard import page
@@ -39,3 +40,21 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
         "from_seat": "" if moment.seat is None else f"&seat={moment.seat}",
     }
     return render(request, "console/replay.html", context)
+
+
+@page
+def film_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
+    session = access.find_session(request, id)
+    society = access.find_society(session, number)
+    try:
+        trials, problem = trials_of(society), ""
+    except BadFrame as error:
+        trials, problem = [], str(error)
+    context = {
+        "session": session,
+        "society": society,
+        "standing": Standing(society, design_of(session.pk)),
+        "trials": list(map(vars, trials)),
+        "problem": problem,
+    }
+    return render(request, "console/film.html", context)
