@@ -4,11 +4,11 @@
 only what that player has seen. `oracle` is given the world, and sees everything, rule included.
 """
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable
 
 from .base import World
 from .cleanup import Cleanup
-from .codes import APPLE, STATIONS, TINTED, TREE, station
+from .codes import APPLE, HUES, STATIONS, TINTED, TREE, station
 from .geometry import (
     FACINGS,
     Action,
@@ -90,15 +90,17 @@ def _others(world: World, player: int) -> set[Cell]:
 def _harvest_oracle(world: Harvest, player: int) -> Action:
     """Eat at the best-paying stage or over-ripe, only where apples hang densely, or wait there."""
     here, others = world.bodies[player].cell, _others(world, player)
-    dense = [tree for tree in world.apples if world.apples_near(tree) >= DENSE]
-    ready = {
-        tree for tree in dense if world.apples[tree] in (world.rule.best_stage(world.hues[tree]), 2)
-    }
+    around, best = neighbours(world.SIZE), [world.rule.best_stage(hue) for hue in range(len(HUES))]
+
+    def dense(trees: Iterable[Cell]) -> set[Cell]:
+        return {tree for tree in trees if tree in world.apples and world.apples_near(tree) >= DENSE}
+
+    ready = (tree for tree, stage in world.apples.items() if stage in (best[world.hues[tree]], 2))
     avoid = others | world.apples.keys()
-    action = _walk(here, ready, world.SIZE, avoid)
-    if action is None:
-        # Standing on a tree would keep it from regrowing.
-        beside = {cell for tree in dense for cell in neighbours(world.SIZE)[tree]}
+    action = _walk(here, dense(ready), world.SIZE, avoid)
+    # It never waits on a tree, which would keep that from regrowing.
+    if action is None and (here in world.hues or not dense(around[here])):
+        beside = {cell for tree in dense(world.apples) for cell in around[tree]}
         action = _walk(here, beside - world.hues.keys() - others, world.SIZE, avoid)
     return Action.STAY if action is None else action
 
