@@ -25,6 +25,7 @@ function build(language) {
 /** The link is dead, or its person was moved. The next to sit here must find nothing. */
 function clear() {
   page?.asks.clear();
+  page?.arena.close();
   page = null;
   forgetAll();
   hush();
@@ -41,11 +42,11 @@ const HANDLERS = {
   },
   receipt({ ask }) {
     link.settle(ask);
-    page.asks.stored(ask);
+    if (!page.arena.stored(ask)) page.asks.stored(ask);
   },
   rejected(rejection) {
     link.settle(rejection.ask);
-    page.asks.refused(rejection);
+    if (!page.arena.refused(rejection)) page.asks.refused(rejection);
   },
 };
 

@@ -1,5 +1,6 @@
 import { alertTo, announce } from "./alerts.js";
 import { Asks } from "./asks.js";
+import { Arena, isForArena } from "./board/arena.js";
 import { leaveDialog, rulesDialog } from "./dialogs.js";
 import { fill, h, present, redraw, write } from "./dom.js";
 import { History } from "./history.js";
@@ -64,6 +65,7 @@ export class Page {
 
   constructor(root, { answer, back, withdraw }) {
     this.asks = new Asks({ answer, onClose: () => this.#draw() });
+    this.arena = new Arena(answer);
     this.#back = back;
     this.#leave = leaveDialog(withdraw);
     const news = [this.#banners, this.asks.notice, this.history.recent, this.history.talk];
@@ -71,7 +73,7 @@ export class Page {
       "main.layout.stack",
       {},
       [this.#inbox.node, this.#where, this.#disclosure, this.#rosters],
-      h("div.stack", {}, news, this.asks.node, this.#screens),
+      h("div.stack", {}, news, this.asks.node, this.arena.node, this.#screens),
       this.#side,
     );
     const bar = h("div", {}, h("span.mark"), this.#title, this.#you, this.#rules.opener);
@@ -97,7 +99,9 @@ export class Page {
     for (const wait of [this.#lobby, this.#waiting]) wait.clock.pause(view.paused);
     if (changes.lobby) this.#lobby.update(changes.lobby);
     if ("waiting" in changes) this.#waiting.time(changes.waiting);
-    const opened = changes.asks && this.asks.update(view);
+    const cards = view.asks.filter((ask) => !isForArena(ask));
+    const opened = changes.asks && this.asks.update({ ...view, asks: cards });
+    this.arena.update(view);
     // Before seating nobody is timed, and the server takes answers during a pause.
     this.asks.pause(Boolean(view.paused) && isSeated(view));
     this.asks.follow(view.pins);
@@ -155,7 +159,8 @@ export class Page {
     write(this.#waiting.help, playing ? (waiting[0]?.text ?? words.waitingHelp()) : "");
     this.#waiting.wayOut.hidden = !playing || paused;
     redraw(this.#exit, exit, () => exit && earnings(exit));
-    const idle = this.asks.empty && (lobby ? this.#lobby : this.#waiting).node;
+    const busy = !this.asks.empty || this.arena.shown;
+    const idle = !busy && (lobby ? this.#lobby : this.#waiting).node;
     this.#show(exit ? this.#exit : idle);
   }
 
@@ -177,6 +182,7 @@ export class Page {
 
   #refocus() {
     this.#drawRules();
-    present(this.#screens.find((screen) => !screen.hidden) ?? this.asks.node.firstChild);
+    const shown = [...this.#screens, this.arena.node].find((screen) => !screen.hidden);
+    present(shown ?? this.asks.node.firstChild);
   }
 }

@@ -19,7 +19,7 @@ export function watchSignals(view, send) {
   }
 
   addEventListener("paste", ({ target }) =>
-    flag("paste", ({ id }) => id === target.closest?.(".ask")?.dataset.ask),
+    flag("paste", ({ id }) => id === target.closest?.("[data-ask]")?.dataset.ask),
   );
   // Not "visibilitychange", which a refresh fires too.
   addEventListener("blur", () => flag("blur", () => true));

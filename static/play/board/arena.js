@@ -1,0 +1,226 @@
+// The screen of a game in windows. Unlike an ask's card it stays from one ask to the next, and so
+// do the focus, the next goal and a half-written note.
+
+import { announce } from "../alerts.js";
+import { Clock } from "../countdown.js";
+import { h, newId, present, redraw, write } from "../dom.js";
+import { drawMessages } from "../messages/index.js";
+import { tidy } from "../numbers.js";
+import { words } from "../words.js";
+import { Board } from "./draw.js";
+import { scenesOf } from "./film.js";
+import { legend } from "./legend.js";
+import { Notebook } from "./notebook.js";
+import { Picker } from "./picker.js";
+import { inDoubt } from "./presence.js";
+import { Turn } from "./turn.js";
+
+const BEAT_MS = 40;
+const [NEXT, NOW] = ["#1d5fd1", "#0a4642"];
+
+export const isForArena = (ask) => ask.widget === "board";
+const trialOf = ({ part, generation, play }) => [part, generation, play].join();
+
+export class Arena {
+  node = h("section.card.arena", { tabindex: -1, "aria-label": words.board(), hidden: true });
+  #answer;
+  #turn = null;
+  // Those that were answered, until the server says what became of the answer.
+  #unsettled = new Map();
+  #scenes = [];
+  #scene = null;
+  #board;
+  #picker;
+  #notebook;
+  #beat;
+  #clock = new Clock();
+  #figures = h("p.standing");
+  #phase = h("p.phase");
+  #now = h("dd");
+  #next = h("dd", { "aria-live": "polite" });
+  #notice = h("div.doubt", { role: "alert" });
+  #start = h("button.button.primary", { type: "button" }, words.start());
+  #legend = h("div");
+  #evidence = h("div.stack");
+  #inWords = h("div.stack");
+  #problem = "";
+
+  constructor(answer) {
+    this.#answer = answer;
+    this.#start.addEventListener("click", () => this.#confirm());
+  }
+
+  get shown() {
+    return this.#turn !== null;
+  }
+
+  update({ asks, place, stage, paused }) {
+    const ask = asks.find(isForArena);
+    const last = this.#turn;
+    if (ask && ask.id !== last?.ask.id) this.#open(ask);
+    if (!this.#turn) return;
+    // Times count from the frame that brought them.
+    if (ask && ask !== this.#turn.ask) this.#turn.update(ask);
+    this.#turn.open = Boolean(ask);
+    this.#turn.pause(Boolean(paused));
+    this.#clock.pause(Boolean(paused));
+    const { field, place: from } = this.#turn.ask;
+    const between = field.kind === "form" && trialOf(from) === trialOf(place) && !asks.length;
+    if (stage !== "play" || !(ask || between)) return this.close();
+    this.node.hidden = false;
+    this.#tick();
+    if (!last) present(this.node);
+  }
+
+  close() {
+    clearInterval(this.#beat);
+    this.#turn = null;
+    this.node.hidden = true;
+  }
+
+  /** Both return whether the ask was one of the board's. */
+  stored(id) {
+    const { pick, edit } = this.#unsettled.get(id)?.sent ?? {};
+    if (pick && pick === this.#picker.pick) this.#picker.choose(null);
+    if (edit) this.#notebook.settle(edit);
+    return this.#unsettled.delete(id);
+  }
+
+  /** A goal or a note that came too late is kept for the next pause. */
+  refused({ ask, code, message }) {
+    const turn = this.#unsettled.get(ask);
+    if (code === "invalid" && turn?.sent.edit) this.#notebook.settle(turn.sent.edit);
+    if (turn && code !== "early" && code !== "paused") this.#problem = message;
+    if (code !== "late" && code !== "answered") turn?.retry();
+    return this.#unsettled.delete(ask);
+  }
+
+  #open(ask) {
+    if (!this.#turn) this.#build(ask);
+    this.#turn = new Turn();
+    this.#scenes = scenesOf(ask.facts);
+    this.#board.glideMs = 1000 * ask.facts.tick_seconds;
+    this.#clock.total = ask.seconds;
+    this.#clock.set(ask.seconds_left);
+    this.#notebook?.show(ask.facts.notebook);
+    this.#picker?.node.toggleAttribute("inert", ask.field.kind !== "form");
+    Object.assign(this.node.dataset, { ask: ask.id, name: ask.name });
+    write(this.#now, ask.facts.goal);
+    if (!this.#evidence.hasChildNodes()) this.#drawRecords(ask);
+  }
+
+  #build({ facts, place, field: { fields } }) {
+    this.#board = new Board(facts.world);
+    this.#board.node.setAttribute("aria-label", words.board());
+    // A page that is loaded during a trial's last window has only to show it.
+    this.#picker = fields && new Picker(fields, () => this.#drawGoals());
+    this.#notebook = fields && new Notebook(fields.note, place);
+    const keys = facts.world === "cleanup" ? words.cleanupKeys() : words.harvestKeys();
+    const help = h("p.hint", { id: newId() }, words.tapToGo(), " ", h("span.shortcuts", {}, keys));
+    const reach = { tabindex: 0, role: "application", "aria-label": words.board() };
+    const pitch = h("div.pitch", { ...reach, "aria-describedby": help.id }, this.#board.node);
+    pitch.addEventListener("click", (event) => {
+      const cell = this.#board.cellAt(event);
+      if (cell) this.#picker?.goTo(cell);
+    });
+    const line = (name, value) => h("div", {}, h("dt", {}, name), value);
+    const goals = h("dl", {}, line(words.goalNow(), this.#now), line(words.goalNext(), this.#next));
+    const play = h("div.play", {}, [
+      h("header", {}, this.#figures, this.#phase, this.#clock.node),
+      h("div.ground", {}, pitch, this.#notice),
+      h("div.plan", {}, goals, this.#start),
+      help,
+      this.#picker?.node,
+    ]);
+    const heading = h("h2.eyebrow", { id: newId() }, words.evidence());
+    const records = h("div.records", {}, [
+      h("section", { "aria-labelledby": heading.id }, heading, this.#evidence),
+      this.#notebook?.node,
+    ]);
+    const inWords = h("details", {}, h("summary", {}, words.inWords()), this.#inWords);
+    this.node.replaceChildren(play, h("div.guide", {}, this.#legend, inWords), records);
+    this.node.onkeydown = (event) => this.#press(event, pitch);
+    this.#scene = null;
+    redraw(this.#evidence, [], drawMessages);
+    this.#beat = setInterval(() => this.#tick(), BEAT_MS);
+  }
+
+  #press(event, pitch) {
+    const { key, target, ctrlKey, metaKey, altKey } = event;
+    const playing = target === this.node || target.closest(".play");
+    if (!playing || ctrlKey || metaKey || altKey || target.matches("select")) return;
+    const starts = key === "Enter" && (target === pitch || target === this.node);
+    if (starts) this.#confirm();
+    else if (this.#picker?.press(key, this.#scene.players[0].cell)) event.preventDefault();
+  }
+
+  #confirm() {
+    this.#turn.confirmed = true;
+    this.node.querySelector(".pitch").focus({ preventScroll: true });
+    this.#tick();
+  }
+
+  #tick() {
+    const turn = this.#turn;
+    const value = turn.take(this.#picker?.pick, this.#notebook?.nextEdit);
+    if (value !== undefined) {
+      this.#problem = "";
+      this.#unsettled.set(turn.ask.id, turn);
+      this.#answer(turn.ask.id, value);
+    }
+    if (this.#scene !== this.#scenes[turn.tick]) this.#drawScene();
+    const starting = turn.first && turn.open && !turn.sent;
+    const left = Math.ceil(turn.secondsLeft);
+    const running = left ? words.nextGoalsIn(left) : words.waitingForGoals();
+    write(this.#phase, starting ? words.chooseFirst() : running);
+    this.#start.hidden = !starting;
+    this.#clock.draw();
+    this.#clock.node.hidden ||= !starting;
+    this.#phase.style.setProperty("--left", turn.secondsLeft / (turn.ask.facts.seconds || 1));
+    const notice = inDoubt() ? words.stillThere() : this.#problem;
+    redraw(this.#notice, notice, () => notice && h("p.banner", {}, notice));
+    this.#drawGoals();
+  }
+
+  #drawScene() {
+    const { ask, tick } = this.#turn;
+    const { world, step, steps } = ask.facts;
+    const scene = (this.#scene = this.#scenes[tick]);
+    const [me] = scene.players;
+    this.#board.draw(scene);
+    const figures = [
+      words.stepOf(step + tick, steps),
+      words.pointsNow(tidy(scene.score)),
+      world === "cleanup" && words.pairNow(scene.pair.join(" → ") || "–"),
+      me.frozen && words.frozen(),
+    ];
+    redraw(this.#figures, figures, () => figures.map((text) => text && h("span", {}, text)));
+    const hue = scene.rows.flat().find((code) => /^[a-z]\d$/.test(code))?.[0];
+    redraw(this.#legend, { world, name: me.name, hue: world === "cleanup" ? hue : "r" }, legend);
+    if (tick < this.#scenes.length - 1) return;
+    this.#drawRecords(ask);
+    announce(`${figures.filter(Boolean).join(". ")}. ${words.standing(...me.cell)}`);
+  }
+
+  /** The messages are the records, the notebook, and the rest in words.
+   * They tell how the window ends, so they wait until it has played. */
+  #drawRecords({ show, facts }) {
+    const prose = show.slice(facts.records + 1).filter(({ kind }) => kind !== "grid");
+    redraw(this.#evidence, show.slice(0, facts.records), drawMessages);
+    redraw(this.#inWords, prose, drawMessages);
+  }
+
+  #drawGoals() {
+    const { ask, sent, first } = this.#turn ?? {};
+    if (!ask || !this.#picker) return;
+    const picker = this.#picker;
+    if (picker.pick) write(this.#next, picker.describe());
+    else if (!sent?.pick) write(this.#next, first ? words.nothingChosen() : words.noNewGoal());
+    const marks = [
+      [ask.facts.destination, NOW],
+      [picker.destination, NEXT],
+    ].filter(([cell]) => cell);
+    if (String(marks) !== this.node.dataset.marks) this.#board.mark(marks);
+    this.node.dataset.marks = marks;
+  }
+}

@@ -1,0 +1,126 @@
+"""A person plays Cleanup and Harvest in goals mode, beside bots and a second, simulated person."""
+
+import asyncio
+
+import pytest
+from playwright.async_api import expect
+
+from tests.browser.person import Person
+from tests.support.browser import DESKTOP, PHONE, axe_source, look, violations
+from tests.support.people import finish, reach, study
+from torbel.client import join
+
+BOTS = '[agents.greedy]\nbot = "greedy"\n[agents.oracle]\nbot = "oracle"'
+FAST = "world = 3\ntrials = 1\nticks_per_second = 50\npause = 0\nlongest_pause = 300\nseconds = 300"
+
+
+class Game:
+    """The partner holds each pause open, so that the test never races the page."""
+
+    def __init__(self, page, partner):
+        self.page, self.partner = page, partner
+        self.next = page.locator(".plan dd").last
+        self.pitch = page.get_by_role("application")
+
+    async def paused(self, step):
+        await expect(self.page.locator(".standing")).to_contain_text(f"Step {step} of")
+        await expect(self.page.locator(".phase")).to_have_text("Waiting for everyone’s goals")
+
+    async def play_on(self):
+        ask = await reach(self.partner, "goal")
+        await self.partner.answer(ask, ask.field.fallback())
+
+    async def audit(self, name):
+        own = self.page.viewport_size
+        for viewport in (DESKTOP, PHONE) if own == PHONE else (PHONE, DESKTOP):
+            await self.page.set_viewport_size(viewport)
+            await look(self.page, name)
+        assert await violations(self.page) == []
+
+    async def finish(self):
+        rest = asyncio.create_task(finish(self.partner))
+        await expect(self.page.locator(".arena")).to_be_hidden()
+        await expect(self.page.locator(".ask")).to_be_visible()
+        await look(self.page, "commons-quiz")
+        for group in await self.page.locator(".ask .options, .ask .segments").all():
+            await group.get_by_role("radio").first.check()
+        await Person(self.page).confirm()
+        await Person(self.page).confirm("See my earnings")
+        await expect(self.page.locator(".receipt")).to_be_visible()
+        await rest
+
+
+@pytest.fixture
+async def begin(server, browser):
+    axe_source()
+    partners = []
+
+    async def begin(game, viewport):
+        part = f'game = "{game}"\nsteps = 45\n{FAST}'
+        session, link = server.open(study("human = 2, greedy = 1, oracle = 2", part, more=BOTS))
+        partners.append(joined := join(f"{link}?id=partner"))
+        partner = await joined.__aenter__()
+        page = await browser.device(viewport)
+        first, _ = await asyncio.gather(reach(partner, "goal"), Person(page).enter(f"{link}?id=me"))
+        await expect(page.locator(".phase")).to_have_text("Choose your first goal")
+        letter = await page.locator("[data-player]").first.get_attribute("data-player")
+
+        def own(table):
+            return [row for row in server.export(session)[table] if row["letter"] == letter]
+
+        return Game(page, partner), first, own
+
+    yield begin
+    for joined in partners:
+        await joined.__aexit__(None, None, None)
+
+
+async def test_cleanup_by_keyboard(begin):
+    game, first, own = await begin("cleanup", DESKTOP)
+    page = game.page
+    await game.pitch.focus()
+    await page.keyboard.type("21")
+    await expect(game.next).to_contain_text("2 → 1")
+    await page.keyboard.press("Enter")
+    await game.partner.answer(first, first.field.fallback())
+
+    await game.paused(15)
+    await expect(game.pitch).to_be_focused()
+    await page.keyboard.press("e")
+    await page.get_by_role("textbox").fill("<b>2 then 1</b>")
+    await page.get_by_role("textbox").press("Enter")
+    await page.get_by_role("textbox").fill("Half a thou")
+    await game.play_on()
+
+    await game.paused(30)
+    await expect(page.get_by_role("textbox")).to_have_value("Half a thou")
+    await expect(page.locator(".notes")).to_contain_text("<b>2 then 1</b>")
+    await game.audit("cleanup")
+    await game.finish()
+    assert [(row["chosen"], row["applied"], row["source"]) for row in own("commons_goals")] == [
+        ("craft 2 1", "craft 2 1", "human"),
+        ("", "craft 2 1", "human"),
+        ("eat", "eat", "human"),
+    ]
+
+
+async def test_harvest_by_pointer(begin):
+    game, first, own = await begin("harvest", PHONE)
+    page = game.page
+    await page.get_by_label("To eat: the stage").select_option("unripe")
+    await page.get_by_role("button", name="Start").click()
+    await game.partner.answer(first, first.field.fallback())
+
+    await game.paused(15)
+    box = await page.locator("[data-code]").nth(8 * 22 + 11).bounding_box()
+    await page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    await expect(game.next).to_have_text("Go to row 8, column 11")
+    await game.play_on()
+
+    await game.paused(30)
+    await page.get_by_text("The board in words").click()
+    await expect(page.locator("details")).to_contain_text("You are at (")
+    await game.audit("harvest")
+    await game.finish()
+    assert [row["chosen"] for row in own("commons_goals")] == ["eat any unripe 0", "", "go 8 11"]
+    assert float(own("commons")[0]["points"]) > 0
