@@ -35,6 +35,8 @@ PARTS = {
     "max_turns = 6\nno_deal_after = 0\nwinner_bonus = 1.5\ngenerations = 2",
     "island": 'game = "island"\nmay_instruct = true\nstakes = "§"\nsidebar_messages = 2\n'
     'overrides.1 = ["challenge", "pitches", "sidebars", "confessionals", "votes", "memory"]',
+    "cleanup": 'game = "cleanup"\nmode = "steps"\ntrials = 2\nsteps = 4\nreveal = true',
+    "harvest": 'game = "harvest"\nmode = "steps"\ntrials = 2\nsteps = 4\ncooperators = 1',
 }
 
 
@@ -43,7 +45,7 @@ def design_of(folder, language, part, disclosure="labelled", more=""):
     text = study("human = 2, random = 2", part, f'language = "{language}"', "quiz = true", more)
     raw = tomllib.loads(text, parse_float=Decimal)
     raw["treatments"][0]["disclosure"] = disclosure
-    if "bargaining" in part or "island" in part:
+    if "donor" not in part and "public_goods" not in part:
         raw["agents"] = {"random": {"bot": "random"}}
     return design_from(raw, folder, "study.toml")
 

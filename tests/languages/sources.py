@@ -20,6 +20,8 @@ SPEAKING = {
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",
     GAMES / "bargaining/rules.py": "bots news phrases questions quiz reading rules",
     GAMES / "island/rules.py": "bots phases quiz rules state talk voting",
+    GAMES / "commons/rules.py": "diary evidence experience hidden_rule intentions notebook quiz "
+    "rules steps surroundings tally words",
 }
 _FOR_RESEARCHERS = {"GameError", "ValueError", "TypeError", "compile", "exception", "Reply"}
 _NOT_SHOWN = {

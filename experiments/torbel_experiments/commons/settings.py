@@ -8,9 +8,9 @@ from torbel_experiments.commons.worlds import Cleanup, Harvest, World
 
 FEWEST, MOST = 2, 5
 _WITH_GOALS = {"trials": 3, "steps": 150}
-_REHEARSED_TRIALS, _REHEARSED_STEPS = 2, 12
+_REHEARSED_TRIALS, _REHEARSED_STEPS = 2, 1
 # Characters that a short rehearsal never reaches: a full notebook, and a long trial's records.
-_FULL_NOTEBOOK, _FULL_RECORDS, _EACH_TRIAL = 40 * 215 + 16 * 240, 6000, 1200
+_FULL_NOTEBOOK, _FULL_RECORDS, _EACH_TRIAL = 40 * 215 + 16 * 240, 8000, 1200
 
 
 class Settings(GameSettings):

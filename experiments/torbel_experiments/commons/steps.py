@@ -17,9 +17,10 @@ from torbel_experiments.commons.worlds.geometry import Size
 
 ASK, REWRITE = "action", "lessons"
 _MODES = {
-    "cleanup": ("craft", "clean", "harvest", "explore"),
-    "harvest": ("harvest", "wait", "explore", "travel", "zap"),
+    "cleanup": {"craft": "crafting", "clean": "cleaning"},
+    "harvest": {"wait": "waiting", "travel": "travelling", "zap": "zapping"},
 }
+_IN_BOTH = {"harvest": "harvesting", "explore": "exploring"}
 _REASON_LENGTH = 80
 
 
@@ -134,7 +135,7 @@ def _reply(world: str, size: Size, on_station: bool) -> Form:
     return Form(
         "Choose your next step. Only the action changes the world.",
         {
-            "mode": Choice("What you are busy with", _MODES[world], default="explore"),
+            "mode": Choice("What you are busy with", _MODES[world] | _IN_BOTH, default="explore"),
             "goal": Form("Your goal", goal),
             "note": notebook.EDIT,
             "action": Choice("Your action", actions, default="stay"),
