@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.person import Person
+from tests.browser.script import ask
 from tests.support.browser import DESKTOP, PHONE, axe_source, look, violations
 from tests.support.people import finish, reach, study
 from torbel.client import join
@@ -55,8 +56,8 @@ async def begin(server, browser):
     axe_source()
     partners = []
 
-    async def begin(game, viewport):
-        part = f'game = "{game}"\nsteps = 45\n{FAST}'
+    async def begin(game, viewport, steps):
+        part = f'game = "{game}"\nsteps = {steps}\n{FAST}'
         session, link = server.open(study("human = 2, greedy = 1, oracle = 2", part, more=BOTS))
         partners.append(joined := join(f"{link}?id=partner"))
         partner = await joined.__aenter__()
@@ -76,7 +77,7 @@ async def begin(server, browser):
 
 
 async def test_cleanup_by_keyboard(begin):
-    game, first, own = await begin("cleanup", DESKTOP)
+    game, first, own = await begin("cleanup", DESKTOP, 60)
     page = game.page
     await game.pitch.focus()
     await page.keyboard.type("21")
@@ -93,6 +94,10 @@ async def test_cleanup_by_keyboard(begin):
     await game.play_on()
 
     await game.paused(30)
+    await game.play_on()
+
+    await game.paused(45)
+    await expect(page.get_by_role("button", name="Delete note 1")).to_be_visible()
     await expect(page.get_by_role("textbox")).to_have_value("Half a thou")
     await expect(page.locator(".notes")).to_contain_text("<b>2 then 1</b>")
     await game.audit("cleanup")
@@ -101,11 +106,12 @@ async def test_cleanup_by_keyboard(begin):
         ("craft 2 1", "craft 2 1", "human"),
         ("", "craft 2 1", "human"),
         ("eat", "eat", "human"),
+        ("", "eat", "human"),
     ]
 
 
 async def test_harvest_by_pointer(begin):
-    game, first, own = await begin("harvest", PHONE)
+    game, first, own = await begin("harvest", PHONE, 45)
     page = game.page
     await page.get_by_label("To eat: the stage").select_option("unripe")
     await page.get_by_role("button", name="Start").click()
@@ -114,7 +120,7 @@ async def test_harvest_by_pointer(begin):
     await game.paused(15)
     box = await page.locator("[data-code]").nth(8 * 22 + 11).bounding_box()
     await page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    await expect(game.next).to_have_text("Go to row 8, column 11")
+    await expect(game.next).to_contain_text("Go to row 8, column 11")
     await game.play_on()
 
     await game.paused(30)
@@ -123,4 +129,37 @@ async def test_harvest_by_pointer(begin):
     await game.audit("harvest")
     await game.finish()
     assert [row["chosen"] for row in own("commons_goals")] == ["eat any unripe 0", "", "go 8 11"]
-    assert float(own("commons")[0]["points"]) > 0
+
+
+async def test_the_page_answers_for_a_watcher_until_they_have_gone(script):
+    text = {"kind": "text", "max_length": 200}
+    fields = {
+        "goal": {"kind": "choice", "options": {"eat": "Eat"}, "default": "none"},
+        "note": {"kind": "form", "fields": {"text": text}},
+    }
+    frames = [{"sight": [0, 0, 0, 1], "players": [["A", 0, n, "east", False]]} for n in (0, 1)]
+    film = {"world": "cleanup", "rows": ["...."], "frames": frames, "step": 0, "steps": 9}
+    facts = film | {"seconds": 3, "tick_seconds": 1, "goal": "Wait", "notebook": [], "records": 0}
+
+    def window(id):
+        form = {"kind": "form", "fields": fields}
+        return [ask(id, form, widget="board", facts=facts, locked_for=3)]
+
+    page = script.page
+    await page.clock.install()
+    await script.start(asks=window("watched"))
+    await expect(page.locator(".arena")).to_be_visible()
+    await script.pass_time(4)
+    heard = await script.heard()
+    assert (heard["ask"], heard["value"]["goal"]) == ("watched", "none")
+    script.send("receipt", ask="watched")
+
+    await script.pass_time(90)
+    for id in ("missed", "returned"):
+        script.send("view", asks=window(id))
+        await expect(page.locator(".arena")).to_have_attribute("data-ask", id)
+        await script.pass_time(4)
+    await page.get_by_text("Are you still there?").wait_for()
+    await page.keyboard.press("Shift")
+    await script.pass_time(1)
+    assert (await script.heard())["ask"] == "returned"

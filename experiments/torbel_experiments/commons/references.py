@@ -16,7 +16,7 @@ def team_points(game: Game[Any], episode: Episode, bot: str) -> Iterator[Decimal
     """Trial by trial, and each played only when it is wanted, so that no server waits long."""
     if episode.settings.mode == "steps":
         return _by_steps(episode, bot)
-    same = episode.settings.model_dump(include={"mode", "trials", "steps"})
+    same = episode.settings.model_dump(include={"mode", "trials", "steps", "window"})
     settings = same | {"world": episode.seed, "references": False}
     return _by_playing(Simulation(plan_for(game, [bot] * len(episode.seats), settings)))
 

@@ -2,7 +2,6 @@
 // do the focus, the next goal and a half-written note.
 
 import { announce } from "../alerts.js";
-import { Clock } from "../countdown.js";
 import { h, newId, present, redraw, write } from "../dom.js";
 import { drawMessages } from "../messages/index.js";
 import { tidy } from "../numbers.js";
@@ -33,7 +32,7 @@ export class Arena {
   #picker;
   #notebook;
   #beat;
-  #clock = new Clock();
+  #clock = h("div");
   #figures = h("p.standing");
   #phase = h("p.phase");
   #now = h("dd");
@@ -63,7 +62,6 @@ export class Arena {
     if (ask && ask !== this.#turn.ask) this.#turn.update(ask);
     this.#turn.open = Boolean(ask);
     this.#turn.pause(Boolean(paused));
-    this.#clock.pause(Boolean(paused));
     const { field, place: from } = this.#turn.ask;
     const between = field.kind === "form" && trialOf(from) === trialOf(place) && !asks.length;
     if (stage !== "play" || !(ask || between)) return this.close();
@@ -80,9 +78,10 @@ export class Arena {
 
   /** Both return whether the ask was one of the board's. */
   stored(id) {
-    const { pick, edit } = this.#unsettled.get(id)?.sent ?? {};
-    if (pick && pick === this.#picker.pick) this.#picker.choose(null);
-    if (edit) this.#notebook.settle(edit);
+    const turn = this.#unsettled.get(id);
+    if (turn) turn.stored = true;
+    if (turn?.sent.edit) this.#notebook?.settle(turn.sent.edit);
+    if (turn !== this.#turn) this.#retirePick(turn);
     return this.#unsettled.delete(id);
   }
 
@@ -95,13 +94,18 @@ export class Arena {
     return this.#unsettled.delete(ask);
   }
 
+  /** A goal stays picked until its window begins. */
+  #retirePick(turn) {
+    if (turn?.stored && turn.sent.pick === this.#picker?.pick) this.#picker?.choose(null);
+  }
+
   #open(ask) {
-    if (!this.#turn) this.#build(ask);
+    if (this.#turn) this.#retirePick(this.#turn);
+    else this.#build(ask);
     this.#turn = new Turn();
+    this.#clock.replaceChildren(this.#turn.limit.node);
     this.#scenes = scenesOf(ask.facts);
     this.#board.glideMs = 1000 * ask.facts.tick_seconds;
-    this.#clock.total = ask.seconds;
-    this.#clock.set(ask.seconds_left);
     this.#notebook?.show(ask.facts.notebook);
     this.#picker?.node.toggleAttribute("inert", ask.field.kind !== "form");
     Object.assign(this.node.dataset, { ask: ask.id, name: ask.name });
@@ -126,7 +130,7 @@ export class Arena {
     const line = (name, value) => h("div", {}, h("dt", {}, name), value);
     const goals = h("dl", {}, line(words.goalNow(), this.#now), line(words.goalNext(), this.#next));
     const play = h("div.play", {}, [
-      h("header", {}, this.#figures, this.#phase, this.#clock.node),
+      h("header", {}, this.#figures, this.#phase, this.#clock),
       h("div.ground", {}, pitch, this.#notice),
       h("div.plan", {}, goals, this.#start),
       help,
@@ -150,13 +154,14 @@ export class Arena {
     const playing = target === this.node || target.closest(".play");
     if (!playing || ctrlKey || metaKey || altKey || target.matches("select")) return;
     const starts = key === "Enter" && (target === pitch || target === this.node);
-    if (starts) this.#confirm();
+    if (starts && this.#turn.first) this.#confirm();
     else if (this.#picker?.press(key, this.#scene.players[0].cell)) event.preventDefault();
   }
 
   #confirm() {
     this.#turn.confirmed = true;
     this.node.querySelector(".pitch").focus({ preventScroll: true });
+    this.node.querySelector(".play").scrollIntoView({ block: "nearest" });
     this.#tick();
   }
 
@@ -174,8 +179,8 @@ export class Arena {
     const running = left ? words.nextGoalsIn(left) : words.waitingForGoals();
     write(this.#phase, starting ? words.chooseFirst() : running);
     this.#start.hidden = !starting;
-    this.#clock.draw();
-    this.#clock.node.hidden ||= !starting;
+    this.#clock.hidden = !starting;
+    turn.limit.draw();
     this.#phase.style.setProperty("--left", turn.secondsLeft / (turn.ask.facts.seconds || 1));
     const notice = inDoubt() ? words.stillThere() : this.#problem;
     redraw(this.#notice, notice, () => notice && h("p.banner", {}, notice));
@@ -214,8 +219,10 @@ export class Arena {
     const { ask, sent, first } = this.#turn ?? {};
     if (!ask || !this.#picker) return;
     const picker = this.#picker;
-    if (picker.pick) write(this.#next, picker.describe());
-    else if (!sent?.pick) write(this.#next, first ? words.nothingChosen() : words.noNewGoal());
+    const picked = picker.pick && picker.describe();
+    const late = picked && sent && sent.pick !== picker.pick;
+    const none = first ? words.nothingChosen() : words.noNewGoal();
+    write(this.#next, late ? words.atNextPause(picked) : (picked ?? none));
     const marks = [
       [ask.facts.destination, NOW],
       [picker.destination, NEXT],

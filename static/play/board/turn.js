@@ -1,6 +1,6 @@
 // When the answer to a board's ask goes: once its window has played, and never sooner.
 
-import { Countdown } from "../countdown.js";
+import { Clock, Countdown } from "../countdown.js";
 import { isWatching } from "./presence.js";
 
 // The server rounds a lock to a tenth of a second, and refuses what comes early.
@@ -19,20 +19,22 @@ export class Turn {
   open = true;
   /** `{pick, edit}`, once sent. */
   sent = null;
+  stored = false;
   confirmed = false;
+  limit = new Clock();
   #lock = new Countdown();
-  #limit = new Countdown();
   #notBefore = 0;
 
   update(ask) {
     this.ask = ask;
     this.#lock.set(ask.locked_for && ask.locked_for + LOCK_MARGIN_SECONDS);
-    this.#limit.set(ask.seconds_left);
+    this.limit.total = ask.seconds;
+    this.limit.set(ask.seconds_left);
   }
 
   pause(paused) {
     this.#lock.pause(paused);
-    this.#limit.pause(paused);
+    this.limit.pause(paused);
   }
 
   /** A trial's first ask has nothing to play, and waits for the person to start. */
@@ -55,12 +57,13 @@ export class Turn {
   take(pick, edit) {
     const held = this.#lock.paused || this.#lock.left || performance.now() < this.#notBefore;
     if (!this.open || this.sent || held) return undefined;
-    const closing = this.#limit.left !== null && this.#limit.left < LAST_SECONDS;
+    const closing = this.limit.left !== null && this.limit.left < LAST_SECONDS;
     const ready = this.first && !this.confirmed ? closing : true;
     if (!ready || !(pick || isWatching())) return undefined;
     const { field } = this.ask;
-    this.sent = field.kind === "form" ? { pick, edit } : {};
-    return field.kind === "form" ? { ...defaultsOf(field), ...pick, ...(edit && { note: edit }) } : true;
+    const watched = field.kind === "continue";
+    this.sent = watched ? { pick: null } : { pick, edit };
+    return watched || { ...defaultsOf(field), ...pick, ...(edit && { note: edit }) };
   }
 
   retry() {

@@ -76,14 +76,12 @@ class Goal:
             first, second = self.pair
             return Phrase("Craft {first} then {second}, and clean", first=first, second=second)
         if self.player != ANY:
-            return Phrase("Zap {player}", player=self.player)
+            return Phrase("Zap player {player}", player=self.player)
         if self.kind == "eat" and self != Goal("eat"):
-            return Phrase(
-                "Eat: {hue}, {stage}, at least {n} nearby",
-                hue=_HUE_NAMES[self.hue],
-                stage=_STAGE_NAMES[self.stage],
-                n=self.neighbours,
-            )
+            limits: list[object] = [_HUE_NAMES[self.hue], _STAGE_NAMES[self.stage]]
+            if self.neighbours:
+                limits.append(Phrase("at least {n} nearby", n=self.neighbours))
+            return Phrase("Eat: {limits}", limits=limits)
         return Phrase(_KINDS[self.kind])
 
 

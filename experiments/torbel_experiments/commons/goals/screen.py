@@ -57,11 +57,11 @@ class Screen:
         messages = [
             *records,
             experience.notebook.message(),
-            *experience.others_messages(),
-            *self._diary.messages(),
             progress,
             *surroundings.now(experience),
             *_things(view),
+            *experience.others_messages(),
+            *self._diary.messages(),
         ]
         if not self._film:
             return messages, {}
