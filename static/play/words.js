@@ -109,7 +109,7 @@ const en = {
   waitingForGoals: "Waiting for everyone’s goals",
   goalNow: "Now",
   goalNext: "Next",
-  noNewGoal: "No new goal: you carry on",
+  noNewGoal: "No new goal",
   atNextPause: "{goal} (from the next pause)",
   goTo: "Go to row {row}, column {column}",
   nearby: "{n}+ nearby",

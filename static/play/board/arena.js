@@ -133,8 +133,8 @@ export class Arena {
       h("header", {}, this.#figures, this.#phase, this.#clock),
       h("div.ground", {}, pitch, this.#notice),
       h("div.plan", {}, goals, this.#start),
-      help,
       this.#picker?.node,
+      help,
     ]);
     const heading = h("h2.eyebrow", { id: newId() }, words.evidence());
     const records = h("div.records", {}, [

@@ -1,4 +1,4 @@
-// The server's film of a window, as scenes for draw.js. docs/games/commons.md has its format.
+// The server's film of a window, as scenes for draw.js. The first player is the viewer.
 
 import { cellsOf } from "./draw.js";
 

@@ -107,7 +107,7 @@ export const de = {
   waitingForGoals: "Warten auf die Ziele aller",
   goalNow: "Jetzt",
   goalNext: "Danach",
-  noNewGoal: "Kein neues Ziel: Sie machen weiter",
+  noNewGoal: "Kein neues Ziel",
   atNextPause: "{goal} (ab der nächsten Pause)",
   goTo: "Zu Zeile {row}, Spalte {column} gehen",
   nearby: "{n}+ daneben",

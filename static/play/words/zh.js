@@ -103,7 +103,7 @@ export const zh = {
   waitingForGoals: "正在等待所有人的目标",
   goalNow: "当前",
   goalNext: "接下来",
-  noNewGoal: "没有新目标：继续当前目标",
+  noNewGoal: "没有新目标",
   atNextPause: "{goal}（从下次暂停起）",
   goTo: "前往第 {row} 行、第 {column} 列",
   nearby: "附近至少 {n} 个",
