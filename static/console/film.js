@@ -63,10 +63,11 @@ function row(player) {
   const below = element("span", { className: "below" }, playedBy);
   const label = element("span", {}, element("span", { className: "unseen" }, `${player.name}: `), name);
   label.append(player.frozen ? " (frozen)" : "", below);
+  const figure = element("span", { className: "figure" }, sample(trial.game, { player }), label);
   return element(
     "tr",
     { className: player.own ? "own" : "" },
-    element("th", { scope: "row" }, sample(trial.game, { player }), label),
+    element("th", { scope: "row" }, figure),
     element("td", { className: "number" }, String(player.points), bar),
   );
 }

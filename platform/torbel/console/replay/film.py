@@ -1,5 +1,5 @@
 """A board's frames, from any table whose name ends in `_frames`. docs/writing-a-game.md has the
-format. Nothing else of the log is read but who sat where, so a long game opens quickly."""
+format. Nothing else of the log is read but who played, so a long game opens quickly."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -52,13 +52,17 @@ class Trial:
 def trials_of(society: Society) -> list[Trial]:
     """In the order that they began. Groups that play side by side have trials of their own."""
     trials: dict[tuple[Any, ...], Trial] = {}
+    log = list(_events(society))
+    records = (event.row for event in log if isinstance(event, events.Recorded))
+    oracles = [row.get("agent") for row in records if row.get("oracle")]
     seats: dict[int, tuple[str, str]] = {}
     game = ""
-    for event in _events(society):
+    for event in log:
         if isinstance(event, events.Began):
             game = event.game
         elif isinstance(event, events.Seated):
-            seats[event.seat] = name_of(event), who(event.occupant)
+            oracle = event.occupant.kind == "bot" and event.occupant.agent in oracles
+            seats[event.seat] = name_of(event), who(event.occupant) + ", oracle" * oracle
         elif isinstance(event, events.Recorded) and event.table.endswith(FRAMES):
             row, place = _checked(event.table, event.row), event.place
             key = place.part, place.generation, event.branch, row["trial"], event.table
@@ -107,7 +111,8 @@ def _matches(pattern: re.Pattern[str], value: object) -> bool:
 
 
 def _events(society: Society) -> Iterator[events.Event]:
-    frames = Q(event__startswith=RECORDED) & Q(event__contains=f'{FRAMES}","row":')
+    frames, oracles = Q(event__contains=f'{FRAMES}","row":'), Q(event__contains='"oracle":1')
+    records = Q(event__startswith=RECORDED) & (frames | oracles)
     began, seated = (Q(event__startswith=f'{{"event":"{tag}"') for tag in ("began", "seated"))
-    entries = Entry.objects.filter(frames | began | seated, log_id=society.log_id)
+    entries = Entry.objects.filter(records | began | seated, log_id=society.log_id)
     return map(events.load, entries.order_by("sequence").values_list("event", flat=True))

@@ -147,7 +147,7 @@ class Narrator:
             "ask": event.id,
             "name": event.name,
             "prompt": self._lens.show(event.field.prompt),
-            "show": self._lens.show(event.show),
+            "show": self._lens.show(ask.show),
         }
 
     def _calls(self, asks: list[str]) -> dict[str, list[Call]]:
