@@ -118,6 +118,11 @@ def _history(entries: list[Entry], say: Say) -> tuple[str, tuple[Cut, ...]]:
     return text, tuple(cuts)
 
 
+def _indented(limits: str) -> str:
+    """So that the keys of a form within a form do not read as the outer one's."""
+    return limits.replace("\n", "\n  ")
+
+
 def _limits(field: Field[Any], say: Say) -> str:
     """Numbers here are as the reply must write them, whatever the language."""
     match field:
@@ -142,7 +147,7 @@ def _limits(field: Field[Any], say: Say) -> str:
             return say("text of up to {n} characters", n=field.max_length)
         case Form():
             parts = (
-                f'- "{key}" ({part.prompt}): {_limits(part, say)}'
+                f'- "{key}" ({part.prompt}): {_indented(_limits(part, say))}'
                 for key, part in field.fields.items()
             )
             return "\n".join([say("an object with these keys:"), *parts])

@@ -26,6 +26,7 @@ SPEAKING = {
 _FOR_RESEARCHERS = {"GameError", "ValueError", "TypeError", "compile", "exception", "Reply"}
 _NOT_SHOWN = {
     "Transient | None",
+    "Goal | None",
     "The time ran out before the model replied.",
     "The call was cancelled before the reply came.",
     "offer reader",

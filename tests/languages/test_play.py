@@ -20,8 +20,8 @@ from torbel_experiments.public_goods import public_goods
 
 pytestmark = pytest.mark.parametrize("code", ["de", "zh"])
 
-# Players' words, and the keys and values of JSON.
-NOT_WORDING = re.compile(r'"[^"\n]*"|JSON|true|false')
+# Players' words, the keys and values of JSON, and the mark of a player who faces south on a map.
+NOT_WORDING = re.compile(r'"[^"\n]*"|JSON|true|false|\b[A-E]v\b')
 ENGLISH = {
     "de": re.compile(r"\b(the|you|your|and|of|to|is|player|round|points?)\b", re.IGNORECASE),
     "zh": re.compile("[A-Za-z]{2,}"),

@@ -1,7 +1,7 @@
 """The record that the game keeps for a player, over all trials: observations, never inferences."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from torbel.engine import Message, Note, Phrase, Rows
@@ -100,8 +100,7 @@ class HarvestEvidence:
             shown = [Rows("What apples paid you", rows, ["points each", "times eaten"])]
         if kinds := sorted({*self.waits, *self.never_refilled}):
             waits = [
-                [_apple(c), [*map(_wait, self.waits.get(c, ()))] or None, self.never_refilled[c]]
-                for c in kinds
+                [_apple(c), _waits(self.waits.get(c, ())), self.never_refilled[c]] for c in kinds
             ]
             columns = ["steps until it bore again", "never seen to bear again"]
             shown.append(Rows("Trees after you saw their apple eaten", waits, columns))
@@ -143,6 +142,10 @@ Evidence = CleanupEvidence | HarvestEvidence
 
 def _apple(code: str) -> Phrase | str:
     return words.thing(code, "harvest")
+
+
+def _waits(waits: Iterable[Wait]) -> Phrase:
+    return Phrase("[{waits}]", waits=[*map(_wait, waits)])
 
 
 def _wait(wait: Wait) -> Phrase:

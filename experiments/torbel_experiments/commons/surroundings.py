@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from torbel.engine import Grid, Message, Note, Phrase, Rows
+from torbel.engine.values import Verbatim
 from torbel_experiments.commons import words
 from torbel_experiments.commons.evidence import HarvestEvidence
 from torbel_experiments.commons.experience import Experience
@@ -38,12 +39,13 @@ def now(experience: Experience) -> list[Message]:
         if clocks:
             since = "The step in which you saw an apple reach its stage: {clocks}."
             shown.append(Note(since, clocks="; ".join(clocks)))
-    return [*shown, Grid("Your view, with north at the top", _lines(view.rows()), {me.code: "you"})]
+    legend: dict[str, str] = {Verbatim(me.code): "you"}
+    return [*shown, Grid("Your view, with north at the top", _lines(view.rows()), legend)]
 
 
 def prospects(view: View) -> list[Message]:
     def what(cell: tuple[int, int]) -> Phrase:
-        player = next((other.code for other in view.others if other.cell == cell), None)
+        player = next((Verbatim(other.code) for other in view.others if other.cell == cell), None)
         thing = player or words.thing(view.cells[cell], view.world)
         return Phrase("{cell} {thing}", cell=words.at(cell), thing=thing)
 

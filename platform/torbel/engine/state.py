@@ -1,5 +1,6 @@
 """What a log says so far. It needs no game code, so old logs stay readable whatever changes."""
 
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -22,6 +23,8 @@ from torbel.engine.events import (
 )
 from torbel.engine.language import Language
 from torbel.engine.lens import Lens
+
+_MOST_UNPACKED = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,18 @@ class Ask:
     # The seat's summary, and the length of its history, when it was asked.
     summary: Summary = Summary()
     heard: int = 0
+    packed: bytes = b""
+
+    @property
+    def show(self) -> Any:
+        """Use this, and not the event's, for an ask that may have been answered."""
+        return msgspec.json.decode(zlib.decompress(self.packed)) if self.packed else self.event.show
+
+    def pack(self) -> None:
+        """Thousands of asks that each show a player's whole situation would fill the memory."""
+        if len(self.event.show) > _MOST_UNPACKED:
+            self.packed = zlib.compress(msgspec.json.encode(self.event.show), 1)
+            self.event = msgspec.structs.replace(self.event, show=[])
 
 
 class Heard(msgspec.Struct, gc=False):
@@ -175,6 +190,7 @@ class State:
     def _answer(self, event: Answered) -> None:
         ask = self._close(event.ask)
         ask.answer = event
+        ask.pack()
         if event.hold:
             self.held[event.ask] = ask
         if not ask.event.aside:

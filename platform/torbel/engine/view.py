@@ -97,7 +97,7 @@ def ask_view(ask: Ask) -> AskView:
         event.name,
         event.field.shown(lens),
         event.place,
-        lens.show(event.show),
+        lens.show(ask.show),
         lens.fact(event.facts),
         event.widget,
         lens.language.code,
