@@ -67,7 +67,7 @@ def _own(deed: events.Deed, view: View) -> Iterator[object]:
         case events.PickedUp():
             yield Phrase("now holding {pair}", pair=words.pair(deed.pair))
         case events.Shot() if view.world == "cleanup":
-            yield from _effects(deed) or ["no waste was hit"]
+            yield from _effects(deed) or [Phrase("no waste was hit")]
         case events.Zapped():
             yield Phrase("zapped by {who}", who=_who(deed.by))
         case events.Respawned():

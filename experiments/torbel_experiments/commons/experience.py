@@ -101,12 +101,11 @@ class Experience:
         own = trial.tallies[self.player]
         rows: list[list[object]] = [
             ["Your own", Phrase("points {n}", n=own.points), own.deeds(self.world)],
-            *(
-                [Phrase("Seen of {letter}", letter=letter(player)), tally.deeds(self.world)]
-                for player, tally in sorted(trial.tallies.items())
-                if player != self.player
-            ),
         ]
+        for player, tally in sorted(trial.tallies.items()):
+            if player != self.player:
+                seen = Phrase("Seen of {letter}", letter=letter(player))
+                rows.append([seen, tally.deeds(self.world)])
         if self.world == "harvest":
             rows.append(["Regrowths seen", trial.changes[Regrew]])
             rows.append(["Rots seen", trial.changes[Rotted]])

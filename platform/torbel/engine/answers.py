@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from random import Random
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, replace
 
 from torbel.engine.driver import Aids
 from torbel.engine.errors import GameError, Rejected
@@ -49,7 +49,7 @@ def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submissio
     """The bot's randomness comes from the seed and the ask alone, so it survives a restart."""
     view = ask_view(ask)
     if aids:
-        view = BotView(*astuple(view), *aids)
+        view = BotView(**asdict(view), known=aids.known, hidden=aids.hidden)
     try:
         raw = bot(view, Random(f"{seed}/bot/{ask.event.id}"))
     except Exception as error:
