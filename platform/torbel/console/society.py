@@ -1,11 +1,12 @@
 """What the society page shows, read from its log with no game code."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from statistics import mean
 
 from torbel.console.standing import Standing
-from torbel.engine.events import Occupant, Recorded, Seated
+from torbel.engine.events import Asked, Event, Occupant, Recorded, Seated
 from torbel.engine.findings import FRAMES
 from torbel.engine.state import State
 from torbel.exports.society import Row, SocietyRows
@@ -18,21 +19,29 @@ _DECISIONS_SHOWN = 40
 
 class SocietyReport:
     def __init__(self, society: Society, design: Design) -> None:
-        log = list(store.entries(society.log_id))
-        rows = SocietyRows(society.number, (s.event for s in log), store.texts(society.log_id))
         self.standing = Standing(society, design)
+        self.has_film = False
         self._design = design
         self._state = State()
         self._occupants: dict[tuple[int, str], Occupant] = {}
-        for stored in log:
-            self._state.apply(stored.event, stored.clock)
-            if isinstance(seated := stored.event, Seated):
-                self._occupants[seated.player, seated.occupant.agent] = seated.occupant
-        records = (stored.event for stored in log if isinstance(stored.event, Recorded))
-        self.has_film = any(record.table.endswith(FRAMES) for record in records)
+        log = list(self._follow(society))
+        rows = SocietyRows(society.number, log, store.texts(society.log_id))
         self._scores = list(rows.scores())
         self._decisions = list(rows.decisions())
         self.decision_count = len(self._decisions)
+
+    def _follow(self, society: Society) -> Iterator[Event]:
+        """Without what players were shown, which can take a gigabyte in a long game."""
+        for stored in store.entries(society.log_id):
+            event = stored.event
+            if isinstance(event, Asked):
+                event.show, event.facts = [], {}
+            elif isinstance(event, Seated):
+                self._occupants[event.player, event.occupant.agent] = event.occupant
+            elif isinstance(event, Recorded):
+                self.has_film |= event.table.endswith(FRAMES)
+            self._state.apply(event, stored.clock)
+            yield event
 
     def seats(self) -> list[Row]:
         points: dict[int, Decimal] = defaultdict(Decimal)

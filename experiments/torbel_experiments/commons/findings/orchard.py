@@ -22,7 +22,7 @@ def findings(teams: Sequence[Team]) -> Iterator[Finding]:
     note = "The step at which the last apple was gone, or else all the steps of the trial."
     yield of_teams("Orchard lifetime", teams, lambda team: team[0]["lifetime"], note)
     note = f"Apples eaten in a trial beyond the {_FIRST_CROP} that hang at its start."
-    yield of_teams("Apples beyond the first crop", teams, _regrown, note)
+    yield of_teams("Regrown apples eaten", teams, _regrown, note)
     note = "The share of apples that were eaten at their best-paying stage."
     seen = rates(teams, "best_stage", "apples")
     yield Outcome("Eaten at the best stage", seen, note, True, BY_TRIAL)

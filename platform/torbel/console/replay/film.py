@@ -62,7 +62,8 @@ def trials_of(society: Society) -> list[Trial]:
             game = event.game
         elif isinstance(event, events.Seated):
             oracle = event.occupant.kind == "bot" and event.occupant.agent in oracles
-            seats[event.seat] = name_of(event), who(event.occupant) + ", oracle" * oracle
+            played_by = f"{event.occupant.agent} (oracle bot)" if oracle else who(event.occupant)
+            seats[event.seat] = name_of(event), played_by
         elif isinstance(event, events.Recorded) and event.table.endswith(FRAMES):
             row, place = _checked(event.table, event.row), event.place
             key = place.part, place.generation, event.branch, row["trial"], event.table

@@ -146,7 +146,7 @@ class Narrator:
             **self._who(event.seat),
             "ask": event.id,
             "name": event.name,
-            "prompt": self._lens.show(event.field.prompt),
+            "prompt": self._lens.show(event.field.prompt) or event.name,
             "show": self._lens.show(ask.show),
         }
 
