@@ -53,6 +53,7 @@ _LIBRARIES = [
     "torbel_agents.player",
     "torbel_experiments.bargaining",
     "torbel_experiments.donor",
+    "torbel_experiments.island",
     "torbel_experiments.public_goods",
     "twisted.internet.asyncioreactor",
     "twisted.internet.endpoints",
