@@ -5,8 +5,46 @@ from statistics import fmean
 import pytest
 
 from torbel_experiments.commons.worlds import Cleanup, Harvest, Knowledge, events, policies
+from torbel_experiments.commons.worlds.harvest_map import DIAMOND, SPAWNS, TRIANGLES, HarvestMap
+from torbel_experiments.commons.worlds.rules import HarvestRule
 
 SEEDS = range(15)
+
+# What OpenSocialJax draws for its three published seeds: the rule by our number, the first spawn
+# column, which triangles, and each patch's top, left and hue.
+PUBLISHED = {
+    906: (
+        40130321,
+        1,
+        (1, 2),
+        [(5, 16, 2), (4, 9, 3), (11, 6, 3), (5, 1, 3), (13, 18, 1), (12, 13, 4)],
+    ),
+    907: (
+        54369601,
+        0,
+        (2, 1),
+        [(5, 0, 2), (10, 4, 1), (10, 12, 2), (4, 8, 0), (13, 19, 2), (6, 19, 3)],
+    ),
+    908: (
+        9236572,
+        2,
+        (0, 2),
+        [(4, 9, 4), (8, 4, 4), (11, 11, 2), (4, 17, 1), (7, 0, 3), (12, 18, 4)],
+    ),
+}
+
+
+class PublishedHarvest(Harvest):
+    def _configure(self, rng):
+        rule, first, triangles, places = PUBLISHED[self.seed]
+        shapes = [DIAMOND] * 4 + [TRIANGLES[each] for each in triangles]
+        patches = {
+            tuple((top + row, left + column) for row, column in shape): hue
+            for shape, (top, left, hue) in zip(shapes, places, strict=True)
+        }
+        self.spawns = tuple((0, first + along) for along in range(SPAWNS))
+        self.map, self.rule = HarvestMap(tuple(patches), self.spawns), HarvestRule.numbered(rule)
+        self.hues = {tree: hue for patch, hue in patches.items() for tree in patch}
 
 
 def play(world, policy, trials=5):
@@ -40,6 +78,14 @@ def test_oracle_teams_keep_the_orchard_alive_and_score_at_least_500():
     totals = [sum(team_scores(world, policies.oracle)) for world in worlds]
     assert min(totals) >= 500
     assert all(world.time == 300 and world.apples for world in worlds)
+
+
+@pytest.mark.parametrize(
+    ("policy", "least", "most"), [(policies.greedy, 160, 240), (policies.oracle, 500, 740)]
+)
+def test_teams_score_as_published_in_the_published_worlds(policy, least, most):
+    totals = [sum(team_scores(PublishedHarvest(seed), policy)) for seed in PUBLISHED]
+    assert least <= fmean(totals) <= most, totals
 
 
 def test_patient_players_eat_nothing_unripe_that_they_saw_coming():
