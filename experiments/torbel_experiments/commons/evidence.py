@@ -12,7 +12,7 @@ from torbel_experiments.commons.worlds.events import Ate, Event, Regrew, Ripened
 from torbel_experiments.commons.worlds.geometry import distance
 
 _WAITS_KEPT, _STAGES_KEPT = 8, 6
-_NEARBY = [(r, c) for r in range(-2, 3) for c in range(-2, 3) if 0 < distance((r, c), (0, 0)) <= 2]
+NEARBY = [(r, c) for r in range(-2, 3) for c in range(-2, 3) if 0 < distance((r, c), (0, 0)) <= 2]
 
 
 class CleanupEvidence:
@@ -99,10 +99,11 @@ class HarvestEvidence:
             rows = [[_apple(c), pay, self.tasted[c]] for c, pay in sorted(self.payoffs.items())]
             shown = [Rows("What apples paid you", rows, ["points each", "times eaten"])]
         if kinds := sorted({*self.waits, *self.never_refilled}):
+            # The list comes last, since commas also part the cells of a row in a prompt.
             waits = [
-                [_apple(c), _waits(self.waits.get(c, ())), self.never_refilled[c]] for c in kinds
+                [_apple(c), self.never_refilled[c], _waits(self.waits.get(c, ()))] for c in kinds
             ]
-            columns = ["steps until it bore again", "never seen to bear again"]
+            columns = ["never seen to bear again", "steps until it bore again"]
             shown.append(Rows("Trees after you saw their apple eaten", waits, columns))
         if self.stages or self.rots:
             seen = "Steps that the last stages you watched lasted: {steps}. Rots seen: {rots}."
@@ -115,7 +116,7 @@ class HarvestEvidence:
             self.tasted[event.apple] += 1
         row, column = tree = event.cell
         self._refilled(tree, known.view.step)
-        nearby = sum(known.at((row + down, column + right)) in TINTED for down, right in _NEARBY)
+        nearby = sum(known.at((row + down, column + right)) in TINTED for down, right in NEARBY)
         self._emptied[tree] = event.apple, known.view.step, nearby
         self.clocks.pop(tree, None)
         self._watched.add(tree)
@@ -145,7 +146,7 @@ def _apple(code: str) -> Phrase | str:
 
 
 def _waits(waits: Iterable[Wait]) -> Phrase:
-    return Phrase("[{waits}]", waits=[*map(_wait, waits)])
+    return Phrase("{waits}", waits=[*map(_wait, waits)] or None)
 
 
 def _wait(wait: Wait) -> Phrase:

@@ -22,8 +22,8 @@ class _Loaded:
     sources: dict[Path, bytes]
 
 
-# These play no part in a game, so a change to one is no edit of it. Nor is one in a subfolder.
-_ANALYSIS = ("findings.py", "baseline.py", "trials.py")
+# These play no part in a game, so a change to one is no edit of it.
+_ANALYSIS = ("findings", "findings.py", "baseline.py", "trials.py")
 _loaded: dict[Path, _Loaded] = {}
 _importing = threading.Lock()
 
@@ -72,8 +72,14 @@ def sources(game: Game[Any]) -> dict[Path, bytes]:
 
 @cache
 def _package(source: Path) -> dict[Path, bytes]:
-    files = (*source.parent.glob("*.py"), *source.parent.glob("*.md"))
-    return {file: file.read_bytes() for file in files if file.name not in _ANALYSIS}
+    folder = source.parent
+    # The folders beside a lone module, as in site-packages, are not its own.
+    find = folder.rglob if (folder / "__init__.py").is_file() else folder.glob
+    return {
+        file: file.read_bytes()
+        for file in (*find("*.py"), *find("*.md"))
+        if file.relative_to(folder).parts[0] not in _ANALYSIS
+    }
 
 
 def _load(path: Path) -> ModuleType:

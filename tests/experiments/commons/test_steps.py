@@ -176,7 +176,8 @@ def test_harvests_record_holds_what_was_tasted_and_watched():
     assert evidence.tasted.total() == played.society.rows("commons")[0]["apples"] > 0
     assert evidence.stages and all(15 <= steps <= 20 for steps in evidence.stages)
     assert evidence.never_refilled and evidence.rots
-    assert re.search(r"apple: \[≤?\d+ \(apples nearby: \d+\)", played.texts(1)[-1])
+    record = played.texts(1)[-1]
+    assert re.search(r"apple: \d+, ≤?\d+ \(apples nearby: \d+\)", record) and "[" not in record
 
 
 def test_a_goal_is_given_back_until_it_is_done_abandoned_or_stale():

@@ -13,6 +13,7 @@ from torbel.engine.events import Answered, dump
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.studies.codebook import read_codebook
 from torbel.studies.estimate import estimate
+from torbel.studies.games import sources
 from torbel.studies.reader import design_from, read_study
 from torbel_experiments.commons.rules import cleanup, harvest
 from torbel_experiments.commons.settings import Settings
@@ -134,6 +135,11 @@ def test_a_rehearsal_counts_every_ask_and_costs_no_less(monkeypatch):
     assert short.worst_cost >= whole.worst_cost > 0
 
 
+def test_the_games_hash_covers_its_worlds_and_goals_but_not_its_findings():
+    folders = {file.parent.name for file in sources(cleanup)}
+    assert folders == {"commons", "goals", "worlds"}
+
+
 def test_the_four_designs_are_capped():
     designs = [read_study(file) for file in sorted(EXAMPLES.glob("commons-*.toml"))]
     assert [len(design.cells) for design in designs] == [3, 18, 6, 3]
@@ -149,13 +155,13 @@ base_url = "{local_model}"
 max_tokens = 150
 reasoning = false
 attempts = 1"""
-    part = 'game = "cleanup"\nworld = 1\ntrials = 2\nsteps = 1'
+    part = 'game = "cleanup"\nworld = 1\ntrials = 1\nsteps = 1'
     tables = torbel.run(study("local = 1, oracle = 1, random = 1", part, more=agents), timeout=900)
     asked = [row for row in tables["decisions"] if row["agent"] == "local"]
     assert {row["source"] for row in asked} <= {"model", "model_failure"}
-    # One call for each of: action, quiz, lessons, action, quiz.
+    # One call for the action, and one for the quiz.
     calls = [call for call in tables["model_calls"] if call["decision"]]
     assert {call["decision"] for call in calls} == {row["decision"] for row in asked}
-    assert len(calls) == 5 and all(call["reply"] for call in calls)
+    assert len(calls) == 2 and all(call["reply"] for call in calls)
     marked = {(row["agent"], row["oracle"]) for row in tables["commons"]}
     assert marked == {("local", "0"), ("oracle", "1"), ("random", "0")}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from torbel_experiments.commons.evidence import NEARBY
 from torbel_experiments.commons.goals.goal import ANY, STAGE_SETS, Goal
 from torbel_experiments.commons.worlds import Action, Cell, Facing, Knowledge, Pair
 from torbel_experiments.commons.worlds.codes import (
@@ -28,12 +29,6 @@ from torbel_experiments.commons.worlds.policies import explore
 
 # After this many steps, a place or a player that is out of sight is worth another look.
 _STALE = 10
-_NEARBY = [
-    (down, right)
-    for down in range(-2, 3)
-    for right in range(-2, 3)
-    if 0 < abs(down) + abs(right) <= 2
-]
 
 
 class Pathfinder:
@@ -104,7 +99,7 @@ class Pathfinder:
             (row, column)
             for row, column in apples
             if goal.hue in (ANY, HUES[TINTED[known.at((row, column))][0]])
-            and sum((row + down, column + right) in apples for down, right in _NEARBY)
+            and sum((row + down, column + right) in apples for down, right in NEARBY)
             >= goal.neighbours
         }
         ready = {cell for cell in wanted if TINTED[known.at(cell)][1] in STAGE_SETS[goal.stage]}
