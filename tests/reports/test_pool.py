@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.people import study
-from torbel.engine.findings import Outcome
+from torbel.engine.findings import Observation, Outcome
 from torbel.reports import games
 from torbel.reports.pool import PEOPLE, Actor, Part, Pool
 from torbel.reports.samples import samples, treatment_of
@@ -50,6 +50,13 @@ def test_a_substitute_counts_for_the_society_and_never_as_a_person(pool):
     assert samples(given, treatment_of) == {"only": {("s", 1): pytest.approx(0.5)}}
     assert samples(given, pool.actor) == {PEOPLE: {("s", 1): pytest.approx(0.7)}}
     assert samples(found["Resources"].observations, pool.actor).keys() == {Actor("bot", "random")}
+
+
+def test_a_person_is_not_credited_where_their_substitute_failed(pool):
+    [(_, failed), _] = gift(2, 2, "model_failure", 0, "cooperator")
+    pool.add("s", pool.designs["s"], [("decisions", failed | {"participant": 1})], [])
+    _, row = score(2, 1, "human", 0)
+    assert pool.player(row, 1) == PEOPLE and pool.actor(Observation(row, 0, 1)) is None
 
 
 def test_an_unfinished_generation_gives_no_score_and_no_point(pool):

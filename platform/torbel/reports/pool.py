@@ -111,7 +111,8 @@ class Pool:
         self.asks[treatment][self.actor_named(decision).kind, source] += 1
         if source == "model_failure":
             self.failures[treatment][decision["failure"]] += 1
-        elif source == "substitute":
+        # A substitute that failed has the source of its failure.
+        if source == "substitute" or (decision.get("participant") and decision["agent"] != HUMAN):
             for round in (decision["round"], None):
                 self._substituted.add((*_generation(decision), round, decision["player"]))
 

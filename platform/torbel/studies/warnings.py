@@ -24,6 +24,10 @@ def warnings(design: Design) -> Iterator[str]:
         p.settings["unselected"] == "leave" for cell in design.cells.values() for p in cell[:-1]
     ):
         yield "People who are not selected leave at once, and so miss the later parts and surveys."
+    for arm in study.treatments:
+        leaving = any(part.settings["unselected"] == "leave" for part in design.cells[arm.name])
+        if leaving and arm.people and arm.disclosure != "labelled":
+            yield f"In {arm.name!r}, people can work out that every newcomer is a program."
     if study.has_people:
         yield from recruitment_warnings(design)
     if study.payment.rule == "round" and any(
