@@ -27,7 +27,8 @@ _AIMS = {
     bots=CLEANUP_BOTS,
     oracles=["oracle"],
     quiz=quiz,
-    demo={"bots": ["oracle", "oracle", "greedy"]},
+    # Oracles share out the shades by letter, so another bot could leave one that nobody cleans.
+    demo={"bots": ["oracle"]},
 )
 async def cleanup(table: Table, settings: Settings) -> None:
     await _play(table, Episode(table, settings), {})

@@ -12,6 +12,7 @@ from torbel.engine import GameError, Rehearsal, game, simulate
 from torbel.engine.events import Answered, dump
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.studies.codebook import read_codebook
+from torbel.studies.demo import demo_design
 from torbel.studies.estimate import estimate
 from torbel.studies.games import sources
 from torbel.studies.reader import design_from, read_study
@@ -138,6 +139,11 @@ def test_a_rehearsal_counts_every_ask_and_costs_no_less(monkeypatch):
 def test_the_games_hash_covers_its_worlds_and_goals_but_not_its_findings():
     folders = {file.parent.name for file in sources(cleanup)}
     assert folders == {"commons", "goals", "worlds"}
+
+
+def test_cleanups_demo_leaves_no_shade_to_a_bot_that_never_cleans():
+    [treatment] = demo_design("cleanup", None, None, EXAMPLES).study.treatments
+    assert treatment.players == {"human": 1, "oracle": 4}
 
 
 def test_the_four_designs_are_capped():
