@@ -15,6 +15,8 @@ usage: torbel COMMAND [--help]
 
   demo                 play a short game in your browser
   validate STUDY       check a study file; show its cells, length and worst-case cost
+  freeze STUDY         write a pre-registration bundle, with one hash
+  rehearse STUDY       play a study with simulated people; show waits, pay and cost
   run STUDY            play a study that has no people, and export it
   fork SESSION ...     change one decision, and let agents play on
   serve                start the server
@@ -40,6 +42,8 @@ usage: torbel COMMAND [--help]
 
 _NO_DATABASE = {
     "validate",
+    "rehearse",
+    "freeze",
     "baseline",
     "new",
     "otree",

@@ -1,0 +1,32 @@
+"""The rehearsal's own process. `apart` starts it, with the folder that has its order."""
+
+import gc
+import os
+import shutil
+import sys
+import threading
+from pathlib import Path
+
+from torbel.site import home
+
+
+def main(folder: Path) -> None:
+    if home.folder() != (folder / "home").resolve() or os.environ.get("DATABASE_URL"):
+        sys.exit("Use `torbel rehearse STUDY`.")
+    threading.Thread(target=_leave_with_parent, args=(folder,), daemon=True).start()
+    gc.set_threshold(50_000, 20, 20)
+    sys.setswitchinterval(0.001)
+    home.prepare()
+    from torbel.rehearsal.hosting import host  # It needs Django set up.
+
+    host(folder)
+
+
+def _leave_with_parent(folder: Path) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(folder / "home", ignore_errors=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

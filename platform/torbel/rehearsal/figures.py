@@ -1,0 +1,95 @@
+"""From what happened in a rehearsal to figures for the whole study."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from statistics import median
+from typing import Any
+
+from torbel.rehearsal.terms import Attendee, Result
+from torbel.studies.design import Design
+from torbel.studies.pool_costs import estimate
+from torbel.studies.schema import Study
+
+# Assumed shares of all pay. MTurk's is doubled on the rewards of ten or more assignments.
+_FEES = {"prolific": Decimal(1) / 3, "mturk": Decimal("0.2")}
+_MTURK_DOUBLES_AT = 10
+
+
+def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, Any]:
+    """`design` is the study's own, and not the copy that was rehearsed."""
+    study, people = design.study, result.people
+    stayed = [person for person in people if not (person.vanished or person.stranded)]
+    finishers = [person for person in stayed if person.outcome == "completed"]
+    seats = study.societies * sum(arm.people for arm in study.treatments)
+    seated = sum(person.treatment is not None for person in people)
+    recruit = math.ceil(len(people) * seats / seated) if seated else None
+    arms: list[str | None] = [arm.name for arm in study.treatments if arm.people]
+    return {
+        "outcomes": dict(Counter(person.outcome for person in people).most_common()),
+        "stranded": sum(person.stranded for person in people),
+        "arrived": len(people),
+        "vanished": sum(person.vanished for person in people),
+        "refreshes": sum(person.refreshes for person in people),
+        "missed_asks": sum(person.missed for person in people),
+        "societies": result.societies,
+        "waiting_seconds": {arm: _waits(people, arm) for arm in arms},
+        "unseated_waiting_seconds": _waits(people, None),
+        "minutes": _spread(person.seconds / 60 for person in finishers),
+        "currency": study.payment.currency,
+        "hourly_pay": _spread(_hourly(person) for person in finishers),
+        "hourly_pay_of_others": _spread(
+            _hourly(person) for person in stayed if person.outcome != "completed"
+        ),
+        "seats": seats,
+        "recruit": recruit,
+        "cost": {
+            **_pay(study, people, recruit, fee),
+            "models_at_most_usd": _worst_model_cost(design),
+        },
+        "model_spending_usd": result.model_spending,
+        "stand_in_paid": result.stand_in_paid,
+        "troubles": result.troubles,
+    }
+
+
+def _waits(people: Sequence[Attendee], arm: str | None) -> dict[str, float] | None:
+    waits = (person.lobby_seconds for person in people if person.treatment == arm)
+    return _spread(wait for wait in waits if wait is not None)
+
+
+def _hourly(person: Attendee) -> float:
+    return float(person.earned) * 3600 / person.seconds
+
+
+def _spread(values: Iterable[float]) -> dict[str, float] | None:
+    if not (found := list(values)):
+        return None
+    three = {"least": min(found), "median": median(found), "most": max(found)}
+    return {"people": len(found)} | {name: round(value, 2) for name, value in three.items()}
+
+
+def _pay(
+    study: Study, people: Sequence[Attendee], recruit: int | None, share: Decimal | None
+) -> dict[str, Decimal | None]:
+    if recruit is None:
+        return dict.fromkeys(("pay", "fee", "total"))
+    payment, recruiter = study.payment, study.participants.recruiter
+    pay = sum((person.earned for person in people), Decimal(0)) * recruit / len(people)
+    charged = pay
+    if share is None and recruiter == "mturk" and recruit >= _MTURK_DOUBLES_AT:
+        charged += recruit * min([payment.base, *payment.partial.values()])
+    fee = charged * (_FEES.get(recruiter, 0) if share is None else share)
+    pay, fee = pay.quantize(payment.coin), fee.quantize(payment.coin)
+    return {"pay": pay, "fee": fee, "total": pay + fee}
+
+
+def _worst_model_cost(design: Design) -> Decimal | None:
+    """None if a model has no known price."""
+    total = Decimal(0)
+    for arm in design.study.treatments if design.models else ():
+        if (cost := estimate(design, arm).worst_cost) is None:
+            return None
+        total += cost * design.study.societies
+    return round(total, 2)

@@ -1,0 +1,112 @@
+"""In the rehearsal's process: open the session, serve it, see it played, and leave the result."""
+
+import asyncio
+import os
+import threading
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from torbel.commands.serving import bind
+from torbel.engine import GameError
+from torbel.exports.people import visit_rows
+from torbel.live import batch, sessions, store
+from torbel.live.models import Session
+from torbel.payments.accounts import accounts
+from torbel.recruiters.base import RecruiterError
+from torbel.rehearsal.crowd import Crowd
+from torbel.rehearsal.doors import door_for
+from torbel.rehearsal.person import Person
+from torbel.rehearsal.terms import ORDER_FILE, RESULT_FILE, Attendee, Order, Result
+from torbel.site.server import serve
+from torbel.studies.design import Design
+from torbel_agents.player import ModelUnavailable
+
+
+def host(folder: Path) -> None:
+    order = msgspec.json.decode((folder / ORDER_FILE).read_bytes(), type=Order)
+    design = Design.model_validate_json(order.design)
+    if not design.study.has_people:
+        _leave_after(partial(_without_people, order, design), folder)
+    playing = partial(_with_people, order, design)
+    people = threading.Thread(target=_leave_after, args=(playing, folder), daemon=True)
+    serve(bind("127.0.0.1", 0), people.start)
+
+
+def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
+    """An ordinary exit would wait for the server, whose data is about to be thrown away."""
+    result: Result | str
+    try:
+        result = work()
+    except (GameError, ModelUnavailable, RecruiterError) as error:
+        result = str(error)
+    except Exception:
+        result = f"The rehearsal broke off.\n{traceback.format_exc()}"
+    (folder / RESULT_FILE).write_bytes(msgspec.json.encode(result))
+    os._exit(0)
+
+
+def _without_people(order: Order, design: Design) -> Result:
+    session = sessions.open_session(design, batch=True)
+    playing = batch.play(session.pk, lambda _: None, threading.Event())
+    try:
+        troubles = asyncio.run(asyncio.wait_for(playing, order.most_seconds)).troubles
+    except TimeoutError:
+        troubles = ["Play was not over within --timeout."]
+    session.refresh_from_db()
+    return Result([], _societies(session), session.spent, None, troubles, _failing(session))
+
+
+def _with_people(order: Order, design: Design) -> Result:
+    session = sessions.open_session(design, test=True)
+    with door_for(session) as door:
+        crowd = Crowd(session, design, door, order)
+        asyncio.run(crowd.play())
+        societies = _societies(session)
+        crowd.end_session()
+        paid, unpaid = door.pay()
+    session.refresh_from_db()
+    people = _attendees(session, design, crowd.people, order.speed)
+    warnings = [*crowd.warnings(), *_failing(session)]
+    return Result(people, societies, session.spent, paid, crowd.troubles + unpaid, warnings)
+
+
+def _societies(session: Session) -> dict[str, int]:
+    rows = session.societies.values_list("seated", "log__outcome")
+    return Counter("unfilled" if seated is None else end or "unfinished" for seated, end in rows)
+
+
+def _failing(session: Session) -> list[str]:
+    return [f"Most asks to {agent} failed." for agent in batch.failing_agents(session)]
+
+
+def _attendees(
+    session: Session, design: Design, people: list[Person], speed: float
+) -> list[Attendee]:
+    by_token = {person.token: person for person in people}
+    found = []
+    for account in accounts(session.participants.all()):
+        stored = account.participant
+        if (person := by_token.get(stored.token)) is None:
+            continue
+        *_, (_, row) = visit_rows(stored, store.tail(stored.log_id, 0)[0], design)
+        waited = row.get("lobby_seconds")
+        found.append(
+            Attendee(
+                outcome=stored.outcome or "none",
+                treatment=stored.society.treatment if stored.society else None,
+                earned=account.earned,
+                seconds=person.seconds,
+                lobby_seconds=None if waited is None else waited * speed,
+                vanished=person.vanished,
+                stranded=not (stored.outcome and (person.saw_exit or person.vanished)),
+                refreshes=person.refreshes,
+                missed=person.missed,
+            )
+        )
+    return found
