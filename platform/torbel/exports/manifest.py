@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from torbel.freezing.record import record
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
 from torbel.studies.codebook import Described
@@ -36,6 +37,7 @@ def write_manifest(
 def _session(session: Session) -> dict[str, Any]:
     design = design_of(session.pk)
     parts = [part for cell in design.cells.values() for part in cell]
+    registered = record(session, design)
     return {
         "session": session.pk,
         "study": session.name,
@@ -45,6 +47,7 @@ def _session(session: Session) -> dict[str, Any]:
         "parent": session.lineage,
         "seed": design.seed,
         "design_sha256": design.fingerprint,
+        "preregistration": registered and registered.model_dump(),
         "games_sha256": {part.game: part.source_hash for part in parts},
         "models": {name: agent.model for name, agent in design.models.items()},
     }

@@ -16,8 +16,18 @@ from torbel.console.arms import arms
 from torbel.engine.findings import Chart, Listing, Outcome, Row
 from torbel.engine.survey import survey
 from torbel.exports.rows import call_rows, session_rows
+from torbel.freezing.record import record
 from torbel.live.models import Session
-from torbel.reports import drawing, evolution, games, inference, running, spotting, surveys
+from torbel.reports import (
+    drawing,
+    evolution,
+    games,
+    inference,
+    preregistration,
+    running,
+    spotting,
+    surveys,
+)
 from torbel.reports.blocks import Section, Topic, written
 from torbel.reports.cautions import cautions
 from torbel.reports.pool import Pool
@@ -25,7 +35,7 @@ from torbel.site.snapshot import snapshot
 from torbel.studies.design import Design
 
 _NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
-_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats")
+_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")
 _ROWS_IN_ALT = 6
 
 
@@ -33,18 +43,20 @@ def report(
     sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]]
 ) -> tuple[str, list[str]]:
     """The page, and the cautions at its top."""
-    pool, counted = Pool(), []
+    pool, counted, records = Pool(), [], {}
     with snapshot():
         for session in sessions:
             design = Design.model_validate_json(session.design)
             pool.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
             counted += arms(session, design)
+            records[session.pk] = record(session, design)
     sections, unused = _parts(pool, baselines)
     if spotted := spotting.topic(pool):
         sections.append(Section("Spotting the agents", [spotted]))
     ran = Topic(listings=list(running.listings(pool, counted)))
     sections.append(Section("How the study ran", [ran]))
-    warnings = list(cautions(sessions, pool, counted))
+    sections += preregistration.sections(records)
+    warnings = [*cautions(sessions, pool, counted), *preregistration.cautions(records)]
     warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
     stylesheet = (Path(settings.STATICFILES_DIRS[0]) / "torbel.css").read_text(encoding="utf-8")
     context = {

@@ -21,6 +21,7 @@ from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.lineups import rota
 from torbel.studies.recordings import Recording
+from torbel.studies.registration import Registration
 from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
 
 _KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
@@ -62,11 +63,13 @@ class Design(BaseModel):
     stand_in: str = ""
     # By treatment, its level of each factor.
     levels: dict[str, dict[str, str]] = {}
+    # The bundle that it was opened from.
+    registration: Registration | None = None
 
     @property
     def fingerprint(self) -> str:
         """The same for every session that is opened from the same files, anywhere."""
-        circumstances = {"seed", "folder", "earlier_sessions", "codebook"}
+        circumstances = {"seed", "folder", "earlier_sessions", "codebook", "registration"}
         frozen = self.model_dump_json(exclude=circumstances, exclude_defaults=True)
         return hashlib.sha256(frozen.encode()).hexdigest()
 

@@ -3,21 +3,21 @@ from pathlib import Path
 
 from django.core.management.base import CommandParser
 
-from torbel.commands import base
+from torbel.commands import base, frozen
 from torbel.live.sessions import open_session
-from torbel.studies.reader import read_study
 
 
 class Command(base.Command):
     help = "Open a session on the same database as a running server."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study", type=Path, help="a study file")
+        parser.add_argument("study", type=Path, help=frozen.STUDY_HELP)
+        frozen.add_option(parser)
         parser.add_argument("--test", action="store_true", help="count toward no balance")
 
     def run(self, options: Namespace) -> None:
-        session = open_session(read_study(options.study), test=options.test)
+        session = open_session(frozen.chosen_design(options), test=options.test)
         self.report(
-            {"session": session.pk, "join_url": session.join_url},
+            {"session": session.pk, "join_url": session.join_url, **frozen.as_json(session)},
             [f"Session {session.pk} is open.", f"People join at {session.join_url}"],
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, playing
+from torbel.commands import base, frozen, playing
 from torbel.exports.comparing import first_difference
 from torbel.exports.writer import export
 from torbel.live import batch, dealing, sessions
@@ -14,7 +14,6 @@ from torbel.live.models import Session
 from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
 from torbel.studies.pool_costs import estimate
-from torbel.studies.reader import read_study
 from torbel_agents.costs import is_priced
 
 # In a terminal, a run asks first if nothing keeps it from costing more dollars than this.
@@ -27,7 +26,8 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         add, flag = parser.add_argument, "store_true"
-        add("study", type=Path, nargs="?", help="a study file")
+        add("study", type=Path, nargs="?", help=frozen.STUDY_HELP)
+        frozen.add_option(parser)
         add("--out", type=Path, help="a folder for the tables")
         add("--resume", metavar="SESSION", help="go on with a run that stopped")
         add("--reproduce", metavar="SESSION", help="play it again from its logged replies")
@@ -43,7 +43,7 @@ class Command(base.Command):
             return self._reproduce(base.find_session(options.reproduce), options.out)
         if options.resume:
             return self._play(_resumable(options.resume), options, resumed=True)
-        design = read_study(options.study)
+        design = frozen.chosen_design(options)
         if design.study.has_people:
             raise CommandError(
                 f"{options.study} has seats for people. Use `torbel serve` and `torbel open`."
@@ -51,7 +51,7 @@ class Command(base.Command):
         if options.estimate:
             figures, words = _estimate(design)
             return self.report(figures, [words])
-        if not options.fresh and (session := batch.unfinished(design)):
+        if not options.fresh and (session := _unfinished(design)):
             playing.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
         if options.max_cost is not None and design.models:
@@ -66,11 +66,12 @@ class Command(base.Command):
             playing.say(f"Session {session.pk}. If it stops: {again}")
             batch.ready(session, options.max_cost, check=resumed)
             standing = playing.play(session, again, options.workers)
+        session.refresh_from_db()
         export([session], options.out)
         result = playing.result(session, standing, options.out)
         shortened = result["shortened_asks"]
         self.report(
-            result,
+            result | frozen.as_json(session),
             [
                 f"Session {session.pk}: {playing.describe(standing)}.",
                 *([_SHORTENED.format(shortened)] if shortened else []),
@@ -104,6 +105,8 @@ def _check(options: Namespace) -> None:
         raise CommandError("Give either a study file, --resume SESSION or --reproduce SESSION.")
     if (options.estimate or options.fresh) and not options.study:
         raise CommandError("--estimate and --fresh go with a study file.")
+    if options.frozen and not options.study:
+        raise CommandError("--frozen goes with a study file. A session keeps its bundle.")
     if options.reproduce and (options.workers or options.max_cost is not None):
         raise CommandError("--reproduce calls no model. Leave out --workers and --max-cost.")
     if options.estimate:
@@ -115,6 +118,15 @@ def _check(options: Namespace) -> None:
     if options.workers and not dealing.living_workers():
         raise CommandError(dealing.NO_WORKER)
     options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
+
+
+def _unfinished(design: Design) -> Session | None:
+    """A run that began with another bundle, or none, cannot take this one on."""
+    session = batch.unfinished(design)
+    if session and design.registration not in (None, sessions.design_of(session.pk).registration):
+        playing.say(f"The unfinished run {session.pk} was not frozen like this, so this is new.")
+        return None
+    return session
 
 
 def _resumable(id: str) -> Session:

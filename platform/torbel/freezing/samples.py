@@ -1,0 +1,100 @@
+"""A treatment's prompts and its disclosure, as they come up in play with random answers."""
+
+import json
+from dataclasses import replace
+
+from torbel.engine import answers
+from torbel.engine.answers import Submission
+from torbel.engine.game import random_bot
+from torbel.engine.messages import as_text
+from torbel.engine.simulation import Simulation
+from torbel.engine.society import Part
+from torbel.engine.state import Ask
+from torbel.engine.view import ask_view, view_for
+from torbel.studies.design import Design
+from torbel.studies.schema import Treatment
+from torbel_agents.output import Output
+from torbel_agents.prompts import build_prompt
+
+# More than one, since a model may not get every role in the first.
+_SOCIETIES = 3
+_SHORTENED = "This sample is from a shortened game, so its counts are lower than in play."
+
+
+class Samples:
+    def __init__(self, design: Design, treatment: Treatment) -> None:
+        # By agent, part and the ask's name.
+        self.prompts: dict[tuple[str, int, str], str] = {}
+        self.disclosure = ""
+        # Samples give no real draw away, and are the same for a study that has no seed.
+        self._design = design.model_copy(update={"seed": 0})
+        self._treatment = treatment
+        self._with_history: set[tuple[str, int, str]] = set()
+        models = design.models.keys()
+        parts = design.cells[treatment.name]
+        guests = [agent for part in parts for agent in part.agents]
+        if models & {*treatment.cast, *guests, design.study.substitute(treatment)}:
+            for number in range(1, _SOCIETIES + 1):
+                self._play(number)
+        elif treatment.people:
+            self._play(1)
+
+    def _play(self, number: int) -> None:
+        design, name = self._design, self._treatment.name
+        plan = design.plan(name, number, design.lineup(name, number, range(self._treatment.people)))
+        rules = [frozen.instructions for frozen in design.cells[name]]
+        parts = list(map(_shortened, plan.parts, rules))
+        society = Simulation(replace(plan, parts=parts))
+
+        def answer(ask: Ask) -> Submission:
+            index = ask.event.place.part - 1
+            self._note(society, ask, parts[index] is not plan.parts[index])
+            return answers.by_bot(ask, random_bot, plan.seed)
+
+        society.finish(answer)
+
+    def _note(self, society: Simulation, ask: Ask, shortened: bool) -> None:
+        if ask.seated.occupant.kind == "person" and not self.disclosure:
+            pins = view_for(society.state, ask).pins
+            told = [as_text(pin) for pin in pins if pin["pin"].startswith("disclosure")]
+            self.disclosure = "\n\n".join(told)
+        place = ask.event.place
+        for agent in self._might_answer(ask):
+            key = agent, place.part, ask.event.name
+            # One from the second round also shows how the history is worded.
+            better = place.round == 2 and key not in self._with_history
+            if better or key not in self.prompts:
+                notice = f"{_SHORTENED}\n\n" if shortened else ""
+                self.prompts[key] = notice + self._prompt(society, ask, agent)
+            if better:
+                self._with_history.add(key)
+
+    def _might_answer(self, ask: Ask) -> list[str]:
+        """Also the models that could have held this seat: from its pool, or as a substitute."""
+        occupant, pool = ask.seated.occupant, self._treatment.pool
+        agents = [occupant.agent]
+        if occupant.kind == "person" and not ask.event.aside:
+            agents = [self._design.study.substitute(self._treatment) or ""]
+        elif occupant.agent in pool and not ask.event.aside:
+            agents = pool
+        return [agent for agent in agents if agent in self._design.models]
+
+    def _prompt(self, society: Simulation, ask: Ask, agent: str) -> str:
+        spec, asked = self._design.models[agent], ask_view(ask)
+        memory = society.plan.game_of(ask).memory
+        prompt = build_prompt(view_for(society.state, ask), asked, spec, memory)
+        output = Output.fitted(asked.field, spec, prompt.language)
+        sections = {
+            "system": prompt.system,
+            "user": f"{prompt.user}\n\n{output.instruction(with_schema=False)}",
+            "schema of the reply": json.dumps(output.schema(), ensure_ascii=False),
+        }
+        return "\n\n".join(f"=== {name} ===\n{text}" for name, text in sections.items())
+
+
+def _shortened(part: Part, rules: str) -> Part:
+    """A long game is cut short as for `validate`, but keeps its true instructions."""
+    changes = part.settings.rehearsal().settings if len([*part.settings.eras()]) == 1 else {}
+    settings = part.settings.model_copy(update=changes)
+    same = all(getattr(part.settings, name) == value for name, value in changes.items())
+    return part if same else replace(part, settings=settings, instructions=rules)
