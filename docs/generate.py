@@ -107,7 +107,7 @@ def spelling(action: argparse.Action) -> str:
 def explanation(action: argparse.Action) -> str:
     said = (action.help or "") % vars(action)
     sentences = [f"{said[0].upper()}{said[1:]}."] if said else []
-    if action.nargs != 0 and action.default and "default" not in said:
+    if action.nargs != 0 and action.default and f"{action.default})" not in said:
         sentences.append(f"By default, `{action.default}`.")
     return " ".join(sentences)
 

@@ -1,0 +1,50 @@
+"""The manual's pages, and the samples in them."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+_FENCED = r"```(\w*)\n(.*?)```"
+_PLACEHOLDERS = {"PARTICIPANT": "1"}
+
+
+class Sample(NamedTuple):
+    language: str
+    code: str
+    file: str | None  # What the sentence before it says to save it as.
+
+
+def samples(page):
+    for before, language, code in re.findall(rf"(.*?){_FENCED}", page.read_text("utf-8"), re.S):
+        named = re.findall(r"\bas\s+`([\w.]+)`", before)
+        yield Sample(language, code, named[-1] if named else None)
+
+
+def commands(code):
+    """The arguments of each `torbel` in some lines of shell."""
+    for line in code.replace("\\\n", " ").splitlines():
+        if found := re.match(r"(?:\w+=\S+ |docker compose exec \S+ )*(?:\S*/)?torbel (.*)", line):
+            yield shlex.split(found[1], comments=True)
+
+
+def refused_commands():
+    """What the real parsers do not accept. Django must be set up."""
+    from django.core.management import CommandError
+
+    from docs.generate import command
+
+    for page in PAGES:
+        for name, *arguments in (each for s in samples(page) for each in commands(s.code)):
+            try:
+                parser = command(name).create_parser("torbel", name)
+                parser.parse_args([_PLACEHOLDERS.get(word, word) for word in arguments])
+            except (CommandError, KeyError) as error:
+                yield f"{page.name}: torbel {name} {shlex.join(arguments)}: {error}"
+        # A sentence may leave arguments out, but not name ones that do not exist.
+        for name, rest in re.findall(r"`torbel\s+(\w+)([^`]*)`", page.read_text("utf-8")):
+            known = command(name).create_parser("torbel", name)._option_string_actions
+            for option in set(re.findall(r"--[\w-]+", rest)) - set(known):
+                yield f"{page.name}: torbel {name} has no {option}"
