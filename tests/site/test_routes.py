@@ -56,9 +56,17 @@ ROUTES = {
     "console/password/": rule("researcher", 200, 200),
     "console/tokens/": rule("researcher", 200, 200),
     "console/open/": rule("researcher", 200, 200),
+    "console/make/": rule("researcher", 200, 405),
+    "console/make/consent.md": rule("researcher", 200, 405),
+    "console/make/{game}/": rule("researcher", 200, 200),
+    "console/preview/": rule("researcher", 200, 200),
     "console/researchers/": rule("superuser", 200, 200),
     SESSION: rule("sharer", 200, 400),
     SESSION + "live/": rule("sharer", 200, 405),
+    SESSION + "preview/": rule("sharer", 200, 200),
+    # This session is no preview, so nobody gets its participants' links.
+    SESSION + "play/": rule("sharer", 404, 405),
+    SESSION + "play/{person}/prompt/": rule("sharer", 404, 405),
     SESSION + "leaderboard/": rule("sharer", 200, 405),
     API + "/ratings": rule("sharer", 200, 405),
     SESSION + "sharing/": rule("owner", 200, 200),
@@ -151,6 +159,7 @@ async def world(server):
             "number": 1,
             "seat": 1,
             "action": "message",
+            "game": "donor",
         }
         users = {name: (name, "anyone", each.http) for name, each in staff.items()}
         users |= {f"{name}'s token": ("anyone", name, each.api) for name, each in staff.items()}

@@ -1,4 +1,4 @@
-"""Opens a session from a study in the studies folder, or from one that was uploaded."""
+"""Opens a session from a study in the studies folder or an upload, or a preview of any design."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,8 +17,10 @@ from torbel.console.uploads import (
 from torbel.engine import GameError
 from torbel.live.models import Session
 from torbel.live.sessions import open_session
+from torbel.participants.entry import admit
 from torbel.site import home, limits
 from torbel.studies.design import Design
+from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
 from torbel.studies.reader import read_study
 from torbel_agents.player import ModelUnavailable
@@ -40,22 +42,29 @@ def study_files() -> list[str]:
 
 
 def open_from_folder(owner: User, name: str, test: bool) -> Session:
+    return _open(owner, read_from_folder(name), test)
+
+
+def read_from_folder(name: str) -> Design:
     if name not in study_files():
         raise NotOpened("The studies folder has no such study file.")
     try:
-        design = read_study(studies_folder() / name)
+        return read_study(studies_folder() / name)
     except StudyError as error:
         raise _faulty(name, error.problems) from None
-    return _open(owner, design, test)
 
 
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
     if sum(upload.size or 0 for upload in uploads) > limits.UPLOAD_MB * limits.MB:
         raise NotOpened(f"The files come to more than {limits.UPLOAD_MB} MB. {USE_THE_FOLDER}")
     files = {upload.name or "": upload.read() for upload in uploads}
-    studies = [name for name in files if name.lower().endswith(".toml")]
     if len(files) < len(uploads):
         raise NotOpened("Two of the files have the same name.")
+    return _open(owner, read_upload(files), test)
+
+
+def read_upload(files: dict[str, bytes]) -> Design:
+    studies = [name for name in files if name.lower().endswith(".toml")]
     if len(studies) != 1:
         raise NotOpened("Upload exactly one .toml file, together with the files that it names.")
     if len(files[studies[0]]) > limits.STUDY_TEXT_BYTES:
@@ -69,8 +78,20 @@ def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test
         raise _faulty(studies[0], problems)
     reader = UploadReader(raw, files)
     if design := reader.read():
-        return _open(owner, design, test)
+        return design
     raise _faulty(studies[0], reader.problems.found)
+
+
+def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: str) -> Session:
+    preview = preview_design(design, treatment, seats, bot)
+    agents = preview.study.treatment(treatment).size - seats
+    for part in preview.plan(treatment, 1, ()).parts:
+        if problem := part.settings.invasion_problem(agents):
+            raise NotOpened(f"Take fewer seats: {problem}.")
+    session = _open(owner, preview, test=True)
+    for number in range(1, seats + 1):
+        admit(session, f"preview-{number}")
+    return session
 
 
 def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:

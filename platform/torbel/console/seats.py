@@ -1,6 +1,8 @@
 """What a seat sees now, read from its society's log. Looking changes nothing."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -35,21 +37,28 @@ def _follower(log: int) -> _Follower:
     return _Follower(State(Design.model_validate_json(frozen).language_of(treatment)))
 
 
-def sight(society: Society, number: int) -> Sight:
+@contextmanager
+def present_state(society: Society) -> Iterator[State]:
+    """It is shared, and so only for use inside the block."""
     follower = _follower(society.log_id)
     state = follower.state
     with follower.lock:
         for stored in store.entries(society.log_id, follower.read):
             state.apply(stored.event, stored.clock)
             follower.read = stored.sequence
+        # Texts are read afresh and never kept, so that an erasure holds here too.
+        state.texts.update(store.texts(society.log_id))
+        try:
+            yield state
+        finally:
+            state.texts.clear()
+
+
+def sight(society: Society, number: int) -> Sight:
+    with present_state(society) as state:
         if number not in state.seats:
             raise Http404("Nobody is in that seat.")
         seat = state.seats[number]
         # A person's page keeps the history of all their players.
         since = 0 if seat.seated.occupant.kind == "person" else None
-        # Texts are read afresh and never kept, so that an erasure holds here too.
-        state.texts.update(store.texts(society.log_id))
-        try:
-            return Sight(number, seat.seated.occupant, seat.away, view_of(state, number, since))
-        finally:
-            state.texts.clear()
+        return Sight(number, seat.seated.occupant, seat.away, view_of(state, number, since))

@@ -1,7 +1,16 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from torbel.console.views import accounts, data, leaderboard, payments, replay, sessions
+from torbel.console.views import (
+    accounts,
+    data,
+    leaderboard,
+    making,
+    payments,
+    preview,
+    replay,
+    sessions,
+)
 from torbel.console.views.actions import action_page
 
 _SESSION = "sessions/<slug:id>/"
@@ -18,8 +27,15 @@ urlpatterns = [
     path("password/", accounts.password, name="password"),
     path("tokens/", accounts.tokens, name="tokens"),
     path("open/", sessions.open_page, name="open"),
+    path("make/", making.games_page, name="games"),
+    path("make/consent.md", making.consent_file, name="consent"),
+    path("make/<str:game>/", making.make_page, name="make"),
+    path("preview/", preview.study_preview, name="study_preview"),
     path(_SESSION, sessions.session_page, name="session"),
     path(f"{_SESSION}live/", sessions.session_fragment, name="live"),
+    path(f"{_SESSION}preview/", preview.session_preview, name="preview"),
+    path(f"{_SESSION}play/", preview.play_page, name="play"),
+    path(f"{_SESSION}play/<int:person>/prompt/", preview.prompt_fragment, name="prompt"),
     path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
     path(f"{_SESSION}data/", data.data_page, name="data"),
     path(f"{_SESSION}data/export/", data.export_file, name="export"),

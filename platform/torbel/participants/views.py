@@ -18,7 +18,8 @@ from torbel.recruiters.base import Recruiter
 from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.pages import TurnedAway
 from torbel.site.joins import count_join, too_many_joins
-from torbel.site.middleware import allow_frame
+from torbel.site.middleware import OWN_ORIGIN, allow_frame
+from torbel.studies.preview import is_preview
 
 
 @csrf_exempt  # Anyone with the link may join, so there is no authority to borrow.
@@ -89,7 +90,9 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
     if (participant := by_token(token)) is None:
         raise Http404
     session = _session(pk=participant.session_id)
-    return allow_frame(HttpResponse(_play_page(session)), recruiter_for(session).frame_origins)
+    recruiter = recruiter_for(session)
+    origins = [OWN_ORIGIN] if is_preview(recruiter.design) else recruiter.frame_origins
+    return allow_frame(HttpResponse(_play_page(session)), origins)
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
+OWN_ORIGIN = "'self'"
 _SOURCES = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'"
 POLICY = f"{_SOURCES}; form-action 'self'; frame-ancestors 'none'"
 # The report is one file, with its styles inside it and no script.

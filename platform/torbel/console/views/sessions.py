@@ -16,6 +16,7 @@ from torbel.console.views.guard import form_page, page
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Session
 from torbel.site import limits
+from torbel.studies.preview import is_preview
 
 SESSIONS_A_PAGE = 25
 
@@ -106,6 +107,7 @@ def _show(
         "session": overview.session,
         "overview": overview,
         "form": form,
+        "is_preview": is_preview(overview.design),
         "may_share": access.may_share(access.researcher(request), overview.session),
     }
     return render(request, template, context)

@@ -1,0 +1,1 @@
+"""Making a study file from an installed game, in a form."""

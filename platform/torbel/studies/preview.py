@@ -1,0 +1,101 @@
+"""The design of a preview: one society of one treatment, with a researcher among bots."""
+
+from collections import Counter
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from torbel.studies.design import Design
+from torbel.studies.games import find_game
+from torbel.studies.payment import Payment
+from torbel.studies.schema import HUMAN, BotAgent, ModelAgent, Study, Treatment
+
+SECONDS = 1800
+# The file that marks a preview, and keeps the models that it replaced. No upload can have this
+# name, since an upload's files have no folder.
+_MODELS_FILE = "preview/models.json"
+_MODELS = TypeAdapter(dict[str, ModelAgent])
+_WHOSE_SEAT_FIRST = ("person", "model", "recording", "bot")
+_ANY_GAMES_BOT = "random"
+_NO_CONSENT = "This is a preview. The study has no consent form, since it seats no people."
+_PATIENT = {
+    "recruiter": "link",
+    "lobby_seconds": 2 * SECONDS,
+    "reading_seconds": SECONDS,
+    "quiz_failure": "continue",
+    "pace_seconds": 0.5,
+    "dropout_after": 100,
+}
+
+
+def is_preview(design: Design) -> bool:
+    return _MODELS_FILE in design.files
+
+
+def replaced_models(preview: Design) -> dict[str, ModelAgent]:
+    return _MODELS.validate_json(preview.files[_MODELS_FILE])
+
+
+def able_bots(design: Design) -> list[str]:
+    """Those that can play every game of the study, with the demo's choice first."""
+    found = (find_game(part.game, Path(design.folder)) for part in design.study.parts)
+    games = [game for game in found if game.scored]
+    liked = [name for game in games for name in (*game.demo.get("bots", ()), *game.bots)]
+    names = dict.fromkeys([*liked, _ANY_GAMES_BOT])
+    return [name for name in names if all(name in game.bots for game in games)]
+
+
+def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Design:
+    """The parts stay as they were frozen, so the rules and the wording are the treatment's own."""
+    study, cell = design.study, design.cells[treatment]
+    models = {name: agent for name, agent in study.agents.items() if isinstance(agent, ModelAgent)}
+    filler = f"preview-{bot}"
+    # A setting may give an agent a job that the game's own bots cannot do, such as mediating.
+    named = {name for part in cell for name in part.agents}
+    agents = {filler: BotAgent(bot=bot)} | {
+        name: agent if isinstance(agent, BotAgent) else BotAgent(bot=_ANY_GAMES_BOT)
+        for name, agent in study.agents.items()
+        if isinstance(agent, BotAgent) or name in named
+    }
+    substitute = study.participants.substitute and filler
+    return Design(
+        study=Study(
+            name=f"{study.name[:90]} (preview)",
+            title=study.title,
+            language=study.language,
+            seed=study.seed,
+            shuffle_seats=study.shuffle_seats,
+            payment=Payment(currency=study.payment.currency),
+            participants=study.participants.model_copy(
+                update={**_PATIENT, "substitute": substitute}
+            ),
+            ethics=study.ethics,
+            agents={**agents},
+            treatments=[_reseated(design, study.treatment(treatment), seats, filler)],
+            parts=study.parts,
+        ),
+        seed=design.seed,
+        folder=design.folder,
+        consent=design.consent or _NO_CONSENT,
+        debrief=design.debrief,
+        cells={
+            treatment: [p.model_copy(update={"seconds": max(p.seconds, SECONDS)}) for p in cell]
+        },
+        files=design.files | {_MODELS_FILE: _MODELS.dump_json(models)},
+        code=design.code,
+        wording=design.wording,
+        codebook=design.codebook,
+    )
+
+
+def _reseated(design: Design, arm: Treatment, seats: int, filler: str) -> Treatment:
+    lineup = design.lineup(arm.name, 1, range(arm.people))
+    # The order of `players` decides the seats, whether or not they are then shuffled.
+    listed = {name: place for place, name in enumerate(arm.players)}
+    lineup.sort(key=lambda occupant: listed.get(occupant.agent, len(listed)))
+    taken = sorted(range(arm.size), key=lambda at: _WHOSE_SEAT_FIRST.index(lineup[at].kind))[:seats]
+    players = Counter(
+        HUMAN if at in taken else occupant.agent if occupant.kind == "bot" else filler
+        for at, occupant in enumerate(lineup)
+    )
+    return arm.model_copy(update={"players": dict(players), "pool": []})
