@@ -23,8 +23,9 @@ MODEL = '[agents.model]\nmodel = "anthropic:claude-sonnet-4-6"'
 BREAKS = """
 from torbel.engine import Boolean, game
 
-@game(instructions="Choose.", players=1)
+@game(players=1)
 async def breaks(table, settings):
+    "Choose."
     await table.ask_all("choice", Boolean("Yes?", False))
     if table.occupant(table.seats[0]).participant:
         raise ValueError("only with a real participant")
