@@ -28,7 +28,7 @@ async function poll(panel) {
   setTimeout(poll, panel.hidden ? EVERY_MS / 10 : EVERY_MS, panel);
 }
 
-for (const button of document.querySelectorAll(".preview [aria-controls]")) {
+for (const button of document.querySelectorAll(".own-seat [aria-controls]")) {
   const panel = document.getElementById(button.getAttribute("aria-controls"));
   button.addEventListener("click", () => {
     panel.hidden = !panel.hidden;
