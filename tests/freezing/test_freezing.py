@@ -34,6 +34,7 @@ reword = { pot = "barn" }
 [[parts]]
 game = "public_goods"
 rounds = 2
+group_size = 2
 return_per_token = "0.6"
 """
 OWN = """

@@ -19,10 +19,10 @@ def consent(design: Design) -> str:
 def quiz(part: FrozenPart, language: Language) -> str:
     paragraphs = []
     for number, item in enumerate(msgspec.convert(part.quiz, list[QuizItem]), 1):
-        field = item.field.shown(_lens(language))
-        options = dict(field.options)  # type: ignore[arg-type]  # always a dict once built
+        field = msgspec.to_builtins(item.field.shown(_lens(language)))
+        options = field["options"]
         paragraphs += [
-            f"## {number}. {field.prompt}",
+            f"## {number}. {field['prompt']}",
             "\n".join(f"- [{'x' if k == item.right else ' '}] {v}" for k, v in options.items()),
             _said(Note("{why}", why=item.explanation), language),
         ]
