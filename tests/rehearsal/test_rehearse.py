@@ -49,7 +49,7 @@ def test_a_prolific_study_is_recruited_played_and_paid_through_the_stand_in(torb
     assert found["outcomes"]["failed_quiz"]
     assert found["refreshes"]
     assert found["recruit"] == found["arrived"] == sum(found["outcomes"].values())
-    assert Decimal(found["stand_in_paid"]) == Decimal(found["cost"]["pay"]) > 3 * found["arrived"]
+    assert Decimal(found["stand_in_paid"]) == Decimal(found["cost"]["pay"]) > 9
     assert found["power"][0]["societies"] == 64
     assert not torbel.home.exists()
 

@@ -35,14 +35,16 @@ def environment(given: Mapping[str, str], home: Path, models: bool) -> dict[str,
 
 
 def rehearse(order: Order, models: bool) -> Result:
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stops = (signal.SIGINT, signal.SIGTERM)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
     try:
         with tempfile.TemporaryDirectory(prefix="torbel-rehearsal-") as folder:
             return _rehearse_in(Path(folder), order, models)
     except KeyboardInterrupt:
         raise CommandError("The rehearsal was stopped. Nothing is left of it.") from None
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _rehearse_in(folder: Path, order: Order, models: bool) -> Result:
