@@ -18,6 +18,7 @@ from torbel_agents.prompts import build_prompt
 
 # More than one, since a model may not get every role in the first.
 _SOCIETIES = 3
+_ENOUGH_ASKS = 300
 _SHORTENED = "This sample is from a shortened game, so its counts are lower than in play."
 
 
@@ -28,14 +29,15 @@ class Samples:
         self.disclosure = ""
         # Samples give no real draw away, and are the same for a study that has no seed.
         self._design = design.model_copy(update={"seed": 0})
-        self._treatment = treatment
+        self._treatment, self._asks = treatment, 0
         self._with_history: set[tuple[str, int, str]] = set()
         models = design.models.keys()
         parts = design.cells[treatment.name]
         guests = [agent for part in parts for agent in part.agents]
         if models & {*treatment.cast, *guests, design.study.substitute(treatment)}:
             for number in range(1, _SOCIETIES + 1):
-                self._play(number)
+                if self._asks < _ENOUGH_ASKS:
+                    self._play(number)
         elif treatment.people:
             self._play(1)
 
@@ -47,6 +49,7 @@ class Samples:
         society = Simulation(replace(plan, parts=parts))
 
         def answer(ask: Ask) -> Submission:
+            self._asks += 1
             index = ask.event.place.part - 1
             self._note(society, ask, parts[index] is not plan.parts[index])
             return answers.by_bot(ask, random_bot, plan.seed)
