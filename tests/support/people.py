@@ -7,12 +7,10 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 import httpx2
-import msgspec
 from websockets.asyncio.client import connect
 
 from torbel.client import join
-from torbel.engine import QuizItem
-from torbel.engine.lens import Lens
+from torbel.rehearsal.person import answer_key
 from torbel.studies.reader import read_study
 
 BOTS = ("cooperator", "defector", "random")
@@ -47,11 +45,7 @@ players = {{ {players} }}
 
 def knowing_the_rules(study_file):
     """A way of answering that gets the study's quizzes right, and is otherwise random."""
-    lens, right = Lens(1, {}, {}, {}), {}
-    for cell in read_study(study_file).cells.values():
-        for item in (item for part in cell for item in part.quiz):
-            shown = msgspec.convert(item, QuizItem).field.shown(lens)
-            right[shown.prompt, str(shown.options)] = item["right"]
+    right = answer_key(read_study(study_file))
 
     def choose(ask):
         if ask.name == "quiz":

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from torbel.engine import GameSettings
-from torbel.engine.text_files import UnreadableFile
+from torbel.engine.named_files import load_table
 from torbel_experiments.bargaining.scenarios import Scenario, read_scenarios
 
 
@@ -16,13 +16,7 @@ class ScenarioFile:
 
 
 def _load(name: object, info: ValidationInfo) -> ScenarioFile:
-    if not isinstance(name, str) or info.context is None:
-        raise ValueError("Give the name of a CSV file beside the study file")
-    data = info.context(name)
-    try:
-        return ScenarioFile(name, read_scenarios(data))
-    except UnreadableFile as error:
-        raise ValueError(f"{name}: {error}") from None
+    return ScenarioFile(*load_table(name, info, read_scenarios))
 
 
 _NamedFile = Annotated[

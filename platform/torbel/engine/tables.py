@@ -12,6 +12,7 @@ from torbel.engine.errors import Rejected
 from torbel.engine.numbers import read_number
 from torbel.engine.text_files import UnreadableFile, decode_lines
 
+TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
 _SCIENTIFIC = re.compile(r"[+-]?[0-9]([.,][0-9]{1,30})?[eE][+-]?[0-9]{1,2}")

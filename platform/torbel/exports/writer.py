@@ -81,9 +81,9 @@ class _Export:
 
     def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
         yield from (self.layout.rows if self.layout else session_rows)(session, events)
-        yield from level_rows(session, design_of(session.pk))
+        yield from level_rows(session, self.designs[session.pk])
         if self.identified:
-            yield from people.money_rows(session, design_of(session.pk).study.payment)
+            yield from people.money_rows(session, self.designs[session.pk].study.payment)
 
     def _is_ours(self, table: str) -> bool:
         return not self.layout or table in (*people.MONEY_TABLES, TABLE)

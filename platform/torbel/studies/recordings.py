@@ -18,13 +18,12 @@ from torbel.engine import (
 )
 from torbel.engine.answers import Submission
 from torbel.engine.state import Ask
-from torbel.engine.tables import Row, read_table
+from torbel.engine.tables import TRUTH, Row, read_table
 from torbel.engine.text_files import UnreadableFile
 
 _COLUMNS = ("society", "round", "seat", "name", "chosen")
 # Matched too, where the file has them.
 _OPTIONAL = ("part", "generation", "play")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _json = msgspec.json.Decoder(float_hook=Decimal)
 
 
@@ -90,7 +89,7 @@ def _value(row: Row, column: str, ask: Ask) -> object:
         case Text():
             return row.cells.get(column, "").removeprefix("'")
         case Boolean() | Continue():
-            return _TRUTH.get(text.casefold(), text)
+            return TRUTH.get(text.casefold(), text)
         case Choice(options=options) if text not in options:
             return next(
                 (option for option in options if option.casefold() == text.casefold()), text

@@ -7,13 +7,13 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from torbel.engine.tables import Row, read_table
+from torbel.engine.named_files import load_table
+from torbel.engine.tables import TRUTH, Row, read_table
 from torbel.engine.text_files import UnreadableFile
 
 LONGEST_STRATEGY = 500
 
 _SOCIETY = ("session", "society", "part")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ def _generation(row: Row) -> int:
 
 def _survived(row: Row) -> bool:
     word = row.text("survived").casefold() if "survived" in row.cells else "true"
-    if word not in _TRUTH:
+    if word not in TRUTH:
         raise row.error("survived", "Write true or false.")
-    return _TRUTH[word]
+    return TRUTH[word]
 
 
 def _strategy(row: Row) -> str:
@@ -73,13 +73,7 @@ def _strategy(row: Row) -> str:
 
 
 def _load(name: object, info: ValidationInfo) -> AncestorFile:
-    if not isinstance(name, str) or info.context is None:
-        raise ValueError("Give the name of a CSV file beside the study file")
-    data = info.context(name)
-    try:
-        return AncestorFile(name, read_ancestors(data))
-    except UnreadableFile as error:
-        raise ValueError(f"{name}: {error}") from None
+    return AncestorFile(*load_table(name, info, read_ancestors))
 
 
 Ancestors = Annotated[
