@@ -177,14 +177,18 @@ async def test_seat_pages_meet_wcag(server, http, browser):
     lab = Lab(server, http, 2)
     page = await browser.device(PHONE)
 
-    async def audit(label, heading, name):
+    async def visit(label, heading):
         await page.goto(lab.links[label].replace(server.url, server.public))
         await expect(page.get_by_role("heading", name=heading)).to_be_visible()
+
+    async def audit(label, heading, name):
+        await visit(label, heading)
         assert await violations(page) == []
         await look_twice(page, name)
+        # A seat's page reloads when the seat changes, which would cut across the next visit.
+        await page.goto("about:blank")
 
     await audit("1", "Welcome", "seat-waiting")
-    await page.goto("about:blank")
     lab.open(lab_study(top='language = "de"'))
     lab.do("no_show", seat="2")
     await audit("2", "Dieser Platz wird nicht verwendet", "seat-unused-de")
@@ -193,6 +197,7 @@ async def test_seat_pages_meet_wcag(server, http, browser):
         await me.answer(await anext(me), True)
         await until(lambda: lab.shows("1 Connected Reading"))
         await audit("1", "Dieser Platz ist besetzt", "seat-taken-de")
-    await press(page, "Hier weitermachen")
-    await expect(Person(page).ask("instructions")).to_be_visible()
-    assert await violations(page) == []
+        await visit("1", "Dieser Platz ist besetzt")
+        await press(page, "Hier weitermachen")
+        await expect(Person(page).ask("instructions")).to_be_visible()
+        assert await violations(page) == []
