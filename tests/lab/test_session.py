@@ -198,6 +198,6 @@ async def test_seat_pages_meet_wcag(server, http, browser):
         await until(lambda: lab.shows("1 Connected Reading"))
         await audit("1", "Dieser Platz ist besetzt", "seat-taken-de")
         await visit("1", "Dieser Platz ist besetzt")
-        await press(page, "Hier weitermachen")
-        await expect(Person(page).ask("instructions")).to_be_visible()
-        assert await violations(page) == []
+    await press(page, "Hier weitermachen")
+    await expect(Person(page).ask("instructions")).to_be_visible()
+    assert await violations(page) == []
