@@ -3,9 +3,9 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.bundles import folder, pages
-from torbel.bundles.eligible import publishable
 from torbel.commands import base
+from torbel.publishing import folder, pages
+from torbel.publishing.eligible import publishable
 from torbel.site.snapshot import snapshot
 
 _LEFT_OUT = {
@@ -38,7 +38,7 @@ class Command(base.Command):
             notes = [_LEFT_OUT[why].format(count) for why, count in left_out.items() if count]
             if not societies:
                 if (options.out / folder.MANIFEST).exists():
-                    notes.append(f"The earlier bundle in {options.out} is unchanged: remove it.")
+                    notes.append(f"The earlier pages in {options.out} are unchanged: remove them.")
                 raise CommandError(" ".join(["There is no finished society to publish.", *notes]))
             folder.write(pages.files(societies, left_out, options.free_text), options.out)
             withheld = sum(pages.is_withheld(society, options.free_text) for society in societies)

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
-from torbel.bundles.lines import (
+from torbel.console.replay.happenings import name_of
+from torbel.console.templatetags.console import plain, where, who
+from torbel.engine import events
+from torbel.engine.events import GUEST, Event, Occupant, Place
+from torbel.engine.lens import Lens
+from torbel.engine.messages import Shown
+from torbel.engine.state import State
+from torbel.engine.survey import survey
+from torbel.engine.values import Json, Texts
+from torbel.publishing.lines import (
     Answer,
     Line,
     Notice,
@@ -16,15 +25,6 @@ from torbel.bundles.lines import (
     Transcript,
     Value,
 )
-from torbel.console.replay.happenings import name_of
-from torbel.console.templatetags.console import plain, where, who
-from torbel.engine import events
-from torbel.engine.events import GUEST, Event, Occupant, Place
-from torbel.engine.lens import Lens
-from torbel.engine.messages import Shown
-from torbel.engine.state import State
-from torbel.engine.survey import survey
-from torbel.engine.values import Json, Texts
 
 WITHHELD = "[text withheld]"
 _ABOVE = -1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from torbel.bundles.lines import Scene
+from torbel.publishing.lines import Scene
 
 LINES_ON_A_PAGE = 2500
 

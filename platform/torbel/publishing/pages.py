@@ -1,4 +1,4 @@
-"""The files of a bundle: an index, a transcript for each society, and their styles."""
+"""The files of a publication: an index, a transcript for each society, and their styles."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,14 +9,14 @@ import msgspec
 from django.conf import settings
 from django.template.loader import render_to_string
 
-from torbel.bundles.eligible import may_hold_peoples_words
-from torbel.bundles.lines import Transcript
-from torbel.bundles.paging import paged
-from torbel.bundles.reading import Reader
 from torbel.engine.numbers import tidy
 from torbel.live import store
 from torbel.live.models import ModelCall, Society
 from torbel.live.sessions import design_of
+from torbel.publishing.eligible import may_hold_peoples_words
+from torbel.publishing.lines import Transcript
+from torbel.publishing.paging import paged
+from torbel.publishing.reading import Reader
 from torbel_agents.calls import Call
 
 _STATIC = ("torbel.css", "favicon.svg")
@@ -65,10 +65,10 @@ def files(
         names = [summary.file, *(f"society-{number}-{n + 1}.html" for n in range(1, len(pages)))]
         for name, scenes in zip(names, pages, strict=True):
             page = {"scenes": scenes, "page": name, "pages": names}
-            yield name, render_to_string("bundle/society.html", context | page)
+            yield name, render_to_string("publishing/society.html", context | page)
     index = {"study": study, "societies": summaries, "left_out": dict(left_out)}
-    yield "index.html", render_to_string("bundle/index.html", index)
-    yield "bundle.css", render_to_string("bundle/bundle.css")
+    yield "index.html", render_to_string("publishing/index.html", index)
+    yield "transcripts.css", render_to_string("publishing/transcripts.css")
     for name in _STATIC:
         yield name, Path(settings.STATICFILES_DIRS[0], name).read_text(encoding="utf-8")
 

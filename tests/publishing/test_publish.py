@@ -51,7 +51,7 @@ def saying(words, thought):
     return reply
 
 
-class Bundle:
+class Publication:
     def __init__(self, torbel, name, *arguments):
         self.folder = torbel.folder / name
         self.said = torbel.json("publish", *arguments, "--out", self.folder)
@@ -70,12 +70,12 @@ def words(element):
 def island(server):
     with StandIn(handler=saying(MARKUP, THOUGHT)) as provider:
         tables = server.run(ISLAND.format(url=provider.url()))
-    return tables, Bundle(server, "island", tables["scores"][0]["session"])
+    return tables, Publication(server, "island", tables["scores"][0]["session"])
 
 
 def test_the_index_gives_each_societys_line_up_winner_and_failures(island):
-    tables, bundle = island
-    rows = bundle.page("index").select("tbody tr")
+    tables, published = island
+    rows = published.page("index").select("tbody tr")
     winners = [row for row in tables["island_rounds"] if row["won"] == "1"]
     assert len(rows) == len(winners) == 2
     for row, winner in zip(map(words, rows), winners, strict=True):
@@ -88,8 +88,8 @@ def test_the_index_gives_each_societys_line_up_winner_and_failures(island):
 
 
 def test_a_transcript_has_all_that_was_said_once_and_with_its_audience(island):
-    tables, bundle = island
-    page = bundle.page("society-1")
+    tables, published = island
+    page = published.page("society-1")
     talk = [row for row in tables["island_talk"] if row["society"] == "1" and row["text"]]
 
     def audience(row):
@@ -116,14 +116,14 @@ def test_a_transcript_has_all_that_was_said_once_and_with_its_audience(island):
 
 
 def test_pages_hold_no_markup_of_players_and_lead_nowhere_else(island):
-    tables, bundle = island
-    for name in bundle.html:
-        page = bundle.page(name.removesuffix(".html"))
+    tables, published = island
+    for name in published.html:
+        page = published.page(name.removesuffix(".html"))
         assert not page.select("script, i, b, [src], [style]")
         for link in page.select("[href]"):
-            assert link["href"].startswith("#") or (bundle.folder / link["href"]).is_file()
-    assert "127.0.0.1" not in bundle.everything
-    assert tables["scores"][0]["session"] not in bundle.everything
+            assert link["href"].startswith("#") or (published.folder / link["href"]).is_file()
+    assert "127.0.0.1" not in published.everything
+    assert tables["scores"][0]["session"] not in published.everything
 
 
 async def test_pages_open_from_disk_fit_a_phone_and_pass_axe(island):
@@ -133,17 +133,17 @@ async def test_pages_open_from_disk_fit_a_phone_and_pass_axe(island):
             page = await browser.device(viewport)
             await page.goto((island[1].folder / "index.html").as_uri())
             assert await page.evaluate("getComputedStyle(document.body).margin") == "0px"
-            await look(page, "bundle-index")
+            await look(page, "published-index")
             assert await violations(page) == []
             await page.get_by_role("link", name="Society 1").click()
             await page.get_by_text("The model’s private reasoning").first.click()
-            await look(page, "bundle-society")
+            await look(page, "published-society")
         assert await violations(page) == []
 
 
 def test_a_folder_that_holds_anything_else_is_left_as_it_is(server, island):
     session = island[0]["scores"][0]["session"]
-    folder = Bundle(server, "edited", session).folder
+    folder = Publication(server, "edited", session).folder
     for name in ("thesis.txt", "index.html"):
         (folder / name).write_text("Mine.")
         before = {file: file.read_bytes() for file in folder.iterdir()}
@@ -156,7 +156,7 @@ def test_a_folder_that_holds_anything_else_is_left_as_it_is(server, island):
 def test_any_game_is_published_and_a_player_scores_only_in_the_parts_they_played(server):
     parts = 'game = "donor"\ngenerations = 2\nrounds = 1\n[[parts]]\ngame = "bargaining"'
     scores = server.run(study("random = 4", parts))["scores"]
-    table = Bundle(server, "others", scores[0]["session"]).page("society-1").table
+    table = Publication(server, "others", scores[0]["session"]).page("society-1").table
     shown = {
         (str(player), str(part)): float(cell.text)
         for player, row in enumerate(table.select("tbody tr"), 1)
@@ -188,19 +188,19 @@ async def test_people_are_not_named_and_those_who_leave_are_not_shown(server):
         playing = "SELECT 1 FROM live_society JOIN live_log l ON l.id = log_id WHERE outcome = ''"
         eventually(lambda: not server.sql(playing))
 
-    closed = Bundle(server, "people", session)
+    closed = Publication(server, "people", session)
     assert (closed.said["societies"], closed.said["text_withheld"]) == (2, 2)
     assert "[text withheld]" in closed.html["society-1.html"]
     assert "1 × m (model) 1 × person" in words(closed.page("index"))
     assert not re.search("Zoe|Quince", closed.everything)
 
-    read = Bundle(server, "people", session, "--i-have-read-the-text")
+    read = Publication(server, "people", session, "--i-have-read-the-text")
     assert all(text in read.html["society-2.html"] for text in (NAME, "Zoe seems kind."))
-    for bundle in (closed, read):
-        assert bundle.said["left_out"] == {"unfinished": 0, "withdrawn": 1}
-        assert not re.search(r"worker-|[Pp]articipant|Pearwick|you live|://", bundle.everything)
+    for published in (closed, read):
+        assert published.said["left_out"] == {"unfinished": 0, "withdrawn": 1}
+        assert not re.search(r"worker-|[Pp]articipant|Pearwick|you live|://", published.everything)
 
     server.json("erase", "--id", "worker-a", "--yes")
-    again = Bundle(server, "people", session, "--i-have-read-the-text")
+    again = Publication(server, "people", session, "--i-have-read-the-text")
     assert again.said["left_out"]["withdrawn"] == 2
     assert sorted(again.html) == ["index.html", "society-1.html"]
