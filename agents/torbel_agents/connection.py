@@ -13,6 +13,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from torbel.engine.values import UNSTORABLE
 from torbel_agents.calls import Call, Failure
 from torbel_agents.costs import price
 from torbel_agents.providers import build_model, http_client
@@ -23,7 +24,6 @@ _LONGEST_ERROR = 2000
 _SHORTEST_KEY = 8
 # Servers that only imitate a provider lack its error code.
 _TOO_LONG = re.compile("context (size|length|window)", re.IGNORECASE)
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Connection:
         """The text without the key, and with escapes for what a database cannot hold."""
         if len(self._key) >= _SHORTEST_KEY:
             text = text.replace(self._key, "[key]")
-        return _UNSTORABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+        return UNSTORABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
     def _settings(self) -> ModelSettings:
         spec = self._spec

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from torbel.engine import Amount, Continue, Field, Form, Integer, Rejected, Text
-from torbel.engine.fields import Reading
+from torbel.engine.fields import Reading, object_schema
 from torbel.engine.language import ENGLISH
 from torbel.engine.numbers import exact
 from torbel.engine.values import Json
@@ -51,7 +51,7 @@ class Output:
     def schema(self) -> dict[str, Json]:
         reasoning = {"reasoning": {"type": "string", "maxLength": self.reasoning_length}}
         answer = {"answer": self._schema_of(self.field)}
-        return _object(reasoning | answer if self.reasoning_length else answer)
+        return object_schema(reasoning | answer if self.reasoning_length else answer)
 
     def instruction(self, with_schema: bool) -> str:
         holds = 'It holds "answer", your answer.'
@@ -92,7 +92,9 @@ class Output:
             case Text():
                 return field.schema() | {"maxLength": min(field.max_length, self.text_length)}
             case Form():
-                return _object({key: self._schema_of(part) for key, part in field.fields.items()})
+                return object_schema(
+                    {key: self._schema_of(part) for key, part in field.fields.items()}
+                )
             case Continue() if not self.constants:
                 return {"type": "boolean", "description": say(self.language, "Always true")}
         return field.schema()
@@ -120,12 +122,3 @@ def _leaves(field: Field[Any]) -> list[Field[Any]]:
     if isinstance(field, Form):
         return [leaf for part in field.fields.values() for leaf in _leaves(part)]
     return [field]
-
-
-def _object(properties: dict[str, Json]) -> dict[str, Json]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }

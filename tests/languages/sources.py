@@ -11,7 +11,8 @@ GAMES = ROOT / "experiments/torbel_experiments"
 
 # By a file beside each catalogue, the files whose every sentence is for players.
 SPEAKING = {
-    ENGINE: "chat disclosure fields lens numbers quiz society survey table view "
+    ENGINE: "branch chat disclosure lens numbers quiz society survey table view "
+    "fields/base fields/compound fields/numeric fields/simple "
     "generations/personality generations/population generations/strategies "
     "../participants/exit_page ../participants/steps ../participants/views ../payments/earnings "
     "../live/answering ../live/sockets ../studies/disclosure ../recruiters/pages",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
-from torbel.engine.tables import Row, read_table
+from torbel.engine.csv_files import Row, read_table
 from torbel.engine.text_files import UnreadableFile
 from torbel_experiments.bargaining.splits import KINDS, PLURALS, Counts, Values, worth
 

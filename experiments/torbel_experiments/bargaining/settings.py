@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from torbel.engine import GameSettings
-from torbel.engine.named_files import load_table
+from torbel.engine.csv_files import load_table
 from torbel_experiments.bargaining.scenarios import Scenario, read_scenarios
 
 

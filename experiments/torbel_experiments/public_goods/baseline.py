@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from torbel.engine.tables import Row, read_table
+from torbel.engine.csv_files import Row, read_table
 from torbel.engine.text_files import UnreadableFile
 from torbel_experiments.public_goods import measures
 from torbel_experiments.public_goods.settings import Settings

@@ -30,10 +30,11 @@ from torbel.engine.messages import (
     Said,
     Series,
 )
+from torbel.engine.question import Question
 from torbel.engine.quiz import QuizItem
 from torbel.engine.settings import GameSettings, Rehearsal
 from torbel.engine.simulation import simulate
-from torbel.engine.table import Question, Table
+from torbel.engine.table import Table
 from torbel.engine.values import Phrase, Seat, Share
 from torbel.engine.view import AskView, BotView, View
 

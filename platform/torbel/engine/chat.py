@@ -7,7 +7,8 @@ from typing import Any
 
 from torbel.engine.fields import Text
 from torbel.engine.messages import Message, Said
-from torbel.engine.table import Asking, Question, Table
+from torbel.engine.question import Asking, Question
+from torbel.engine.table import Table
 from torbel.engine.values import Seat
 
 SECONDS_BETWEEN_LINES = 1

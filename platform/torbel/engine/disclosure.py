@@ -6,7 +6,8 @@ from typing import Literal
 
 from torbel.engine.fields import Boolean, PerSeat
 from torbel.engine.messages import Message, Note, Rows
-from torbel.engine.table import Question, Table
+from torbel.engine.question import Question
+from torbel.engine.table import Table
 from torbel.engine.values import Seat
 
 _ROSTER = {

@@ -14,7 +14,7 @@ from torbel.engine.errors import FOREIGN_AWAIT, GameError, Line, authors_line, c
 from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
 from torbel.engine.values import Texts
 
-Branch = Coroutine[Any, Any, Any]
+Running = Coroutine[Any, Any, Any]
 
 # A game that loops for ever would take its server's other societies with it.
 _MOST_AT_ONCE = 100_000
@@ -41,7 +41,7 @@ class NextAnswer:
 class AllOf:
     """Awaited, runs the branches side by side and gives their results in order."""
 
-    branches: Sequence[Branch]
+    branches: Sequence[Running]
 
     def __await__(self) -> Generator["AllOf", list[Any], list[Any]]:
         return (yield self)
@@ -49,7 +49,7 @@ class AllOf:
 
 @dataclass
 class _Task:
-    branch: Branch
+    branch: Running
     finish: Callable[[Any], None]
     awaits: Sequence[str] = field(default_factory=list)
     detached: bool = False
@@ -62,7 +62,7 @@ class Driver:
     shows the same ones, which is how both live play and replay are checked.
     """
 
-    def __init__(self, script: Callable[["Driver"], Branch], texts: Texts) -> None:
+    def __init__(self, script: Callable[["Driver"], Running], texts: Texts) -> None:
         self.texts = texts
         self.error: GameError | None = None
         self.away: set[int] = set()
@@ -73,7 +73,7 @@ class Driver:
         self._early: dict[str, Answered] = {}
         self._held: dict[str, Answered] = {}
         self._stopped = False
-        self._made: list[tuple[Branch, Line | None]] = []
+        self._made: list[tuple[Running, Line | None]] = []
         root = _Task(script(self), lambda outcome: self.emit(Ended(outcome or "completed")))
         self._guarded(root, None)
 
@@ -95,10 +95,10 @@ class Driver:
             raise GameError(f"An argument here has the wrong type. {error}") from None
         self._unlogged.append((event, calling_line()))
 
-    def expect_await(self, call: Branch) -> None:
+    def expect_await(self, call: Running) -> None:
         self._made.append((call, calling_line()))
 
-    def detach(self, branch: Branch) -> None:
+    def detach(self, branch: Running) -> None:
         """Run a branch that the game does not wait for."""
         self._step(_Task(branch, lambda _: None, detached=True), None)
 
@@ -182,7 +182,7 @@ class Driver:
             value = self._early.pop(answered)
         return task.finish(result)
 
-    def _fork(self, parent: _Task, branches: Sequence[Branch]) -> None:
+    def _fork(self, parent: _Task, branches: Sequence[Running]) -> None:
         results: dict[int, Any] = {}
 
         def finisher(index: int) -> Callable[[Any], None]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from torbel.engine.language import Language
 from torbel.engine.numbers import tidy
+from torbel.engine.rewording import capitalised
 from torbel.engine.values import Json, Texts
 
 # The parts of a message that are not wording.
@@ -48,13 +49,13 @@ class Lens:
                 template = self._worded(template, values)
                 sentence = self._filled(template, values)
                 opens = template[:1] == "{" and self._opens_with_seat(template, values)
-                return _capitalised(sentence) if opens else sentence
+                return capitalised(sentence) if opens else sentence
             case "$number" | "$share" | "$text", _:
                 return self._inline(value)
             case "$seat", seat:
-                return _capitalised(self.name(seat))
+                return capitalised(self.name(seat))
             case "$seats", pairs:
-                return [[_capitalised(self.name(s)), self.show(v)] for s, v in self._sorted(pairs)]
+                return [[capitalised(self.name(s)), self.show(v)] for s, v in self._sorted(pairs)]
             case "$verbatim", words:
                 return self.fact(words)
         if value.get("kind") == "items" and "rows" in value:
@@ -147,10 +148,6 @@ class Lens:
 def _tagged(value: dict[str, Json]) -> tuple[str, Json]:
     """A special value's tag and content. Matching those is far quicker than matching a dict."""
     return next(iter(value.items())) if len(value) == 1 else ("", None)
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def quoted(words: str) -> str:

@@ -10,7 +10,7 @@ from torbel.engine.events import Place, Seated
 from torbel.engine.fields import Text
 from torbel.engine.values import Decision, Seat, encode
 
-ASK, TABLE = "memory", "memories"
+TABLE = "memories"
 SUMMARY_LENGTH = 1500
 _REQUEST = (
     "Write a summary of all that you have seen so far, for your own use. It will replace that "
@@ -26,11 +26,6 @@ class Summaries:
     max_length: int = SUMMARY_LENGTH
 
 
-def summary_id(ask: str) -> str:
-    """The id of the summary that goes with an ask. It takes no number from the game's own asks."""
-    return "m.".join(ask.rsplit(".", 1))
-
-
 class Memories:
     """The summaries of one log. An agent whose habit is None has no memory to summarise."""
 
@@ -38,30 +33,80 @@ class Memories:
         self.piled_up: Counter[int] = Counter()
         self._driver, self._habits = driver, habits
         self._writing: dict[str, tuple[events.Asked, Seated]] = {}
+        # The game's asks that wait for the summary beside them.
+        self._held_up: set[str] = set()
 
-    def kept_by(self, seated: Seated) -> bool:
+    async def summarise(
+        self,
+        writers: Mapping[str, Seated],
+        max_length: int,
+        place: Place,
+        seconds: float | None,
+        wait: bool,
+    ) -> None:
+        """At the game's request. `writers` are by the ask id that each has set aside for it."""
+        for ask, seated in writers.items():
+            if self._kept_by(seated):
+                self._open(ask, seated, max_length, place, seconds, wait)
+        for ask in writers:
+            await self.wait_beside(ask)
+
+    def open_beside(
+        self, ask: events.Asked, seated: Seated, seconds: float | None, with_people: bool
+    ) -> None:
+        """Among agents, play waits for a summary, so that later prompts do not depend on timing.
+        People and races never wait."""
+        if habit := self.due(seated):
+            wait = not (ask.race or with_people)
+            self._open(ask.id, seated, habit.max_length, ask.place, seconds, wait)
+
+    async def wait_beside(self, ask: str) -> None:
+        if ask in self._held_up:
+            self._held_up.remove(ask)
+            await self._written(_summary_id(ask))
+
+    def due(self, seated: Seated) -> Summaries | None:
+        habit = self._habits.get(seated.occupant.agent)
+        if not (habit and self._kept_by(seated) and self.piled_up[seated.seat] >= habit.every):
+            return None
+        return None if any(by is seated for _, by in self._writing.values()) else habit
+
+    def forget(self, seat: int) -> None:
+        """The seat's player has gone. A summary that the game does not wait for is called off."""
+        self.piled_up[seat] = 0
+        for id, (ask, _) in list(self._writing.items()):
+            if ask.seat == seat and self._driver.cancel(id):
+                del self._writing[id]
+                self._driver.emit(events.Withdrawn(id))
+
+    def _kept_by(self, seated: Seated) -> bool:
         occupant = seated.occupant
         forgetful = self._habits.get(occupant.agent, True) is None
         return occupant.kind == "model" and not seated.role and not forgetful
 
-    def due(self, seated: Seated) -> Summaries | None:
-        habit = self._habits.get(seated.occupant.agent)
-        if not (habit and self.kept_by(seated) and self.piled_up[seated.seat] >= habit.every):
-            return None
-        return None if any(by is seated for _, by in self._writing.values()) else habit
-
-    def open(
-        self, id: str, seated: Seated, max_length: int, place: Place, seconds: float | None
+    def _open(
+        self,
+        beside: str,
+        seated: Seated,
+        max_length: int,
+        place: Place,
+        seconds: float | None,
+        wait: bool,
     ) -> None:
-        field = Text(_REQUEST, max_length)
+        id, field = _summary_id(beside), Text(_REQUEST, max_length)
+        limit = seconds if wait else None
         ask = events.Asked(
-            id, seated.seat, ASK, field, place, seconds=seconds, aside=True, remembers=True
+            id, seated.seat, "memory", field, place, seconds=limit, aside=True, remembers=True
         )
         self.piled_up[seated.seat] = 0
         self._writing[id] = ask, seated
         self._driver.emit(ask)
+        if wait:
+            self._held_up.add(beside)
+        else:
+            self._driver.detach(self._written(id))
 
-    async def written(self, id: str) -> None:
+    async def _written(self, id: str) -> None:
         answer = await NextAnswer([id])
         ask, seated = self._writing.pop(id)
         row = {
@@ -72,10 +117,7 @@ class Memories:
         }
         self._driver.emit(events.Recorded(TABLE, encode(row), ask.place, id.partition("/")[0]))
 
-    def forget(self, seat: int) -> None:
-        """The seat's player has gone. A summary that the game does not wait for is called off."""
-        self.piled_up[seat] = 0
-        for id, (ask, _) in list(self._writing.items()):
-            if ask.seat == seat and self._driver.cancel(id):
-                del self._writing[id]
-                self._driver.emit(events.Withdrawn(id))
+
+def _summary_id(ask: str) -> str:
+    """The id of the summary that goes with an ask. It takes no number from the game's own asks."""
+    return "m.".join(ask.rsplit(".", 1))

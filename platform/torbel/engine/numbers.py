@@ -13,7 +13,7 @@ from torbel.engine.language import ENGLISH
 _PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
 _GROUPED = re.compile(r"[+-]?[0-9]{1,3}(,[0-9]{3})+\.[0-9]+")
 _GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _WIDE = Context(prec=200, rounding=ROUND_HALF_UP)
 _LONGEST = 60
 
@@ -29,7 +29,7 @@ def read_number(raw: object, language: str = ENGLISH) -> Decimal:
             return number
     elif isinstance(raw, str) and len(raw) < _LONGEST:
         typed = "".join(map(_ascii, raw.strip()))
-        if _MAYBE_THOUSANDS.fullmatch(typed):
+        if MAYBE_THOUSANDS.fullmatch(typed):
             raise Rejected(
                 "{typed} can be read two ways. Leave out the thousands separator.", typed=typed
             )

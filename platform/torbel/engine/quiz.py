@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from torbel.engine.fields import Choice, Continue
 from torbel.engine.messages import Message, Note, Wording
-from torbel.engine.table import Question, Table
+from torbel.engine.question import Question
+from torbel.engine.table import Table
 from torbel.engine.values import Json, Seat, encode
 
 

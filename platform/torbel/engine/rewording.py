@@ -19,7 +19,7 @@ def reworded(text: str, words: Mapping[str, str]) -> str:
 @lru_cache(maxsize=256)
 def _compiled(pairs: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], dict[str, str]]:
     new = {_spaced(old): words for old, words in pairs}
-    new = {_capitalised(old): _capitalised(words) for old, words in new.items()} | new
+    new = {capitalised(old): capitalised(words) for old, words in new.items()} | new
     wanted = map(_pattern, sorted(new, key=len, reverse=True))
     return re.compile("|".join([r"\{\{", *wanted, r"\{\w*\}"])), new
 
@@ -34,5 +34,5 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _capitalised(text: str) -> str:
+def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from torbel.engine.branch import Stage
 from torbel.engine.disclosure import Disclosure
 from torbel.engine.driver import Driver
 from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
@@ -15,10 +16,11 @@ from torbel.engine.generations.selection import subsocieties
 from torbel.engine.language import Language
 from torbel.engine.memory import Summaries
 from torbel.engine.messages import Note, Page
+from torbel.engine.question import Question
 from torbel.engine.quiz import take_quiz
 from torbel.engine.settings import GameSettings
 from torbel.engine.state import Ask
-from torbel.engine.table import Question, Stage, Table
+from torbel.engine.table import Table
 from torbel.engine.values import Seat
 
 

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from torbel.engine import fields
 from torbel.engine.game import game
+from torbel.engine.question import Question
 from torbel.engine.settings import GameSettings
-from torbel.engine.table import Question, Table
+from torbel.engine.table import Table
 from torbel.engine.values import Verbatim
 
 _HEADING = "A few questions"

@@ -3,6 +3,7 @@
 In the log a special value is a JSON object with one key that starts with `$`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +15,9 @@ from torbel.engine.numbers import exact
 
 Json = Any
 Texts = Mapping[str, str]
+
+# NUL cannot be stored in PostgreSQL, nor half a surrogate pair in UTF-8.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Seat(int):

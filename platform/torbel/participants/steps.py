@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from torbel.engine import Boolean, Continue, Message, Note, Page, Question, QuizItem, Seat, Table
+from torbel.engine.branch import Stage
 from torbel.engine.driver import Driver
 from torbel.engine.events import Began, Occupant, Place
 from torbel.engine.fields import Hold
 from torbel.engine.quiz import take_quiz
-from torbel.engine.table import Stage
 from torbel.studies.design import Design
 from torbel.studies.disclosure import consent_notices
 from torbel.studies.schema import HUMAN

@@ -17,8 +17,8 @@ from torbel.engine import (
     answers,
 )
 from torbel.engine.answers import Submission
+from torbel.engine.csv_files import TRUTH, Row, read_table
 from torbel.engine.state import Ask
-from torbel.engine.tables import TRUTH, Row, read_table
 from torbel.engine.text_files import UnreadableFile
 
 _COLUMNS = ("society", "round", "seat", "name", "chosen")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.experiments.public_goods.playing import study
 from tests.support.needs import needs
-from torbel.engine.tables import read_table
+from torbel.engine.csv_files import read_table
 from torbel.engine.text_files import UnreadableFile
 from torbel_experiments.public_goods import measures
 from torbel_experiments.public_goods.baseline import herrmann2008

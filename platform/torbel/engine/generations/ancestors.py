@@ -7,8 +7,7 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from torbel.engine.named_files import load_table
-from torbel.engine.tables import TRUTH, Row, read_table
+from torbel.engine.csv_files import TRUTH, Row, load_table, read_table
 from torbel.engine.text_files import UnreadableFile
 
 LONGEST_STRATEGY = 500

@@ -10,8 +10,9 @@ from torbel.engine.fields import Text
 from torbel.engine.generations.ancestors import LONGEST_STRATEGY, Ancestor
 from torbel.engine.generations.selection import subsocieties
 from torbel.engine.messages import Message, Note, Said
+from torbel.engine.question import Question
 from torbel.engine.settings import GameSettings
-from torbel.engine.table import Question, Table
+from torbel.engine.table import Table
 from torbel.engine.values import Phrase, Seat
 
 STRATEGY = Text(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from torbel.engine.tables import Row, read_table
+from torbel.engine.csv_files import Row, read_table
 from torbel.engine.text_files import UnreadableFile, decode_text
 
 COLUMNS = ("city", "mean_gift")

@@ -3,14 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TypeVar
+
+from pydantic import ValidationInfo
 
 from torbel.engine.errors import Rejected
-from torbel.engine.numbers import read_number
+from torbel.engine.numbers import MAYBE_THOUSANDS, read_number
 from torbel.engine.text_files import UnreadableFile, decode_lines
+
+T = TypeVar("T")
 
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DELIMITERS = ",;\t|"
@@ -20,7 +25,6 @@ _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '’\u00a0\u202f])[0-9]{3}((?P=mark)[0-9]{3})*"
     r"((?!(?P=mark))[.,][0-9]{1,30})?"
 )
-_DOUBTFUL = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -79,9 +83,20 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
     return rows
 
 
+def load_table(name: object, info: ValidationInfo, read: Callable[[bytes], T]) -> tuple[str, T]:
+    """For a validator: the file's name, and what `read` makes of it."""
+    if not isinstance(name, str) or info.context is None:
+        raise ValueError("Give the name of a CSV file beside the study file")
+    data = info.context(name)
+    try:
+        return name, read(data)
+    except UnreadableFile as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
 def _number(text: str) -> Decimal:
     """As a person types it, or as a spreadsheet formats it."""
-    if _DOUBTFUL.fullmatch(text):
+    if MAYBE_THOUSANDS.fullmatch(text):
         raise Rejected(
             "That can be read two ways. Leave out the thousands separator, or if these are "
             "decimals, add a 0 at the end."

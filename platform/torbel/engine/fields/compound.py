@@ -1,0 +1,92 @@
+"""Fields that hold other fields."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from torbel.engine.errors import Rejected
+from torbel.engine.fields.base import Field, Reading
+from torbel.engine.fields.numeric import Amount, Integer
+from torbel.engine.fields.simple import Boolean, Choice, Continue, Hold, SeatChoice, Text
+from torbel.engine.lens import Lens
+from torbel.engine.values import Json, Seat
+
+
+class Form(Field[dict[str, Any]], tag="form"):
+    """Several fields that are answered together."""
+
+    fields: "dict[str, AnyField]"
+
+    def parse(self, raw: object, reading: Reading) -> dict[str, Any]:
+        return _parse_each(self.fields, raw, reading)
+
+    def fallback(self) -> dict[str, Any]:
+        return {key: part.fallback() for key, part in self.fields.items()}
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        fields = {key: part.shown(lens) for key, part in self.fields.items()}
+        return replace(self, prompt=lens.show(self.prompt), fields=fields)
+
+    def schema(self) -> dict[str, Json]:
+        return object_schema({key: part.schema() for key, part in self.fields.items()})
+
+    def sample(self, random: Random) -> Json:
+        return {key: part.sample(random) for key, part in self.fields.items()}
+
+
+class PerSeat(Field[dict[Seat, Any]], tag="per_seat"):
+    """One field for each of these seats, shown as a `Form` by label."""
+
+    seats: Sequence[int]
+    each: "AnyField"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.seats = sorted(map(int, self.seats))
+
+    def parse(self, raw: object, reading: Reading) -> dict[Seat, Any]:
+        # In label order, so that which mistake is named first says nothing of true seats.
+        labels = sorted(reading.label(seat) for seat in self.seats)
+        values = _parse_each(dict.fromkeys(labels, self.each), raw, reading)
+        return {Seat(seat): values[reading.label(seat)] for seat in self.seats}
+
+    def fallback(self) -> dict[Seat, Any]:
+        return {Seat(seat): self.each.fallback() for seat in self.seats}
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        each = self.each.shown(lens)
+        fields: dict[str, Any] = {
+            lens.label(seat): replace(each, prompt=lens.show({"$seat": seat}))
+            for seat in lens.ordered(self.seats)
+        }
+        return Form(lens.show(self.prompt), fields)
+
+
+AnyField = (
+    Integer | Amount | Boolean | Continue | Choice | Text | Form | SeatChoice | PerSeat | Hold
+)
+
+
+def object_schema(properties: dict[str, Json]) -> dict[str, Json]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _parse_each(fields: Mapping[str, Field[Any]], raw: object, reading: Reading) -> dict[str, Any]:
+    if not isinstance(raw, Mapping) or set(raw) != set(fields):
+        raise Rejected(
+            "Give exactly one value for each of: {keys}.", keys=", ".join(sorted(fields))
+        )
+    values = {}
+    for key, part in fields.items():
+        try:
+            values[key] = part.parse(raw[key], reading)
+        except Rejected as rejection:
+            raise Rejected("{key}: {problem}", key=key, problem=rejection) from None
+    return values

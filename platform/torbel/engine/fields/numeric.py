@@ -1,0 +1,106 @@
+"""Fields that take a number."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from random import Random
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from torbel.engine.errors import GameError, Rejected
+from torbel.engine.fields.base import Field, Reading
+from torbel.engine.lens import Lens
+from torbel.engine.numbers import exact, read_number, rounded, tidy
+from torbel.engine.values import Json, encode
+
+
+class Effect(Struct):
+    """A line in the preview of a choice: `base + per_unit × the number being entered`."""
+
+    label: Any
+    base: Decimal
+    per_unit: Decimal
+
+    def __post_init__(self) -> None:
+        self.label = encode(self.label)
+        self.base, self.per_unit = Decimal(exact(self.base)), Decimal(exact(self.per_unit))
+
+    def shown(self, lens: Lens) -> "Effect":
+        return replace(self, label=lens.show(self.label))
+
+
+def _within(raw: object, low: Decimal | int, high: Decimal | int, language: str) -> Decimal:
+    number = read_number(raw, language)
+    if not low <= number <= high:
+        least, most = tidy(low, language=language), tidy(high, language=language)
+        raise Rejected("Enter a number from {low} to {high}.", low=least, high=most)
+    return number
+
+
+class Integer(Field[int], tag="integer"):
+    low: int
+    high: int
+    default: int | None = None
+    preview: Sequence[Effect] = []
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(number % 1 for number in (self.low, self.high, self.default or 0)):
+            raise GameError("An Integer's bounds and default are whole numbers. Or use Amount.")
+        self.low, self.high = int(self.low), int(self.high)
+        self.default = None if self.default is None else int(self.default)
+
+    def parse(self, raw: object, reading: Reading) -> int:
+        if type(raw) is int and self.low <= raw <= self.high:
+            return raw
+        number = _within(raw, self.low, self.high, reading.language)
+        if number != int(number):
+            raise Rejected("Enter a whole number.")
+        return int(number)
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        preview = [effect.shown(lens) for effect in self.preview]
+        return replace(self, prompt=lens.show(self.prompt), preview=preview)
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "integer", "minimum": self.low, "maximum": self.high}
+
+    def sample(self, random: Random) -> Json:
+        return random.randint(self.low, self.high)
+
+
+class Amount(Field[Decimal], tag="amount"):
+    """A number with up to two decimals."""
+
+    low: Decimal
+    high: Decimal
+    default: Decimal | None = None
+    preview: Sequence[Effect] = []
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.low, self.high = Decimal(exact(self.low)), Decimal(exact(self.high))
+        self.default = None if self.default is None else Decimal(exact(self.default))
+        if rounded(self.low, 2) != self.low or rounded(self.high, 2) != self.high:
+            raise GameError("The bounds of an Amount have at most two decimals.")
+
+    def parse(self, raw: object, reading: Reading) -> Decimal:
+        number = _within(raw, self.low, self.high, reading.language)
+        if number != rounded(number, 2):
+            raise Rejected("Use at most two decimals.")
+        return number
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        preview = [effect.shown(lens) for effect in self.preview]
+        return replace(self, prompt=lens.show(self.prompt), preview=preview)
+
+    def schema(self) -> dict[str, Json]:
+        return {
+            "type": ["number", "string"],
+            "minimum": float(self.low),
+            "maximum": float(self.high),
+        }
+
+    def sample(self, random: Random) -> Json:
+        return exact(Decimal(random.randint(int(self.low * 100), int(self.high * 100))) / 100)

@@ -1,0 +1,162 @@
+"""Fields that take one choice, a text or nothing."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from torbel.engine.errors import GameError, Rejected
+from torbel.engine.fields.base import Field, Reading
+from torbel.engine.lens import Lens
+from torbel.engine.rewording import capitalised
+from torbel.engine.values import UNSTORABLE, Json, Seat, encode
+
+
+class Boolean(Field[bool], tag="boolean"):
+    default: bool | None = None
+    yes: Any = "Yes"
+    no: Any = "No"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.yes, self.no = encode(self.yes), encode(self.no)
+
+    def parse(self, raw: object, reading: Reading) -> bool:
+        if not isinstance(raw, bool):
+            raise Rejected("Answer true or false.")
+        return raw
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        prompt, yes, no = lens.show([self.prompt, self.yes, self.no])
+        return replace(self, prompt=prompt, yes=yes, no=no)
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "boolean"}
+
+    def sample(self, random: Random) -> Json:
+        return random.random() < 0.5
+
+
+class Continue(Field[bool], tag="continue"):
+    """A button to press after reading. The prompt is its label."""
+
+    def parse(self, raw: object, reading: Reading) -> bool:
+        if raw is not True:
+            raise Rejected("Answer true to go on.")
+        return True
+
+    def fallback(self) -> bool:
+        return False
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "boolean", "const": True}
+
+    def sample(self, random: Random) -> Json:
+        return True
+
+
+class Choice(Field[str], tag="choice"):
+    """One of a list of words, or one key of a dict of keys and their labels."""
+
+    options: Sequence[str] | Mapping[str, Any]
+    default: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(type(option) is str for option in self.options):
+            raise GameError("A Choice's options are text. For seats, use SeatChoice.")
+        if not isinstance(self.options, Mapping):
+            self.options = {option: capitalised(option) for option in self.options}
+        self.options = encode(self.options)
+
+    def parse(self, raw: object, reading: Reading) -> str:
+        if not isinstance(raw, str) or raw not in self.options:
+            raise Rejected("Choose one of: {options}.", options=", ".join(self.options))
+        return raw
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        assert isinstance(self.options, Mapping)
+        options = {key: lens.show(label) for key, label in self.options.items()}
+        return replace(self, prompt=lens.show(self.prompt), options=options)
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "string", "enum": list(self.options)}
+
+    def sample(self, random: Random) -> Json:
+        return random.choice(list(self.options))
+
+
+class SeatChoice(Field[Seat | None], tag="seat"):
+    """One of these seats, shown as a `Choice` of labels. With no answer, the game gets None."""
+
+    seats: Sequence[int]
+    # Keep the order given, in place of the order of the labels.
+    as_listed: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        seats = list(map(int, self.seats))
+        self.seats = seats if self.as_listed else sorted(seats)
+
+    @classmethod
+    def drawn(cls, prompt: object, seats: Sequence[int], random: Random) -> "SeatChoice":
+        """In an order of its own, so that no seat gains from its place in the list."""
+        return cls(prompt, random.sample(seats, len(seats)), as_listed=True)
+
+    def parse(self, raw: object, reading: Reading) -> Seat:
+        by_label = {reading.label(seat): Seat(seat) for seat in self.seats}
+        if str(raw) not in by_label:
+            raise Rejected("Choose one of: {options}.", options=", ".join(sorted(by_label)))
+        return by_label[str(raw)]
+
+    def fallback(self) -> None:
+        return None
+
+    def shown(self, lens: Lens) -> Field[Any]:
+        seats = self.seats if self.as_listed else lens.ordered(self.seats)
+        names = {lens.label(seat): lens.show({"$seat": seat}) for seat in seats}
+        return Choice(lens.show(self.prompt), names)
+
+
+class Text(Field[str], tag="text"):
+    """Free text. With no answer, the game gets an empty string."""
+
+    max_length: int = 500
+    optional: bool = False
+
+    def parse(self, raw: object, reading: Reading) -> str:
+        if not isinstance(raw, str):
+            raise Rejected("Answer with text.")
+        if len(raw) > self.max_length:
+            raise Rejected(
+                "Use at most {most} characters, not {n}.", most=self.max_length, n=len(raw)
+            )
+        if UNSTORABLE.search(raw):
+            raise Rejected("The text holds a character that cannot be stored. Type it again.")
+        if raw.strip():
+            return reading.keep(raw)
+        if self.optional:
+            return ""
+        raise Rejected("Write something first.")
+
+    def fallback(self) -> str:
+        return ""
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "string", "minLength": int(not self.optional), "maxLength": self.max_length}
+
+    def sample(self, random: Random) -> Json:
+        if self.optional and random.random() < 0.3:
+            return ""
+        return f"Random text {random.randrange(10**6)}"[: self.max_length]
+
+
+class Hold(Field[Any], tag="hold"):
+    """A wait that the platform ends, not the player: the lobby, for one."""
+
+    def parse(self, raw: object, reading: Reading) -> Any:
+        raise Rejected("There is nothing to answer here.")
+
+    def fallback(self) -> None:
+        return None
