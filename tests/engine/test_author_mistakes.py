@@ -8,6 +8,7 @@ from torbel.studies.games import find_game
 
 HEAD = """\
 import asyncio, random, time
+from decimal import Decimal
 from torbel.engine import *
 NUMBER = Integer("Pick.", 0, 100, default=0)
 
@@ -47,6 +48,8 @@ def check(tmp_path, *body):
         ('table.tell(one, "Hi", pin=True)', "wrong type"),
         ('table.tell(one, Figures("You hold", 10))', "as a pair"),
         ('Integer("Pick.", 0, 9, default=2.5)', "whole numbers"),
+        ('table.pay(one, Decimal("NaN"))', "paid NaN points"),
+        ("raise SystemExit", "may not call exit()"),
         ("1 / 0", "ZeroDivisionError"),
         ("if:", "invalid syntax"),
     ],
@@ -62,6 +65,7 @@ def test_a_mistake_points_at_its_line(tmp_path, mistake, words):
     [
         ("@game()", "@game(settings=dict)", "subclass of GameSettings"),
         ("(table, settings)", "(table)", "async def name(table, settings)"),
+        ("@game()", "raise SystemExit", "may not call exit()"),
         ("async def", "def", "async def name(table, settings)"),
     ],
 )
@@ -69,7 +73,15 @@ def test_a_wrong_declaration_points_at_its_line(tmp_path, old, new, words):
     (tmp_path / "mine.py").write_text(HEAD.replace(old, new))
     with pytest.raises(GameError) as raised:
         find_game("mine.py:mine", tmp_path)
-    assert "mine.py, line 5:" in str(raised.value) and words in str(raised.value)
+    assert "mine.py, line 6:" in str(raised.value) and words in str(raised.value)
+
+
+def test_a_bot_that_exits_is_a_mistake_like_any_other(tmp_path):
+    source = HEAD.replace("@game()", '@game(bots={"quitter": lambda *_: sys.exit()})')
+    source = source.replace("random, time", "sys") + '    await table.ask(one, "n", NUMBER)'
+    (tmp_path / "mine.py").write_text(source)
+    with pytest.raises(GameError, match=r"line 6: .* may not call exit"):
+        simulate(find_game("mine.py:mine", tmp_path), ["quitter"] * 2)
 
 
 def test_natural_names_and_labels_are_no_mistake(tmp_path):

@@ -1,3 +1,4 @@
+import math
 from random import Random
 
 import pytest
@@ -179,6 +180,7 @@ def test_shuffled_labels_hide_the_order_of_seats_and_history_keeps_its_labels():
         ),
         (lambda a, b: Rows("T", [["x", 1]], ["Name", "N"]), "T (Name, N):\n- x: 1"),
         (lambda a, b: Figures(("Pot", 3)), "Pot: 3"),
+        (lambda a, b: Note("{n}", n=[-math.inf, math.nan, 1e300]), "−Infinity, NaN, 1E+300"),
         (lambda a, b: Series("S", [1, 2000]), "S: 1; 2,000"),
         (lambda a, b: Grid("G", [".#"], {"#": "wall"}), "G (# = wall):\n.#"),
         (lambda a, b: Items("I", [("hat", "Hats", 2, "")]), "I:\n- Hats: 2"),

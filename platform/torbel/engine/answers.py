@@ -6,7 +6,7 @@ from random import Random
 from msgspec.structs import asdict, replace
 
 from torbel.engine.driver import Aids
-from torbel.engine.errors import GameError, Rejected
+from torbel.engine.errors import MISTAKES, GameError, Rejected
 from torbel.engine.events import Answered, Input, Source
 from torbel.engine.fields import Reading
 from torbel.engine.game import Bot
@@ -52,7 +52,7 @@ def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submissio
         view = BotView(**asdict(view), known=aids.known, hidden=aids.hidden)
     try:
         raw = bot(view, Random(f"{seed}/bot/{ask.event.id}"))
-    except Exception as error:
+    except MISTAKES as error:
         raise GameError.caused_by(error) from error
     try:
         given = chosen(ask, raw, "bot", ask.opened)

@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from torbel.engine import events
-from torbel.engine.errors import FOREIGN_AWAIT, GameError, Line, authors_line, calling_line
+from torbel.engine.errors import (
+    FOREIGN_AWAIT,
+    MISTAKES,
+    GameError,
+    Line,
+    authors_line,
+    calling_line,
+)
 from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
 from torbel.engine.values import Texts
 
@@ -151,7 +158,7 @@ class Driver:
     def _guarded(self, task: _Task, value: Any) -> None:
         try:
             self._step(task, value)
-        except Exception as error:
+        except MISTAKES as error:
             self.error = GameError.caused_by(error)
         # Usually the true cause, where a game went on to use the coroutine as if it were an answer.
         for call, line in self._made:

@@ -13,6 +13,8 @@ from torbel.engine.language import ENGLISH, translate
 Line = tuple[str, int]
 
 FOREIGN_AWAIT = "A game may await only its table, not asyncio or other libraries."
+# What an author's code may raise. Left to pass, its exit() would stop the whole server.
+MISTAKES = (Exception, SystemExit)
 
 _ENGINE = str(Path(__file__).parent)
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -47,13 +49,15 @@ class GameError(Exception):
         self.line = line
 
     @classmethod
-    def caused_by(cls, error: Exception) -> "GameError":
+    def caused_by(cls, error: BaseException) -> "GameError":
         if isinstance(error, GameError) and error.line:
             return error
         frames = list(traceback.walk_tb(error.__traceback__))[::-1]
         problem = str(error) if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
         if frames and frames[0][0].f_globals.get("__package__") == "asyncio":
             problem = FOREIGN_AWAIT
+        if isinstance(error, SystemExit):
+            problem = "A game's code may not call exit(). Use return."
         return cls(problem, authors_line(frames))
 
 

@@ -60,6 +60,9 @@ def rounded(number: Decimal | int, places: int) -> Decimal:
 @lru_cache(maxsize=4096)
 def tidy(number: Decimal | int, places: int = 2, language: str = ENGLISH) -> str:
     """The form for screens and prompts."""
+    given = Decimal(number)
+    if not given.is_finite() or given.adjusted() + places >= _WIDE.prec - 1:
+        return str(given.normalize()).replace("-", "−")
     english = f"{Decimal(exact(rounded(number, places))):,f}".replace("-", "−")
     return english.translate(_separators(language))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationInfo
 
-from torbel.engine.errors import GameError
+from torbel.engine.errors import MISTAKES, GameError
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _run(file: str, source: bytes) -> ModuleType:
         exec(compile(source, file, "exec"), vars(module))
     except SyntaxError as error:
         raise ValueError(f"{file}, line {error.lineno or 1}: {error.msg}") from None
-    except Exception as error:
+    except MISTAKES as error:
         problem = GameError.caused_by(error)
         raise ValueError(str(problem) if problem.line else f"{file}: {problem}") from None
     return module

@@ -156,6 +156,8 @@ class Table(Branch):
     def pay(self, seat: Seat, points: Decimal | int) -> None:
         if not isinstance(points, Decimal | int):
             raise GameError(f"Points are whole numbers or Decimal, not {type(points).__name__}.")
+        if not Decimal(points).is_finite():
+            raise GameError(f"Nobody can be paid {points} points.")
         self.stage.points[seat] += points
         self._emit(events.Paid(self._number(seat), Decimal(exact(points)), self.place))
 

@@ -8,18 +8,14 @@ from typing import Any
 import msgspec
 
 from torbel.engine import GameError, GameSettings
+from torbel.engine.errors import MISTAKES
 from torbel.engine.rewording import reworded
 from torbel.studies import wording
 from torbel.studies.design import FrozenPart
 from torbel.studies.games import source_hash
 from torbel.studies.pieces import PieceReader
 from torbel.studies.problems import suggestion
-from torbel.studies.schema import (
-    HUMAN,
-    POOL,
-    Part,
-    Treatment,
-)
+from torbel.studies.schema import HUMAN, POOL, Part, Treatment
 
 
 class CellReader(PieceReader):
@@ -87,8 +83,8 @@ class CellReader(PieceReader):
             instructions = game.instructions(settings, treatment.size, self.language.code)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
             later = self._later_instructions(key, treatment, number, settings)
-        except Exception as error:
-            self.problems.add(where, str(GameError.caused_by(error).problem))
+        except MISTAKES as error:
+            self.problems.add(where, GameError.caused_by(error).problem)
             return None
         worded = self._instructions(key, treatment, number, settings, instructions)
         return FrozenPart(

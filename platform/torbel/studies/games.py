@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from torbel.engine import Game, GameError
+from torbel.engine.errors import MISTAKES
 from torbel.engine.survey import survey
 from torbel.studies.problems import suggestion
 
@@ -105,7 +106,7 @@ def _run(path: Path) -> _Loaded:
         exec(compile(sources[path], path, "exec"), vars(module))
     except SyntaxError as error:
         raise GameError(error.msg, (error.filename or str(path), error.lineno or 1)) from None
-    except Exception as error:
+    except MISTAKES as error:
         raise GameError.caused_by(error) from error
     finally:
         sys.path.remove(str(path.parent))

@@ -6,6 +6,7 @@ from random import Random
 from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
+from torbel.engine.errors import MISTAKES, GameError
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import ask_view
@@ -38,4 +39,7 @@ def best_of(plan: Plan, agent: ModelAgent, ask: Ask, candidates: Sequence[object
         return candidates[0]
     planner = plan.game_of(ask).planners[ask.event.name]
     random = Random(f"{plan.seed}/rollouts/{ask.event.id}")
-    return planner(ask_view(ask), candidates, agent.rollouts.playouts, random)
+    try:
+        return planner(ask_view(ask), candidates, agent.rollouts.playouts, random)
+    except MISTAKES as error:
+        raise GameError.caused_by(error) from error
