@@ -83,11 +83,26 @@ def test_every_error_comes_at_once_with_its_key_and_a_suggestion(problems):
         ("[[parts]]", "[parts]", "parts", "double brackets"),
         ("rounds = 2", 'unselected = "leave"', "parts[1].replacement", "Name the agent"),
         ("rounds = 2", "rounds = ", "", "line"),
+        pytest.param("rounds = 2", "rounds = " + "[" * 5000, "", "not valid TOML", id="deep"),
+        pytest.param("rounds = 2", "rounds = " + "1" * 5000, "", "not valid TOML", id="long"),
         ('"donor"', '"nowhere.py:game"', "parts[1].game", "Cannot read"),
     ],
 )
 def test_a_mistake_is_named(problems, old, new, key, words):
     assert words in problems(GOOD.replace(old, new))[key]
+
+
+@pytest.mark.parametrize("no", ["false", '"no"', "0"])
+def test_hidden_seats_are_drawn_however_the_refusal_is_written(problems, no):
+    hidden = GOOD.replace('name = "only"', 'name = "only"\ndisclosure = "count"')
+    assert "give the agents away" in problems(f"shuffle_seats = {no}{hidden}")["shuffle_seats"]
+
+
+def test_a_surveys_option_cannot_be_taken_for_declining_to_say(read, problems):
+    question = '{ name = "offer", text = "You", options = ["accepted", "declined"] }'
+    survey = study("human = 1", f'game = "survey"\nquestions = [{question}]')
+    assert "prefers not to say" in problems(survey)["parts[1].questions[1]"]
+    assert read(survey.replace("] }", "], optional = false }")).cells
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

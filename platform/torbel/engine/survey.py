@@ -14,6 +14,7 @@ from torbel.engine.table import Table
 from torbel.engine.values import Verbatim
 
 _HEADING = "A few questions"
+_DECLINED = "declined"
 
 
 class SurveyQuestion(BaseModel):
@@ -39,13 +40,18 @@ class SurveyQuestion(BaseModel):
             raise ValueError("Give both low and high, in that order")
         if self.options and self.low is not None:
             raise ValueError("Give options or a range, not both")
+        if self.optional and _DECLINED in (self.options or ()):
+            raise ValueError(
+                f"{_DECLINED!r} is how the export marks someone who prefers not to say. Word that "
+                "option differently, or set optional = false"
+            )
         return self
 
     def field(self) -> Any:
         if self.options:
             options: dict[str, Any] = {option: Verbatim(option) for option in self.options}
             if self.optional:
-                options["declined"] = "I prefer not to say"
+                options[_DECLINED] = "I prefer not to say"
             return fields.Choice(Verbatim(self.text), options, self.options[0])
         if self.low is not None and self.high is not None:
             return fields.Integer(Verbatim(self.text), self.low, self.high, self.low)

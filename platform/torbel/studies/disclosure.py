@@ -1,7 +1,6 @@
 """What a study must tell people, and the rules that keep it honest."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 from urllib.parse import urlsplit
 
 from torbel.engine import Note
@@ -80,14 +79,10 @@ def hides_headcount(study: Study) -> bool:
 
 
 def honesty_problems(
-    treatment: Treatment, ethics: Ethics, people: Participants, top: Mapping[str, Any]
+    treatment: Treatment, ethics: Ethics, people: Participants, shuffled: bool
 ) -> Iterator[tuple[str, str]]:
     """Keys and their problems. `{}` in a key stands for the treatment's own."""
-    if (
-        treatment.people
-        and treatment.disclosure != "labelled"
-        and top.get("shuffle_seats") is False
-    ):
+    if treatment.people and treatment.disclosure != "labelled" and not shuffled:
         yield "shuffle_seats", "With hidden seats, a fixed order would give the agents away"
     if treatment.cover_story_untrue and treatment.cover_story is None:
         yield "{}.cover_story_untrue", "This needs a cover_story"

@@ -11,15 +11,7 @@ from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
 from torbel.studies.games import find_game
 from torbel.studies.problems import Problems, suggestion
-from torbel.studies.schema import (
-    AGENT_KEYS,
-    HUMAN,
-    POOL,
-    BotAgent,
-    Part,
-    RecordedAgent,
-    Treatment,
-)
+from torbel.studies.schema import AGENT_KEYS, HUMAN, POOL, BotAgent, Part, RecordedAgent, Treatment
 
 
 class PieceReader:

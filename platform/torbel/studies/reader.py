@@ -16,14 +16,7 @@ from torbel.studies.payment import Payment
 from torbel.studies.problems import StudyError
 from torbel.studies.recordings import Recording
 from torbel.studies.recruitment import RECRUITMENT, recruitment_problems
-from torbel.studies.schema import (
-    Ethics,
-    Heading,
-    Participants,
-    RecordedAgent,
-    Study,
-    substitute,
-)
+from torbel.studies.schema import Ethics, Heading, Participants, RecordedAgent, Study, substitute
 
 _SECTIONS = (
     "payment",
@@ -42,7 +35,7 @@ def read_study(path: Path) -> Design:
         raw = tomllib.loads(decode_text(path.read_bytes()), parse_float=Decimal)
     except OSError as error:
         raise StudyError(str(path), [("", f"Cannot read it: {error.strerror}.")]) from None
-    except (UnreadableFile, tomllib.TOMLDecodeError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         raise StudyError(str(path), [("", f"It is not valid TOML. {error}")]) from None
     return design_from(raw, path.resolve().parent, str(path))
 
@@ -60,7 +53,7 @@ class Reader(CellReader):
 
     def read(self) -> Design | None:
         top = {key: value for key, value in self.raw.items() if key not in _SECTIONS}
-        heading = self.problems.check(Heading, top, "", also=_SECTIONS)
+        heading = self.problems.salvage(Heading, top, "", also=_SECTIONS)
         sources = [game.source for game in self.games.values()]
         try:
             self.language = Language.of(heading.language if heading else ENGLISH, *sources)
@@ -83,8 +76,9 @@ class Reader(CellReader):
         self._check_needs_of_people(people)
         self._check_recordings()
         self._check_substitutes(people)
+        shuffled = heading is None or heading.shuffle_seats
         for where, treatment in self.treatments.items():
-            for key, problem in honesty_problems(treatment, ethics, people, top):
+            for key, problem in honesty_problems(treatment, ethics, people, shuffled):
                 self.problems.add(key.format(where), problem)
         for number, game in self.games.items():
             self._settings(game, self.parts[number].model_extra or {}, f"parts[{number}]")
