@@ -1,5 +1,6 @@
 import os
 
+import httpx2
 import pytest
 
 from tests.support.providers import StandIn
@@ -13,6 +14,8 @@ async def server(monkeypatch):
         if name.startswith(("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OPENROUTER_")):
             monkeypatch.delenv(name)
     monkeypatch.setattr(asking, "FIRST_WAIT", 0.001)
+    # On a stalled machine, a connection that timed out would be one call more than was scripted.
+    monkeypatch.setattr("torbel_agents.providers._TIMEOUT", httpx2.Timeout(24 * 3600))
     with StandIn() as stand_in:
         for name, value in stand_in.environment().items():
             monkeypatch.setenv(name, value)

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
+import socket
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from email.utils import format_datetime
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from tests.support.local_model import free_port
 from tests.support.providers import KEY, VERSION, Fail, HangUp, Raw, Say, Stall, answer
 from torbel.engine import Amount, Boolean, Choice, Continue, Form, Integer, Text
 from torbel_agents import asking, player
@@ -48,15 +49,19 @@ def ask(server, calls):
 @pytest.fixture
 def waits(monkeypatch):
     """The back-offs, recorded and not waited for."""
-    waits, sleep = [], asyncio.sleep
+    waits = []
 
     async def record(seconds):
-        if seconds:
-            waits.append(seconds)
-        await sleep(0)
+        waits.append(seconds)
 
-    monkeypatch.setattr(asking.asyncio, "sleep", record)
+    monkeypatch.setattr(asking, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": record}))
     return waits
+
+
+async def requested(server):
+    async with asyncio.timeout(60):
+        while not server.requests:
+            await asyncio.sleep(0.01)
 
 
 async def test_a_call_is_answered_and_logged_in_full(model, ask, server, calls):
@@ -211,10 +216,13 @@ async def test_broken_responses_are_retried(model, ask, server, calls):
     assert calls.failures == ["server", "server", "server", ""]
 
 
-async def test_a_stall_ends_at_the_deadline(model, ask, server, calls):
-    await ask(model)  # Loads the SDK.
+async def test_a_stall_ends_at_the_deadline(model, ask, server, calls, monkeypatch):
     server.script = [Stall()]
-    assert (await ask(model, left=1)).failure == "deadline"
+    stalled = asyncio.create_task(ask(model, left=100))
+    await requested(server)
+    loop = asyncio.get_running_loop()
+    monkeypatch.setattr(loop, "time", lambda now=loop.time: now() + 100)
+    assert (await asyncio.wait_for(stalled, 60)).failure == "deadline"
     assert (calls[-1].failure, calls[-1].cost) == ("deadline", None)
 
 
@@ -226,8 +234,7 @@ async def test_a_stall_ends_where_there_is_no_deadline(ask, server):
 async def test_the_queue_counts_toward_a_deadline_and_cancelling_frees_it(ask, server, calls):
     server.script = [Stall()]
     stalled = asyncio.create_task(ask(concurrency=1))
-    while not server.requests:
-        await asyncio.sleep(0.01)
+    await requested(server)
     assert (await ask(concurrency=1, left=0.05)).failure == "deadline"
     assert (len(server.requests), calls) == (1, [])
     stalled.cancel()
@@ -326,7 +333,9 @@ async def test_check_says_what_to_do(model, status, advice, server, calls):
     assert len(calls) == len(server.requests) <= 3
 
 
-def test_check_names_an_unreachable_server(calls):
-    url = f"http://127.0.0.1:{free_port()}/v1"
-    with pytest.raises(ModelUnavailable, match=f"No answer came from {url}"):
-        asyncio.run(check(ModelSpec(model=CHAT, base_url=url), calls.log))
+async def test_check_names_an_unreachable_server(server, calls):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        with pytest.raises(ModelUnavailable, match=f"No answer came from {url}"):
+            await check(ModelSpec(model=CHAT, base_url=url), calls.log)

@@ -38,26 +38,30 @@ plays = 1
 [[parts]]
 game = "public_goods"
 generations = 2
-rounds = 1"""
+rounds = 1
+group_size = 2
+return_per_token = 0.8"""
+    # Many attempts, so that a strategy is written whatever the model does.
     agent = f"""[agents.smollm2]
 model = "openai-chat:smollm2"
 base_url = "{local_model}"
-max_tokens = 80
+max_tokens = 40
+attempts = 10
 reasoning = false
 memory = "none"
 """
-    tables = torbel.run(study("smollm2 = 4", parts, more=agent), timeout=900)
+    # The games' own rules are most of a prompt, and the model reads slowly.
+    (torbel.folder / "rules.md").write_text("Give or keep.")
+    brief = 'name = "only"\nopening = ""\ninstructions = { 1 = "rules.md", 2 = "rules.md" }'
+    toml = study("smollm2 = 2", parts, more=agent).replace('name = "only"', brief)
+    tables = torbel.run(toml, timeout=900)
     calls = {call["decision"]: json.dumps(call["prompt"]) for call in tables["model_calls"]}
     chosen = {row["decision"]: row["chosen"] for row in tables["decisions"]}
     for part in ("1", "2"):
         rows = [row for row in tables["strategies"] if row["part"] == part]
         written = {int(row["player"]): chosen[row["decision"]] for row in rows}
-        newcomers = [row for row in rows if row["generation"] == "2"]
-        assert len(newcomers) == 2
-        for row in newcomers:
-            inherited = [written[parent] for parent in json.loads(row["parents"])]
-            assert len(inherited) == 2 and any(inherited)
-            for words in inherited:
-                # Quoted once in the prompt, and once more in its JSON.
-                quoted = json.dumps(words.removeprefix("'"), ensure_ascii=False)
-                assert not words or json.dumps(quoted)[1:-1] in calls[row["decision"]]
+        [newcomer] = [row for row in rows if row["generation"] == "2"]
+        [inherited] = [written[parent] for parent in json.loads(newcomer["parents"])]
+        # Quoted once in the prompt, and once more in its JSON.
+        quoted = json.dumps(inherited.removeprefix("'"), ensure_ascii=False)
+        assert inherited and json.dumps(quoted)[1:-1] in calls[newcomer["decision"]]
