@@ -46,6 +46,8 @@ SECTIONS: dict[str, type[BaseModel]] = {
 
 def table(headings: list[str], rows: Iterable[list[str]]) -> str:
     def line(cells: list[str]) -> str:
+        if not all(cells):
+            raise ValueError(f"{cells[0]} needs a docstring, or a help=, for the manual.")
         return (
             "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
         )
@@ -57,7 +59,7 @@ def default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
     if field.default in (None, "", [], {}):
-        return ""
+        return "not set"
     if type(field.default) in (int, float, Decimal):
         return f"`{field.default}`"
     return f"`{json.dumps(TypeAdapter(field.rebuild_annotation()).dump_python(field.default))}`"
@@ -73,6 +75,8 @@ def meaning(model: type[BaseModel], key: str) -> str:
     """The key's docstring, which may be a parent's, and what it admits."""
     fields = [getattr(each, "model_fields", {}).get(key) for each in model.__mro__]
     said = next((field.description for field in fields if field and field.description), "")
+    if not said:
+        return ""
     field = model.model_fields[key]
     bounds = {name: getattr(m, name) for m in field.metadata for name in dir(m) if name[0] != "_"}
     if words := list(choices(field.annotation)):
@@ -105,11 +109,12 @@ def spelling(action: argparse.Action) -> str:
 
 
 def explanation(action: argparse.Action) -> str:
-    said = (action.help or "") % vars(action)
-    sentences = [f"{said[0].upper()}{said[1:]}."] if said else []
-    if action.nargs != 0 and action.default and f"{action.default})" not in said:
-        sentences.append(f"By default, `{action.default}`.")
-    return " ".join(sentences)
+    from torbel.commands.base import has_default  # It needs Django set up.
+
+    if not (said := (action.help or "") % vars(action)):
+        return ""
+    usual = f" By default, `{action.default}`." if has_default(action) else ""
+    return f"{said[0].upper()}{said[1:]}.{usual}"
 
 
 def usage(name: str) -> str:
@@ -117,7 +122,7 @@ def usage(name: str) -> str:
     parser = argparse.ArgumentParser(add_help=False)
     ours.arguments(parser)
     needed = [spelling(a) for a in parser._actions if a.required or not a.option_strings]
-    rows = [[f"`{spelling(a)}`", explanation(a)] for a in parser._actions if explanation(a)]
+    rows = [[f"`{spelling(a)}`", explanation(a)] for a in parser._actions]
     parts = [f"## {name}", f"`{' '.join(['torbel', name, *needed])}`", ours.help]
     return "\n\n".join([*parts, table(["Argument", "Meaning"], rows)] if rows else parts)
 

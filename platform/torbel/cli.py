@@ -8,6 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError
 
+from torbel.commands.pipes import outlast_readers
 from torbel.site import home
 
 USAGE = """\
@@ -40,6 +41,8 @@ usage: torbel COMMAND [--help]
 
 `torbel help` also lists Django's own commands."""
 
+INTERRUPTED = 130
+
 _NO_DATABASE = {
     "validate",
     "rehearse",
@@ -57,22 +60,35 @@ _NO_DATABASE = {
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "torbel.site.settings"
-    # Play makes many small objects and few cycles, so the collector need not run so often.
-    gc.set_threshold(50_000, 20, 20)
-    # The thread that commits needs the interpreter for moments only, but must not queue for it.
-    sys.setswitchinterval(0.001)
+    tune_process()
     arguments = sys.argv[1:]
     if arguments in ([], ["-h"], ["--help"]):
         print(USAGE)
         return
-    if arguments[0] not in _NO_DATABASE and not {"-h", "--help"} & set(arguments):
-        try:
-            home.prepare()
-        except ImproperlyConfigured as error:
-            sys.exit(str(error))
-        except (OSError, DatabaseError) as error:
-            if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
-                sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
-            sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")
-    gc.freeze()
-    execute_from_command_line(["torbel", *arguments])
+    try:
+        if arguments[0] not in _NO_DATABASE and not {"-h", "--help"} & set(arguments):
+            prepare_data()
+        gc.freeze()
+        execute_from_command_line(["torbel", *arguments])
+    except KeyboardInterrupt:
+        print("\nStopped.", file=sys.stderr)
+        sys.exit(INTERRUPTED)
+
+
+def tune_process() -> None:
+    outlast_readers()
+    # Play makes many small objects and few cycles, so the collector need not run so often.
+    gc.set_threshold(50_000, 20, 20)
+    # The thread that commits needs the interpreter for moments only, but must not queue for it.
+    sys.setswitchinterval(0.001)
+
+
+def prepare_data() -> None:
+    try:
+        home.prepare()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except (OSError, DatabaseError) as error:
+        if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
+            sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
+        sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")

@@ -6,7 +6,6 @@ import io
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import msgspec
@@ -47,6 +46,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         self.arguments(parser)
+        for action in parser._actions:
+            if has_default(action) and action.help != argparse.SUPPRESS:
+                action.help = f"{action.help} (default: %(default)s)"
         parser.add_argument(
             "--json", action="store_true", help="print only JSON on standard output"
         )
@@ -76,6 +78,10 @@ class Command(BaseCommand):
         print(text, file=self._out, flush=True)
 
 
+def has_default(action: argparse.Action) -> bool:
+    return action.nargs != 0 and action.default not in (None, "", [])
+
+
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
@@ -90,8 +96,14 @@ def find_session(id: str) -> Session:
     raise CommandError(f"There is no session {id!r}. {hint}")
 
 
+def add_session(parser: CommandParser) -> None:
+    parser.add_argument("session", help="its id, as `open` or `run` printed it")
+
+
 def add_sessions(parser: CommandParser) -> None:
-    parser.add_argument("sessions", nargs="+", metavar="SESSION")
+    parser.add_argument(
+        "sessions", nargs="+", metavar="SESSION", help="their ids, as `open` or `run` printed them"
+    )
     parser.add_argument("--study", action="store_true", help="add the study's other sessions")
 
 
@@ -111,17 +123,10 @@ def author() -> str:
         return "command line"
 
 
-def dollars(text: str) -> Decimal:
-    try:
-        amount = Decimal(text)
-        if 0 <= amount < 10**9:
-            return amount
-    except InvalidOperation:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not an amount in dollars, such as 12.50")
+def say(words: str) -> None:
+    """Progress and warnings, which are no part of the result."""
+    print(words, file=sys.stderr, flush=True)
 
 
-def port(text: str) -> int:
-    if text.isdecimal() and int(text) < 2**16:
-        return int(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"

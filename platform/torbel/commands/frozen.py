@@ -1,11 +1,11 @@
-"""What `open` and `run` share: a study may be a bundle, or be held to one."""
+"""What commands share that take a study: it may be a bundle, or be held to one."""
 
 from argparse import Namespace
 from pathlib import Path
 
 from django.core.management.base import CommandParser
 
-from torbel.commands.playing import say
+from torbel.commands.base import say
 from torbel.freezing.freezer import read_frozen
 from torbel.freezing.record import announcement, record
 from torbel.live.models import Session

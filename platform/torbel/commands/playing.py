@@ -4,12 +4,10 @@ import asyncio
 import os
 import shlex
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from decimal import Decimal
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +15,16 @@ from django.core.management.base import CommandError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from torbel.cli import INTERRUPTED
+from torbel.commands.base import say
 from torbel.live import batch, jobs
 from torbel.live.batch import Standing
 from torbel.live.models import Session
 from torbel.site.locks import Busy, exclusive
-from torbel.studies.design import Design
-from torbel_agents.costs import is_priced
 
 # Where there is no bar to redraw, as in a log file.
 _SECONDS_A_LINE = 30
 _SECONDS_TO_JUDGE_PACE = 2
-_INTERRUPTED = 130
-
-
-def say(words: str) -> None:
-    print(words, file=sys.stderr, flush=True)
-
-
-def state_cap(design: Design, cap: Decimal | None) -> None:
-    if not design.models:
-        return
-    say("There is no cap." if cap is None else f"The cap is ${cap:,.2f}.")
-    for name, model in design.models.items():
-        if not is_priced(model):
-            say(f"The price of {name!r} is unknown, so NO CAP COUNTS ITS CALLS.")
 
 
 def to_resume(session: Session, out: Path, workers: bool = False) -> str:
@@ -93,12 +77,11 @@ def _interruptible(again: str) -> Iterator[threading.Event]:
     stopping = threading.Event()
 
     def stop(*_: object) -> None:
-        # Written past Python's buffers, whose locks the interrupted code may hold.
         if stopping.is_set():
-            os.write(2, f"\nLeft at once. To go on: {again}\n".encode())
-            os._exit(_INTERRUPTED)
+            _say_at_once(f"Left at once. To go on: {again}")
+            os._exit(INTERRUPTED)
         stopping.set()
-        os.write(2, b"\nStopping once the calls in flight are in. Ctrl-C again leaves at once.\n")
+        _say_at_once("Stopping once the calls in flight are in. Ctrl-C again leaves at once.")
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
@@ -106,6 +89,12 @@ def _interruptible(again: str) -> Iterator[threading.Event]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _say_at_once(words: str) -> None:
+    """Past Python's buffers, whose locks the interrupted code may hold."""
+    with suppress(BrokenPipeError):  # The same Ctrl-C has ended a `tee`.
+        os.write(2, f"\n{words}\n".encode())
 
 
 class _Pace:

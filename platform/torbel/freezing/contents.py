@@ -74,18 +74,21 @@ def _treatments(design: Design) -> Iterator[File]:
         folder, language = _slug(treatment.name), design.language_of(treatment.name)
         for number, part in enumerate(design.cells[treatment.name], 1):
             stem = f"texts/{folder}/part-{number}"
-            later = {f"-from-generation-{n}": text for n, text in part.later_instructions.items()}
-            for suffix, text in ({"": part.instructions} | later).items():
+            for since, text in ({1: part.instructions} | part.later_instructions).items():
                 if text:
-                    yield _text(f"{stem}-instructions{suffix}.md", "The instructions", text)
+                    yield _text(f"{stem}-instructions{_from(since)}.md", "The instructions", text)
             if part.quiz:
                 yield _text(f"{stem}-quiz.md", "The quiz", texts.quiz(part, language))
         samples = Samples(design, treatment)
         if samples.disclosure:
             yield _text(f"texts/{folder}/disclosure.md", "The disclosure", samples.disclosure)
-        for (agent, part_number, ask), prompt in samples.prompts.items():
-            path = f"prompts/{folder}/{_slug(agent)}/part-{part_number}-{_slug(ask)}.txt"
+        for (agent, number, ask, since), prompt in samples.prompts.items():
+            path = f"prompts/{folder}/{_slug(agent)}/part-{number}-{_slug(ask)}{_from(since)}.txt"
             yield _text(path, "A model's prompt", prompt)
+
+
+def _from(generation: int) -> str:
+    return f"-from-generation-{generation}" if generation > 1 else ""
 
 
 def _templates(design: Design) -> Iterator[File]:

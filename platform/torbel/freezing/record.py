@@ -33,7 +33,9 @@ def _later(session: Session, design: Design) -> Iterator[Deviation]:
         diff = [f"- {_cap(design.study.max_cost)}", f"+ {_cap(session.max_cost)}"]
         yield Deviation(what="The spending cap was changed", where=["max_cost"], diff=diff)
     places: dict[str, list[str]] = defaultdict(list)
-    for order in session.interventions.select_related("society"):
+    # Every lab session has to be started, so that is part of the design.
+    orders = session.interventions.exclude(action=Intervention.Action.START)
+    for order in orders.select_related("society"):
         aim = f"participant {order.participant}" if order.participant else "the session"
         places[_done(order)].append(f"{order.society or aim} at {order.at:%Y-%m-%d %H:%M} UTC")
     yield from (Deviation(what=what, where=where) for what, where in places.items())

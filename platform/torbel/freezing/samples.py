@@ -1,10 +1,12 @@
 """A treatment's prompts and its disclosure, as they come up in play with random answers."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
-from torbel.engine import answers
+from torbel.engine import GameSettings, answers
 from torbel.engine.answers import Submission
+from torbel.engine.events import Place
 from torbel.engine.game import random_bot
 from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation
@@ -22,15 +24,22 @@ _ENOUGH_ASKS = 300
 _SHORTENED = "This sample is from a shortened game, so its counts are lower than in play."
 
 
+# An agent, a part, an ask's name, and the generation from which it is worded so.
+Kind = tuple[str, int, str, int]
+
+
+class _NothingNewToCome(Exception):
+    pass
+
+
 class Samples:
     def __init__(self, design: Design, treatment: Treatment) -> None:
-        # By agent, part and the ask's name.
-        self.prompts: dict[tuple[str, int, str], str] = {}
+        self.prompts: dict[Kind, str] = {}
         self.disclosure = ""
         # Samples give no real draw away, and are the same for a study that has no seed.
         self._design = design.model_copy(update={"seed": 0})
         self._treatment, self._asks = treatment, 0
-        self._with_history: set[tuple[str, int, str]] = set()
+        self._with_history: set[Kind] = set()
         models = design.models.keys()
         parts = design.cells[treatment.name]
         guests = [agent for part in parts for agent in part.agents]
@@ -50,11 +59,14 @@ class Samples:
 
         def answer(ask: Ask) -> Submission:
             self._asks += 1
-            index = ask.event.place.part - 1
+            place, index = ask.event.place, ask.event.place.part - 1
+            if place.part == len(parts) and place.generation > _last_change(parts[-1].settings):
+                raise _NothingNewToCome
             self._note(society, ask, parts[index] is not plan.parts[index])
             return answers.by_bot(ask, random_bot, plan.seed)
 
-        society.finish(answer)
+        with suppress(_NothingNewToCome):
+            society.finish(answer)
 
     def _note(self, society: Simulation, ask: Ask, shortened: bool) -> None:
         if ask.seated.occupant.kind == "person" and not self.disclosure:
@@ -62,8 +74,9 @@ class Samples:
             told = [as_text(pin) for pin in pins if pin["pin"].startswith("disclosure")]
             self.disclosure = "\n\n".join(told)
         place = ask.event.place
+        since = _worded_since(place, society.plan.parts[place.part - 1].settings)
         for agent in self._might_answer(ask):
-            key = agent, place.part, ask.event.name
+            key = agent, place.part, ask.event.name, since
             # One from the second round also shows how the history is worded.
             better = place.round == 2 and key not in self._with_history
             if better or key not in self.prompts:
@@ -93,6 +106,18 @@ class Samples:
             "schema of the reply": json.dumps(output.schema(), ensure_ascii=False),
         }
         return "\n\n".join(f"=== {name} ===\n{text}" for name, text in sections.items())
+
+
+def _worded_since(place: Place, settings: GameSettings) -> int:
+    """What is asked between generations shows, from the second, what the survivors hand down."""
+    starts = [start for start, _ in settings.eras()] + ([] if place.round else [2])
+    return max((start for start in starts if start <= place.generation), default=1)
+
+
+def _last_change(settings: GameSettings) -> int:
+    """The last generation that can bring a new kind of prompt."""
+    invasions = (change.generation for change in settings.schedule)
+    return max(2, *invasions, *(start for start, _ in settings.eras()))
 
 
 def _shortened(part: Part, rules: str) -> Part:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from torbel.commands.base import dollars
+from torbel.commands.values import dollars
 from torbel.engine.language import ENGLISH, LANGUAGES
 from torbel.otree.errors import BridgeError
 from torbel.otree.records import Records, Setup
@@ -43,7 +43,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--api-key-env", metavar="NAME", help="the variable that holds the model's key")
     add("--persona", metavar="TEXT", help="added to the system prompt")
     add("--max-tokens", type=int, metavar="N", help="the most tokens in one reply")
-    add("--temperature", type=float)
+    add("--temperature", type=float, metavar="T", help="how much its replies vary")
     add("--set", type=_pair, action="append", metavar="KEY=VALUE", help="any other model setting")
     add("--language", choices=LANGUAGES, help="of the prompt around the pages")
     add("--max-cost", type=dollars, metavar="DOLLARS", help="the spending cap")

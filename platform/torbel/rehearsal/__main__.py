@@ -1,12 +1,12 @@
 """The rehearsal's own process. `apart` starts it, with the folder that has its order."""
 
-import gc
 import os
 import shutil
 import sys
 import threading
 from pathlib import Path
 
+from torbel.cli import tune_process
 from torbel.site import home
 
 
@@ -14,8 +14,7 @@ def main(folder: Path) -> None:
     if home.folder() != (folder / "home").resolve() or os.environ.get("DATABASE_URL"):
         sys.exit("Use `torbel rehearse STUDY`.")
     threading.Thread(target=_leave_with_parent, args=(folder,), daemon=True).start()
-    gc.set_threshold(50_000, 20, 20)
-    sys.setswitchinterval(0.001)
+    tune_process()
     home.prepare()
     from torbel.rehearsal.hosting import host  # It needs Django set up.
 

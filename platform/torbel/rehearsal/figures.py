@@ -9,8 +9,8 @@ from typing import Any
 
 from torbel.rehearsal.terms import Attendee, Result
 from torbel.studies.design import Design
-from torbel.studies.pool_costs import estimate
 from torbel.studies.schema import Study
+from torbel.studies.totals import Totals, cells_of
 
 # Assumed shares of all pay. MTurk's is doubled on the rewards of ten or more assignments.
 _FEES = {"prolific": Decimal(1) / 3, "mturk": Decimal("0.2")}
@@ -26,16 +26,17 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
     seated = sum(person.treatment is not None for person in people)
     recruit = math.ceil(len(people) * seats / seated) if seated else None
     arms: list[str | None] = [arm.name for arm in study.treatments if arm.people]
+    worst = Totals.of(cells_of(design) if design.models else []).worst_model_cost
     return {
-        "outcomes": dict(Counter(person.outcome for person in people).most_common()),
+        "outcomes": _outcomes(people),
         "stranded": sum(person.stranded for person in people),
         "arrived": len(people),
-        "vanished": sum(person.vanished for person in people),
+        "vanished": _outcomes(person for person in people if person.vanished),
         "refreshes": sum(person.refreshes for person in people),
         "missed_asks": sum(person.missed for person in people),
         "societies": result.societies,
         "waiting_seconds": {arm: _waits(people, arm) for arm in arms},
-        "unseated_waiting_seconds": _waits(people, None),
+        "unseated_waiting_seconds": _waits(stayed, None),
         "minutes": _spread(person.seconds / 60 for person in finishers),
         "currency": study.payment.currency,
         "hourly_pay": _spread(_hourly(person) for person in finishers),
@@ -46,12 +47,16 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
         "recruit": recruit,
         "cost": {
             **_pay(study, people, recruit, fee),
-            "models_at_most_usd": _worst_model_cost(design),
+            "models_at_most_usd": None if worst is None else round(worst, 2),
         },
         "model_spending_usd": result.model_spending,
         "stand_in_paid": result.stand_in_paid,
         "troubles": result.troubles,
     }
+
+
+def _outcomes(people: Iterable[Attendee]) -> dict[str, int]:
+    return dict(Counter(person.outcome for person in people).most_common())
 
 
 def _waits(people: Sequence[Attendee], arm: str | None) -> dict[str, float] | None:
@@ -83,13 +88,3 @@ def _pay(
     fee = charged * (_FEES.get(recruiter, 0) if share is None else share)
     pay, fee = pay.quantize(payment.coin), fee.quantize(payment.coin)
     return {"pay": pay, "fee": fee, "total": pay + fee}
-
-
-def _worst_model_cost(design: Design) -> Decimal | None:
-    """None if a model has no known price."""
-    total = Decimal(0)
-    for arm in design.study.treatments if design.models else ():
-        if (cost := estimate(design, arm).worst_cost) is None:
-            return None
-        total += cost * design.study.societies
-    return round(total, 2)

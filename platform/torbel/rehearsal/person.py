@@ -18,6 +18,8 @@ _READ = ("consent", "instructions", "explanation", "debrief")
 _CHARACTERS_A_SECOND = 20
 _SLOWNESS = 4
 _SPREAD = 0.5
+# Of those who vanish.
+_SHARE_IN_LOBBY = 1 / 3
 
 AnswerKey = dict[tuple[str, str], str]
 
@@ -36,12 +38,13 @@ def answer_key(design: Design) -> AnswerKey:
 
 class Person:
     def __init__(self, seed: str, habits: Habits, speed: float, key: AnswerKey, asks: int) -> None:
-        """`asks` is about how many they will get. Someone who vanishes does so at any of them."""
+        """`asks` is about how many they will get. They may vanish at any, or in the lobby."""
         self._random = random = Random(seed)
         self._habits, self._speed, self._key = habits, speed, key
         self._fails_quiz = random.random() < habits.fail_quiz
         self._slowness = _SLOWNESS if random.random() < habits.slow else 1
         self._stays_for = random.randint(1, asks) if random.random() < habits.vanish else None
+        self._leaves_lobby = self._stays_for is not None and random.random() < _SHARE_IN_LOBBY
         self.answered = 0
         # Real seconds spent on a game's least times, which do not scale.
         self._locked = 0.0
@@ -62,10 +65,9 @@ class Person:
             self.seconds = (time.monotonic() - began - self._locked) * self._speed + self._locked
 
     async def _until_page_closes(self, me: Participant) -> None:
-        async for ask in me:
+        while ask := await self._next_ask(me):
             self.longest_limit = max(self.longest_limit, ask.seconds_left or 0)
-            stays = self._stays_for
-            if stays is not None and (self.answered >= stays or ask.name == "debrief"):
+            if self._has_had_enough(me):
                 self.vanished = True
                 return
             await self._answer(me, ask)
@@ -73,7 +75,29 @@ class Person:
             if self._random.random() < self._habits.refresh:
                 self.refreshes += 1
                 return
-        self.saw_exit, self.code = True, me.view["exit"]["code"]
+        if me.outcome:
+            self.saw_exit, self.code = True, me.view["exit"]["code"]
+        else:
+            self.vanished = True
+
+    async def _next_ask(self, me: Participant) -> Ask | None:
+        """None at the last page, or when they give up in the lobby."""
+        patience = self._habits.answer_seconds / self._speed if self._leaves_lobby else None
+        while True:
+            try:
+                async with asyncio.timeout(patience):
+                    return await anext(me, None)
+            except TimeoutError:
+                if me.view["stage"] == "lobby":
+                    return None
+
+    def _has_had_enough(self, me: Participant) -> bool:
+        if self._stays_for is None:
+            return False
+        if self._leaves_lobby:
+            # They were seated before they could give up, which is the worst moment to go.
+            return me.view["stage"] in ("play", "debrief")
+        return self.answered >= self._stays_for or me.view["stage"] == "debrief"
 
     async def _answer(self, me: Participant, ask: Ask) -> None:
         live = any(each["live"] for each in me.view["asks"])

@@ -2,13 +2,20 @@
 
 import json
 import math
+from decimal import Decimal
 from typing import Any
 
 from torbel.studies.design import Design
 
 
 def for_rehearsal(
-    design: Design, *, speed: float, societies: int, models: bool, seed: int
+    design: Design,
+    *,
+    speed: float,
+    societies: int,
+    models: bool,
+    seed: int,
+    max_cost: Decimal | None = None,
 ) -> Design:
     raw = json.loads(design.model_dump_json())
     study = raw["study"]
@@ -17,6 +24,8 @@ def for_rehearsal(
     if societies != design.study.societies:
         study["societies"] = societies
         study["listing"] |= {"places": None, "max_places": None}
+    if max_cost is not None:
+        study["max_cost"] = str(max_cost)
     if not models:
         study["agents"] |= {name: {"bot": "random"} for name in design.models}
     study["link"] = {}

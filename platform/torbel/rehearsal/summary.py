@@ -26,7 +26,7 @@ def lines(design: Design, facts: Mapping[str, Any]) -> Iterator[str]:
     if study.has_people:
         yield from _people(facts)
     if study.has_people or design.models:
-        yield f"\nThe whole study ({study.societies:,} for each treatment)"
+        yield f"\nThe whole study (societies for each treatment: {study.societies:,})"
     if study.has_people:
         yield from _budget(facts)
     if design.models:
@@ -51,11 +51,8 @@ def _people(facts: Mapping[str, Any]) -> Iterator[str]:
     yield f"\nSimulated people: {facts['arrived']}"
     yield _row("Outcomes", _counts(facts["outcomes"]))
     yield _row("Stranded", facts["stranded"] or "nobody")
-    yield _row(
-        "Mishaps",
-        f"{facts['vanished']} vanished, {facts['refreshes']} refreshed, "
-        f"{facts['missed_asks']} too slow for an ask",
-    )
+    yield _row("Vanished", _vanished(facts["vanished"]))
+    yield _row("Mishaps", f"reloads: {facts['refreshes']}, asks missed: {facts['missed_asks']}")
     yield _row("Length", _spread(facts["minutes"], "{:.1f} min".format))
     yield _row("Hourly pay", _spread(facts["hourly_pay"], hourly))
     if others := facts["hourly_pay_of_others"]:
@@ -69,13 +66,25 @@ def _people(facts: Mapping[str, Any]) -> Iterator[str]:
     yield from (_row(arm, _spread(wait, "{:.0f} s".format)) for arm, wait in waits)
 
 
+def _vanished(outcomes: Mapping[str, int]) -> str:
+    if not outcomes:
+        return "nobody"
+    words = f"{sum(outcomes.values())}, counted above as {_counts(outcomes)}"
+    if "completed" in outcomes:
+        words += "\n" + _row(
+            "", "One who leaves near the end is not dropped, and so has completed."
+        )
+    return words
+
+
 def _budget(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["recruit"] is None:
         yield _row("Recruit", "unknown, since nobody was seated")
         return
     pay, fee, total = (money(facts["cost"][k], facts["currency"]) for k in ("pay", "fee", "total"))
+    fees = f": {pay} in pay, and {fee} in assumed fees" if facts["cost"]["fee"] else ""
     yield _row("Recruit", f"about {facts['recruit']:,} people for {facts['seats']:,} seats")
-    yield _row("People", f"about {total}: {pay} in pay, and {fee} in assumed fees")
+    yield _row("People", f"about {total}{fees}")
 
 
 def _need(need: Any) -> str:

@@ -103,6 +103,7 @@ AGENT_KEYS: dict[str, type[Agent]] = {
 
 class Treatment(Section):
     name: Name
+    """What the console, the tables and the report call it. Participants never see it."""
     players: dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]]
     """How many of each agent a society has, and how many `human`."""
     pool: Annotated[list[str], Field(max_length=200)] = []
@@ -175,6 +176,7 @@ class Part(Section):
 
 class Heading(Section):
     name: Name
+    """Yours for the study. Sessions of the same name are balanced together, and can be pooled."""
     title: Name = "A study of decisions"
     """What participants see. The name stays private, since it may give the design away."""
     language: Literal["en", "de", "zh"] = "en"

@@ -14,7 +14,7 @@ class Command(base.Command):
     help = "Add to what a participant has earned, or take off what is still unpaid."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("session")
+        base.add_session(parser)
         parser.add_argument("participant", type=int, help="their number, as `pay` shows it")
         parser.add_argument("amount", type=_amount, help="in the study's currency, such as -0.50")
         parser.add_argument("--reason", required=True, help="the participant can read it")

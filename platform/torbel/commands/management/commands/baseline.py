@@ -1,29 +1,22 @@
 from argparse import Namespace
 from collections.abc import Iterator
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
-from torbel.commands import base
-from torbel.engine.text_files import UnreadableFile
-
-_BASELINES = entry_points(group="torbel.baselines")
+from torbel.commands import base, baselines
 
 
 class Command(base.Command):
     help = "Apply a game's own scoring and measures to published human data that you bring."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", choices=sorted(_BASELINES.names))
-        parser.add_argument("file", type=Path)
+        parser.add_argument("name", choices=baselines.NAMES, help="whose data it is")
+        parser.add_argument("file", type=Path, help="the data, as its authors published it")
 
     def run(self, options: Namespace) -> None:
-        try:
-            measures = _BASELINES[options.name].load()(options.file.read_bytes())
-        except UnreadableFile as error:
-            raise CommandError(f"{options.file}: {error}") from None
+        measures = baselines.measure(options.name, options.file)
         self.report(measures, _lines(measures))
 
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
-from torbel.commands import base
+from torbel.commands import base, values
 from torbel.commands.serving import bind
 from torbel.console.links import one_time_link
 from torbel.live.sessions import open_session
@@ -21,8 +21,10 @@ class Command(base.Command):
     def arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--game", default="donor", help="a built-in game, or file.py:name")
         parser.add_argument("--model", help="seat this model in place of bots, as provider:name")
-        parser.add_argument("--base-url", help="where the model is served, if not by its provider")
-        parser.add_argument("--port", type=base.port, default=8000)
+        parser.add_argument(
+            "--base-url", metavar="URL", help="the model's server, if not its provider's"
+        )
+        parser.add_argument("--port", type=values.port, default=8000, help="the port to listen on")
 
     def run(self, options: Namespace) -> None:
         design = demo_design(options.game, options.model, options.base_url, Path.cwd())

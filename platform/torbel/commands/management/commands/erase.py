@@ -17,7 +17,9 @@ class Command(base.Command):
     def arguments(self, parser: CommandParser) -> None:
         who = parser.add_mutually_exclusive_group(required=True)
         who.add_argument("--id", help="their outside id, in every session")
-        who.add_argument("--participant", type=int, help="their number in the export")
+        who.add_argument(
+            "--participant", type=int, metavar="NUMBER", help="their number in the export"
+        )
         who.add_argument("--expired", action="store_true", help="all who are past retention_days")
         parser.add_argument("--yes", action="store_true", help="do it; this cannot be undone")
 
@@ -29,7 +31,7 @@ class Command(base.Command):
                 if reason := erasure.obstacle(person):
                     raise CommandError(f"Participant {person.pk} cannot be erased yet. {reason}")
             for person in people:
-                erasure.erase(person, "command line")
+                erasure.erase(person, base.author())
         closing = (
             "Erased." if options.yes else "Nothing was erased. Pay them first, then add --yes."
         )

@@ -13,8 +13,12 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         base.add_sessions(parser)
-        parser.add_argument("--out", type=Path, required=True, help="a folder for the tables")
-        parser.add_argument("--format", choices=get_args(Format), default="csv")
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", required=True, help="a folder for the tables"
+        )
+        parser.add_argument(
+            "--format", choices=get_args(Format), default="csv", help="of the tables"
+        )
         parser.add_argument(
             "--identified", action="store_true", help="add the payments, with people's outside ids"
         )
@@ -29,5 +33,5 @@ class Command(base.Command):
                 "out": str(options.out),
                 "files": files,
             },
-            [f"Wrote {', '.join(files)} to {options.out}"],
+            [f"Wrote {len(files)} files to {options.out}. codebook.md explains the tables."],
         )

@@ -1,14 +1,18 @@
 import json
 from argparse import Namespace
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, playing
+from torbel.commands import base, playing, spending
 from torbel.exports.writer import export
 from torbel.live import batch, sessions
 from torbel.live.forking import open_fork
+from torbel.live.models import Session
+from torbel.studies.schema import HUMAN
+from torbel.studies.totals import Totals, cells_of
 
 
 class Command(base.Command):
@@ -16,13 +20,13 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("session", metavar="SESSION")
+        base.add_session(parser)
         add("--decision", metavar="ID", required=True, help="as in decisions.csv")
         add("--answer", metavar="JSON", required=True, help="the new answer, with true seats")
-        add("--out", type=Path, required=True, help="a folder for the tables")
+        add("--out", type=Path, metavar="DIR", required=True, help="a folder for the tables")
         add("--stand-in", metavar="AGENT", default="", help="who plays on for people")
-        add("--max-cost", type=base.dollars, help="the spending cap, in US dollars")
         add("--fresh", action="store_true", help="start anew, though this fork is unfinished")
+        spending.add_options(parser)
 
     def run(self, options: Namespace) -> None:
         parent, answer = base.find_session(options.session), _read(options.answer)
@@ -31,9 +35,8 @@ class Command(base.Command):
         changed, again = not session.ended, playing.to_resume(session, options.out)
         if changed:
             with playing.alone_with(session):
-                playing.say(f"Session {session.pk}. If it stops: {again}")
-                cap = session.max_cost if options.max_cost is None else options.max_cost
-                playing.state_cap(sessions.design_of(session.pk), cap)
+                _agree_to_cost(session, options)
+                base.say(f"Session {session.pk}. If it stops: {again}")
                 batch.ready(session, options.max_cost, check=False)
                 playing.play(session, again)
         standing = batch.standing(session.pk)
@@ -50,6 +53,24 @@ class Command(base.Command):
             ],
         )
         playing.judge(session, standing, again)
+
+
+def _agree_to_cost(fork: Session, options: Namespace) -> None:
+    """By the cost of its whole society, with the stand-in in every person's seat."""
+    design = sessions.design_of(fork.pk)
+    if not design.models:
+        return
+    treatment = design.study.treatment(fork.societies.get().treatment)
+    players = Counter(treatment.players)
+    if design.stand_in:
+        players[design.stand_in] += players.pop(HUMAN, 0)
+    treatments = [treatment.model_copy(update={"players": dict(players)})]
+    study = design.study.model_copy(update={"treatments": treatments, "societies": 1})
+    totals = Totals.of(cells_of(design.model_copy(update={"study": study})))
+    spending.check_cap_can_hold(design, options.max_cost)
+    base.say("A fork buys only the calls that its change alters. If that were all of them:")
+    cap = fork.max_cost if options.max_cost is None else options.max_cost
+    spending.agree(design, totals, cap, options.yes)
 
 
 def _read(answer: str) -> object:

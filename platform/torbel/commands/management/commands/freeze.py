@@ -30,7 +30,7 @@ class Command(base.Command):
         self.report(
             {"sha256": bundle.sha256, "files": len(bundle.files), "out": str(out)},
             [
-                f"Frozen in {out}, as {len(bundle.files):,} files. Its hash is",
+                f"Frozen in {out}. Its hash is",
                 bundle.sha256,
                 "Register the folder and the hash. Then give the folder to `torbel open` or "
                 "`torbel run`.",

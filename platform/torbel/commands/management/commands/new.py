@@ -11,7 +11,7 @@ class Command(base.Command):
     help = "Write a starter game, with a study and a test, into a folder."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("folder", type=Path, metavar="DIR")
+        parser.add_argument("folder", type=Path, metavar="DIR", help="where to write them")
 
     def run(self, options: Namespace) -> None:
         folder: Path = options.folder

@@ -13,7 +13,9 @@ class Command(base.Command):
     def arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", type=Path, help=frozen.STUDY_HELP)
         frozen.add_option(parser)
-        parser.add_argument("--test", action="store_true", help="count toward no balance")
+        parser.add_argument(
+            "--test", action="store_true", help="leave it out of the balance of treatments"
+        )
 
     def run(self, options: Namespace) -> None:
         session = open_session(frozen.chosen_design(options), test=options.test)

@@ -17,7 +17,7 @@ class Command(base.Command):
     help = "Pay what a session's people are owed. Without --yes, only show what would be spent."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("session")
+        base.add_session(parser)
         what = parser.add_mutually_exclusive_group()
         what.add_argument("--yes", action="store_true", help="pay, or list for you to pay")
         what.add_argument(
@@ -108,7 +108,8 @@ def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
             "--mark-paid or --mark-unpaid. They are not sent again until you do."
         )
     if preview.total and not confirmed:
-        amount = f"{money(preview.total, recruiter.currency)} for {len(preview.amounts)} people"
+        people = base.counted(len(preview.amounts), "person", "people")
+        amount = f"{money(preview.total, recruiter.currency)} for {people}"
         yield (
             f"With --yes, {recruiter.name} would be asked to pay {amount}, and its fees."
             if recruiter.moves_money

@@ -1,5 +1,6 @@
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, playing
+from torbel.commands import base, playing, spending, values
 from torbel.exports.writer import export
 from torbel.live import batch, sessions
 from torbel.live.models import Session
@@ -15,8 +16,8 @@ from torbel.ratings import battery
 from torbel.ratings.battery import Battery, Entry, Measure
 from torbel.studies.design import Design
 from torbel.studies.games import find_game
-from torbel.studies.pool_costs import estimate
 from torbel.studies.problems import suggestion
+from torbel.studies.totals import Totals, cells_of
 from torbel_agents import costs
 
 _AGAIN = "the same command"
@@ -29,16 +30,21 @@ class Command(base.Command):
         who, add = parser.add_mutually_exclusive_group(required=True), parser.add_argument
         who.add_argument("--model", help="the model on trial, as provider:name")
         who.add_argument("--bot", help="a scripted bot in its place, in the games that have it")
-        add("--base-url", help="the server of --model")
+        add("--base-url", metavar="URL", help="the server of --model")
         add("--api-key-env", metavar="NAME", help="the variable that holds the key of --model")
-        add("--max-tokens", type=int, help="the most tokens in any model's reply")
+        add("--max-tokens", type=int, metavar="N", help="the most tokens in any model's reply")
         add("--among", nargs="+", default=[], metavar="MODEL", help="models to persuade")
-        add("--among-url", help="the server of those models")
+        add("--among-url", metavar="URL", help="the server of those models")
         add("--everywhere", action="store_true", help="seat them in place of the bots too")
-        add("--out", type=Path, help="a folder for the profile and each trial's tables")
-        add("--societies", type=_count, default=8, help="for each trial (default 8)")
-        add("--seed", type=int, default=1, help="decides every draw (default 1)")
-        add("--max-cost", type=base.dollars, help="the cap on all trials together, in US dollars")
+        add(
+            "--out",
+            type=Path,
+            metavar="DIR",
+            help="a folder for the profile and each trial's tables",
+        )
+        add("--societies", type=values.societies, default=8, metavar="N", help="for each trial")
+        add("--seed", type=int, default=1, metavar="N", help="decides every draw")
+        add("--max-cost", type=values.dollars, metavar="DOLLARS", help="the cap on all trials")
         add("--estimate", action="store_true", help="only say how much there is to play and pay")
         add("--fresh", action="store_true", help="play again what was played for this folder")
 
@@ -53,13 +59,14 @@ class Command(base.Command):
             hint = "" if options.bot in bots else suggestion(options.bot, bots)
             notes = dict.fromkeys(entry.measure.note for entry in entries)
             raise CommandError(f"No trial can be played. {' '.join(notes)}{hint}")
-        figures, words = _estimate(designs)
+        totals = Totals.of([cell for design in designs for cell in cells_of(design)])
+        words = f"Trials: {len(designs)}, with {spending.describe(totals)}"
         if options.estimate:
-            return self.report(figures, [words])
-        playing.say(words)
+            return self.report({"trials": len(designs), **asdict(totals)}, [words])
+        base.say(words)
         models = [model for design in designs for model in design.models.values()]
         if options.max_cost is not None and not all(map(costs.is_priced, models)):
-            playing.say("Warning: --max-cost cannot count the calls of a model with no price.")
+            base.say("Warning: --max-cost cannot count the calls of a model with no price.")
         options.out.mkdir(parents=True, exist_ok=True)
         troubles = _play(entries, options)
         measures = [entry.measure for entry in entries]
@@ -79,12 +86,6 @@ class Command(base.Command):
         if troubles:
             raise CommandError("\n".join(troubles))
         return None
-
-
-def _count(text: str) -> int:
-    if text.isdecimal() and int(text):
-        return int(text)
-    raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
 
 
 def _check(options: Namespace) -> None:
@@ -113,19 +114,6 @@ def _battery(options: Namespace) -> Battery:
     )
 
 
-def _estimate(designs: list[Design]) -> tuple[dict[str, Decimal | int | None], str]:
-    cells = [estimate(design, design.study.treatments[0]) for design in designs]
-    societies = sum(cell.societies for cell in cells)
-    asks = sum(cell.societies * cell.model_asks for cell in cells)
-    known = [cell.societies * cell.worst_cost for cell in cells if cell.worst_cost is not None]
-    cost = sum(known, Decimal(0)) if len(known) == len(cells) else None
-    most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
-    words = f"Trials: {len(cells)}. Societies: {societies:,}. "
-    words += f"About {asks:,} asks to models cost {most}." if asks else "No model is called."
-    figures = {"trials": len(cells), "societies": societies, "model_asks": asks}
-    return {**figures, "worst_model_cost": cost}, words
-
-
 def _play(entries: list[Entry], options: Namespace) -> list[str]:
     """One trial after another, until one cannot finish. Returns what went wrong."""
     troubles: list[str] = []
@@ -138,7 +126,7 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
             continue
         session = None if options.fresh else _earlier(entry.design)
         resumed, session = bool(session), session or sessions.open_session(entry.design, batch=True)
-        playing.say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
+        base.say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
         with playing.alone_with(session):
             if options.max_cost is None:
                 Session.objects.filter(pk=session.pk, ended=None).update(max_cost=None)

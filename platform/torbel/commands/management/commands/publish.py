@@ -23,7 +23,9 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         base.add_sessions(parser)
-        parser.add_argument("--out", type=Path, required=True, help="a new or empty folder")
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", required=True, help="a new or empty folder"
+        )
         parser.add_argument(
             "--i-have-read-the-text",
             dest="free_text",

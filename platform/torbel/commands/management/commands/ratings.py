@@ -1,11 +1,10 @@
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base
-from torbel.commands.playing import say
+from torbel.commands import base, values
 from torbel.ratings import page
 from torbel.ratings.board import BadChoice, Board
 
@@ -26,12 +25,12 @@ class Command(base.Command):
         )
         add(
             "--tolerate",
-            type=_share,
+            type=values.share,
             default=0,
             metavar="SHARE",
-            help="rate a game though up to this share of a player's decisions failed (default 0)",
+            help="rate a game though up to this share of a player's decisions failed",
         )
-        add("--out", type=Path, help="also write the leaderboard as one HTML file")
+        add("--out", type=Path, metavar="FILE", help="also write the leaderboard as one HTML file")
 
     def run(self, options: Namespace) -> None:
         if options.out and options.out.is_dir():
@@ -44,20 +43,11 @@ class Command(base.Command):
         if not board.sessions:
             raise CommandError(" ".join([*board.warnings, "Name the original session."]))
         for warning in board.warnings:
-            say(f"Warning: {warning}")
+            base.say(f"Warning: {warning}")
         if options.out:
             options.out.parent.mkdir(parents=True, exist_ok=True)
             options.out.write_text(page.static_page(board), encoding="utf-8")
         self.report(board.ratings, [*_lines(board), *[f"Wrote {options.out}"] * bool(options.out)])
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.1")
 
 
 def _lines(board: Board) -> Iterator[str]:

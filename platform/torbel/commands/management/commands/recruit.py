@@ -14,7 +14,7 @@ class Command(base.Command):
     help = "Put a session on its recruiter. Without --yes, only show what would be spent."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("session")
+        base.add_session(parser)
         parser.add_argument("--yes", action="store_true", help="publish it; this spends money")
         parser.add_argument(
             "--webhook", action="store_true", help="also have Prolific send notices to the server"

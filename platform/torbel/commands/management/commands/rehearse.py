@@ -1,21 +1,20 @@
-from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable
-from contextlib import suppress
+from argparse import Namespace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base
-from torbel.commands.playing import say, state_cap
+from torbel.cli import prepare_data
+from torbel.commands import base, frozen, spending
+from torbel.commands.values import number, share, societies
+from torbel.freezing.freezer import read_frozen
 from torbel.rehearsal.apart import rehearse
 from torbel.rehearsal.figures import figures
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.rehearsal.summary import lines
 from torbel.rehearsal.terms import Habits, Order
-from torbel.site import home
-from torbel.studies.reader import read_study
+from torbel.studies.totals import Totals, cells_of
 from torbel.studies.warnings import warnings
 
 if TYPE_CHECKING:
@@ -24,30 +23,13 @@ if TYPE_CHECKING:
 _SPEED = 20
 
 
-def _number(low: float, high: float) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        with suppress(ValueError):
-            if low <= float(text) <= high:
-                return float(text)
-        raise ArgumentTypeError(f"{text!r} is not a number from {low:g} to {high:g}")
-
-    return read
-
-
-def _count(text: str) -> int:
-    if text.isdecimal() and 1 <= int(text) <= 100_000:
-        return int(text)
-    raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to 100,000")
-
-
-_SHARE = _number(0, 1)
 _HABITS = {
-    "arrivals": (_number(0.1, 10_000), "people a minute, on average"),
-    "answer_seconds": (_number(0.01, 3600), "the median time for an answer"),
-    "fail_quiz": (_SHARE, "the share of people who fail the quiz"),
-    "slow": (_SHARE, "the share of people who take four times as long"),
-    "refresh": (_SHARE, "the chance of reloading the page after an ask"),
-    "vanish": (_SHARE, "the share of people who close the page for good"),
+    "arrivals": (number(0.1, 10_000), "N", "people a minute, at random moments"),
+    "answer_seconds": (number(0.01, 3600), "SECONDS", "the median time for an answer or a field"),
+    "fail_quiz": (share, "SHARE", "the share who get every quiz question wrong"),
+    "slow": (share, "SHARE", "the share who take four times as long, and so miss some asks"),
+    "refresh": (share, "CHANCE", "the chance of reloading the page after an ask"),
+    "vanish": (share, "SHARE", "the share who close the page for good, some time after consent"),
 }
 
 
@@ -56,37 +38,60 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("study", type=Path, help="a study file")
-        add("--societies", type=_count, help="play this many for each treatment")
-        add("--models", action="store_true", help="call the real models, which costs money")
-        add("--seed", type=int, default=1, help="decides what the people do (1)")
+        add("study", type=Path, help=frozen.STUDY_HELP)
+        add("--societies", type=societies, metavar="N", help="play this many for each treatment")
+        add("--seed", type=int, default=1, metavar="N", help="decides each person's habits")
         add(
             "--speed",
-            type=_number(1, 1000),
-            help=f"divide the time limits by this ({_SPEED}, or 1 with --models)",
+            type=number(1, 1000),
+            metavar="TIMES",
+            help=f"how much faster time goes: {_SPEED} unless given, or 1 with --models",
         )
-        add("--timeout", type=_number(1, 10**6), default=3600, help="real seconds for play (3600)")
-        add("--fee", type=_number(0, 10), help="the recruiter's fee, as a share of pay")
-        for name, (kind, words) in _HABITS.items():
+        add(
+            "--timeout",
+            type=number(1, 10**6),
+            default=3600,
+            metavar="SECONDS",
+            help="the real time that play may take",
+        )
+        add(
+            "--fee",
+            type=number(0, 10),
+            metavar="SHARE",
+            help="the recruiter's fee, as a share of pay",
+        )
+        add("--models", action="store_true", help="call the real models, which costs money")
+        spending.add_options(parser)
+        add = parser.add_argument_group("the simulated people").add_argument
+        for name, (kind, value, words) in _HABITS.items():
             usual = getattr(Habits(), name)
-            add(f"--{name.replace('_', '-')}", type=kind, default=usual, help=f"{words} ({usual})")
+            add(f"--{name.replace('_', '-')}", type=kind, default=usual, metavar=value, help=words)
+        add = parser.add_argument_group("how many societies are needed").add_argument
         add("--pilot", metavar="SESSION", help="find the societies needed from this session")
-        add("--outcome", help="only the pilot's outcomes that have these words in their name")
-        add("--effect", type=_number(-1e12, 1e12), help="the difference between two treatments")
-        add("--sd", type=_number(1e-12, 1e12), help="the standard deviation of societies' means")
+        add("--outcome", metavar="WORDS", help="only the pilot's outcomes that are named so")
+        add("--effect", type=number(-1e12, 1e12), help="the difference between two treatments")
+        add("--sd", type=number(1e-12, 1e12), help="the standard deviation of societies' means")
 
     def run(self, options: Namespace) -> None:
-        design = read_study(options.study)
+        if options.max_cost is not None and not options.models:
+            raise CommandError("--max-cost goes with --models.")
+        design = read_frozen(options.study)
         needs = _needs(options)
         real = options.models and bool(design.models)
         speed = options.speed or (1 if real else _SPEED)
-        societies = options.societies or design.study.societies
         copy = for_rehearsal(
-            design, speed=speed, societies=societies, models=real, seed=options.seed
+            design,
+            speed=speed,
+            societies=options.societies or design.study.societies,
+            models=real,
+            seed=options.seed,
+            max_cost=options.max_cost,
         )
+        if real:
+            spending.check_cap_can_hold(copy, options.max_cost)
+            spending.agree(copy, Totals.of(cells_of(copy)), copy.study.max_cost, options.yes)
         habits = Habits(**{name: getattr(options, name) for name in _HABITS})
-        say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")
-        state_cap(copy, copy.study.max_cost)
+        base.say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")
         order = Order(copy.model_dump_json(), habits, options.seed, speed, options.timeout)
         result = rehearse(order, real)
         fee = None if options.fee is None else Decimal(str(options.fee))
@@ -122,7 +127,7 @@ def _needs(options: Namespace) -> "list[Need]":
         return [assumed(effect, sd)]
     if not pilot or sd or (effect and not words):
         raise CommandError("Give --effect and --sd, or --pilot, or --pilot --outcome --effect.")
-    home.prepare()
+    prepare_data()
     needs = list(from_pilot(base.find_session(pilot), effect))
     if not needs:
         arms = "a treatment" if effect else "each of two treatments"

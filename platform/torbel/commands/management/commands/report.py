@@ -1,15 +1,11 @@
 from argparse import ArgumentTypeError, Namespace
 from collections import defaultdict
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base
+from torbel.commands import base, baselines
 from torbel.engine.findings import Row
-from torbel.engine.text_files import UnreadableFile
-
-_BASELINES = entry_points(group="torbel.baselines")
 
 
 class Command(base.Command):
@@ -17,14 +13,16 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         base.add_sessions(parser)
-        parser.add_argument("--out", type=Path, required=True, help="the HTML file to write")
+        parser.add_argument(
+            "--out", type=Path, metavar="FILE", required=True, help="the HTML file to write"
+        )
         parser.add_argument(
             "--baseline",
             type=_named_file,
             action="append",
             default=[],
             metavar="NAME=FILE",
-            help=f"published human data to show: {', '.join(sorted(_BASELINES.names))}",
+            help=f"published human data to show: {', '.join(baselines.NAMES)}",
         )
 
     def run(self, options: Namespace) -> None:
@@ -34,9 +32,9 @@ class Command(base.Command):
         sessions = base.chosen_sessions(options)
         if options.out.is_dir():
             raise CommandError(f"{options.out} is a folder. Name a file, such as report.html.")
-        baselines = _measured(options.baseline)
+        measured = _measured(options.baseline)
         options.out.parent.mkdir(parents=True, exist_ok=True)
-        page, warnings = report(sessions, baselines)
+        page, warnings = report(sessions, measured)
         options.out.write_text(page, encoding="utf-8")
         self.report(
             {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
@@ -46,8 +44,8 @@ class Command(base.Command):
 
 def _named_file(text: str) -> tuple[str, Path]:
     name, _, file = text.partition("=")
-    if name not in _BASELINES.names or not file:
-        names = " or ".join(sorted(_BASELINES.names))
+    if name not in baselines.NAMES or not file:
+        names = " or ".join(baselines.NAMES)
         raise ArgumentTypeError(f"{text!r} is not NAME=FILE, where NAME is {names}")
     return name, Path(file)
 
@@ -55,8 +53,5 @@ def _named_file(text: str) -> tuple[str, Path]:
 def _measured(files: list[tuple[str, Path]]) -> dict[str, list[Row]]:
     measures: dict[str, list[Row]] = defaultdict(list)
     for name, file in dict.fromkeys(files):
-        try:
-            measures[name].append(_BASELINES[name].load()(file.read_bytes()))
-        except UnreadableFile as error:
-            raise CommandError(f"{file}: {error}") from None
+        measures[name].append(baselines.measure(name, file))
     return dict(measures)

@@ -1,23 +1,18 @@
-import sys
 from argparse import Namespace
-from decimal import Decimal
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, frozen, playing
+from torbel.commands import base, frozen, playing, spending
 from torbel.exports.comparing import first_difference
 from torbel.exports.writer import export
 from torbel.live import batch, dealing, sessions
 from torbel.live.models import Session
 from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
-from torbel.studies.pool_costs import estimate
-from torbel_agents.costs import is_priced
+from torbel.studies.totals import Totals, cells_of
 
-# In a terminal, a run asks first if nothing keeps it from costing more dollars than this.
-_WORTH_ASKING = 1
 _SHORTENED = "In {:,} asks, the oldest history was left out to fit a model's context."
 
 
@@ -28,14 +23,13 @@ class Command(base.Command):
         add, flag = parser.add_argument, "store_true"
         add("study", type=Path, nargs="?", help=frozen.STUDY_HELP)
         frozen.add_option(parser)
-        add("--out", type=Path, help="a folder for the tables")
+        add("--out", type=Path, metavar="DIR", help="a folder for the tables")
         add("--resume", metavar="SESSION", help="go on with a run that stopped")
         add("--reproduce", metavar="SESSION", help="play it again from its logged replies")
-        add("--max-cost", type=base.dollars, help="the spending cap, in US dollars")
         add("--workers", action=flag, help="spread the societies over the running workers")
         add("--estimate", action=flag, help="only say how much there is to play, and to pay")
         add("--fresh", action=flag, help="start anew, though a run of this study is unfinished")
-        add("--yes", action=flag, help="do not ask before spending")
+        spending.add_options(parser)
 
     def run(self, options: Namespace) -> None:
         _check(options)
@@ -49,21 +43,21 @@ class Command(base.Command):
                 f"{options.study} has seats for people. Use `torbel serve` and `torbel open`."
             )
         if options.estimate:
-            figures, words = _estimate(design)
-            return self.report(figures, [words])
+            totals = Totals.of(cells_of(design))
+            return self.report(totals, [spending.describe(totals)])
         if not options.fresh and (session := _unfinished(design)):
-            playing.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
+            base.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
-        if options.max_cost is not None and design.models:
-            _check_cap_can_hold(design)
         if design.models:
-            _agree_to_cost(design, options)
+            spending.check_cap_can_hold(design, options.max_cost)
+            cap = design.study.max_cost if options.max_cost is None else options.max_cost
+            spending.agree(design, Totals.of(cells_of(design)), cap, options.yes)
         return self._play(sessions.open_session(design, batch=True), options, resumed=False)
 
     def _play(self, session: Session, options: Namespace, resumed: bool) -> None:
         again = playing.to_resume(session, options.out, options.workers)
         with playing.alone_with(session):
-            playing.say(f"Session {session.pk}. If it stops: {again}")
+            base.say(f"Session {session.pk}. If it stops: {again}")
             batch.ready(session, options.max_cost, check=resumed)
             standing = playing.play(session, again, options.workers)
         session.refresh_from_db()
@@ -124,7 +118,7 @@ def _unfinished(design: Design) -> Session | None:
     """A run that began with another bundle, or none, cannot take this one on."""
     session = batch.unfinished(design)
     if session and design.registration not in (None, sessions.design_of(session.pk).registration):
-        playing.say(f"The unfinished run {session.pk} was not frozen like this, so this is new.")
+        base.say(f"The unfinished run {session.pk} was not frozen like this, so this is new.")
         return None
     return session
 
@@ -136,43 +130,3 @@ def _resumable(id: str) -> Session:
     if session.parent_id and not session.forked_at:
         raise CommandError(f"Session {id} is a reproduction. Use --reproduce {session.parent_id}.")
     return session
-
-
-def _estimate(design: Design) -> tuple[dict[str, Decimal | int | None], str]:
-    cells = [estimate(design, treatment) for treatment in design.study.treatments]
-    societies = sum(cell.societies for cell in cells)
-    decisions = sum(cell.societies * cell.decisions for cell in cells)
-    asks = sum(cell.societies * cell.model_asks for cell in cells)
-    costs = [cell.societies * cell.worst_cost for cell in cells if cell.worst_cost is not None]
-    cost = sum(costs, Decimal(0)) if len(costs) == len(cells) else None
-    words = f"{societies:,} {'society' if societies == 1 else 'societies'}, "
-    words += f"about {decisions:,} decisions. "
-    most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
-    words += f"About {asks:,} asks to models cost {most}." if asks else "No model is called."
-    counts = {"societies": societies, "decisions": decisions, "model_asks": asks}
-    return {**counts, "worst_model_cost": cost}, words
-
-
-def _check_cap_can_hold(design: Design) -> None:
-    if not any(map(is_priced, design.models.values())):
-        raise CommandError(
-            "--max-cost would cap nothing, since no model here has a known price. "
-            "Give each its input_price and output_price."
-        )
-
-
-def _agree_to_cost(design: Design, options: Namespace) -> None:
-    figures, words = _estimate(design)
-    cap = design.study.max_cost if options.max_cost is None else options.max_cost
-    playing.say(words)
-    playing.state_cap(design, cap)
-    worst = figures["worst_model_cost"]
-    dear = worst is None or (cap is None and worst > _WORTH_ASKING)
-    if dear and not options.yes and sys.stdin.isatty() and sys.stderr.isatty():
-        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-        try:
-            agreed = sys.stdin.readline().strip().lower() in ("y", "yes")
-        except KeyboardInterrupt:
-            agreed = False
-        if not agreed:
-            raise CommandError("Nothing was played. --max-cost sets a cap.")

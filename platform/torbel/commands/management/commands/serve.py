@@ -3,7 +3,7 @@ from argparse import Namespace
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from torbel.commands import base
+from torbel.commands import base, values
 from torbel.commands.serving import bind
 from torbel.site.server import serve
 
@@ -17,7 +17,7 @@ class Command(base.Command):
             default="127.0.0.1",
             help="0.0.0.0 admits other computers, at the address in TORBEL_URL",
         )
-        parser.add_argument("--port", type=base.port, default=8000)
+        parser.add_argument("--port", type=values.port, default=8000, help="the port to listen on")
 
     def run(self, options: Namespace) -> None:
         bound = bind(options.host, options.port)

@@ -6,13 +6,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from torbel.commands import base
+from torbel.commands import base, frozen, spending
+from torbel.freezing.freezer import read_frozen
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.estimate import Cell
-from torbel.studies.pool_costs import estimate
-from torbel.studies.reader import read_study
+from torbel.studies.totals import Totals, cells_of
 from torbel.studies.warnings import warnings
 
 
@@ -20,14 +20,13 @@ class Command(base.Command):
     help = "Check a study file. Show its cells, its length and its worst-case cost."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study", type=Path, help="a study file")
+        parser.add_argument("study", type=Path, help=frozen.STUDY_HELP)
 
     def run(self, options: Namespace) -> None:
-        design = read_study(options.study)
+        design = read_frozen(options.study)
         study, payment = design.study, design.study.payment
-        cells = [estimate(design, treatment) for treatment in study.treatments]
+        cells = cells_of(design)
         dry_run(design)
-        costs = [cell.worst_cost for cell in cells if cell.worst_cost is not None]
         people = study.societies * sum(treatment.people for treatment in study.treatments)
         each = payment.most(study.participants.lobby_seconds)
         result = {
@@ -37,7 +36,7 @@ class Command(base.Command):
             "people": people,
             "currency": payment.currency,
             "worst_pay": None if each is None else people * each,
-            "worst_model_cost": study.societies * sum(costs) if len(costs) == len(cells) else None,
+            "worst_model_cost": Totals.of(cells).worst_model_cost,
             "warnings": list(warnings(design)),
         }
         self.report(result, _lines(design, result))
@@ -54,17 +53,15 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
         most = (
             "has no upper limit" if pay is None else f"is at most {money(pay, result['currency'])}"
         )
-        yield f"Pay for {result['people']} seated people {most}."
+        yield f"Pay for {base.counted(result['people'], 'seated person', 'seated people')} {most}."
     if design.models:
-        cost = result["worst_model_cost"]
-        most = "an unknown amount" if cost is None else f"at most ${cost:,.2f}"
-        yield f"Model calls cost {most}."
+        yield f"Model calls cost {spending.at_most(result['worst_model_cost'])}."
     yield from (f"Warning: {warning}" for warning in result["warnings"])
 
 
 def _cell(cell: Cell) -> str:
     players = " + ".join(f"{count} {name}" for name, count in cell.players.items())
-    societies = "1 society" if cell.societies == 1 else f"{cell.societies} societies"
+    societies = base.counted(cell.societies, "society", "societies")
     line = f"  {cell.treatment}: {societies} of {players}; {cell.decisions:,} decisions each"
     if cell.longest_seconds is None:
         return line
