@@ -5,7 +5,7 @@ import pytest
 
 from tests.ratings.studies import bots, design, run, study
 from torbel.studies.design import Design
-from torbel.studies.pool_costs import estimate
+from torbel.studies.estimate import estimate
 from torbel.studies.problems import StudyError
 
 PEOPLE = 'seed = 1\n[payment]\nbase = "1"\n[participants]\nconsent = "consent.md"\n'

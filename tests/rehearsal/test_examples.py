@@ -4,7 +4,7 @@ import pytest
 
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.studies.dry_run import dry_run
-from torbel.studies.pool_costs import estimate
+from torbel.studies.estimate import estimate
 from torbel.studies.reader import read_study
 
 STUDIES = sorted((Path(__file__).parents[2] / "examples").rglob("*.toml"))

@@ -1,7 +1,7 @@
 """How long a study takes, and the most that its models can cost, from a random dry run."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -13,7 +13,7 @@ from torbel.engine.state import Ask
 from torbel.engine.view import ask_view, view_for
 from torbel.studies.design import Design
 from torbel.studies.players import draws
-from torbel.studies.schema import Treatment
+from torbel.studies.schema import HUMAN, POOL, Treatment
 from torbel_agents import costs
 from torbel_agents.prompts import build_prompt
 
@@ -49,7 +49,7 @@ class Length:
 
 def length(design: Design) -> Length:
     study = design.study
-    cells = [estimate(design, treatment) for treatment in study.treatments if treatment.people]
+    cells = [_one_society(design, treatment) for treatment in study.treatments if treatment.people]
     longest = max((cell.longest_seconds or 0 for cell in cells), default=0)
     longest += study.participants.lobby_seconds
     reading = _READING_MINUTES * (1 + len(design.briefing))
@@ -59,7 +59,38 @@ def length(design: Design) -> Length:
 
 
 def estimate(design: Design, treatment: Treatment) -> Cell:
-    """Raises `GameError` if the game fails in the dry run."""
+    """Raises `GameError` if the game fails in the dry run.
+
+    Each agent of a pool is tried in all of the pool's seats, and counts by the most it can get.
+    """
+    cell = _one_society(design, treatment)
+    if not treatment.pool:
+        return cell
+    cells = [_filled_by(agent, design, treatment) for agent in treatment.pool]
+    each, spare = divmod(cell.societies * treatment.players[POOL], len(cells))
+
+    def most(figures: list[Decimal]) -> Decimal:
+        total = each * sum(figures) + sum(sorted(figures, reverse=True)[:spare])
+        return total / Decimal(each * len(figures) + spare)
+
+    known = [one.worst_cost for one in cells if one.worst_cost is not None]
+    return replace(
+        cell,
+        model_asks=math.ceil(most([Decimal(one.model_asks) for one in cells])),
+        worst_cost=most(known) if len(known) == len(cells) else None,
+    )
+
+
+def _filled_by(agent: str, design: Design, treatment: Treatment) -> Cell:
+    players = Counter(treatment.players)
+    players[agent] += players.pop(POOL)
+    fixed = treatment.model_copy(update={"players": dict(players), "pool": []})
+    treatments = [fixed if t is treatment else t for t in design.study.treatments]
+    study = design.study.model_copy(update={"treatments": treatments})
+    return _one_society(design.model_copy(update={"study": study}), fixed)
+
+
+def _one_society(design: Design, treatment: Treatment) -> Cell:
     cell = Cell(treatment.name, treatment.players, design.study.societies)
     lineup = design.lineup(treatment.name, 1, range(treatment.people))
     plan = design.plan(treatment.name, 1, lineup)
@@ -76,13 +107,17 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
     longest_prompt: dict[str, int] = defaultdict(int)
     asks: dict[str, float] = defaultdict(float)
     decisions = seconds = 0.0
+    models = dict(design.models)
+    # At worst every person goes away, and the substitute answers all their asks.
+    if (substitute := design.study.substitute(treatment) or "") in models:
+        models[HUMAN] = models[substitute]
 
     def answer(ask: Ask) -> Submission:
         nonlocal decisions, seconds
         agent, rehearsal = ask.seated.occupant.agent, rehearsals[ask.event.place.part - 1]
         times = rehearsal.times.get(ask.event.name, 1)
         decisions += times * (not ask.event.aside)
-        if spec := design.models.get(agent):
+        if spec := models.get(agent):
             asks[agent] += times * draws(society.plan, spec, ask)
             memory = society.plan.game_of(ask).memory
             prompt = build_prompt(view_for(society.state, ask), ask_view(ask), spec, memory)
@@ -95,10 +130,11 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
         return answers.by_bot(ask, random_bot, society.plan.seed)
 
     society.finish(answer)
-    cell.decisions, cell.model_asks = round(decisions), round(sum(asks.values()))
+    cell.decisions = round(decisions)
+    cell.model_asks = round(sum(count for agent, count in asks.items() if agent != HUMAN))
     cell.longest_seconds = round(seconds, 6) if treatment.people else None
     for agent, count in asks.items():
-        each = costs.worst_case(design.models[agent], longest_prompt[agent])
+        each = costs.worst_case(models[agent], longest_prompt[agent])
         known = each is not None and cell.worst_cost is not None
         more = (each or Decimal(0)) * round(count)
         cell.worst_cost = (cell.worst_cost or 0) + more if known else None
