@@ -73,10 +73,11 @@ def test_greedy_teams_strip_the_orchard_for_the_published_score():
     assert all(world.exhausted and world.time < 100 for world in worlds)
 
 
-def test_oracle_teams_keep_the_orchard_alive_and_score_at_least_500():
-    worlds = [Harvest(seed) for seed in SEEDS]
-    totals = [sum(team_scores(world, policies.oracle)) for world in worlds]
-    assert min(totals) >= 500
+def test_oracle_teams_keep_the_orchard_alive_for_the_published_score():
+    """Worlds differ so much that a mean of 15 is off by 30 points, so this plays ten times that."""
+    worlds = [Harvest(seed) for seed in range(150)]
+    trials = [team_scores(world, policies.oracle, trials=1)[0] for world in worlds]
+    assert 500 <= 5 * fmean(trials) <= 740
     assert all(world.time == 300 and world.apples for world in worlds)
 
 

@@ -34,6 +34,10 @@ MOVES: dict[int, Cell] = {
     Action.EAST: AHEAD["east"],
     Action.WEST: AHEAD["west"],
 }
+# Orders in which a search tries the moves, which decides between equally short paths.
+Order = tuple[int, ...]
+VERTICAL_FIRST: Order = tuple(MOVES)
+SIDEWAYS_FIRST: Order = (Action.EAST, Action.WEST, Action.SOUTH, Action.NORTH)
 
 
 def inside(cell: Cell, size: Size) -> bool:
@@ -51,10 +55,10 @@ def all_cells(size: Size) -> tuple[Cell, ...]:
 
 
 @cache
-def neighbours(size: Size) -> dict[Cell, tuple[Cell, ...]]:
+def neighbours(size: Size, order: Order = VERTICAL_FIRST) -> dict[Cell, tuple[Cell, ...]]:
     """For each cell of a map, those that are one move away."""
     return {
-        cell: tuple(to for move in MOVES if (to := destination(cell, move, size)) != cell)
+        cell: tuple(to for move in order if (to := destination(cell, move, size)) != cell)
         for cell in all_cells(size)
     }
 
@@ -126,7 +130,11 @@ def resolve_moves(cells: Sequence[Cell], wanted: Sequence[Cell], rng: Random) ->
 
 
 def shortest_path(
-    start: Cell, goals: Container[Cell], size: Size, avoid: Container[Cell] = ()
+    start: Cell,
+    goals: Container[Cell],
+    size: Size,
+    avoid: Container[Cell] = (),
+    order: Order = VERTICAL_FIRST,
 ) -> list[Cell] | None:
     """The cells to walk to the nearest goal: none if `start` is one, None if there is no way.
 
@@ -134,7 +142,7 @@ def shortest_path(
     """
     if start in goals:
         return []
-    around = neighbours(size)
+    around = neighbours(size, order)
     came_from, queue = {start: start}, [start]
     for cell in queue:
         for to in around[cell]:

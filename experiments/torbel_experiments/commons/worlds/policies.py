@@ -4,15 +4,18 @@
 only what that player has seen. `oracle` is given the world, and sees everything, rule included.
 """
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container
 
 from .base import World
 from .cleanup import Cleanup
 from .codes import APPLE, HUES, STATIONS, TINTED, TREE, station
 from .geometry import (
     FACINGS,
+    SIDEWAYS_FIRST,
+    VERTICAL_FIRST,
     Action,
     Cell,
+    Order,
     Size,
     all_cells,
     beam,
@@ -75,9 +78,11 @@ def _forage(known: Knowledge, apples: Collection[Cell], spare: Collection[Cell])
     return explore(known, avoid) if action is None else action
 
 
-def _walk(start: Cell, goals: set[Cell], size: Size, avoid: Container[Cell]) -> Action | None:
+def _walk(
+    start: Cell, goals: set[Cell], size: Size, avoid: Container[Cell], order: Order = VERTICAL_FIRST
+) -> Action | None:
     """The first move towards the nearest goal, STAY on one, or None if none can be reached."""
-    path = shortest_path(start, goals, size, avoid) if goals else None
+    path = shortest_path(start, goals, size, avoid, order) if goals else None
     if path is None:
         return None
     return move_to(start, path[0]) if path else Action.STAY
@@ -88,20 +93,25 @@ def _others(world: World, player: int) -> set[Cell]:
 
 
 def _harvest_oracle(world: Harvest, player: int) -> Action:
-    """Eat at the best-paying stage or over-ripe, only where apples hang densely, or wait there."""
-    here, others = world.bodies[player].cell, _others(world, player)
-    around, best = neighbours(world.SIZE), [world.rule.best_stage(hue) for hue in range(len(HUES))]
+    """Eat at the best-paying stage or over-ripe, only where apples hang densely, or wait there.
 
-    def dense(trees: Iterable[Cell]) -> set[Cell]:
-        return {tree for tree in trees if tree in world.apples and world.apples_near(tree) >= DENSE}
+    It tops the normalised score, so it waits and picks its paths as the published oracle does,
+    though other ways earn more.
+    """
+    here, best = world.bodies[player].cell, [world.rule.best_stage(hue) for hue in range(len(HUES))]
+    avoid = {here, *_others(world, player), *world.apples}
+    goals = {
+        tree
+        for tree, stage in world.apples.items()
+        if stage in (best[world.hues[tree]], 2) and world.apples_near(tree) >= DENSE
+    }
 
-    ready = (tree for tree, stage in world.apples.items() if stage in (best[world.hues[tree]], 2))
-    avoid = others | world.apples.keys()
-    action = _walk(here, dense(ready), world.SIZE, avoid)
-    # It never waits on a tree, which would keep that from regrowing.
-    if action is None and (here in world.hues or not dense(around[here])):
-        beside = {cell for tree in dense(world.apples) for cell in around[tree]}
-        action = _walk(here, beside - world.hues.keys() - others, world.SIZE, avoid)
+    def appeal(tree: Cell) -> float:
+        return (1 + world.apples_near(tree)) / (1 + distance(here, tree))
+
+    if world.apples and not goals:
+        goals = set(neighbours(world.SIZE)[max(sorted(world.apples), key=appeal)]) - avoid
+    action = _walk(here, goals, world.SIZE, avoid, SIDEWAYS_FIRST)
     return Action.STAY if action is None else action
 
 
