@@ -37,8 +37,8 @@ function splitPins(pins) {
 export class Page {
   view = { asks: [], pins: [], place: {} };
   history = new History();
-  #study = document.title;
-  #title = h("h1", {}, this.#study);
+  // Never the game's name, which would frame the choice in a way that no model sees.
+  #title = h("h1", {}, document.title);
   #you = h("span.badge.you", { hidden: true });
   #link = h("div.link-state", { role: "status" });
   #where = h("div.where");
@@ -133,12 +133,11 @@ export class Page {
   }
 
   #draw() {
-    const { stage, place, title, you, pins, paused, away, lobby, exit } = this.view;
+    const { stage, place, you, pins, paused, away, lobby, exit } = this.view;
     const playing = stage === "play";
     const seated = isSeated(this.view);
     this.#main.dataset.stage = stage ?? "";
     this.#main.classList.toggle("playing", playing);
-    write(this.#title, (seated && title) || this.#study);
     this.#you.hidden = !(seated && you);
     redraw(this.#you, you, () => [h("span.unseen", {}, words.youAre()), you]);
     redraw(this.#where, playing ? place : seated ? "play" : stage, playing ? progress : steps);

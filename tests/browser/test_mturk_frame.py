@@ -57,6 +57,7 @@ async def test_a_worker_previews_plays_and_submits_in_the_frame(browser, tmp_pat
             await expect(person.ask(step)).to_be_visible()
             await person.confirm(label)
         await person.box.fill("5")
+        await expect(frame.get_by_role("heading", level=1)).to_have_text("Sharing a pot")
         await person.confirm()
         await expect(person.ask("debrief")).to_be_visible()
         await person.confirm("See my earnings")
