@@ -57,6 +57,12 @@ def test_the_reference_is_what_the_code_says(program):
     assert not stale, f"Run `python -m docs.generate` to bring {', '.join(stale)} up to date"
 
 
+def test_the_reference_has_no_blank_cell():
+    for page in PAGES:
+        for block in re.findall(r"<!-- generated.*?<!-- end", page.read_text("utf-8"), re.S):
+            assert not re.findall(r".*\| +\|.*", block), page.name
+
+
 def test_every_command_is_one_that_the_program_accepts(program):
     assert with_django(program, "tests.support.manual", "list(it.refused_commands())") == []
 

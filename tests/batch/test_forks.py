@@ -90,6 +90,7 @@ def test_a_fork_has_its_parents_cap_and_the_same_command_resumes_it(parent):
     stopped = parent.torbel.command(*command)
     parent.torbel.sql(cap, None, parent.id)
     assert stopped.returncode and "the cap is $0.05" in stopped.stderr
+    assert "asks to models cost at most $" in stopped.stderr
     assert parent.torbel.json(*command, "--max-cost", "10")["session"] in stopped.stderr
 
 

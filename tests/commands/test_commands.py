@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -48,6 +49,16 @@ def test_bad_input_gets_a_plain_message(torbel, arguments, words):
     done = torbel.command(*arguments, "--json")
     assert done.returncode and words in done.stderr and "Traceback" not in done.stderr
     assert words in json.loads(done.stdout)["error"]
+
+
+def test_a_command_finishes_though_nobody_reads_its_output(torbel):
+    reading, writing = os.pipe()
+    os.close(reading)
+    run = [*torbel.program, "run", torbel.study(study("random = 6")), "--out", "out"]
+    where = {"cwd": torbel.folder, "env": torbel.environment}
+    with os.fdopen(writing, "wb") as pipe:
+        assert subprocess.run(run, stdout=pipe, stderr=pipe, **where).returncode == 0
+    assert (torbel.folder / "out" / "manifest.json").exists()
 
 
 def test_a_busy_port_gets_a_plain_message(torbel):

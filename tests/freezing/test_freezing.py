@@ -144,6 +144,19 @@ def test_a_bundle_has_every_text_and_default(study, tmp_path):
     assert "You are a player" in files["templates/prompts.py"]
 
 
+def test_later_generations_are_sampled_until_nothing_new_can_come(study, tmp_path):
+    """Playing all these generations would never end."""
+    edit(study, "rounds = 2", "rounds = 2\ngenerations = 100000")
+    edit(study, "human = 1, ai = 1", "ai = 2")
+    change = "schedule = [{ generation = 4, set = { endowment = 77 } }]"
+    edit(study, "group_size = 2", f"group_size = 2\n{change}")
+    files = freeze(study, tmp_path / "out").files
+    prompts = {Path(path).stem: text.decode() for path, text in files.items() if "/ai/" in path}
+    assert "survived" in prompts["part-1-strategy-from-generation-2"]
+    assert "survived" not in prompts["part-1-strategy"]
+    assert "77" in prompts["part-1-contribution-from-generation-4"]
+
+
 @pytest.mark.parametrize(("file", "old", "new", "what"), WORDS[1:])
 def test_one_word_changes_the_hash(study, tmp_path, file, old, new, what):
     before = freeze(study, tmp_path / "before")
@@ -186,7 +199,7 @@ def test_a_run_has_no_deviations_until_something_happens(torbel, study):
     assert "There were no deviations." in Report(torbel, session).text
     assert torbel.json("freeze", "--check", "frozen")["intact"]
 
-    for action, text in (("pause", ""), ("edit", "pick has changed.")):
+    for action, text in (("start", ""), ("pause", ""), ("edit", "pick has changed.")):
         torbel.sql(
             "INSERT INTO live_intervention (session_id, action, text, author, at, done) "
             "VALUES (?, ?, ?, 'someone', '2026-01-02 03:04:05', 1)",

@@ -95,7 +95,7 @@ def test_a_longer_run_of_the_same_bots_and_seed_replaces_the_shorter(league):
     [
         ("--without", "defecter", "Did you mean 'defector'"),
         ("--game", "chess", "No game 'chess'"),
-        ("--tolerate", "nan", "not a share"),
+        ("--tolerate", "nan", "not a number from 0 to 1"),
     ],
 )
 def test_a_wrong_option_is_explained(league, option, value, problem):

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 from decimal import Decimal
@@ -8,11 +9,15 @@ import pytest
 
 from tests.support.crowd import crowd_study
 from tests.support.people import study
+from tests.support.providers import StandIn
 from tests.support.server import eventually, read_tables
+from torbel.client import join
 from torbel.rehearsal.apart import environment
 from torbel.rehearsal.figures import figures
+from torbel.rehearsal.person import Person
 from torbel.rehearsal.scaling import for_rehearsal
-from torbel.rehearsal.terms import Attendee, Result
+from torbel.rehearsal.summary import people_lines
+from torbel.rehearsal.terms import Attendee, Habits, Result
 from torbel.studies.reader import read_study
 
 # Nobody in these studies waits for a time limit, and no delay can make them miss one.
@@ -64,6 +69,30 @@ def test_a_broken_game_strands_a_labs_people_and_fails_the_rehearsal(torbel):
     assert "only with a real participant" in done.stderr
 
 
+async def test_some_who_vanish_give_up_in_the_lobby(torbel):
+    # With this seed it is the lobby, where nobody else will come.
+    person = Person("1", Habits(vanish=1, slow=0, refresh=0), 500, {}, asks=1)
+    with torbel:
+        _, link = torbel.open(study("human = 2", PATIENT, people=LOBBY))
+        await person.take_part(f"{link}?id=alone")
+        async with join(f"{link}?id=alone") as me:
+            assert me.view["stage"] == "lobby"
+    assert person.vanished and not person.saw_exit
+
+
+def test_real_models_are_called_after_an_estimate(torbel):
+    path = torbel.study(study("human = 1, model = 1", PATIENT, people=LOBBY, more=MODEL))
+    with StandIn() as provider:
+        torbel.environment |= provider.environment()
+        done = torbel.command("rehearse", path, *BRISK, "--models", "--max-cost", 3, "--json")
+    assert done.returncode == 0, done.stderr
+    assert "About 2 asks to models cost at most $" in done.stderr
+    assert "The cap is $3.00." in done.stderr
+    found = json.loads(done.stdout)
+    assert (found["outcomes"], found["replaced_by_bots"]) == ({"completed": 1}, [])
+    assert Decimal(found["model_spending_usd"]) > 0
+
+
 def test_ctrl_c_leaves_nothing_behind(torbel):
     scratch = torbel.folder / "scratch"
     scratch.mkdir()
@@ -112,17 +141,35 @@ def test_the_figures_are_for_the_whole_study(torbel):
     assert [found["cost"][key] for key in ("pay", "fee", "total")] == [80, 28, 108]
 
 
-def test_a_pilot_gives_the_spread_of_its_societies(torbel):
+def test_those_who_vanished_are_shown_with_their_outcomes(torbel):
+    design = read_study(torbel.study(study("human = 6")))
+    people = [
+        Attendee(outcome, "only", Decimal(3), 300, 30, vanished, False, 0, 0)
+        for outcome, vanished in (("completed", False), ("completed", True), ("dropped", True))
+    ]
+    found = figures(design, Result(people, {}, Decimal(0), None, [], []), None)
+    shown = "\n".join(people_lines(found))
+    assert "2 completed, 1 dropped" in shown
+    assert "2, counted above as 1 completed, 1 dropped" in shown and "near the end" in shown
+
+
+def test_a_pilot_gives_the_difference_and_the_spread_of_its_societies(torbel):
     part = 'game = "public_goods"\nrounds = 1\ngroup_size = 2'
-    path = torbel.study(study("random = 2", part, top="societies = 4"))
+    saints = '[[treatments]]\nname = "saints"\nplayers = { cooperator = 2 }'
+    path = torbel.study(study("random = 2", part, top="societies = 4", more=saints))
     out = torbel.folder / "out"
     pilot = torbel.json("run", path, "--out", out)["session"]
-    flags = ("--pilot", pilot, "--outcome", "contribution", "--effect", 2)
-    found = torbel.json("rehearse", path, "--societies", 1, *flags)
-    assert (found["societies"], found["outcomes"], found["stranded"]) == ({"completed": 1}, {}, 0)
-    rows = read_tables(out)["public_goods"]
-    means = [fmean(int(r["contribution"]) for r in rows if r["society"] == n) for n in "1234"]
-    assert found["power"][0]["sd"] == pytest.approx(stdev(means))
+    rows = [row for row in read_tables(out)["public_goods"] if row["treatment"] == "only"]
+    pairs = zip(rows[::2], rows[1::2], strict=True)
+    means = [fmean(int(row["contribution"]) for row in pair) for pair in pairs]
+    # The saints always give 20, so half of the pooled variance is nothing.
+    sd = stdev(means) / 2**0.5
+    flags = ("--societies", 1, "--pilot", pilot, "--outcome", "contribution")
+    for more, effect in (((), fmean(means) - 20), (("--effect", 2), 2)):
+        found = torbel.json("rehearse", path, *flags, *more)
+        assert (found["societies"], found["outcomes"]) == ({"completed": 2}, {})
+        need = found["power"][0]
+        assert (need["effect"], need["sd"]) == pytest.approx((effect, sd))
 
 
 @pytest.mark.parametrize(

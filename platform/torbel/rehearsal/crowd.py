@@ -4,17 +4,19 @@ import asyncio
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from random import Random
 
 from django.db.models import Sum
 
 from torbel.client import JoinError
+from torbel.commands.base import say
 from torbel.live import sessions
 from torbel.live.interventions import intervene
 from torbel.live.models import Session
 from torbel.rehearsal.doors import AUTHOR, Door
 from torbel.rehearsal.person import Person, answer_key
-from torbel.rehearsal.terms import Order
+from torbel.rehearsal.terms import TIMED_OUT, Order
 from torbel.studies.design import Design
 from torbel.studies.estimate import estimate
 
@@ -24,6 +26,7 @@ _GRACE_SECONDS = 120
 _SETTLING_SECONDS = 60
 _ARRIVALS_A_SEAT = 4
 _DELAYS_TO_IGNORE = 0.05
+_LOOKS_A_LINE = 30
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Crowd:
             tasks, timeout=self._order.most_seconds, return_when=asyncio.FIRST_COMPLETED
         )
         if not done:
-            self.troubles.append("Play was not over within --timeout.")
+            self.troubles.append(f"{TIMED_OUT} Whoever was still there counts as stranded.")
         tasks |= self._present.keys()
         for task in tasks:
             task.cancel()
@@ -78,6 +81,11 @@ class Crowd:
         delayed = sum(person.delayed for person in self.people)
         if delayed > _DELAYS_TO_IGNORE * sum(person.answered for person in self.people):
             yield f"{delayed} answers were meant to be in time, and came late. Lower --speed."
+        if self._order.speed > 1 and any(person.locked for person in self.people):
+            yield (
+                "This game has times that cannot be sped up, so the length is too long and the "
+                "hourly pay too low. For true figures, add --speed 1."
+            )
 
     async def _bring(self) -> None:
         random = Random(f"{self._order.seed}/arrivals")
@@ -123,9 +131,13 @@ class Crowd:
     async def _watch(self) -> None:
         limits = self._study.participants
         entries, since = 0, time.monotonic()
+        looks = count(1)
         while not self.troubles:
             await asyncio.sleep(1)
             sight = await asyncio.to_thread(self._look)
+            if next(looks) % _LOOKS_A_LINE == 0:
+                filled = f"{len(sight.seated):,} of {self._seats:,}"
+                say(f"Seats filled: {filled}. People still here: {len(self._present):,}.")
             self.troubles += sight.troubles
             if sight.entries != entries:
                 entries, since = sight.entries, time.monotonic()

@@ -22,7 +22,7 @@ from torbel.recruiters.base import RecruiterError
 from torbel.rehearsal.crowd import Crowd
 from torbel.rehearsal.doors import door_for
 from torbel.rehearsal.person import Person
-from torbel.rehearsal.terms import ORDER_FILE, RESULT_FILE, Attendee, Order, Result
+from torbel.rehearsal.terms import ORDER_FILE, RESULT_FILE, TIMED_OUT, Attendee, Order, Result
 from torbel.site.server import serve
 from torbel.studies.design import Design
 from torbel_agents.player import ModelUnavailable
@@ -57,7 +57,7 @@ def _without_people(order: Order, design: Design) -> Result:
     try:
         troubles = asyncio.run(asyncio.wait_for(playing, order.most_seconds)).troubles
     except TimeoutError:
-        troubles = ["Play was not over within --timeout."]
+        troubles = [TIMED_OUT]
     session.refresh_from_db()
     return Result([], _societies(session), session.spent, None, troubles, _failing(session))
 

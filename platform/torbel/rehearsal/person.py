@@ -47,7 +47,7 @@ class Person:
         self._leaves_lobby = self._stays_for is not None and random.random() < _SHARE_IN_LOBBY
         self.answered = 0
         # Real seconds spent on a game's least times, which do not scale.
-        self._locked = 0.0
+        self.locked = 0.0
         self.token = ""
         self.code: str | None = None
         self.vanished = self.saw_exit = False
@@ -62,7 +62,7 @@ class Person:
                     link, self.token = me.url, me.url.rstrip("/").rpartition("/")[2]
                     await self._until_page_closes(me)
         finally:
-            self.seconds = (time.monotonic() - began - self._locked) * self._speed + self._locked
+            self.seconds = (time.monotonic() - began - self.locked) * self._speed + self.locked
 
     async def _until_page_closes(self, me: Participant) -> None:
         while ask := await self._next_ask(me):
@@ -102,7 +102,7 @@ class Person:
     async def _answer(self, me: Participant, ask: Ask) -> None:
         live = any(each["live"] for each in me.view["asks"])
         thinking = self._thinking(ask) / self._speed
-        self._locked += max(0, ask.locked_for - thinking)
+        self.locked += max(0, ask.locked_for - thinking)
         if ask.seconds_left is not None and thinking >= ask.seconds_left:
             self.missed += 1
             await asyncio.sleep(ask.seconds_left)

@@ -24,7 +24,7 @@ def lines(design: Design, facts: Mapping[str, Any]) -> Iterator[str]:
     if study.participants.recruiter in _RECRUITERS and study.has_people:
         yield _RECRUITERS[study.participants.recruiter]
     if study.has_people:
-        yield from _people(facts)
+        yield from people_lines(facts)
     if study.has_people or design.models:
         yield f"\nThe whole study (societies for each treatment: {study.societies:,})"
     if study.has_people:
@@ -44,7 +44,7 @@ def lines(design: Design, facts: Mapping[str, Any]) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in facts["warnings"])
 
 
-def _people(facts: Mapping[str, Any]) -> Iterator[str]:
+def people_lines(facts: Mapping[str, Any]) -> Iterator[str]:
     def hourly(amount: float) -> str:
         return money(Decimal(f"{amount:.2f}"), facts["currency"])
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 ORDER_FILE, RESULT_FILE = "order.json", "result.json"
+TIMED_OUT = "Play was not over within --timeout."
 
 
 class Habits(Struct, frozen=True):
