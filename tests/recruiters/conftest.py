@@ -3,8 +3,8 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.crowd import crowd_study, pay, play
-from tests.support.prolific import Prolific
 from tests.support.server import Torbel
+from torbel.rehearsal.stand_in.prolific import Prolific
 
 
 @pytest.fixture(scope="module")

@@ -17,8 +17,8 @@ from tests.console.researcher import (
     words,
 )
 from tests.support.crowd import cents, crowd_study, play, play_all
-from tests.support.prolific import Fault
 from tests.support.server import eventually
+from torbel.rehearsal.stand_in.serving import Fault
 
 
 @pytest.fixture(scope="module")

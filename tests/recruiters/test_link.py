@@ -30,7 +30,7 @@ async def test_a_panel_gets_its_people_back_by_outcome_and_only_at_allowed_addre
         (of("{{rid}}"), 400),
         (of("ann", project="78"), 403),
     ):
-        assert httpx2.post(wrong).status_code == status
+        assert httpx2.post(wrong, timeout=60).status_code == status
     assert (await decline(of("a&b=c")))["return_url"] == "https://panel.example/out?rid=a%26b%3Dc"
     allowed = "https://panel.example/done?ticket=1"
     assert (await play(of("=ann", back=allowed)))["return_url"] == allowed
@@ -65,7 +65,7 @@ async def test_a_panel_gets_its_people_back_by_outcome_and_only_at_allowed_addre
 async def test_presets_credit_only_those_who_are_owed_the_base(server, table, query, back):
     payment = 'partial = { withdrew = "1.00" }'
     _, url = server.open(crowd_study("link", f"[link]\n{table}", people=2, payment=payment))
-    assert httpx2.get(url).status_code == 400
+    assert httpx2.get(url, timeout=60).status_code == 400
     other = query.replace("=", "=x")
     assert (await leave_lobby(f"{url}?{other}"))["return_url"] == ""
     session, url = server.open(crowd_study("link", f"[link]\n{table}"))

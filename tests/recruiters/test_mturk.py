@@ -122,14 +122,14 @@ async def test_trap_7_a_reissued_assignment_pays_the_worker_who_submitted_it(cli
     assert (people[first.worker]["state"], second.received) == ("owed", theirs)
 
     again = mturk.accept(hit, first.worker)
-    page = httpx2.get(again.link())
+    page = httpx2.get(again.link(), timeout=60)
     assert page.status_code == 200 and "You cannot play again" in page.text
     assert f'action="{SITE}/mturk/externalSubmit"' in page.text and again.id in page.text
     again.status = "Submitted"
     assert pay(cli, session, "--yes")["states"] == {"paid": 2}
     assert (first.received, second.received, again.received) == (0, theirs, promised)
     assert (mturk.hits[hit]["Reward"], again.status) == ("0.00", "Approved")
-    page = httpx2.get(again.link(assignmentId="ANOTHER"))
+    page = httpx2.get(again.link(assignmentId="ANOTHER"), timeout=60)
     assert page.status_code == 403 and "<form" not in page.text
 
 
@@ -178,7 +178,9 @@ async def test_trap_9_the_surplus_is_paid_and_the_seated_cannot_repeat(cli, mtur
     assert required["ActionsGuarded"] == "DiscoverPreviewAndAccept"
     assert mturk.accept(next_hit, player.worker) is None
     link = mturk.accept(next_hit, late.worker).link
-    assert [httpx2.get(link(workerId=w.worker)).status_code for w in (player, late)] == [403, 302]
+    assert [
+        httpx2.get(link(workerId=w.worker), timeout=60).status_code for w in (player, late)
+    ] == [403, 302]
     for _ in range(2):  # A poll has ended once the next has begun.
         polls = len(mturk.asked("ListBonusPayments", HITId=hit))
         eventually(
@@ -203,7 +205,7 @@ def test_bad_entries_keys_and_balances_get_clear_words_and_change_nothing(cli, m
         assert done.returncode and words in done.stderr and "WRONGKEY" not in done.stderr
 
     link = mturk.accept(cli.json("recruit", session, "--yes")["hit"]).link
-    preview = httpx2.get(link(assignmentId="ASSIGNMENT_ID_NOT_AVAILABLE", workerId=""))
+    preview = httpx2.get(link(assignmentId="ASSIGNMENT_ID_NOT_AVAILABLE", workerId=""), timeout=60)
     assert preview.status_code == 200 and "Play &lt;b&gt;live" in preview.text
     for status, change in [
         *((400, {key: ""}) for key in ("hitId", "workerId", "assignmentId")),
@@ -212,11 +214,11 @@ def test_bad_entries_keys_and_balances_get_clear_words_and_change_nothing(cli, m
         (403, {"hitId": "ANOTHER"}),
         *((403, {"turkSubmitTo": to}) for to in ("", f"{SITE}.example", f"{SITE}/x", "//x")),
     ]:
-        page = httpx2.get(link(**change))
+        page = httpx2.get(link(**change), timeout=60)
         assert page.status_code == status and "This link" in page.text, change
         assert "x-frame-options" not in page.headers
     assert not cli.sql("SELECT id FROM participants_participant WHERE session_id = ?", session)
-    entered = httpx2.get(link(turkSubmitTo="https://workersandbox.mturk.com/"))
+    entered = httpx2.get(link(turkSubmitTo="https://workersandbox.mturk.com/"), timeout=60)
     assert entered.status_code == 302 and not entered.cookies
 
 

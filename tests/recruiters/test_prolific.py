@@ -11,7 +11,9 @@ from tests.support.server import eventually
 
 def notify(study, submission, **options):
     headers, body = study.prolific.webhook(submission, **options)
-    return httpx2.post(f"{study.site.url}/hooks/prolific", content=body, headers=headers)
+    return httpx2.post(
+        f"{study.site.url}/hooks/prolific", content=body, headers=headers, timeout=60
+    )
 
 
 def test_recruit_drafts_once_and_publishes_only_with_yes(site, prolific):

@@ -36,12 +36,12 @@ def test_a_wrong_link_gets_a_clear_page_and_no_seat(publish):
         (changed(ann.link, **others, STUDY_ID=elsewhere.id), 403),
         (gone.link, 403),
     ):
-        page = httpx2.get(link)
+        page = httpx2.get(link, timeout=60)
         assert page.status_code == status and "This link" in page.text, link
     assert seats(study) == 0
-    own_page = httpx2.get(ann.link).headers["location"]
-    assert httpx2.get(ann.link).headers["location"] == own_page
-    assert httpx2.get(changed(ann.link, SESSION_ID="0" * 24)).status_code == 403
+    own_page = httpx2.get(ann.link, timeout=60).headers["location"]
+    assert httpx2.get(ann.link, timeout=60).headers["location"] == own_page
+    assert httpx2.get(changed(ann.link, SESSION_ID="0" * 24), timeout=60).status_code == 403
     assert seats(study) == 1
 
 
@@ -58,9 +58,9 @@ def test_a_signed_link_is_checked_with_no_call_for_the_submission(publish):
         ann.signed_link(aud="https://another.example/join"),
         ann.signed_link(iss="https://another.example"),
     ):
-        assert httpx2.get(link).status_code == 403, link
+        assert httpx2.get(link, timeout=60).status_code == 403, link
     assert seats(study) == 0
-    assert httpx2.get(ann.link).status_code == 302
+    assert httpx2.get(ann.link, timeout=60).status_code == 302
     assert ("GET", f"/submissions/{ann.id}/") not in study.prolific.requests
 
 
@@ -83,7 +83,7 @@ async def test_earlier_participants_are_kept_out_by_prolific_and_by_us(publish):
     second = publish(name="twice")
     blocklist = {"filter_id": "previous_studies_blocklist", "selected_values": [first.id]}
     assert second.study["filters"] == [blocklist]
-    page = httpx2.get(second.start(ann.participant).link)
+    page = httpx2.get(second.start(ann.participant).link, timeout=60)
     assert page.status_code == 403 and "before" in page.text and seats(second) == 0
 
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.crowd import cents, pay, play_all
-from tests.support.prolific import Fault
 from tests.support.server import Torbel
+from torbel.rehearsal.stand_in.serving import Fault
 
 # Each request of a payment, by its method, its path, and which time it is made.
 STEPS = {

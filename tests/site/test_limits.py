@@ -22,7 +22,8 @@ def link(server):
 
 
 def socket_of(link, id):
-    return f"ws{str(httpx2.get(f'{link}?id={id}').next_request.url).removeprefix('http')}socket"
+    page = httpx2.get(f"{link}?id={id}", timeout=60).next_request.url
+    return f"ws{str(page).removeprefix('http')}socket"
 
 
 async def closed(socket):

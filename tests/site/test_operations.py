@@ -13,10 +13,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support import services
 from tests.support.crowd import crowd_study, play
 from tests.support.people import reach, study, until
-from tests.support.prolific import Prolific
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, eventually
 from torbel.client import join
+from torbel.rehearsal.stand_in.prolific import Prolific
 from torbel.site import logs
 
 TOKEN = "the-metrics-token"
