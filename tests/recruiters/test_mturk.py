@@ -228,13 +228,13 @@ def test_the_choice_of_endpoint_and_the_want_of_boto3(cli):
 import os, sys, django
 sys.modules["boto3"] = sys.modules["botocore"] = None
 django.setup()
-from torbel.recruiters import mturk
+from torbel.recruiters.mturk.api import Api
 os.environ["AWS_ENDPOINT_URL"] = "http://127.0.0.1/all"
 for name in ("AWS_ENDPOINT_URL_MTURK", "AWS_ENDPOINT_URL"):
-    print(mturk.endpoint(True))
+    print(Api(True).endpoint)
     del os.environ[name]
-print(mturk.endpoint(True), mturk.endpoint(False))
-mturk.MTurk.__new__(mturk.MTurk)._call("get_account_balance")
+print(Api(True).endpoint, Api(False).endpoint)
+Api(True).call("get_account_balance")
 """
     environment = cli.environment | {"DJANGO_SETTINGS_MODULE": "torbel.site.settings"}
     done = subprocess.run(

@@ -2,7 +2,7 @@ from torbel.live.models import Session
 from torbel.live.sessions import design_of
 from torbel.recruiters.base import Recruiter
 from torbel.recruiters.link import Link
-from torbel.recruiters.mturk import MTurk
+from torbel.recruiters.mturk.recruiter import MTurk
 from torbel.recruiters.prolific.recruiter import Prolific
 
 # A lab's seats have links of their own, and its session's link is like any other.

@@ -27,7 +27,7 @@ _CODE_TYPES = {
     "declined": "NO_CONSENT",
     "failed_quiz": "FAILED_ATTENTION_CHECK",
 }
-_RETURN_REASON = "The study ended early for you. Anything that you earned is paid as a bonus."
+RETURN_REASON = "The study ended early for you. Anything that you earned is paid as a bonus."
 
 
 def codes(prolific: Recruiter) -> dict[str, str]:
@@ -166,7 +166,7 @@ def _draft(prolific: Recruiter, timing: Length) -> dict[str, Any]:
                 "code": code,
                 "code_type": _CODE_TYPES.get(name, "OTHER"),
                 "actions": [
-                    {"action": "REQUEST_RETURN", "return_reason": _RETURN_REASON}
+                    {"action": "REQUEST_RETURN", "return_reason": RETURN_REASON}
                     if asks_to_return(prolific, name)
                     else {"action": "MANUALLY_REVIEW"}
                 ],

@@ -12,6 +12,7 @@ from torbel.payments.transfers import Kind, State
 from torbel.recruiters.base import Step, submission_of
 from torbel.recruiters.models import Submission
 from torbel.recruiters.prolific import api
+from torbel.recruiters.prolific.listing import RETURN_REASON
 from torbel.studies.payment import NOTHING
 
 PROLIFIC = "Prolific"
@@ -22,7 +23,6 @@ _BATCH_SIZE = 200
 # Someone who has just left our last page may take a moment to reach Prolific's.
 _REDIRECT_PAUSES = (1, 2)
 _UNANSWERED = "The request to pay was started, and no answer is on record."
-_RETURN_REASON = "The study ended early for you. Anything that you earned is paid as a bonus."
 
 
 def step(account: Account, reward: Decimal) -> Step:
@@ -180,7 +180,7 @@ class Payer:
             return
         path = f"/submissions/{self._row(step).id}/request-return/"
         try:
-            api.request("POST", path, {"request_return_reasons": [_RETURN_REASON]})
+            api.request("POST", path, {"request_return_reasons": [RETURN_REASON]})
         except api.ProlificError as error:
             if not error.refused:
                 raise
