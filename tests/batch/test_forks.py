@@ -53,6 +53,24 @@ def test_a_reproduction_reads_the_replies_and_names_the_first_difference(parent)
     assert done.returncode and "difference is in decisions.csv, society 1" in done.stderr
 
 
+INTERRUPTED = """
+import signal
+from torbel.live.models import Session
+from torbel.live.reproducing import reproduce
+signal.signal(signal.SIGINT, signal.default_int_handler)
+reproduce(Session.objects.get(pk="{}"), lambda done: signal.raise_signal(signal.SIGINT))
+"""
+
+
+def test_a_reproduction_that_was_interrupted_does_not_pass_for_whole(parent):
+    assert parent.torbel.command("shell", "-c", INTERRUPTED.format(parent.id)).returncode
+    latest = "SELECT id, parent_id, state, ended FROM live_session ORDER BY created DESC LIMIT 1"
+    [(copy, *row)] = parent.torbel.sql(latest)
+    assert row == [parent.id, "paused", None]
+    done = parent.torbel.command("run", "--resume", copy, "--out", "part")
+    assert done.returncode and f"--reproduce {parent.id}" in done.stderr
+
+
 def test_a_fork_with_the_same_answer_equals_its_parent_and_buys_nothing(parent):
     row, before = contributions(parent.at / "parent")[0], len(parent.provider.requests)
     result = parent.torbel.json(*fork(parent.id, row, row["applied"], "same"))

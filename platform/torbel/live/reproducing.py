@@ -29,13 +29,19 @@ def reproduce(parent: Session, done: Callable[[float], object]) -> tuple[Session
     if not societies:
         raise Refused(f"Nobody played in session {parent.pk}, so there is nothing to reproduce.")
     design = sessions.design_of(parent.pk)
-    session, faults = offshoots.open_offshoot(parent, design, ended=True), []
-    for count, society in enumerate(societies, 1):
-        again = _Again(design, Original(society))
-        if fault := again.play():
-            faults.append(f"Society {society.number}: {fault}")
-        offshoots.add_society(session, again.original, again.entries, again.state.texts)
-        done(count / len(societies))
+    session, faults = offshoots.open_offshoot(parent, design, ended=False), []
+    try:
+        for count, society in enumerate(societies, 1):
+            again = _Again(design, Original(society))
+            if fault := again.play():
+                faults.append(f"Society {society.number}: {fault}")
+            offshoots.add_society(session, again.original, again.entries, again.state.texts)
+            done(count / len(societies))
+    except BaseException:
+        sessions.pause(session.pk, "This reproduction was interrupted, and lacks societies.")
+        raise
+    sessions.end(session.pk)
+    session.refresh_from_db()
     return session, faults
 
 
