@@ -1,9 +1,11 @@
 """A society's side of its models' asks: a job for each, and an answer from each reply."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from torbel.engine import answers
 from torbel.engine.answers import Submission
+from torbel.engine.events import Answered, Event, Intervened, Stopped, Withdrawn
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.view import ask_view, view_for
@@ -14,6 +16,9 @@ from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply
 from torbel_agents.prompts import Prompt, build_prompt
+
+_DROP = "DELETE FROM live_job WHERE log_id = %s"
+_EXTEND = "UPDATE live_job SET due = due + %s WHERE log_id = %s"
 
 
 def prompt_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> Prompt:
@@ -41,5 +46,13 @@ def shortened_asks(session: str) -> int:
     return calls.values("log", "ask").distinct().count()
 
 
-def drop(log: int, ask: str) -> None:
-    query("DELETE FROM live_job WHERE log_id = %s AND ask = %s", log, ask)
+def effects(log: int, coming: Sequence[Event]) -> Iterator[Callable[[], object]]:
+    """A job ends with its ask, and is extended with it."""
+    for event in coming:
+        match event:
+            case Answered() | Withdrawn():
+                yield partial(query, f"{_DROP} AND ask = %s", log, event.ask)
+            case Stopped():
+                yield partial(query, _DROP, log)
+            case Intervened(action="extend", seat=None):
+                yield partial(query, _EXTEND, event.amount, log)

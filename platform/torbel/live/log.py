@@ -16,6 +16,7 @@ from torbel.engine import Rejected
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Ended, Event, Stopped
+from torbel.engine.language import Language
 from torbel.engine.state import Ask, State
 from torbel.live import store
 from torbel.live.models import Log
@@ -50,11 +51,11 @@ class _Waiting:
 
 
 class LiveLog:
-    def __init__(self, hub: "Hub", session: "LiveSession", row: Log) -> None:
+    def __init__(self, hub: "Hub", session: "LiveSession", row: Log, language: Language) -> None:
         self.hub = hub
         self.session = session
         self.id = row.pk
-        self.state = State(session.design.language)
+        self.state = State(language)
         self.driver: Driver | None = None
         self.length = 0
         # Each with the participant whose page it updates.

@@ -2,30 +2,26 @@
 
 import logging
 from collections.abc import Callable, Container, Iterator, Sequence
-from decimal import Decimal
 from functools import partial
-from random import Random
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-from django.db.models import F
 from msgspec.structs import replace
 
 from torbel.engine import GameError, answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
-from torbel.engine.events import Answered, Asked, Event, Occupant, Seated, Withdrawn
+from torbel.engine.events import Answered, Event, Occupant
 from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState, State
 from torbel.live import jobs, tasks
 from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session, Society
+from torbel.live.result import result_of, seat_of
 from torbel.live.sessions import record_edit
 from torbel.live.store import in_database
-from torbel.payments.draw import Ending, draw_for
+from torbel.live.summary import summary_of
 from torbel.studies.players import scripted
-from torbel.studies.schema import HUMAN
 from torbel_agents.player import Reply
 
 if TYPE_CHECKING:
@@ -39,11 +35,10 @@ PATIENCE_SECONDS = 600
 
 class SocietyLog(LiveLog):
     def __init__(self, hub: "Hub", session: "LiveSession", society: Society) -> None:
-        super().__init__(hub, session, society.log)
         design = session.design
+        super().__init__(hub, session, society.log, design.language_of(society.treatment))
         self.number = society.number
         self.treatment = design.study.treatment(society.treatment)
-        self.state = State(design.language_of(society.treatment))
         self._society = society
         self._row = society.log
         self._edits: list[str] = []
@@ -74,8 +69,7 @@ class SocietyLog(LiveLog):
     # People.
 
     def seat_of(self, participant: int) -> SeatState | None:
-        seats = self.state.seats.values()
-        return next((s for s in seats if s.seated.occupant.participant == participant), None)
+        return seat_of(self.state, participant)
 
     async def set_away(self, participant: int, away: bool) -> None:
         def propose() -> Submission | None:
@@ -97,29 +91,7 @@ class SocietyLog(LiveLog):
         return Submission(events.Attendance(seat.seated.seat, True, substitute))
 
     def result(self, participant: int, outcome: str) -> dict[str, Any]:
-        """What a person takes from here to their own log, for their pay and their debrief."""
-        person, seat = Occupant(HUMAN, "person", participant), self.seat_of(participant)
-        finished = self.state.outcome in (None, "completed") or bool(seat and seat.dismissed)
-        design = self.session.design
-        left = design.unplayed(self.treatment.name, self.state.last_paid.get(person))
-        ending: Ending = (
-            "left" if outcome != "completed" else "finished" if finished else "cut_short"
-        )
-        nth = (self._society.seated or []).index(participant)
-        luck = Random(f"{design.luck(self.number)}/pay/{nth}")
-        agents = self.treatment.size - self.treatment.people
-        return {
-            "outcome": outcome,
-            "points": self.state.earned(person),
-            "cut_short": not finished,
-            "unplayed": left if ending == "cut_short" else Decimal(0),
-            "draw": draw_for(design, self.treatment.name, self.state, person, ending, luck),
-            "players": self.treatment.size,
-            "agents": agents,
-            "hidden": self.treatment.disclosure != "labelled",
-            "deceived": self.treatment.claimed_agents not in (None, agents),
-            **({"untrue_story": True} if self.treatment.cover_story_untrue else {}),
-        }
+        return result_of(self.session.design, self._society, self.state, participant, outcome)
 
     async def _release(self, participant: int) -> None:
         """Pass a person who has finished here back to their own log, which settles their pay."""
@@ -295,42 +267,10 @@ class SocietyLog(LiveLog):
     # What is stored beside the log.
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
-        waiting = {id: ask.event.seat for id, ask in self.state.open.items()}
-        place, sources = self.state.place, self.state.sources.copy()
-        for event in coming:
-            if isinstance(event, Asked):
-                waiting[event.id], place = event.seat, event.place
-            elif isinstance(event, Answered | Withdrawn):
-                waiting.pop(event.ask, None)
-                if isinstance(event, Answered) and not self.state.open[event.ask].event.aside:
-                    sources[event.source] += 1
-        seats = self.state.seats
-        seated = [s.seated for s in seats.values()] + [e for e in coming if isinstance(e, Seated)]
-        people = {each.seat: each.occupant.participant for each in seated}
-        return {
-            "place": msgspec.to_builtins(place),
-            "waiting": sorted(set(waiting.values())),
-            "agents": {n: seats[n].answerer.agent for n in waiting.values() if n in seats},
-            "people": {n: participant for n, participant in people.items() if participant},
-            "away": [n for n, seat in seats.items() if seat.away],
-            "sources": sources,
-        }
+        return summary_of(self.state, coming)
 
     def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
-        effects: list[Callable[[], object]] = []
-        mine = partial(Job.objects.filter, log_id=self.id)
-        if self.session.design.models:
-            closed = (event.ask for event in coming if isinstance(event, Answered | Withdrawn))
-            effects += [partial(jobs.drop, self.id, ask) for ask in closed]
-            if any(isinstance(event, events.Stopped) for event in coming):
-                effects.append(lambda: mine().delete())
-            for event in coming:
-                if isinstance(event, events.Intervened) and (event.action, event.seat) == (
-                    "extend",
-                    None,
-                ):
-                    later = F("due") + event.amount
-                    effects.append(partial(mine().update, due=later))
+        effects = list(jobs.effects(self.id, coming)) if self.session.design.models else []
         if any(isinstance(event, events.Intervened) and not event.by for event in coming):
             effects.append(partial(self._store_fault, "", None))
         return effects

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 class Visit(LiveLog):
     def __init__(self, hub: "Hub", session: "LiveSession", participant: Participant) -> None:
-        super().__init__(hub, session, participant.log)
+        super().__init__(hub, session, participant.log, session.design.language)
         self.participant = participant.pk
         self.token = participant.token
         self.presence = Presence(lambda: session.lobby.update(self))
