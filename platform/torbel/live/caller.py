@@ -13,14 +13,14 @@ from functools import cache
 from typing import Any, cast
 
 import msgspec
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
 from torbel.live.hints import Hints
 from torbel.live.models import Job, ModelCall, Session
-from torbel.live.store import in_database, in_turn, query, report
+from torbel.live.store import PASSING, in_database, in_turn, query, report
 from torbel.payments.money import money
 from torbel_agents import player
 from torbel_agents.calls import Call
@@ -170,7 +170,7 @@ async def _keep(job: Job, calls: list[Call], replies: list[Reply]) -> None:
     while True:
         try:
             return await in_database(_store, job, calls, replies, again)
-        except (OperationalError, InterfaceError) as error:
+        except PASSING as error:
             report(logger, "Could not store a model's reply", error)
             again = True
             await asyncio.sleep(1)

@@ -17,12 +17,15 @@ from django.db import InterfaceError, OperationalError, connection
 from torbel.engine import events
 from torbel.engine.events import Event
 from torbel.site.locks import Busy
+from torbel.site.logs import lost_service
 
 P = ParamSpec("P")
 T = TypeVar("T")
 # Entries, with their events still as JSON.
 Page = list[tuple[int, float, float, str]]
 
+# The database's errors after which the same work may succeed: an outage, a lock, a deadlock.
+PASSING = (OperationalError, InterfaceError)
 _QUIET_SECONDS = 2
 _last_reported = -math.inf
 _turn = threading.Lock()
@@ -78,13 +81,14 @@ async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
 
 
 def report(logger: logging.Logger, what: str, error: Exception) -> None:
-    """For work that is tried again. An outage gets a line now and then, and a fault its trace."""
+    """For work that is tried again. What will pass gets a line now and then, a fault its trace."""
     global _last_reported
-    if not isinstance(error, OperationalError | InterfaceError | Busy):
+    if not isinstance(error, (*PASSING, Busy)):
         logger.error("%s. Trying again.", what, exc_info=error)
     elif time.monotonic() - _last_reported > _QUIET_SECONDS:
         _last_reported = time.monotonic()
-        logger.error("%s: the database is out of reach (%s). Trying again.", what, error)
+        lost = f" {service} is out of reach." if (service := lost_service(error)) else ""
+        logger.error("%s (%s).%s Trying again.", what, error, lost)
 
 
 def in_turn() -> AbstractContextManager[object]:

@@ -34,14 +34,17 @@ def prepare() -> None:
         settings.SECRET_KEY = _key_in_file() if connection.vendor == "sqlite" else _shared_key()
 
 
+def store_key(key: str) -> None:
+    draft = folder() / "secret_key.new"
+    draft.touch(mode=0o600)
+    draft.write_text(key)
+    draft.replace(draft.with_suffix(""))
+
+
 def _key_in_file() -> str:
-    key = folder() / "secret_key"
-    if not key.is_file():
-        draft = key.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_text(secret_key())
-        draft.replace(key)
-    return key.read_text()
+    if not (folder() / "secret_key").is_file():
+        store_key(secret_key())
+    return secret_key()
 
 
 def _shared_key() -> str:

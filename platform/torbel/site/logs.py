@@ -44,7 +44,7 @@ def redact(text: str) -> str:
     return _BARE_SECRET.sub(lambda word: word[0] if _NAME.fullmatch(word[0]) else HIDDEN, text)
 
 
-def _outage(error: BaseException | None) -> str:
+def lost_service(error: BaseException | None) -> str:
     """The service that was lost, if that is all that went wrong. Then a traceback adds nothing."""
     psycopg, redis = sys.modules.get("psycopg"), sys.modules.get("redis")
     for each in (error, error and error.__cause__):
@@ -63,7 +63,7 @@ class Redact(logging.Filter):
             message = record.getMessage()
         except Exception:  # Or else `logging` would print the arguments as they are.
             message = str(record.msg)
-        if record.exc_info and (lost := _outage(record.exc_info[1])):
+        if record.exc_info and (lost := lost_service(record.exc_info[1])):
             message, record.exc_text = f"{message} ({lost} is out of reach.)", None
         elif record.exc_info:
             record.exc_text = logging.Formatter().formatException(record.exc_info)

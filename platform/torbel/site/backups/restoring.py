@@ -105,10 +105,7 @@ def _place_studies(backup: Archive, undo: ExitStack) -> None:
 
 def _place_key(key: str) -> None:
     """Last before the commit. If that fails, the key that it replaced had signed nothing."""
-    if connection.vendor != "sqlite":
+    if connection.vendor == "sqlite":
+        home.store_key(key)
+    else:
         SigningKey.objects.update_or_create(pk=1, defaults={"value": key})
-        return
-    draft = home.folder() / "secret_key.new"
-    draft.touch(mode=0o600)
-    draft.write_text(key)
-    draft.replace(draft.with_suffix(""))
