@@ -189,7 +189,8 @@ class Sweeper:
 
     async def _collect_replies(self) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._replied.wait(), SWEEP_SECONDS)
+            async with asyncio.timeout(SWEEP_SECONDS):
+                await self._replied.wait()
         self._replied.clear()
         for job in await in_database(self._replies):
             self._apart(f"job {job.pk}", partial(self._deliver, job))
