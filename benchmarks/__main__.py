@@ -21,6 +21,7 @@ from benchmarks.bench import Bench, Figure
 from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
 from benchmarks.processes import PY_SPY
+from tests.support.people import within
 from tests.support.services import PostgreSQL
 
 MEASURES = {
@@ -111,7 +112,7 @@ def _measure(options: argparse.Namespace) -> None:
             for name in names:
                 if not any(figure.measure == name for figure in bench.figures.values()):
                     print(f"Measuring {name}…", file=sys.stderr)
-                    asyncio.run(asyncio.wait_for(MEASURES[name](bench), _LIMIT_SECONDS))
+                    asyncio.run(within(MEASURES[name](bench), _LIMIT_SECONDS))
         finally:
             _print(
                 [f for name in names for f in bench.figures.values() if f.measure == name], options

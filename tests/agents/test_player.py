@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from tests.support.people import within
 from tests.support.providers import KEY, VERSION, Fail, HangUp, Raw, Say, Stall, answer
 from torbel.engine import Amount, Boolean, Choice, Continue, Form, Integer, Text
 from torbel_agents import asking, player
@@ -222,7 +223,7 @@ async def test_a_stall_ends_at_the_deadline(model, ask, server, calls, monkeypat
     await requested(server)
     loop = asyncio.get_running_loop()
     monkeypatch.setattr(loop, "time", lambda now=loop.time: now() + 100)
-    assert (await asyncio.wait_for(stalled, 60)).failure == "deadline"
+    assert (await within(stalled, 60)).failure == "deadline"
     assert (calls[-1].failure, calls[-1].cost) == ("deadline", None)
 
 

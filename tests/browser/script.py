@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.support.people import within
+
 STATIC = Path(__file__).parents[2] / "static"
 PLACE = {"part": 1, "round": 2, "rounds": 5}
 _SHELL = """<!doctype html><html lang="en"><meta charset="utf-8"><title>A study</title>
@@ -55,7 +57,7 @@ class Script:
 
     async def connected(self, **view):
         """Wait for the page's next socket, and send it a whole view."""
-        self.socket = await asyncio.wait_for(self._sockets.get(), 20)
+        self.socket = await within(self._sockets.get())
         self.send("view", **_VIEW | view)
 
     def send(self, type, **frame):
@@ -69,7 +71,7 @@ class Script:
 
     async def heard(self):
         """The page's next frame, pings aside."""
-        return await asyncio.wait_for(self._heard.get(), 20)
+        return await within(self._heard.get())
 
     def _accept(self, socket):
         def hear(text):

@@ -56,7 +56,8 @@ def knowing_the_rules(study_file):
 
 
 async def within(awaitable, seconds=60):
-    return await asyncio.wait_for(awaitable, seconds)
+    async with asyncio.timeout(seconds):
+        return await awaitable
 
 
 async def finish(me, choose=lambda ask: ask.sample(), patience=120):

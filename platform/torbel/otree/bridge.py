@@ -152,7 +152,8 @@ async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
     may_hold_up = remains and run.has_people and bool(stopped or run.problems)
     if may_hold_up:
         with suppress(BridgeError, Unplayable, TimeoutError):
-            held_up = await asyncio.wait_for(_unfinished_people(run), 60)
+            async with asyncio.timeout(60):
+                held_up = await _unfinished_people(run)
     return Result(
         session=run.seating.session,
         out=str(run.records.folder),

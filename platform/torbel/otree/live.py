@@ -41,7 +41,8 @@ class LivePage:
         """What `liveRecv` would get next."""
         while True:
             try:
-                frame = json.loads(await asyncio.wait_for(self._socket.recv(), 2))
+                async with asyncio.timeout(2):
+                    frame = json.loads(await self._socket.recv())
                 break
             except TimeoutError:
                 self._agent.looked = time.monotonic()

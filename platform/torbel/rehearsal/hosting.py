@@ -53,9 +53,13 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
 
 def _without_people(order: Order, design: Design) -> Result:
     session = sessions.open_session(design, batch=True)
-    playing = batch.play(session.pk, lambda _: None, threading.Event())
+
+    async def play() -> list[str]:
+        async with asyncio.timeout(order.most_seconds):
+            return (await batch.play(session.pk, lambda _: None, threading.Event())).troubles
+
     try:
-        troubles = asyncio.run(asyncio.wait_for(playing, order.most_seconds)).troubles
+        troubles = asyncio.run(play())
     except TimeoutError:
         troubles = [TIMED_OUT]
     session.refresh_from_db()

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from tests.experiments.bargaining.play import HEADER
+from tests.support.people import within
 from torbel import client
 from torbel_experiments.bargaining.splits import by_kind
 
@@ -32,7 +33,7 @@ def pieces(frame):
 
 
 async def next_ask(me):
-    return await asyncio.wait_for(anext(me), 20)
+    return await within(anext(me))
 
 
 async def until(me, seen):
