@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.support.clock import LIMIT, miss
 from tests.support.people import finish, reach, study, take_part, until, wire, within
 from torbel.client import JoinError, Rejected, join
 
@@ -77,10 +78,11 @@ async def test_an_answer_for_another_seat_is_refused(server):
 
 
 async def test_a_time_out_is_no_choice_and_a_late_answer_is_told_so(server):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 4'
+    part = f'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = {LIMIT}'
     session, url = server.open(study("human = 1, defector = 5", part))
     async with join(f"{url}?id=a") as me:
         ask = await reach(me, "donation")
+        await miss(server, session, "a")
         following = await within(anext(me))
         await me.answer(following, 0)
         assert (await rejection(me, ask, 5))[0] == "late"
@@ -89,7 +91,7 @@ async def test_a_time_out_is_no_choice_and_a_late_answer_is_told_so(server):
     missed, chosen = own_decisions(tables, "donation")
     assert (missed["source"], missed["chosen"], missed["applied"]) == ("timeout", "", "0")
     assert (chosen["source"], chosen["chosen"]) == ("human", "0")
-    assert float(missed["seconds"]) >= 4
+    assert float(missed["seconds"]) >= LIMIT
     assert [row["source"] for row in tables["donor"]].count("timeout") == 1
 
 

@@ -1,6 +1,8 @@
 import asyncio
 from collections import Counter
 
+import pytest
+
 from tests.support.people import enter_lobby, finish, knowing_the_rules, study, take_part, until
 from torbel.client import join
 
@@ -26,6 +28,7 @@ def assert_balanced(order):
         assert max(sizes) - min(sizes) <= 1
 
 
+@pytest.mark.long("sqlite")
 async def test_sixty_societies_stay_balanced_in_an_order_that_the_seed_decides(server):
     toml = study("human = 1, random = 1", SHORT, top="societies = 20", more=ARMS)
     session, url = server.open(toml)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.support.clock import LIMIT, skip
 from tests.support.people import finish, reach, study, take_part, until, within
 from tests.support.providers import Stall, StandIn, answer
 from torbel.client import join
@@ -47,7 +48,7 @@ async def test_no_acknowledged_answer_is_lost_and_play_goes_on(torbel):
 @pytest.mark.long("postgresql")
 async def test_time_while_the_server_is_down_does_not_count_and_deadlines_still_fire(torbel):
     torbel.start()
-    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = 8'
+    part = f'game = "donor"\ngenerations = 1\nrounds = 2\nstrategies = false\nseconds = {LIMIT}'
     session, url = torbel.open(study("human = 1, defector = 5", part))
     async with join(f"{url}?id=a") as me:
         ask = await reach(me, "donation")
@@ -55,18 +56,21 @@ async def test_time_while_the_server_is_down_does_not_count_and_deadlines_still_
         # The outage is counted from the server's last sign of life.
         [(heartbeat,)] = torbel.sql("SELECT heartbeat FROM live_session")
         unnoticed = time.time() - heartbeat
-        await asyncio.sleep(9)
+        # As if it stayed down for twice the limit.
+        skip(torbel, session, 2 * LIMIT)
+        torbel.sql("UPDATE live_session SET heartbeat = heartbeat - ?", 2 * LIMIT)
         torbel.start()
         async with join(f"{url}?id=a") as again:
-            assert 1 < (await within(anext(again))).seconds_left <= 8 + unnoticed
+            assert LIMIT / 2 < (await within(anext(again))).seconds_left <= LIMIT + unnoticed
         await me.answer(ask, 3)
         await reach(me, "donation")
     torbel.kill()
     torbel.start()
+    skip(torbel, session)
     await until(lambda: torbel.sql("SELECT 1 FROM payments_ledgerentry"))
     rows = [row for row in torbel.export(session)["decisions"] if row["agent"] == "human"]
     assert [(row["source"], row["chosen"]) for row in rows] == [("human", "3"), ("timeout", "")]
-    assert float(rows[0]["seconds"]) < 8
+    assert float(rows[0]["seconds"]) < LIMIT
 
 
 async def test_an_answer_stored_without_its_consequences_gets_them(torbel):

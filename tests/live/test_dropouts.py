@@ -4,10 +4,12 @@ import asyncio
 import re
 import shutil
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.support.clock import LIMIT, miss, progress, skip
 from tests.support.people import finish, knowing_the_rules, reach, study, take_part, until, within
 from tests.support.providers import StandIn
 from tests.support.server import Torbel
@@ -27,6 +29,8 @@ STEPS = [
     "debrief",
 ]
 IN_A_GAME = ("strategy", "donation", "contribution")
+# A policy for dropouts applies only here, so the other steps are tried under one.
+IN_A_SOCIETY = (*IN_A_GAME, "survey", "guess")
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +46,15 @@ def lab(tmp_path_factory, database):
 
 
 def example(lab, policy, seed):
-    """The shipped study, with fewer rounds and short time limits. Its models are stand-ins."""
+    """The shipped study, with fewer rounds. Its models are stand-ins."""
     toml = (EXAMPLES / "people-among-models.toml").read_text()
-    waits = "lobby_seconds = 20\npace_seconds = 0.01\ndropout_after = 1"
+    waits = f"lobby_seconds = {LIMIT}\npace_seconds = 0.01\ndropout_after = 1"
     for old, new in (
         ('dropout = "default"', f'dropout = "{policy}"\n{waits}'),
-        (r"seconds = 45", "seconds = 6"),
+        (r"seconds = 45", f"seconds = {LIMIT}"),
         (r"rounds = \d+", "rounds = 2"),
         ("generations = 2", "generations = 1\nplays = 1"),
-        ('game = "survey"', 'game = "survey"\nseconds = 6\nmodels = false'),
+        ('game = "survey"', f'game = "survey"\nseconds = {LIMIT}\nmodels = false'),
         ("seed = 7", f"seed = {seed}"),
     ):
         toml, changes = re.subn(old, new, toml)
@@ -60,12 +64,13 @@ def example(lab, policy, seed):
     return path
 
 
-async def vanish_at(step, path, opened, gone):
+async def vanish_at(lab, step, path, opened):
     """Whoever first reaches the step closes their page for good, and is added to `gone`."""
-    knows = knowing_the_rules(path)
+    knows, session, gone, people = knowing_the_rules(path), opened["session"], [], {}
 
     async def play(id):
         async with join(f"{opened['join_url']}?id={id}") as me:
+            people[id] = me
             answering = asyncio.create_task(answer(me, id))
             if step == "lobby":
                 await until(lambda: answering.done() or gone or me.view["stage"] == "lobby", 240)
@@ -78,43 +83,54 @@ async def vanish_at(step, path, opened, gone):
         async for ask in me:
             if ask.name == step and not gone:
                 return gone.append(id)
-            # A busy test machine may miss a short deadline. That must strand nobody either.
+            # The society may have ended meanwhile.
             await asyncio.gather(me.answer(ask, knows(ask)), return_exceptions=True)
         return me.view["exit"]
 
-    exits = await asyncio.gather(*(play(f"p{n}") for n in range(12)))
-    return opened["session"], gone, [page for page in exits if isinstance(page, dict)]
+    playing, before = asyncio.gather(*(play(f"p{n}") for n in range(12))), None
+    while not playing.done():
+        # Time runs out only when nothing moves, and nobody who is still there has anything to do.
+        now = await asyncio.to_thread(progress, lab, session)
+        busy = len(people) < 12 or any(
+            me.view["asks"] for id, me in people.items() if id not in gone
+        )
+        if gone and not busy and now == before and now[1] <= set(gone):
+            await asyncio.to_thread(skip, lab, session)
+            now = None
+        before = now
+        await asyncio.wait([playing], timeout=1)
+    return session, gone, [page for page in await playing if isinstance(page, dict)]
+
+
+def paid_base(lab, session):
+    return lab.sql(
+        "SELECT external_id FROM payments_ledgerentry JOIN participants_identity "
+        "USING (participant_id) WHERE session_id = ? AND kind = 'base'",
+        session,
+    )
 
 
 @pytest.mark.parametrize("policy", ["default", "substitute", "end"])
 @pytest.mark.long("sqlite")
 async def test_whenever_one_vanishes_everyone_else_reaches_a_paid_exit(lab, policy):
-    paths = [example(lab, policy, seed) for seed in range(len(STEPS))]
+    steps = STEPS if policy == "end" else IN_A_SOCIETY
+    paths = [example(lab, policy, STEPS.index(step)) for step in steps]
     sessions = [lab.json("open", path, "--test") for path in paths]
 
-    # Each session starts once the last has lost its person. All at once, they would miss deadlines.
-    playing = []
-    for step, path, opened in zip(STEPS, paths, sessions, strict=True):
-        playing.append(asyncio.create_task(vanish_at(step, path, opened, gone := [])))
-        await until(lambda gone=gone: gone or playing[-1].done(), 240)
-    results = await asyncio.gather(*playing)
-    for step, (session, gone, exits) in zip(STEPS, results, strict=True):
+    results = await asyncio.gather(*map(partial(vanish_at, lab), steps, paths, sessions))
+    for step, (session, gone, exits) in zip(steps, results, strict=True):
         assert (len(gone), len(exits)) == (1, 11), step
         assert all(page["lines"][0][1] == "£8.00" for page in exits), step
-        paid = lab.sql(
-            "SELECT external_id FROM payments_ledgerentry JOIN participants_identity "
-            "USING (participant_id) WHERE session_id = ? AND kind = 'base'",
-            session,
-        )
+        paid = paid_base(lab, session)
         assert {id for (id,) in paid} >= {f"p{n}" for n in range(12)} - set(gone), step
         assert len(paid) == len(set(paid))
         if step in IN_A_GAME:
             early = [page for page in exits if "had to end early" in page["text"]]
             assert bool(early) == (policy == "end"), step
-            assert (gone[0],) in paid
+            await until(lambda id=gone[0], session=session: (id,) in paid_base(lab, session))
 
 
-PART = 'game = "public_goods"\nrounds = 6\nseconds = 4\nshuffle_labels = false'
+PART = f'game = "public_goods"\nrounds = 6\nseconds = {LIMIT}\nshuffle_labels = false'
 
 
 async def test_a_substitute_plays_until_the_person_comes_back(lab):
@@ -125,9 +141,10 @@ async def test_a_substitute_plays_until_the_person_comes_back(lab):
             ask, _ = await asyncio.gather(
                 reach(stays, "contribution"), reach(leaves, "contribution")
             )
-        for _ in range(2):
-            await stays.answer(ask, 1)
-            ask = await reach(stays, "contribution")
+        await stays.answer(ask, 1)
+        await miss(lab, session, "leaves")
+        await stays.answer(await reach(stays, "contribution"), 1)
+        ask = await reach(stays, "contribution")
         assert f"{leaves.view['you']} (bot)" in str(stays.history[-3:])
         async with join(f"{url}?id=leaves") as back:
             await stays.answer(ask, 1)
@@ -170,6 +187,8 @@ async def test_ending_a_society_pays_those_who_stayed_for_the_part_not_played(la
     staying = asyncio.create_task(take_part(url, "stays", keep_all))
     async with join(f"{url}?id=leaves") as me:
         await me.answer(await reach(me, "contribution"), 0)
+    for _ in range(2):
+        await miss(lab, session, "leaves")
     await staying
     rows = {row["external_id"]: row for row in lab.export(session)["payments"]}
     earned = 3 * 20 * Decimal("0.013")  # One round played, and two missed.

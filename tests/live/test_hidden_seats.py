@@ -8,8 +8,10 @@ from random import Random
 
 import pytest
 
-from tests.support.people import finish, reach, study, take_part, until, wire
+from tests.support.clock import LIMIT, skip
+from tests.support.people import finish, reach, study, until, wire
 from tests.support.providers import StandIn
+from tests.support.server import eventually
 from torbel.client import join
 
 
@@ -26,13 +28,16 @@ def shape(value):
     return re.sub(r"[\d.,]+", "#", json.dumps(value))
 
 
-async def watch(url, id):
-    """Play by a bare socket, and return every view frame that came."""
+async def watch(url, id, waits):
+    """Play by a bare socket, and return every view frame that came. `waits` gets an item
+    each time that the page has begun to wait for the others."""
     async with wire(url, id) as me:
         while not me.view.get("exit"):
             frame = await me.expect(lambda frame: True)
             if frame["type"] == "ping":
                 await me.send(type="pong")
+            if frame.get("waiting") and frame.get("asks") == []:
+                waits.append(frame)
             for ask in frame.get("asks", ()):
                 guess = dict.fromkeys(ask["field"].get("fields", ()), True)
                 value = {"contribution": 5, "guess": guess}.get(ask["name"], True)
@@ -43,14 +48,27 @@ async def watch(url, id):
 async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
     part = 'game = "public_goods"\nrounds = 3\nshuffle_labels = false'
 
+    # By the number of other people. They answer after the watcher, who else would not wait at all.
+    waits = {3: [], 0: [], 1: []}
+
+    def after_the_watcher(request):
+        if round := re.search(r"It is round (\d)", request.texts[-1]):
+            eventually(lambda: len(waits[0]) >= int(round[1]))
+
+    async def follow(url, id, seen):
+        async with join(f"{url}?id={id}") as me, asyncio.timeout(120):
+            async for ask in me:
+                if ask.name == "contribution":
+                    await until(lambda ask=ask: len(seen) >= ask.round)
+                await me.answer(ask, ask.sample())
+
     async def watch_among(url, others):
-        frames, *_ = await asyncio.gather(
-            watch(url, "me"), *(take_part(url, n) for n in range(others))
-        )
+        following = (follow(url, n, waits[others]) for n in range(others))
+        frames, *_ = await asyncio.gather(watch(url, "me", waits[others]), *following)
         return frames
 
     sessions = []
-    with StandIn() as provider:
+    with StandIn(handler=after_the_watcher) as provider:
         agents = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"\n'
         # Each session is of a study that also has the other kinds, as a real one would be.
         agents += '[[treatments]]\nname = "unused"\nplayers = { m = 2, random = 2 }'
@@ -59,9 +77,8 @@ async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
             ("human = 1, m = 3", 0),
             ("human = 2, random = 2", 1),
         ):
-            # A watcher who answers later than everyone's hold would get no frame for waiting.
             _, url = server.open(
-                hidden(study(players, part, people="pace_seconds = 2", more=agents))
+                hidden(study(players, part, people="pace_seconds = 0.2", more=agents))
             )
             sessions.append((url, others))
         seen = await asyncio.gather(*(watch_among(*session) for session in sessions))
@@ -88,13 +105,17 @@ async def test_frames_have_the_same_shape_whoever_holds_the_other_seats(server):
 
 async def test_agents_seem_to_take_a_survey_in_the_middle_of_a_study_too(server):
     parts = 'game = "survey"\nquestions = [{ name = "a", text = "?" }, { name = "b", text = "?" }]'
-    parts += '\n[[parts]]\ngame = "public_goods"\nrounds = 1'
-    _, url = server.open(hidden(study("human = 1, random = 3", parts, people="pace_seconds = 2")))
+    parts += f'\n[[parts]]\ngame = "public_goods"\nrounds = 1\nseconds = {LIMIT}'
+    toml = hidden(study("human = 1, random = 3", parts, people="pace_seconds = 60"))
+    session, url = server.open(toml)
     async with join(f"{url}?id=a") as me:
         ask = await reach(me, "survey")
         await me.answer(ask, ask.sample())
         waiting = await until(lambda: me.view["waiting"])
         assert 100 < waiting["seconds_left"] <= 120
+        skip(server, session)
+        await me.answer(await reach(me, "contribution"), 0)
+        skip(server, session)
         assert (await finish(me)).outcome == "completed"
 
 
@@ -209,14 +230,15 @@ async def test_a_false_claim_needs_permission_a_reference_and_a_debrief(server):
 
 async def test_a_held_answer_is_acknowledged_at_once_and_survives_a_crash(torbel):
     torbel.start()
-    part = 'game = "public_goods"\nrounds = 1'
+    part = f'game = "public_goods"\nrounds = 1\nseconds = {LIMIT}'
     session, url = torbel.open(
-        hidden(study("human = 1, random = 3", part, people="pace_seconds = 3"))
+        hidden(study("human = 1, random = 3", part, people="pace_seconds = 60"))
     )
     async with join(f"{url}?id=a") as me:
         await me.answer(await reach(me, "contribution"), 7)
         torbel.kill()
         assert not torbel.sql("SELECT 1 FROM live_entry WHERE event LIKE '%\"paid\"%'")
+        skip(torbel, session)
         torbel.start()
         await finish(me)
     assert [r["chosen"] for r in torbel.export(session)["decisions"] if r["agent"] == "human"] == [

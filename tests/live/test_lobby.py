@@ -3,6 +3,7 @@ import asyncio
 import httpx2
 import pytest
 
+from tests.support.clock import LIMIT, miss
 from tests.support.people import enter_lobby, finish, reach, study, take_part, until, wire
 from torbel.client import join
 
@@ -64,7 +65,8 @@ async def test_when_time_ends_as_the_last_arrives_each_is_seated_or_sent_away(se
             asks = await asyncio.gather(reach(a, "instructions"), reach(b, "instructions"))
             people += await asyncio.gather(arrive(a, asks[0], 0), arrive(b, asks[1], gap))
         gap += stride if a.outcome == "completed" else -stride
-        stride = max(stride / 2, 0.005)
+        if len({me.outcome for me in people}) > 1:
+            stride = max(stride / 2, 0.005)
     rows = server.export(session)["payments"]
     assert {me.outcome for me in people} == {"completed", "unmatched"}
     assert all(bool(row["society"]) == (row["outcome"] == "completed") for row in rows)
@@ -104,7 +106,7 @@ async def test_declining_ends_the_visit_with_nothing_owed(server):
 
 async def test_a_link_with_no_id_takes_a_place_only_on_a_click_and_then_remembers(server):
     session, url = server.open(study("human = 1, defector = 5"))
-    with httpx2.Client(follow_redirects=True) as browser:
+    with httpx2.Client(follow_redirects=True, timeout=60) as browser:
         assert str(browser.get(url).url) == url
         assert server.export(session)["participants"] == []
         page = browser.post(url).url
@@ -116,24 +118,28 @@ async def test_a_link_with_no_id_takes_a_place_only_on_a_click_and_then_remember
 
 
 async def test_nobody_waits_for_a_person_who_left_and_all_are_paid(server):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 6\nstrategies = false\nseconds = 4'
+    part = f'game = "donor"\ngenerations = 1\nrounds = 6\nstrategies = false\nseconds = {LIMIT}'
     session, url = server.open(study("human = 2, cooperator = 4", part))
     staying = asyncio.create_task(take_part(url, "stays"))
     async with join(f"{url}?id=leaves") as me:
         await reach(me, "donation")
+    for _ in range(2):
+        await miss(server, session, "leaves")
     assert (await staying).outcome == "completed"
     tables = server.export(session)
     waits = [float(row["seconds"]) for row in tables["decisions"] if row["source"] == "timeout"]
-    assert [wait >= 4 for wait in waits] == [True, True, False, False, False, False]
+    assert [wait >= LIMIT for wait in waits] == [True, True, False, False, False, False]
     assert paid(server, session)["leaves"][0] == "dropped"
     assert {row["base"] for row in tables["payments"]} == {"3.00"}
 
 
 async def test_what_a_seat_earns_while_its_person_is_gone_is_not_paid_to_them(server):
-    part = 'game = "public_goods"\nrounds = 10\nseconds = 1'
+    part = f'game = "public_goods"\nrounds = 10\nseconds = {LIMIT}'
     session, url = server.open(study("human = 1, defector = 3", part))
     async with join(f"{url}?id=a") as me:
         await reach(me, "contribution")
+        for _ in range(4):
+            await miss(server, session, "a")
         await until(lambda: me.view["stage"] == "debrief")
     tables = server.export(session)
     assert {row["points"] for row in tables["scores"]} == {"200"}

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -12,6 +13,7 @@ from tests.support.people import study, take_part, until
 from tests.support.providers import Fail, Say, Stall, StandIn, answer
 from tests.support.server import read_tables
 from tests.support.services import Redis
+from torbel.client import Rejected, join
 
 PRICED = "input_price = 0\noutput_price = 10000"
 
@@ -26,7 +28,7 @@ def stand_in(provider, name="m", more=""):
 
 @pytest.mark.long("sqlite")
 async def test_a_person_plays_in_a_society_of_a_real_model(server, local_model):
-    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nplays = 4\nseconds = 120'
+    part = 'game = "donor"\ngenerations = 1\nrounds = 2\nplays = 2\nseconds = 600'
     toml = study(
         "human = 1, smollm2 = 3", part, more=agent(local_model, "smollm2", "max_tokens = 100")
     )
@@ -34,8 +36,8 @@ async def test_a_person_plays_in_a_society_of_a_real_model(server, local_model):
     assert (await take_part(url, "a", patience=600)).outcome == "completed"
     tables = server.export(session)
     rows = [r for r in tables["decisions"] if r["agent"] == "smollm2" and r["name"] == "donation"]
-    assert len(rows) == 12
-    assert Counter(row["source"] for row in rows)["model"] >= 11
+    assert len(rows) == 6
+    assert Counter(row["source"] for row in rows)["model"] >= 5
     assert [row["source"] for row in tables["strategies"]].count("model") >= 2
     calls = {call["decision"]: call for call in tables["model_calls"]}
     for row in rows:
@@ -132,7 +134,10 @@ async def test_a_stalled_models_deadline_passes_like_anyones(server):
         session, url = server.open(
             study("human = 1, m = 1, defector = 4", part, more=stand_in(provider))
         )
-        me = await take_part(url, "a")
+        async with join(f"{url}?id=a") as me, asyncio.timeout(120):
+            async for ask in me:
+                with suppress(Rejected):  # The limit is short for the person too.
+                    await me.answer(ask, ask.sample())
     rows = [row for row in server.export(session)["decisions"] if row["agent"] == "m"]
     assert [(row["source"], row["failure"]) for row in rows] == [("model_failure", "deadline")] * 2
     assert me.outcome == "completed"

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.clock import LIMIT, skip
 from tests.support.people import finish, reach, study, take_part, until
 from torbel.client import join
 
@@ -59,16 +60,19 @@ async def test_time_during_which_a_game_lay_broken_counts_against_nobody(torbel)
     torbel.start()
     file = torbel.folder / "fragile.py"
     file.write_text(FRAGILE.format(divisor="number"))
-    session, url = torbel.open(study("human = 2", 'game = "fragile.py:fragile"\nseconds = 8'))
+    session, url = torbel.open(
+        study("human = 2", f'game = "fragile.py:fragile"\nseconds = {LIMIT}')
+    )
     async with join(f"{url}?id=a") as a, join(f"{url}?id=b") as b:
         asks = await asyncio.gather(reach(a, "guess"), reach(b, "guess"))
         await a.answer(asks[0], 0)
         await until(lambda: b.view["paused"])
-        await asyncio.sleep(9)
+        await until(lambda: torbel.sql("SELECT 1 FROM live_log WHERE fault != ''"))
         torbel.kill()
+        skip(torbel, session)
         file.write_text(FRAGILE.format(divisor="max(number, 1)"))
         torbel.start()
-        await until(lambda: not b.view["paused"])
+        await until(lambda: not b.view["paused"] and b.view["asks"][0]["seconds_left"] > LIMIT / 2)
         await b.answer(asks[1], 4)
         await finish(b)
     assert sorted(row["chosen"] for row in torbel.export(session)["decisions"]) == ["0", "4"]

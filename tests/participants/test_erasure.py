@@ -60,7 +60,7 @@ async def test_after_erasure_neither_the_id_nor_the_text_is_anywhere(torbel):
     for trace in (PLAIN, "worker-77310"):
         assert trace.encode() not in stored_bytes(torbel)
         assert trace not in json.dumps(after) + torbel.log
-    assert httpx2.get(gone.url).status_code == 404
+    assert httpx2.get(gone.url, timeout=60).status_code == 404
     assert [row["text"] for row in after["chat"]].count("Words that stay") == 2
     assert {"[erased]", "You said: [erased]"} <= {row["text"] for row in after["chat"]}
     for table in ("scores", "public_goods", "participants"):
