@@ -80,18 +80,48 @@ async def test_with_people_missing_the_rest_play_and_those_left_over_are_paid(se
     assert ("no_show", "Seat 6") in lab.rows("action, text", "live_intervention")
 
 
+async def test_seating_stays_open_if_someone_who_seemed_ready_has_gone(server, http):
+    lab = Lab(server, http, 2)
+    lab.open(lab_study())
+    async with join(lab.links["1"]) as stays:
+        async with join(lab.links["2"]) as goes:
+            await asyncio.gather(enter_lobby(stays), enter_lobby(goes))
+        await until(lambda: lab.shows("2 Not connected Ready") and lab.shows("Ready 1"))
+        # The board counts a closed page as connected for a few seconds. Here it does until told.
+        seen = "UPDATE participants_participant SET seen = ? WHERE token = ?"
+        token = goes.url.split("/")[-2]
+        server.sql(seen, 1e12, token)
+        starting = asyncio.create_task(asyncio.to_thread(lab.do, "start"))
+        await until(lambda: lab.rows("action", "live_intervention"))
+        server.sql(seen, 0, token)
+        assert "seating stays open" in await starting
+        async with join(goes.url) as back:
+            await asyncio.gather(finish(stays), finish(back))
+    assert stays.outcome == back.outcome == "completed"
+
+
 async def test_the_lobbys_limit_runs_only_from_the_start(server, http):
     lab = Lab(server, http, 3)
-    lab.open(lab_study(2, people="lobby_seconds = 4"))
+    lab.open(lab_study(2, people="lobby_seconds = 600"))
+
+    def let_the_limit_pass():
+        server.sql(
+            "UPDATE live_session SET stood_still = stood_still - 700 WHERE id = ?", lab.session
+        )
+
     async with AsyncExitStack() as stack:
         people = [await stack.enter_async_context(join(link)) for link in lab.links.values()]
         await asyncio.gather(*map(enter_lobby, people))
-        await asyncio.sleep(4.5)
-        assert [me.view["stage"] for me in people] == ["lobby"] * 3
+        let_the_limit_pass()
         await until(lambda: lab.shows("Ready 3"))
         await asyncio.to_thread(lab.do, "start_and_wait")
-        await asyncio.gather(*map(finish, people))
-    assert sorted(me.outcome for me in people) == ["completed", "completed", "unmatched"]
+        playing = asyncio.gather(*map(finish, people))
+        await until(lambda: sum(me.outcome == "completed" for me in people) == 2)
+        [left_over] = (me for me in people if not me.outcome)
+        assert 400 < await until(lambda: left_over.view["lobby"]["seconds_left"]) <= 600
+        let_the_limit_pass()
+        await playing
+    assert left_over.outcome == "unmatched"
 
 
 async def test_a_latecomer_can_have_a_no_shows_seat_once_it_is_cleared(server, http):

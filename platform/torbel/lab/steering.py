@@ -1,4 +1,4 @@
-"""What a researcher does in a lab. Each raises `Refused`, having changed nothing, if it cannot."""
+"""What a researcher does in a lab. Each raises `Refused` if it cannot be done."""
 
 import time
 
@@ -35,16 +35,18 @@ def start(session: Session, author: str, *, wait_for_more: bool) -> None:
     """Seat those who are ready. Unless more are awaited, the rest then leave with their pay."""
     if session.state != Session.State.OPEN:
         raise Refused(f"The session is {session.state}, so nobody can be seated.")
-    if not session.seating and not Board(session).fills:
+    promised = Board(session)
+    if not promised.fills and not session.seating:
         raise Refused("Too few people are ready to fill a society.")
     intervene(session, "start", author, text="" if wait_for_more else "Seating then closes.")
     if wait_for_more:
         return
     give_up = time.monotonic() + _SEATING_SECONDS
-    while Board(session).fills:
-        if time.monotonic() > give_up:
-            raise Refused("Some who are ready have no society yet, so seating stays open.")
+    while (now := Board(session)).fills and time.monotonic() < give_up:
         time.sleep(0.2)
+    # One lost connection must not send a whole society home.
+    if now.fills or len(now.unstarted) > len(promised.unstarted) - promised.fills:
+        raise Refused("Some who were ready have no society yet, so seating stays open.")
     _close_seating(session)
 
 
