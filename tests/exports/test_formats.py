@@ -12,7 +12,6 @@ import pytest
 from tests.support.needs import needs
 from tests.support.people import study, take_part
 from tests.support.server import read_tables
-from torbel.exports.converting import stata_names
 
 OTREE = Path(__file__).parents[3] / "shared" / "data" / "otree-exports"
 TEXTS = ["=1+1, é\r\n你好 " + "long " * 80 + ".", "007"]
@@ -149,17 +148,3 @@ def test_the_otree_layouts_hold_the_same_play(exported):
         assert float(row["participant.payoff"]) == pytest.approx(points)
     assert len(theirs["donor"]) == 6 * 2 * 2 * 4
     assert {row["group.id_in_subsession"] for row in theirs["donor"]} == {"1"}
-
-
-def test_a_researchers_column_gets_a_name_that_stata_allows():
-    long = "x" * 40
-    names = stata_names(["in", "1st", "a b", "a_b", long, long + "y", "größe"])
-    assert list(names.values()) == [
-        "_in",
-        "_1st",
-        "a_b_3",
-        "a_b",
-        "x" * 32,
-        "x" * 26 + "_6",
-        "größe",
-    ]

@@ -27,9 +27,9 @@ async def odd(table, settings):
     table.pay(table.seats[0], 2)
     table.pay(table.guest("judge", "random"), 1)
     sources = {seat: table.decision(seat, "pick") for seat in table.seats}
-    table.record("odd", outcome=3, decision=True, author="me", default=1, sources=sources)
+    table.record("odd", outcome=3, decision=True, author="me", using=1, sources=sources)
 '''
-CODEBOOK = '[odd]\nrow = "oddity"\ncolumns.default = "integer: A word that is reserved"'
+CODEBOOK = '[odd]\nrow = "oddity"\ncolumns.using = "integer: A word that is reserved"'
 PARTS = """game = "odd.py:odd"
 questions = {questions}
 [[parts]]
@@ -60,7 +60,7 @@ def test_a_games_column_keeps_its_kind_and_label_whatever_its_name(exported):
     with pd.read_stata(folder / "odd.dta", iterator=True) as reader:
         labels, [row] = reader.variable_labels(), reader.read().to_dict("records")
     assert (row["outcome"], row["decision"]) == (3, 1)
-    assert [labels[name] for name in ("outcome", "decision", "author", "_default")] == [
+    assert [labels[name] for name in ("outcome", "decision", "author", "_using")] == [
         "outcome",
         "decision",
         "author",

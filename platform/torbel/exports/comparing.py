@@ -22,8 +22,8 @@ def first_difference(before: Session, after: Session) -> str | None:
 
 
 def _tables(society: SocietyRows) -> dict[str, list[Row]]:
-    tables = defaultdict(list, decisions=list(society.decisions()), scores=list(society.scores()))
-    for table, row in society.records():
+    tables = defaultdict(list)
+    for table, row in society.by_table():
         tables[table].append(row)
     return tables
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from torbel.exports.people import placed
 from torbel.exports.society import Row
 from torbel.live.models import Session
 from torbel.studies.codebook import Codebook, TableNotes
@@ -12,8 +13,7 @@ TABLE = "factor_levels"
 
 def level_rows(session: Session, design: Design) -> Iterator[tuple[str, Row]]:
     for society in session.societies.all() if design.levels else ():
-        where = {"session": session.pk, "treatment": society.treatment, "society": society.number}
-        yield TABLE, where | design.levels[society.treatment]
+        yield TABLE, placed(session.pk, society) | design.levels[society.treatment]
 
 
 def level_notes(designs: Iterable[Design]) -> Codebook:

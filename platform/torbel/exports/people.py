@@ -12,7 +12,7 @@ from torbel.engine.state import Ask, State
 from torbel.engine.values import Words, decode
 from torbel.engine.view import ask_view
 from torbel.exports.society import Row, decision_id
-from torbel.live.models import Session
+from torbel.live.models import Session, Society
 from torbel.live.store import Stored
 from torbel.participants.models import Participant
 from torbel.payments.accounts import Account, accounts, total
@@ -30,14 +30,17 @@ def people(session: Session) -> QuerySet[Participant]:
     return session.participants.select_related("society", "identity").order_by("pk")
 
 
-def placed(participant: Participant) -> Row:
-    society = participant.society
+def placed(session: str, society: Society | None) -> Row:
+    """The columns that every row has."""
     return {
-        "session": participant.session_id,
+        "session": session,
         "treatment": society.treatment if society else None,
         "society": society.number if society else None,
-        "participant": participant.pk,
     }
+
+
+def whose(person: Participant) -> Row:
+    return placed(person.session_id, person.society) | {"participant": person.pk}
 
 
 def visit_rows(
@@ -84,7 +87,7 @@ def _step(ask: Ask, answer: events.Answered, at: float, study: Study) -> Row:
 def money_rows(session: Session, payment: Payment) -> Iterator[tuple[str, Row]]:
     """Each account, and its entries and transfers line by line."""
     for account in accounts(session.participants.all()):
-        where = placed(account.participant)
+        where = whose(account.participant)
         yield "payments", where | _balance(account, payment)
         lines: list[LedgerEntry | Transfer] = [*account.entries, *account.transfers]
         for line in lines:
@@ -115,9 +118,7 @@ def interventions(session: Session) -> Iterator[Row]:
     for order in session.interventions.select_related("society"):
         society = order.society or societies.get(order.participant or 0)
         yield {
-            "session": session.pk,
-            "treatment": society.treatment if society else None,
-            "society": society.number if society else None,
+            **placed(session.pk, society),
             "participant": order.participant,
             "at": _iso(order.at),
             "action": order.action,

@@ -1,17 +1,16 @@
 """Every row of a session's tables, with its values as Python's own types."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import IO
 
 import msgspec
 
-from torbel.engine import events
+from torbel.engine.events import Recorded
+from torbel.engine.findings import FRAMES
 from torbel.exports import people
-from torbel.exports.skimming import is_frame, skim
+from torbel.exports.entries import Entries
 from torbel.exports.society import Row, SocietyRows, decision_id
-from torbel.exports.tables import as_json
-from torbel.live import store
 from torbel.live.models import Session, Society
 from torbel.live.sessions import design_of
 
@@ -24,15 +23,14 @@ def session_rows(
     """By table. The logs' entries go to `copy` as they are read."""
     disclosed: dict[int, str] = {}
     for society, rows in societies(session, copy, frames):
-        where = _placed(society)
+        where = people.placed(session.pk, society)
         disclosed |= rows.disclosed
-        yield from (("decisions", where | row) for row in rows.decisions())
-        yield from (("scores", where | row) for row in rows.scores())
-        yield from ((table, where | row) for table, row in rows.records())
+        for table, row in rows.by_table():
+            row.update(where)
+            yield table, row
     for person in people.people(session):
-        where = people.placed(person)
-        pages = _entries(person.log_id, store.texts(person.log_id), where, copy)
-        log = (stored for page in pages for stored in store.loaded(page))
+        where = people.whose(person)
+        log = Entries(person.log_id, where, copy).whole()
         for table, row in people.visit_rows(person, log, design_of(session.pk)):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
@@ -45,10 +43,9 @@ def societies(
 ) -> Iterator[tuple[Society, SocietyRows]]:
     for society in session.societies.all():
         language = design_of(session.pk).language_of(society.treatment)
-        texts = store.texts(society.log_id)
-        pages = _entries(society.log_id, texts, _placed(society), copy)
-        log = (skim(e) for page in pages for _, _, _, e in page if frames or not is_frame(e))
-        yield society, SocietyRows(society.number, log, texts, language)
+        entries = Entries(society.log_id, people.placed(session.pk, society), copy)
+        log = entries.skimmed() if frames else filterfalse(_is_frame, entries.skimmed())
+        yield society, SocietyRows(society.number, log, entries.texts, language)
 
 
 def call_rows(session: Session) -> Iterator[Row]:
@@ -71,34 +68,5 @@ def call_rows(session: Session) -> Iterator[Row]:
             }
 
 
-def _placed(society: Society) -> Row:
-    return {
-        "session": society.session_id,
-        "treatment": society.treatment,
-        "society": society.number,
-    }
-
-
-def _entries(
-    log: int, texts: dict[str, str], where: Row, copy: IO[bytes] | None
-) -> Iterator[store.Page]:
-    """In the copy, an answer brings its texts. The rest of a line is the stored JSON as it is."""
-    by_ask: dict[str, dict[str, str]] = defaultdict(dict)
-    for key, text in sorted(texts.items()):
-        by_ask[key.rpartition("#")[0]][key] = text
-
-    def with_texts(stored: str) -> str:
-        if isinstance(event := skim(stored), events.Answered) and event.ask in by_ask:
-            return f'{stored[1:-1]},"texts":{as_json(by_ask[event.ask]).decode()}}}'
-        return stored[1:]
-
-    start = as_json(where).decode().removesuffix("}")
-    for page in store.pages(log):
-        if copy:
-            times = {at: f"{at:.3f}" for at in {at for _, at, _, _ in page}}
-            lines = [
-                f'{start},"sequence":{n},"at":{times[at]},{with_texts(e) if by_ask else e[1:]}\n'
-                for n, at, _, e in page
-            ]
-            copy.write("".join(lines).encode())
-        yield page
+def _is_frame(event: object) -> bool:
+    return isinstance(event, Recorded) and event.table.endswith(FRAMES)

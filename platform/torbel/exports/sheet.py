@@ -4,7 +4,8 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import chain
@@ -21,6 +22,8 @@ from torbel.studies.codebook import Kind
 # Few enough to stay in the processor's cache.
 _CELLS_AT_ONCE = 8000
 _LARGEST_INTEGER = 2**53
+# Text of these alone, as names and ids are, needs neither quotes nor a guard against spreadsheets.
+_IS_PLAIN = re.compile("[A-Za-z0-9_/.]*").fullmatch
 _NEEDS_QUOTES = re.compile('[",\r\n]').search
 
 csv.field_size_limit(2**31 - 1)
@@ -49,12 +52,7 @@ class Sheet:
         rows, self._waiting, self._cells = self._waiting, [], 0
         if not rows:
             return
-        names = dict.fromkeys(rows[0])
-        if not all(row.keys() == names.keys() for row in rows):
-            names = dict.fromkeys(chain.from_iterable(rows))
-            rows = [names | row for row in rows]
-        values = zip(*map(itemgetter(*names), rows), strict=True)
-        cells = {name: self._convert(name, next(values)) for name in names}
+        cells = {name: self._convert(name, values) for name, values in _by_column(rows)}
         empty = [""] * len(rows)
         lines = zip(*(cells.get(column, empty) for column in self.columns), strict=True)
         text = "\r\n".join(map(",".join, lines)) + "\r\n"
@@ -75,10 +73,13 @@ class Sheet:
                 else:
                     writer.writerows(csv.DictReader(io.StringIO(text, newline=""), columns[:width]))
 
-    def _convert(self, column: str, values: tuple[Any, ...]) -> list[str]:
-        types = set(map(type, values)) - {NoneType}
+    def _convert(self, column: str, values: Sequence[Any]) -> Sequence[str]:
+        found = set(map(type, values))
+        types = found - {NoneType}
         kinds = self.columns.setdefault(column, set())
         kinds.update(map(_kind_of, types))
+        if found == {str} and _IS_PLAIN("".join(set(values))):
+            return values
         if types == {Decimal}:
             write = writer_for(Decimal)
             return ["" if value is None else write(value) for value in values]
@@ -89,6 +90,14 @@ class Sheet:
             kinds.add("number")
         written = {value: _quoted(cell(value)) for value in distinct}
         return list(map(written.__getitem__, values))
+
+
+def _by_column(rows: list[Row]) -> Iterator[tuple[str, Sequence[Any]]]:
+    if len(set(map(len, rows))) == 1:
+        with suppress(KeyError):  # Nearly always, the rows have the same columns.
+            return zip(rows[0], zip(*map(itemgetter(*rows[0]), rows), strict=True), strict=True)
+    names = dict.fromkeys(chain.from_iterable(rows))
+    return ((name, [row.get(name) for row in rows]) for name in names)
 
 
 def _quoted(text: str) -> str:

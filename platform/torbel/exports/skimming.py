@@ -3,9 +3,7 @@
 import msgspec
 
 from torbel.engine import events
-from torbel.engine.findings import FRAMES
-
-RECORDED = '{"event":"recorded","table":"'
+from torbel.live.store import Page
 
 
 class _Skimmed(msgspec.Struct, tag_field="event", gc=False):
@@ -42,14 +40,13 @@ _KEPT = (
 _decode = msgspec.json.Decoder(Asked | _Told | _Relabelled | _KEPT).decode
 
 
-def skim(stored: str) -> object:
-    event = _decode(stored)
-    return events.load(stored) if type(event) is _Told and is_disclosure(event.pin) else event
-
-
-def is_frame(stored: str) -> bool:
-    """Without decoding it: a record's table is the first thing stored of it."""
-    return stored.startswith(RECORDED) and stored.split('"', 8)[7].endswith(FRAMES)
+def skim(page: Page) -> list[object]:
+    """An event for each entry. Of the messages, only disclosures are read."""
+    skimmed = [_decode(stored) for _, _, _, stored in page]
+    for index, event in enumerate(skimmed):
+        if type(event) is _Told and event.pin and is_disclosure(event.pin):
+            skimmed[index] = events.load(page[index][-1])
+    return skimmed
 
 
 def is_disclosure(pin: str) -> bool:

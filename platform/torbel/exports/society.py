@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -78,6 +79,7 @@ class SocietyRows:
         for event in log:
             if read := readers.get(type(event)):
                 read(event)
+        self._records.sort(key=lambda event: _order(event.place, event.branch))
 
     def _seat(self, event: Seated) -> None:
         self.players[event.player] = event
@@ -152,6 +154,10 @@ class SocietyRows:
             }
         return self._scores[key]
 
+    def by_table(self) -> Iterator[tuple[str, Row]]:
+        decisions = zip(repeat("decisions"), self.decisions())
+        return chain(decisions, zip(repeat("scores"), self.scores()), self.records())
+
     def scores(self) -> Iterator[Row]:
         completed = self._state.outcome == "completed"
         for row in sorted(
@@ -193,7 +199,7 @@ class SocietyRows:
 
     def records(self) -> Iterator[tuple[str, Row]]:
         """A row whose `source` is a decision also says which, and whose."""
-        for event in sorted(self._records, key=lambda event: _order(event.place, event.branch)):
+        for event in self._records:
             row = _where(event.place) | event.row
             for column, value in event.row.items():
                 if type(value) is dict or type(value) is list:
@@ -212,25 +218,25 @@ class SocietyRows:
 
     def survey_answers(self) -> Iterator[tuple[Decided, str, Any]]:
         """The ask, the question's name and its answer."""
-        for event in sorted(self._records, key=lambda event: _order(event.place, event.branch)):
+        for event in self._records:
             if event.table == "surveys" and self._games[event.place.part] == "survey":
                 ask = self._asks[event.row["source"]["$source"]]
                 yield ask, event.row["question"], _as_typed(self.value(event.row["answer"]))
 
     def value(self, value: Json) -> Any:
-        if type(value) is list:
-            return list(map(self.value, value))
-        if type(value) is dict:
-            if "$number" in value:
-                return Decimal(value["$number"])
-            if "$seat" in value:
-                return Seat(value["$seat"])
-            if "$source" in value and (answer := self._asks[value["$source"]].answer):
-                return answer.source
-            if "$seats" in value:
-                return {Seat(seat): self.value(item) for seat, item in value["$seats"]}
-            if not next(iter(value), "").startswith("$"):
-                return {key: self.value(item) for key, item in value.items()}
+        """As `decode`, with each decision as its source. The commonest kinds come first."""
+        if type(value) is not dict:
+            return list(map(self.value, value)) if type(value) is list else value
+        if "$number" in value:
+            return Decimal(value["$number"])
+        if "$seat" in value:
+            return Seat(value["$seat"])
+        if "$source" in value and (answer := self._asks[value["$source"]].answer):
+            return answer.source
+        if "$seats" in value:
+            return {Seat(seat): self.value(item) for seat, item in value["$seats"]}
+        if not next(iter(value), "").startswith("$"):
+            return {key: self.value(item) for key, item in value.items()}
         return decode(value, self._state.texts)
 
 

@@ -102,7 +102,9 @@ class _Export:
         described = self.notes.describe(table if self._is_ours(table) else "", sheet, columns)
         if self.format in ("csv", "otree"):
             return path.name, described
-        from torbel.exports.converting import to_parquet, to_stata  # Slow to import.
+        # Slow to import.
+        from torbel.exports.parquet import to_parquet
+        from torbel.exports.stata import to_stata
 
         converted = (to_stata if self.format == "stata" else to_parquet)(path, described)
         path.unlink()

@@ -19,5 +19,5 @@ def contests_of(session: Session) -> Iterator[Contest]:
 @lru_cache(maxsize=5000)
 def _stored(session: str, number: int, log: int, length: int) -> list[Contest]:
     """A log only grows, so the console reads it again only when its length has changed."""
-    events = (skim(stored) for page in store.pages(log) for _, _, _, stored in page)
+    events = (event for page in store.pages(log) for event in skim(page))
     return list(contests_in(SocietyRows(number, events, {})))

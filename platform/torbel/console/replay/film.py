@@ -12,7 +12,6 @@ from torbel.console.replay.happenings import name_of
 from torbel.console.templatetags.console import who
 from torbel.engine import events
 from torbel.engine.findings import FRAMES
-from torbel.exports.skimming import RECORDED
 from torbel.live.models import Entry, Society
 
 _CELL = r"\d{1,2}:\d{1,2}"
@@ -113,7 +112,7 @@ def _matches(pattern: re.Pattern[str], value: object) -> bool:
 
 def _events(society: Society) -> Iterator[events.Event]:
     frames, oracles = Q(event__contains=f'{FRAMES}","row":'), Q(event__contains='"oracle":1')
-    records = Q(event__startswith=RECORDED) & (frames | oracles)
+    records = Q(event__startswith='{"event":"recorded"') & (frames | oracles)
     began, seated = (Q(event__startswith=f'{{"event":"{tag}"') for tag in ("began", "seated"))
     entries = Entry.objects.filter(records | began | seated, log_id=society.log_id)
     return map(events.load, entries.order_by("sequence").values_list("event", flat=True))
