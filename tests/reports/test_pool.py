@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.people import study
 from torbel.engine.findings import Observation, Outcome
-from torbel.reports import games
+from torbel.reports import evolution, games
 from torbel.reports.pool import PEOPLE, Actor, Part, Pool
 from torbel.reports.samples import samples, treatment_of
 from torbel.studies.reader import design_from
@@ -66,3 +66,14 @@ def test_an_unfinished_generation_gives_no_score_and_no_point(pool):
     topics = games.topics(pool, list(found.values()))
     drawn = [chart.numbers.title for topic in topics for chart in topic.charts]
     assert "Share given by round" in drawn and "Share given by generation" not in drawn
+
+
+def test_no_strategy_is_shown_where_a_model_could_have_copied_a_persons(pool):
+    def life(player, agent, born, parents):
+        when = {"born": born, "generation": born, "parents": parents}
+        who = {"player": player, "seat": 1, "agent": agent, "participant": born == 1 or None}
+        return "lineage", HERE | when | who | {"strategy": "I am Ada Secret"}
+
+    pool.add("s", pool.designs["s"], [life(1, "human", 1, []), life(3, "random", 2, [1])], [])
+    tree = evolution.topic(pool, Part(1, "donor")).charts[-1]
+    assert [row[3] for row in tree.numbers.rows] == [None, 1] and "Ada" not in str(tree)

@@ -123,6 +123,16 @@ def test_a_treatment_looks_the_same_in_a_figure_that_lacks_another():
     assert second in (drawn := drawing.svg(chart)) and first not in drawn
 
 
+def test_a_line_shows_around_those_that_cover_it():
+    levels = {"under": 5, "apart": 9, "between": 5.01, "over": 5}
+    points = {(arm, n): {("s", 1): level} for arm, level in levels.items() for n in (1, 2, 3)}
+    chart = charts.course(Outcome("Level", []), "round", points, list(levels))
+    paths = ElementTree.fromstring(drawing.svg(chart)).iterfind(".//{*}g[@class]/{*}path")
+    lines = [(p.get("stroke"), p.get("stroke-width")) for p in paths if "L" in p.get("d", "")]
+    assert lines[:4] == list(zip(charts.COLOURS, ["9", "2", "5.5", "2"], strict=False))
+    assert "drawn wider" in chart.numbers.note
+
+
 def test_any_name_can_be_drawn():
     name = "a\x01b " + "\N{GRINNING FACE}" * 90
     drawn = drawing.svg(charts.means(name, Outcome(name, []), {name: {("s", 1): 1}}))

@@ -1,12 +1,10 @@
-"""Which societies may be published, and whose words may be a person's."""
+"""Which societies may be published."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from torbel.live.models import Intervention, Session, Society
 from torbel.participants.models import Participant
-from torbel.studies.design import Design
-from torbel.studies.schema import RecordedAgent
 
 
 def publishable(sessions: Sequence[Session]) -> tuple[list[Society], Counter[str]]:
@@ -31,12 +29,3 @@ def publishable(sessions: Sequence[Session]) -> tuple[list[Society], Counter[str
             else:
                 kept.append(society)
     return kept, left_out
-
-
-def may_hold_peoples_words(society: Society, design: Design) -> bool:
-    """Recordings and ancestors come from earlier play, which may have been people's."""
-    return bool(
-        society.people
-        or any(isinstance(agent, RecordedAgent) for agent in design.study.agents.values())
-        or any(part.settings.get("ancestors") for part in design.cells[society.treatment])
-    )

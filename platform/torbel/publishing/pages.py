@@ -3,20 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import msgspec
-from django.conf import settings
 from django.template.loader import render_to_string
 
 from torbel.engine.numbers import tidy
 from torbel.live import store
 from torbel.live.models import ModelCall, Society
 from torbel.live.sessions import design_of
-from torbel.publishing.eligible import may_hold_peoples_words
 from torbel.publishing.lines import Transcript
 from torbel.publishing.paging import paged
 from torbel.publishing.reading import Reader
+from torbel.site.standalone import static_text
+from torbel.studies.free_text import may_hold_peoples_words
 from torbel_agents.calls import Call
 
 _STATIC = ("torbel.css", "favicon.svg")
@@ -38,7 +37,8 @@ class Summary:
 
 
 def is_withheld(society: Society, free_text: bool) -> bool:
-    return not free_text and may_hold_peoples_words(society, design_of(society.session_id))
+    design = design_of(society.session_id)
+    return not free_text and may_hold_peoples_words(design, society.treatment)
 
 
 def files(
@@ -70,7 +70,7 @@ def files(
     yield "index.html", render_to_string("publishing/index.html", index)
     yield "transcripts.css", render_to_string("publishing/transcripts.css")
     for name in _STATIC:
-        yield name, Path(settings.STATICFILES_DIRS[0], name).read_text(encoding="utf-8")
+        yield name, static_text(name)
 
 
 def _read(society: Society, withhold: bool) -> Transcript:
@@ -80,8 +80,8 @@ def _read(society: Society, withhold: bool) -> Transcript:
         ask: msgspec.json.decode(call, type=Call).reasoning
         for ask, call in calls.values_list("ask", "call")
     }
-    models = {name: agent.model for name, agent in design_of(society.session_id).models.items()}
-    reader = Reader(store.texts(log), reasoning, models, withhold)
+    design = design_of(society.session_id)
+    reader = Reader(design, society.treatment, store.texts(log), reasoning, withhold)
     return reader.read(stored.event for stored in store.entries(log))
 
 

@@ -25,6 +25,7 @@ from torbel.publishing.lines import (
     Transcript,
     Value,
 )
+from torbel.studies.design import Design
 
 WITHHELD = "[text withheld]"
 _ABOVE = -1
@@ -44,11 +45,18 @@ def played_by(occupant: Occupant) -> str:
 
 class Reader:
     def __init__(
-        self, texts: Texts, reasoning: Mapping[str, str], models: Mapping[str, str], withhold: bool
+        self,
+        design: Design,
+        treatment: str,
+        texts: Texts,
+        reasoning: Mapping[str, str],
+        withhold: bool,
     ) -> None:
-        """`reasoning` is by ask, and `models` by agent."""
+        """`reasoning` is by ask."""
         self._transcript = Transcript(withhold)
-        self._reasoning, self._models = {} if withhold else reasoning, models
+        self._reasoning = {} if withhold else reasoning
+        self._models = {name: agent.model for name, agent in design.models.items()}
+        self._parts = design.cells[treatment]
         self._state = State()
         self._labels: dict[int, str] = {}
         shown = dict.fromkeys(texts, WITHHELD) if withhold else texts
@@ -199,7 +207,7 @@ class Reader:
         self._reached |= dict.fromkeys(seats, max(key, reached))
         key = (*reached, 1) if afterwards else key
         if key not in self._scenes:
-            when = [where(place, 1), "afterwards" if afterwards else ""]
+            when = [where(place, self._parts, with_part=False), "afterwards" if afterwards else ""]
             words = ", ".join(filter(None, when)).capitalize() or "The start"
             game = f"{self._transcript.games.get(place.part, '')}: " if place.part > 1 else ""
             self._scenes[key] = Scene(game + words)

@@ -1,17 +1,11 @@
 """The leaderboard as the console shows it, and as one HTML file."""
 
 import math
-import re
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
-
-from django.conf import settings
-from django.template.loader import render_to_string
-from django.utils import timezone
 
 from torbel.ratings.board import Board, Rating
 from torbel.ratings.contests import CAUSES
+from torbel.site.standalone import one_file, static_text
 
 _SIGMAS = 2
 _TICK = 5
@@ -46,13 +40,5 @@ def context(board: Board) -> dict[str, Any]:
 
 
 def static_page(board: Board) -> str:
-    static = Path(settings.STATICFILES_DIRS[0])
-    shared = (static / "torbel.css").read_text(encoding="utf-8")
-    page = {
-        "name": ", ".join(dict.fromkeys(session.name for session in board.sessions)),
-        "colours": re.findall(r":root \{.*?\}", shared, re.S)[0],
-        "style": (static / "console" / "leaderboard.css").read_text(encoding="utf-8"),
-        "made": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
-        "version": version("torbel"),
-    }
-    return render_to_string("ratings/page.html", context(board) | page)
+    own = {"kind": "leaderboard", "style": static_text("console/leaderboard.css")}
+    return one_file("ratings/page.html", board.sessions, context(board) | own)

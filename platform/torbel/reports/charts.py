@@ -16,6 +16,8 @@ _DASHES = [[8, 4], [2, 3], [8, 3, 2, 3], [4, 7], [14, 3], [2, 2, 2, 7]]
 _GREY = "#566261"
 _ROW_HEIGHT = 50
 _MOST_DOTS = 200
+# Lines this close, as a share of the axis, cannot be told apart.
+_NEAR = 0.01
 _COLUMNS = ("Mean", "95% interval", "Societies")
 
 Spec = dict[str, Any]
@@ -96,8 +98,7 @@ def course(
     which is then the same in every figure."""
     estimates = {key: inference.mean([*sample.values()]) for key, sample in points.items()}
     names = list(dict.fromkeys(name for name, _ in points))
-    # Spaces keep shortened names apart, and keep Vega from failing on one like "constructor".
-    keys = {name: shortened(name) + " " * count for count, name in enumerate(names, 1)}
+    keys, layers = legend_keys(names), _layers(estimates, names)
     domain = list(keys.values())
     published = [b for b in outcome.baselines if b.curves.get(column)]
     steps = {step for _, step in points}.union(*(b.curves[column] for b in published))
@@ -111,7 +112,8 @@ def course(
     spec = {
         "data": {
             "values": [
-                {"group": keys[g], "step": s, **_point(e)} for (g, s), e in estimates.items()
+                {"group": keys[g], "step": s, **_point(e), **_girth(layers[g])}
+                for (g, s), e in estimates.items()
             ]
         },
         "encoding": {
@@ -133,10 +135,13 @@ def course(
                     "color": colour | {"legend": None},
                 },
             },
-            {"mark": "line", "encoding": {"y": y, "color": colour | {"legend": None}}},
             {
-                "mark": {"type": "point", "filled": True, "opacity": 1, "size": 40},
-                "encoding": {"y": y, "color": colour, "shape": shape},
+                "mark": {"type": "line", "strokeJoin": "round"},
+                "encoding": {"y": y, "color": colour | {"legend": None}, "size": _as_is("width")},
+            },
+            {
+                "mark": {"type": "point", "filled": True, "opacity": 1},
+                "encoding": {"y": y, "color": colour, "shape": shape, "size": _as_is("area")},
             },
         ],
         "resolve": {"scale": {"color": "independent", "shape": "independent"}},
@@ -149,9 +154,36 @@ def course(
         for step, value in b.curves[column].items()
     ]
     credits = dict.fromkeys(f"Dashed lines are from {b.credit}" for b in published)
-    note = " ".join([outcome.note, *credits])
+    covered = ["A line that others cover is drawn wider."] if any(layers.values()) else []
+    note = " ".join([outcome.note, *covered, *credits])
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
     return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, note))
+
+
+def _layers(estimates: Mapping[tuple[str, int], Estimate], names: Sequence[str]) -> dict[str, int]:
+    """How deep each line lies under those drawn after it. 0 if most of it shows."""
+    values = [0, *(estimate.value for estimate in estimates.values())]
+    near = _NEAR * (max(values) - min(values))
+    lines = {name: {s: e.value for (g, s), e in estimates.items() if g == name} for name in names}
+    layers: dict[str, int] = {}
+    for name, line in reversed(lines.items()):
+        above = [
+            (step, layers[other])
+            for other in layers
+            for step in line.keys() & lines[other].keys()
+            if abs(line[step] - lines[other][step]) <= near
+        ]
+        hidden = 2 * len({step for step, _ in above}) > len(line)
+        layers[name] = 1 + max(layer for _, layer in above) if hidden else 0
+    return layers
+
+
+def _girth(layer: int) -> Spec:
+    return {"width": 2 + 3.5 * layer, "area": (6.5 + 5 * layer) ** 2}
+
+
+def _as_is(column: str) -> Spec:
+    return {"field": column, "type": "nominal", "scale": None, "legend": None}
 
 
 def _curves(published: Sequence[Baseline], column: str, y: Spec) -> Spec:
@@ -177,6 +209,11 @@ def _curves(published: Sequence[Baseline], column: str, y: Spec) -> Spec:
         "mark": {"type": "line", "color": _GREY, "strokeWidth": 1.2 if few else 0.6},
         "encoding": {"y": y, "detail": {"field": "curve"}, "strokeDash": dashes},
     }
+
+
+def legend_keys(names: Sequence[str]) -> dict[str, str]:
+    """Spaces keep shortened names apart, and keep Vega from failing on one like "constructor"."""
+    return {name: shortened(name) + " " * count for count, name in enumerate(names, 1)}
 
 
 def shortened(text: str, most: int = 44) -> str:

@@ -11,6 +11,7 @@ from torbel.reports import charts
 from torbel.reports.blocks import Topic
 from torbel.reports.pool import Part, Pool
 from torbel.reports.samples import samples
+from torbel.studies.free_text import may_hold_peoples_words
 
 _TREES = 3
 # Beyond these, a tree cannot be read.
@@ -92,8 +93,9 @@ def likest(child: Row, parents: Sequence[Row]) -> Row | None:
 def _tree(pool: Pool, society: Sequence[Row], kinds: Sequence[str]) -> Chart:
     rows = [row for row in society if row["generation"] <= _MOST_GENERATIONS]
     lives = {row["player"]: row for row in rows}
-    # Spaces keep shortened names apart, as in `charts.course`.
-    keys = {kind: charts.shortened(kind) + " " * count for count, kind in enumerate(kinds, 1)}
+    keys = charts.legend_keys(kinds)
+    # A report is passed around. A person's words may say who they are, and a model may copy them.
+    withheld = may_hold_peoples_words(pool.designs[rows[0]["session"]], rows[0]["treatment"])
     marks, table = [], []
     for life in lives.values():
         kind = str(pool.actor_named(life))
@@ -109,8 +111,7 @@ def _tree(pool: Pool, society: Sequence[Row], kinds: Sequence[str]) -> Chart:
                 "before": life["born"] - 1,
             }
         )
-        # A report is passed around, and a person's words may say who they are.
-        words = "(a person's words: see the export)" if life["participant"] else life["strategy"]
+        words = "(withheld: see the export)" if withheld else life["strategy"]
         span = f"{life['born']} to {life['generation']}"
         table.append([life["player"], kind, span, parent["player"] if parent else None, words])
     colours = {keys[k]: charts.COLOURS[n % len(charts.COLOURS)] for n, k in enumerate(kinds)}

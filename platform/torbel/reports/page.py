@@ -3,13 +3,8 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.template.loader import render_to_string
-from django.utils import timezone
 from django.utils.text import slugify
 
 from torbel.console.arms import arms
@@ -18,6 +13,7 @@ from torbel.engine.survey import survey
 from torbel.exports.rows import call_rows, session_rows
 from torbel.freezing.record import record
 from torbel.live.models import Session
+from torbel.live.sessions import design_of
 from torbel.reports import (
     drawing,
     evolution,
@@ -32,7 +28,7 @@ from torbel.reports.blocks import Section, Topic, written
 from torbel.reports.cautions import cautions
 from torbel.reports.pool import Pool
 from torbel.site.snapshot import snapshot
-from torbel.studies.design import Design
+from torbel.site.standalone import one_file
 
 _NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
 _WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")
@@ -46,7 +42,7 @@ def report(
     pool, counted, records = Pool(), [], {}
     with snapshot():
         for session in sessions:
-            design = Design.model_validate_json(session.design)
+            design = design_of(session.pk)
             pool.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
             counted += arms(session, design)
             records[session.pk] = record(session, design)
@@ -58,10 +54,8 @@ def report(
     sections += preregistration.sections(records)
     warnings = [*cautions(sessions, pool, counted), *preregistration.cautions(records)]
     warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
-    stylesheet = (Path(settings.STATICFILES_DIRS[0]) / "torbel.css").read_text(encoding="utf-8")
     context = {
-        "name": ", ".join(dict.fromkeys(session.name for session in sessions)),
-        "sessions": [session.pk for session in sessions],
+        "kind": "report",
         "tiles": {
             "Treatments": written(len(pool.treatments)),
             "Societies started": written(sum(arm.started for arm in counted)),
@@ -70,12 +64,9 @@ def report(
         },
         "cautions": warnings,
         "sections": [_section(section) for section in sections],
-        "colours": re.findall(r":root \{.*?\}", stylesheet, re.S)[0],
         "inference": inference,
-        "made": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
-        "version": version("torbel"),
     }
-    return render_to_string("report/report.html", context), warnings
+    return one_file("report/report.html", sessions, context), warnings
 
 
 def _parts(pool: Pool, baselines: Mapping[str, Sequence[Row]]) -> tuple[list[Section], list[str]]:

@@ -1,0 +1,13 @@
+"""Whose free text may name a person, and so is kept off pages that are passed around."""
+
+from torbel.studies.design import Design
+from torbel.studies.schema import RecordedAgent
+
+
+def may_hold_peoples_words(design: Design, treatment: str) -> bool:
+    """Recordings and ancestors come from earlier play, which may have been people's."""
+    return bool(
+        design.study.treatment(treatment).people
+        or any(isinstance(agent, RecordedAgent) for agent in design.study.agents.values())
+        or any(part.settings.get("ancestors") for part in design.cells[treatment])
+    )
