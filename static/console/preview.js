@@ -1,4 +1,4 @@
-// Keeps each open prompt in step with the page beside it.
+// Keeps each open prompt in step with the page beside it, and each page from taking the focus.
 
 import { patch } from "./patch.js";
 
@@ -36,4 +36,20 @@ for (const button of document.querySelectorAll(".own-seat [aria-controls]")) {
     if (!panel.hidden) panel.scrollIntoView({ block: "nearest" });
   });
   poll(panel);
+}
+
+// A participant's page moves the focus and scrolls to each new ask. Here, only the one in use may.
+function restrain(frame) {
+  const { prototype } = frame.contentWindow.HTMLElement;
+  for (const name of ["focus", "scrollIntoView"]) {
+    const usual = prototype[name];
+    prototype[name] = function (options) {
+      if (document.activeElement === frame) usual.call(this, options);
+    };
+  }
+}
+
+for (const frame of document.querySelectorAll(".own-seat iframe")) {
+  restrain(frame);
+  frame.addEventListener("load", () => restrain(frame));
 }

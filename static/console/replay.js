@@ -1,5 +1,4 @@
 // Steps through a replay in place. Every step is also a page of its own, at the address shown.
-// After each, #replay gets a "step" event, for whatever draws or animates its content.
 
 import { patch } from "./patch.js";
 
@@ -25,7 +24,6 @@ async function show(address, remember) {
   if (moves.length === 1) resetControls();
   const whole = new URL(address, location).searchParams.has("history") ? "&history=all" : "";
   remember?.(fresh.dataset.address + whole);
-  replay.dispatchEvent(new Event("step"));
   return "";
 }
 

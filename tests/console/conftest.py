@@ -8,8 +8,9 @@ from tests.support.server import Torbel
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     """One server for all of the console's tests, with one superuser."""
-    folder = tmp_path_factory.mktemp("console")
-    with Torbel(folder) as running:
+    program = Torbel(tmp_path_factory.mktemp("console"))
+    program.environment["TORBEL_MODEL_ENDPOINTS"] = f"{program.url}/no-model/v1"
+    with program as running:
         yield with_superuser(running)
     assert "Traceback" not in running.log
 

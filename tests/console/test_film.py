@@ -110,7 +110,8 @@ async def test_the_board_is_the_world_as_it_was_played(browser, server, run):
     await page.wait_for_url(f"**#trial=2&frame={STEPS}&seat=3")
     await shows(page, 2, STEPS)
     await page.get_by_role("link", name="decisions, one at a time").click()
-    await expect(page.locator("#position")).to_contain_text("Play 2 of 2, round 1")
+    await expect(page.locator("#position")).to_contain_text("Trial 2 of 2, round 1")
+    await expect(page.get_by_label("Trial")).to_have_value("2")
 
 
 def test_the_report_agrees_with_the_export(server, run):

@@ -108,6 +108,16 @@ def test_an_uploads_limits_and_rules_hold(http):
     assert http.get("/console/make/game.py:guess/").status_code == 404
 
 
+def test_a_local_model_needs_an_address_that_uploads_may_name(server, http):
+    allowed = server.environment["TORBEL_MODEL_ENDPOINTS"]
+    local = {f"{PLAYERS}.bot": "2", f"{PLAYERS}.model": "1", "agents.model.model": "openai-chat:x"}
+    key = "agents.model.base_url"
+    study = tomllib.loads(submit(http, "public_goods", local | {key: allowed}).text)
+    assert study["agents"]["model"] == {"model": "openai-chat:x", "base_url": allowed}
+    refused = submit(http, "public_goods", local | {key: f"{allowed}/other"})
+    assert "TORBEL_MODEL_ENDPOINTS does not allow" in beside(refused, key)
+
+
 def test_the_form_has_the_settings_own_words_and_names_what_it_cannot_hold(http):
     page = unescape(re.sub(r"</?code>", "", http.get("/console/make/public_goods/").text))
     assert "Rounds in a generation. At least 1, at most 1,000." in page

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.console.researcher import BOTS, play_until, post, stand_in_agent, study
+from tests.console.researcher import BOTS, play_until, post, stand_in_agent, study, words
 from tests.support.providers import StandIn
 from torbel.client import join
 
@@ -79,6 +79,7 @@ def test_what_is_no_study_is_refused_plainly(owner):
         assert "not valid TOML" in problems(owner.upload(toml))[""]
     for toml, others, error in (
         (study(), {"second.toml": ""}, "exactly one .toml"),
+        (study(), {"torbel-bundle.sha256": ""}, "A bundle can hold code"),
         (study(), {"large.csv": "x" * 11_000_000}, "more than 10 MB"),
         (study(agents=RECORDED.format("tape.csv")), {"tape.csv": TAPE}, "tape.csv has no row"),
     ):
@@ -94,16 +95,34 @@ model = "openai-chat:none"
 base_url = "{server.url}/v1"
 api_key_env = "AN_UNSET_TEST_VARIABLE"
 """
-    for name, toml, words in (
+    for name, toml, said in (
         ("fine", study("fine"), '"state": "open"'),
         ("slip", study(players="human = 2", agents="", game="mine.py:own"), "a slip of the pen"),
         ("keyless", study(players="keyless = 4", agents=keyless), "'keyless' cannot play"),
     ):
         (folder / f"{name}.toml").write_text(toml)
-        assert words in owner.api.post("/sessions", json={"study": f"{name}.toml"}).text
+        assert said in owner.api.post("/sessions", json={"study": f"{name}.toml"}).text
     assert "fine.toml" in owner.get("/studies")
     by_form = post(owner.http, "/console/open/", study="fine.toml", test="on")
     assert owner.get(by_form.headers["location"].removeprefix("/console").rstrip("/"))["test"]
     outside = server.study(study())
     for name in (str(outside), f"../../{outside.name}"):
         assert "no such study" in owner.api.post("/sessions", json={"study": name}).json()["error"]
+
+
+def test_a_bundle_in_the_folder_opens_as_frozen_and_never_as_a_plain_study(server, owner, folder):
+    frozen = server.json("freeze", server.study(study("registered")), "--out", folder / "frozen")
+    assert [name for name in owner.get("/studies") if "frozen" in name] == ["frozen/"]
+
+    def opened():
+        done = post(owner.http, "/console/open/", study="frozen/")
+        return words(owner.http.get(done.headers["location"]))
+
+    assert f"Frozen as {frozen['sha256'][:12]}" in (page := opened()) and "deviation" not in page
+    (folder / "frozen" / "study" / "consent.md").write_text("You <must> stay.")
+    assert "The consent form changed (texts/consent.md)" in (page := opened())
+    assert "+ You <must> stay." in page
+    (folder / "frozen" / "SHA256SUMS").unlink()
+    refused = owner.api.post("/sessions", json={"study": "frozen/"})
+    assert refused.status_code == 422 and "SHA256SUMS is missing" in refused.text
+    assert str(server.home) not in refused.text

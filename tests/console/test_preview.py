@@ -12,7 +12,7 @@ from playwright.async_api import expect
 
 from tests.console.researcher import BOTS, audit, post, stand_in_agent, study, visit, words
 from tests.support.browser import axe_source
-from tests.support.people import finish, reach
+from tests.support.people import finish, reach, within
 from tests.support.providers import StandIn, answer
 from torbel.client import join
 from torbel.studies.design import Design
@@ -119,7 +119,7 @@ async def test_the_prompts_shown_are_those_logged_for_a_model_in_that_seat(serve
         return seen
 
     _, seats = start(server, owner.http, path, 2)
-    seen = await asyncio.wait_for(asyncio.gather(*(play(*seat) for seat in seats)), 120)
+    seen = await within(asyncio.gather(*(play(*seat) for seat in seats)), 120)
     assert len(logged) >= 2 and "What you have seen so far" in str(logged[-1])
     assert [[*(m["content"] for m in call["prompt"]), call["schema"]] for call in logged] in seen
 
@@ -151,7 +151,7 @@ def test_every_treatment_of_the_examples_has_a_preview_with_no_model(file):
         assert len(preview.plan(arm.name, 1, lineup).parts) == len(design.study.parts)
 
 
-async def test_two_seats_side_by_side_in_a_browser(server, browser):
+async def test_two_seats_side_by_side_in_a_browser(server, http, browser):
     axe_source()
     path = in_folder(server, "seen", study("seen", "human = 1, claude = 3", KEYLESS))
     page = await visit(browser, server, "/console/preview/")
@@ -170,3 +170,10 @@ async def test_two_seats_side_by_side_in_a_browser(server, browser):
     await expect(page.locator("#prompt-1")).to_contain_text("Write your strategy")
     await expect(frames[0].get_by_role("textbox")).to_have_value("A draft")
     await audit(page, "preview-play")
+
+    await page.get_by_label("Prompts for").focus()
+    session = page.url.split("/")[-3]
+    assert post(http, f"/console/sessions/{session}/end/").is_redirect
+    for frame in frames:
+        await expect(frame.get_by_role("button", name="See my earnings")).to_be_visible()
+    await expect(page.get_by_label("Prompts for")).to_be_focused()

@@ -3,21 +3,19 @@
 import asyncio
 import os
 import re
-import shutil
 from contextlib import AsyncExitStack
 from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.browser.person import Person, number_in
-from tests.console.researcher import PASSWORD, USERNAME
+from tests.console.researcher import PASSWORD, USERNAME, look_twice
 from tests.lab.staff import LAN_NAME, Lab, lab_study, seat_links
 from tests.support import browser as support
-from tests.support.browser import DESKTOP, PHONE, Browser, axe_source, look, violations
-from tests.support.needs import needs
+from tests.support.browser import PHONE, axe_source, violations
 from tests.support.people import finish, until
 from torbel.client import join
 
@@ -26,26 +24,13 @@ LABELS = [f"{row}{number}" for row in "AB" for number in range(1, 14)]
 
 
 @pytest.fixture
-async def browser():
+async def browser(monkeypatch):
     """Only the LAN's name resolves. Unlike 127.x, it gives pages no secure context."""
-    program = next(filter(None, map(shutil.which, support._PROGRAMS)), None)
-    needs(program, "Chromium is not on PATH")
     flags = [flag for flag in support._OFFLINE if "resolver" not in flag]
     flags.append(f"--host-resolver-rules=MAP {LAN_NAME} 127.0.0.1, MAP * ~NOTFOUND")
-    async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(executable_path=program, args=flags)
-        watched = Browser(launched)
-        try:
-            yield watched
-        finally:
-            await launched.close()
-    assert not watched.errors
-
-
-async def look_twice(page, name):
-    for size in (PHONE, DESKTOP):
-        await page.set_viewport_size(size)
-        await look(page, f"lab-{name}")
+    monkeypatch.setattr(support, "_OFFLINE", flags)
+    async with support.chromium() as launched:
+        yield launched
 
 
 async def sheets(page, name):
@@ -78,22 +63,22 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
     await console.get_by_label("Name", exact=True).fill("Basement lab")
     file = {"name": "lab.txt", "mimeType": "text/plain", "buffer": "\r\n".join(LABELS).encode()}
     await console.get_by_label("Or a label file").set_input_files(file)
-    await look_twice(console, "rooms")
+    await look_twice(console, "lab-rooms")
     await press(console, "Make the room")
     await press(console, "QR cards", "link")
     await expect(console.get_by_role("img", name="QR code")).to_have_count(26)
-    await look_twice(console, "cards")
+    await look_twice(console, "lab-cards")
     assert await sheets(console, "cards") <= 3
     room = urlsplit(console.url).path.removesuffix("cards/")
     links = seat_links(server, http, room)
 
     pages = {label: await computer(links[label]) for label in ("A1", "A2", "A3", "B13")}
     await expect(pages["A1"].locator("h1")).to_have_text(["Welcome"])
-    await look_twice(pages["A1"], "seat-waiting")
+    await look_twice(pages["A1"], "lab-seat-waiting")
     toml = lab_study(6, players="human = 4")
     session, _ = await asyncio.to_thread(server.open, toml)
     await console.goto(server.public + room)
-    await look_twice(console, "room")
+    await look_twice(console, "lab-room")
     await console.get_by_label("Next session").select_option(session)
     await press(console, "Put it in this room")
 
@@ -112,12 +97,12 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
         await expect(tile("B12")).to_contain_text("No-show")
         await expect(console.locator("#next")).to_contain_text("fill 6 of 6 societies")
         await expect(tile("B13")).to_contain_text(re.compile(r"Connected\s+At consent"))
-        await look_twice(console, "board-ready")
-        await look_twice(pages["A1"], "seat-lobby")
+        await look_twice(console, "lab-board-ready")
+        await look_twice(pages["A1"], "lab-seat-lobby")
 
         # The spare computer has a consent form open, and nobody at it.
         await press(console, "Start together…", "link")
-        await look_twice(console, "start")
+        await look_twice(console, "lab-start")
         await press(console, "Start")
         await expect(tile("A1")).to_contain_text("Society")
         await expect(people[0].ask("contribution")).to_be_visible()
@@ -127,15 +112,15 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
         await expect(pages["A2"].get_by_text("paused").first).to_be_visible()
         await press(console, "Move from seat A1", "link")
         await console.get_by_label("To seat").select_option("B13")
-        await look_twice(console, "move")
+        await look_twice(console, "lab-move")
         await press(console, "Move")
         await expect(pages["A1"].locator("h1")).to_have_text(["This seat is not in use"])
         assert "/p/" not in await pages["A1"].content()
-        await look_twice(pages["A1"], "seat-unused")
+        await look_twice(pages["A1"], "lab-seat-unused")
         people[0] = Person(pages["B13"])
         await expect(pages["B13"].locator(".ask .prompt")).to_have_text(question)
         await expect(tile("B13")).to_contain_text(re.compile(r"Connected\s+Playing"))
-        await look_twice(console, "board-paused")
+        await look_twice(console, "lab-board-paused")
         await press(console, "Resume")
 
         for person in people:
@@ -152,7 +137,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
     await expect(console.locator("#owed")).to_have_text("24")
     await press(console, "Receipts", "link")
     await expect(console.locator(".slip")).to_have_count(24)
-    await look_twice(console, "receipts")
+    await look_twice(console, "lab-receipts")
     assert await sheets(console, "receipts") == 24
     sums = await console.locator(".slip .sum").all_inner_texts()
     receipts = dict(zip(sums[::2], map(number_in, sums[1::2]), strict=True))
@@ -174,7 +159,7 @@ async def test_24_people_play_with_a_pause_and_a_change_of_computer(server, http
 
 async def test_seat_pages_meet_wcag(server, http, browser):
     axe_source()
-    lab = Lab(server, http, 2)
+    lab = Lab(server, http, 3)
     page = await browser.device(PHONE)
 
     async def visit(label, heading):
@@ -184,7 +169,7 @@ async def test_seat_pages_meet_wcag(server, http, browser):
     async def audit(label, heading, name):
         await visit(label, heading)
         assert await violations(page) == []
-        await look_twice(page, name)
+        await look_twice(page, f"lab-{name}")
         # A seat's page reloads when the seat changes, which would cut across the next visit.
         await page.goto("about:blank")
 
@@ -192,11 +177,14 @@ async def test_seat_pages_meet_wcag(server, http, browser):
     lab.open(lab_study(top='language = "de"'))
     lab.do("no_show", seat="2")
     await audit("2", "Dieser Platz wird nicht verwendet", "seat-unused-de")
+    # Taken for good, where a person in play holds a seat only while the server hears from them.
+    async with join(lab.links["3"]) as declines:
+        await finish(declines, lambda ask: False)
+    await audit("3", "Dieser Platz ist besetzt", "seat-taken-de")
     async with join(lab.links["1"]) as me:
         await audit("1", "Dieser Platz ist in einem anderen Browser", "seat-resumable-de")
         await me.answer(await anext(me), True)
         await until(lambda: lab.shows("1 Connected Reading"))
-        await audit("1", "Dieser Platz ist besetzt", "seat-taken-de")
         await visit("1", "Dieser Platz ist besetzt")
     await press(page, "Hier weitermachen")
     await expect(Person(page).ask("instructions")).to_be_visible()

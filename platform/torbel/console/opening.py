@@ -1,4 +1,4 @@
-"""Opens a session from a study in the studies folder or an upload, or a preview of any design."""
+"""Opens a session from the studies folder or from an upload, or a preview of any design."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +15,9 @@ from torbel.console.uploads import (
     problems_before_reading,
 )
 from torbel.engine import GameError
+from torbel.engine.text_files import UnreadableFile
+from torbel.freezing.bundle import HASH
+from torbel.freezing.freezer import read_frozen
 from torbel.live.models import Session
 from torbel.live.sessions import open_session
 from torbel.participants.entry import admit
@@ -22,7 +25,6 @@ from torbel.site import home, limits
 from torbel.studies.design import Design
 from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
-from torbel.studies.reader import read_study
 from torbel_agents.player import ModelUnavailable
 
 
@@ -37,8 +39,11 @@ def studies_folder() -> Path:
 
 
 def study_files() -> list[str]:
+    """A bundle ends in a slash. Its own study file is left out, as that would open unregistered."""
     folder = studies_folder()
-    return sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*.toml") if f.is_file())
+    bundles = {file.parent for file in folder.rglob(HASH)} - {folder}
+    files = (f for f in folder.rglob("*.toml") if f.is_file() and bundles.isdisjoint(f.parents))
+    return sorted(f.relative_to(folder).as_posix() + "/" * f.is_dir() for f in (*bundles, *files))
 
 
 def open_from_folder(owner: User, name: str, test: bool) -> Session:
@@ -49,9 +54,11 @@ def read_from_folder(name: str) -> Design:
     if name not in study_files():
         raise NotOpened("The studies folder has no such study file.")
     try:
-        return read_study(studies_folder() / name)
+        return read_frozen(studies_folder() / name)
     except StudyError as error:
         raise _faulty(name, error.problems) from None
+    except (UnreadableFile, GameError) as error:
+        raise NotOpened(str(error).replace(str(studies_folder() / name), name)) from None
 
 
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
@@ -64,6 +71,10 @@ def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test
 
 
 def read_upload(files: dict[str, bytes]) -> Design:
+    if HASH in files:
+        raise NotOpened(
+            "A bundle can hold code, so its folder goes in the server's studies folder."
+        )
     studies = [name for name in files if name.lower().endswith(".toml")]
     if len(studies) != 1:
         raise NotOpened("Upload exactly one .toml file, together with the files that it names.")

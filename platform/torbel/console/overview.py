@@ -17,11 +17,12 @@ from torbel.console.charts import Chart, charts
 from torbel.console.owed import Owed
 from torbel.console.people import STEPS, Person, step_name
 from torbel.console.standing import Standing
+from torbel.console.templatetags.console import plain
 from torbel.engine.events import Source
 from torbel.live.models import Intervention, Session, Society
+from torbel.live.sessions import design_of
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.participants.models import Participant
-from torbel.studies.design import Design
 from torbel_agents.calls import Call
 
 SOCIETIES_A_PAGE = 20
@@ -58,7 +59,7 @@ class Overview:
     patience_minutes = PATIENCE_SECONDS // 60
 
     def __init__(self, session: Session, pages: Mapping[str, Any] | None = None) -> None:
-        self.design = design = Design.model_validate_json(session.design)
+        self.design = design = design_of(session.pk)
         self.session = session
         self.study = design.study
         self.models = design.models
@@ -118,7 +119,7 @@ class Overview:
         groups = self.session.participants.values_list("outcome", "log__summary__step")
         for outcome, step, count in groups.annotate(Count("pk")).order_by("outcome"):
             if outcome:
-                outcomes[outcome.replace("_", " ").capitalize()] += count
+                outcomes[plain(outcome)] += count
             else:
                 steps[step_name(step)] += count
         return {

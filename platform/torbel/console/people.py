@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from torbel.console.templatetags.console import plain
 from torbel.participants.models import Participant
 
 STEPS = {
@@ -31,7 +32,7 @@ class Person:
 
     @property
     def status(self) -> str:
-        return self.participant.outcome.replace("_", " ").capitalize() or step_name(self.step)
+        return plain(self.participant.outcome) or step_name(self.step)
 
     @property
     def seat(self) -> int | None:

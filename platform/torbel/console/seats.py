@@ -13,7 +13,7 @@ from torbel.engine.state import State
 from torbel.engine.view import View, view_of
 from torbel.live import store
 from torbel.live.models import Society
-from torbel.studies.design import Design
+from torbel.live.sessions import design_of
 
 
 @dataclass
@@ -33,8 +33,8 @@ class _Follower:
 
 @lru_cache(maxsize=16)
 def _follower(log: int) -> _Follower:
-    frozen, treatment = Society.objects.values_list("session__design", "treatment").get(log=log)
-    return _Follower(State(Design.model_validate_json(frozen).language_of(treatment)))
+    session, treatment = Society.objects.values_list("session", "treatment").get(log=log)
+    return _Follower(State(design_of(session).language_of(treatment)))
 
 
 @contextmanager

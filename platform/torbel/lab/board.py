@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from torbel.console.templatetags.console import plain
 from torbel.lab.models import Room, Seat, Sitting
 from torbel.live.assignment import upcoming
 from torbel.live.models import Session
+from torbel.live.sessions import design_of
 from torbel.participants.models import Participant
-from torbel.studies.design import Design
 
 _STEPS = {
     "": ("At consent", "plain"),
@@ -59,14 +60,14 @@ class Place:
         step = self.participant.log.summary.get("step", "")
         # Pay is settled before the debrief, which they should still be left to read.
         if (outcome := self.participant.outcome) and self.participant.log.outcome:
-            return _OUTCOMES.get(outcome, outcome.replace("_", " ").capitalize()), "plain"
+            return _OUTCOMES.get(outcome, plain(outcome)), "plain"
         return _STEPS.get(step, (step.capitalize(), "warn"))
 
 
 class Board:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.study = Design.model_validate_json(session.design).study
+        self.study = design_of(session.pk).study
         self.room = Room.objects.filter(session=session).first()
 
     @cached_property

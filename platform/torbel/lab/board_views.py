@@ -1,14 +1,12 @@
 """The researcher's pages for a session in a room."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.console.access import find_session_to_mark, may_mark_paid, researcher, visible_sessions
+from torbel.console.views.guard import form_page, page
 from torbel.lab import steering, wording
 from torbel.lab.board import Board
 from torbel.lab.models import Seat
@@ -18,9 +16,7 @@ from torbel.live.interventions import Refused, intervene
 from torbel.live.models import Session
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def board_page(request: HttpRequest, id: str) -> HttpResponse:
     session = _find(request, id)
     if request.method != "POST":
@@ -58,22 +54,18 @@ def _steer(request: HttpRequest, session: Session) -> None:
             raise BadRequest("There is no such action.")
 
 
-@never_cache
-@login_required
-@require_safe
+@page
 def part(request: HttpRequest, id: str, template: str) -> HttpResponse:
     """The board's live part, or a page that confirms one of its actions."""
     return _show(request, template, _find(request, id))
 
 
-@never_cache
-@login_required
-@require_safe
+@page
 def receipts(request: HttpRequest, id: str) -> HttpResponse:
     # A receipt's reference is an outside id.
     session = find_session_to_mark(request, id)
     board = Board(session)
-    language = wording.language_of(session)
+    language = board.study.language
     context = {
         "session": session,
         "receipts": receipts_for(session, language),

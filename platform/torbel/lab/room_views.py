@@ -6,16 +6,14 @@ from urllib.parse import urlsplit
 import segno
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.console.access import researcher, visible_sessions
+from torbel.console.views.guard import form_page, page
 from torbel.lab.addresses import only_this_computer
 from torbel.lab.forms import RoomForm
 from torbel.lab.models import Room
@@ -28,9 +26,7 @@ def visible_rooms(user: User) -> QuerySet[Room]:
     return Room.objects.all() if user.is_superuser else Room.objects.filter(owner=user)
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def room_list(request: HttpRequest) -> HttpResponse:
     user = researcher(request)
     form = RoomForm(request.POST, request.FILES) if request.method == "POST" else RoomForm()
@@ -40,9 +36,7 @@ def room_list(request: HttpRequest) -> HttpResponse:
     return render(request, "lab/rooms.html", {"rooms": rooms, "form": form})
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def room_page(request: HttpRequest, id: int) -> HttpResponse:
     room = _find(request, id)
     if request.method == "POST":
@@ -84,18 +78,14 @@ def _change(request: HttpRequest, room: Room) -> HttpResponse:
     return redirect("lab:room", room.pk)
 
 
-@never_cache
-@login_required
-@require_safe
+@page
 def cards(request: HttpRequest, id: int) -> HttpResponse:
     room = _find(request, id)
     codes = [(seat, segno.make_qr(seat.url, error="m").svg_data_uri()) for seat in room.seats.all()]
     return render(request, "lab/cards.html", {"room": room, "codes": codes})
 
 
-@never_cache
-@login_required
-@require_safe
+@page
 def links(request: HttpRequest, id: int) -> HttpResponse:
     seats = _find(request, id).seats.all()
     response = HttpResponse(content_type="text/csv; charset=utf-8")

@@ -6,7 +6,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 from torbel.engine.language import ENGLISH, catalogue, translate
 from torbel.lab.sitting_down import Showing
 from torbel.live.models import Session
-from torbel.studies.design import Design
+from torbel.live.sessions import design_of
 
 _WELCOME = ("Welcome", "Please wait. This page goes on by itself when the study begins.")
 _SCREENS = {
@@ -38,14 +38,10 @@ _RECEIPT = {
 }
 
 
-def language_of(session: Session) -> str:
-    return Design.model_validate_json(session.design).study.language
-
-
 def language_at(request: HttpRequest, session: Session | None) -> str:
     """Between sessions there is no study to follow, so the browser's own language counts."""
     if session:
-        return language_of(session)
+        return design_of(session.pk).study.language
     for tag, _ in parse_accept_lang_header(request.headers.get("Accept-Language", "")):
         code = tag.partition("-")[0]
         if code == ENGLISH or (code.isalpha() and catalogue(code, __file__)):

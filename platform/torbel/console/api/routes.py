@@ -13,6 +13,7 @@ from torbel.console.seats import sight
 from torbel.console.standing import Standing
 from torbel.live.interventions import Refused, intervene
 from torbel.live.models import Intervention, Session
+from torbel.live.sessions import design_of
 from torbel.participants.erasure import erase
 
 router = Router()
@@ -32,7 +33,7 @@ Paged = Annotated[Window, Query()]
 
 @router.get("/studies", response=gives(list[str]))
 def list_studies(request: HttpRequest) -> list[str]:
-    """The study files in the server's studies folder."""
+    """The study files in the server's studies folder, and its bundles, which end in a slash."""
     return opening.study_files()
 
 
@@ -79,7 +80,7 @@ def get_standing(request: HttpRequest, id: str) -> dict[str, Any]:
 @router.get(f"{_SESSION}/societies", response=gives(list[schemas.SocietyOut]))
 def list_societies(request: HttpRequest, id: str, window: Paged) -> list[dict[str, Any]]:
     session = access.find_session(request, id)
-    design, societies = Overview(session).design, session.societies.select_related("log")
+    design, societies = design_of(id), session.societies.select_related("log")
     return [schemas.society_row(Standing(society, design)) for society in window.of(societies)]
 
 

@@ -21,7 +21,7 @@ class Input(BaseModel):
 
 
 class Opening(Input):
-    study: str = Field(description="A file in the studies folder, as `GET /studies` names it.")
+    study: str = Field(description="In the studies folder, as `GET /studies` names it.")
     test: bool = False
 
 

@@ -81,7 +81,7 @@ class Draft:
         if HUMAN in players:
             top |= {PAYMENT: self._table(PAYMENT), "participants": {"consent": CONSENT}}
         agents = {
-            name: table or {name: ""}
+            name: {name: ""} | table
             for name in (BOT, MODEL)
             if ((table := self._table(f"agents.{name}")) and name in settings.values())
             or name in players

@@ -50,6 +50,7 @@ def _players(game: Game[Any]) -> list[Entry]:
     usual = next(iter(game.demo.get("bots", game.bots)))
     bots = [(name, name) for name in game.bots]
     example = "As in `anthropic:claude-sonnet-4-6`. A setting can name it as `model`."
+    local = "For a local model, named `openai-chat:NAME`. `TORBEL_MODEL_ENDPOINTS` must list it."
     return [
         Entry(f"{PLAYERS}.{HUMAN}", "People", int, 1),
         Entry(f"{PLAYERS}.{BOT}", "Bots", int, game.players - 1),
@@ -57,6 +58,7 @@ def _players(game: Game[Any]) -> list[Entry]:
         _drawn(Heading, "max_cost", label="Spending cap", initial=5, limits=""),
         Entry(f"agents.{BOT}.bot", "Which bot", str, usual, "A scripted rule.", options=bots),
         Entry(f"agents.{MODEL}.model", "Which model", str, about=example),
+        Entry(f"agents.{MODEL}.base_url", "Model’s address", str, about=local),
     ]
 
 

@@ -1,5 +1,6 @@
 """How the console words and formats what is stored."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +12,7 @@ from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.participants.markdown import to_html
 from torbel.payments.money import money
+from torbel.studies.design import FrozenPart
 
 register = template.Library()
 register.filter("as_text", as_text)
@@ -92,11 +94,17 @@ def who(occupant: Occupant) -> str:
 
 
 @register.filter
-def where(place: Place, parts: int) -> str:
+def play_word(parts: Sequence[FrozenPart], number: int) -> str:
+    """What the game of that part calls a play."""
+    return "trial" if number and "trials" in parts[number - 1].settings else "play"
+
+
+@register.filter
+def where(place: Place, parts: Sequence[FrozenPart], with_part: bool = True) -> str:
     levels = (
-        ("part", place.part, parts),
+        ("part", place.part if with_part else 0, len(parts)),
         ("generation", place.generation, place.generations),
-        ("play", place.play, place.plays),
+        (play_word(parts, place.part), place.play, place.plays),
         ("round", place.round, place.rounds),
     )
     words = [

@@ -7,6 +7,7 @@ from torbel.console import access
 from torbel.console.replay.film import BadFrame, trials_of
 from torbel.console.replay.moment import NoDecision, Wanted, moment_of
 from torbel.console.standing import Standing
+from torbel.console.templatetags.console import play_word
 from torbel.console.views.guard import page
 from torbel.live.sessions import design_of
 
@@ -25,10 +26,10 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
         moment, missed = moment_of(society, Wanted(step=wanted.step, seat=wanted.seat)), str(error)
     standing, place = Standing(society, design_of(session.pk)), moment.place
     levels = (
-        ("part", place.part, standing.parts > 1),
-        ("generation", place.generation, place.generations > 1),
-        ("play", place.play, place.plays > 1),
-        ("round", place.round, True),
+        ("part", "part", len(standing.parts) > 1),
+        ("generation", "generation", place.generations > 1),
+        ("play", play_word(standing.parts, place.part), place.plays > 1),
+        ("round", "round", True),
     )
     context = {
         "session": session,
@@ -36,7 +37,7 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
         "standing": standing,
         "moment": moment,
         "missed": missed,
-        "levels": [(level, at) for level, at, varies in levels if varies],
+        "levels": [(key, word, getattr(place, key)) for key, word, varies in levels if varies],
         "from_seat": "" if moment.seat is None else f"&seat={moment.seat}",
     }
     return render(request, "console/replay.html", context)

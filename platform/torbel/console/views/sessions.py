@@ -15,6 +15,7 @@ from torbel.console.standing import Standing
 from torbel.console.views.guard import form_page, page
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Session
+from torbel.live.sessions import design_of
 from torbel.site import limits
 from torbel.studies.preview import is_preview
 
@@ -81,7 +82,7 @@ def session_fragment(request: HttpRequest, id: str) -> HttpResponse:
 @page
 def society_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
     session = access.find_session(request, id)
-    report = SocietyReport(access.find_society(session, number), Overview(session).design)
+    report = SocietyReport(access.find_society(session, number), design_of(id))
     return render(request, "console/society.html", {"session": session, "report": report})
 
 
@@ -94,7 +95,7 @@ def seat_page(
     context = {
         "session": session,
         "society": society,
-        "standing": Standing(society, Overview(session).design),
+        "standing": Standing(society, design_of(id)),
         "sight": sight(society, seat),
     }
     return render(request, template, context)
