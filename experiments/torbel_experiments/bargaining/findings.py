@@ -25,7 +25,7 @@ _CREDIT = (
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     every = evidence.rows("bargaining")
-    rows = [row for row in every if row["outcome"] != "unfinished"]
+    rows = list(filter(measures.is_finished, every))
     if cut := (len(every) - len(rows)) // 2:
         yield f"Negotiations that a time-out or a failure cut short are left out: {cut:,}."
     yield Outcome(
@@ -58,7 +58,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     if deals := list(filter(measures.is_deal, rows)):
         yield _splits(deals)
     if rows:
-        yield _pairings(rows)
+        yield _pairings(rows, evidence.rows("bargaining_turns"))
 
 
 def _people(evidence: Evidence, measure: str) -> list[Baseline]:
@@ -89,7 +89,7 @@ def _splits(deals: Sequence[Row]) -> Chart:
     return Chart(spec, Listing("How deals were split", columns, numbers, note))
 
 
-def _pairings(rows: Sequence[Row]) -> Listing:
+def _pairings(rows: Sequence[Row], turns: Sequence[Row]) -> Listing:
     def label(row: Row, side: str = "") -> str:
         agent, kind = row[f"{side}agent"], row[f"{side}kind"]
         return "people" if kind == "person" else f"{agent} ({kind})"
@@ -99,6 +99,7 @@ def _pairings(rows: Sequence[Row]) -> Listing:
 
     negotiation = itemgetter("session", "society", "generation", "play", "round", "pair")
     substituted = {negotiation(row) for row in rows if row["selection_source"] == "substitute"}
+    substituted |= {negotiation(turn) for turn in turns if turn["source"] == "substitute"}
     labelled = (
         {**row, "who": label(row), "partner_who": label(row, "partner_")}
         for row in rows
@@ -111,5 +112,6 @@ def _pairings(rows: Sequence[Row]) -> Listing:
             (*pairing, m["records"], share(m["agreement"]), share(m["pareto"]), m["score_all"])
             for pairing, m in measures.by_pairing(labelled, "who").items()
         ],
-        "A record is one side of a negotiation. These pool all societies, and are not tested.",
+        "A record is one side of a negotiation in which no substitute acted. These pool all "
+        "societies, and are not tested.",
     )

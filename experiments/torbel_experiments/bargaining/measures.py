@@ -4,15 +4,18 @@ A mean over no rows is None.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
 
+from torbel.engine.findings import Row
 from torbel_experiments.bargaining.splits import KINDS, PLURALS, Counts, is_pareto_optimal, worth
 
-Row = Mapping[str, Any]
-
 # Over rows of `bargaining`: one for each player in each negotiation.
+
+
+def is_finished(row: Row) -> bool:
+    """Not if silence ended the talk, even in a deal: to keep only those would raise agreement."""
+    return bool(row["outcome"] != "unfinished" and row["ending"] != "silence")
 
 
 def is_deal(row: Row) -> bool:
@@ -46,7 +49,7 @@ def pareto(rows: Iterable[Row]) -> float | None:
 
 def summary(rows: Sequence[Row]) -> dict[str, float | None]:
     """Negotiations that a time-out or a failure cut short are counted, and left out of the rest."""
-    finished = [row for row in rows if row["outcome"] != "unfinished"]
+    finished = list(filter(is_finished, rows))
     columns = ("turns", "won", "walked_away", "feigned_interest", "stubbornness")
     return {
         "records": len(finished),

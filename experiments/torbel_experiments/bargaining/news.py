@@ -23,10 +23,6 @@ class Offer(Items, kind="items"):
         Message.__init__(self, title=title, rows=item_rows(take), offered=take)
 
 
-def items(counts: Counts) -> Phrase:
-    return listed(counts)
-
-
 def item_rows(counts: Counts) -> list[tuple[str, str, int, str]]:
     return [(k, p.capitalize(), n, "") for k, p, n in zip(KINDS, PLURALS, counts, strict=True)]
 
@@ -61,8 +57,8 @@ def tell_move(negotiation: Negotiation, move: Move) -> None:
 def _tell_offer(negotiation: Negotiation, move: Move, take: Counts) -> None:
     table, left = negotiation.table, rest(negotiation.talk.pool, take)
     mover, other = negotiation.seats[move.side], negotiation.seats[1 - move.side]
-    table.tell(mover, Said(mover, move.words, Phrase("asked for {own}", own=items(take))))
-    table.tell(other, Said(mover, move.words, Phrase("offered you {own}", own=items(left))))
+    table.tell(mover, Said(mover, move.words, Phrase("asked for {own}", own=listed(take))))
+    table.tell(other, Said(mover, move.words, Phrase("offered you {own}", own=listed(left))))
     table.tell(mover, Items("Your offer stands. You would get", item_rows(take)), pin="offer")
     table.tell(other, Offer(Phrase("{who} offers you", who=mover), left), pin="offer")
 
@@ -91,7 +87,7 @@ def _result(negotiation: Negotiation, side: int) -> Note:
     if negotiation.outcome == "deal":
         points = _points(worth(takes[side], negotiation.values[side]))
         return Note(
-            "Deal. You get {own}, and score {points}.", own=items(takes[side]), points=points
+            "Deal. You get {own}, and score {points}.", own=listed(takes[side]), points=points
         )
     if negotiation.outcome == "no_deal":
         who = seats[negotiation.talk.moves[-1].side]
@@ -101,9 +97,9 @@ def _result(negotiation: Negotiation, side: int) -> Note:
     return Note(
         "You entered {own}, and {who} entered {other}. That does not add up to the pool, so you "
         "both score 0.",
-        own=items(takes[side]),
+        own=listed(takes[side]),
         who=seats[1 - side],
-        other=items(takes[1 - side]),
+        other=listed(takes[1 - side]),
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from torbel.engine import Choice, Form, Integer, Note, Phrase, Question, Text
 from torbel.engine.fields import AnyField
 from torbel_experiments.bargaining.negotiation import Negotiation
-from torbel_experiments.bargaining.news import items, show_pool
+from torbel_experiments.bargaining.news import show_pool
+from torbel_experiments.bargaining.phrases import listed
 from torbel_experiments.bargaining.splits import Counts, by_kind
 from torbel_experiments.bargaining.talk import Move, Talk
 
@@ -91,7 +92,7 @@ def _actions(negotiation: Negotiation, side: int) -> dict[str, str | Phrase]:
     if negotiation.settings.offers:
         actions["offer"] = "Send it with an offer"
     if offered := negotiation.talk.offered(side):
-        actions["accept"] = Phrase("Accept the offer, and take {items}", items=items(offered))
+        actions["accept"] = Phrase("Accept the offer, and take {items}", items=listed(offered))
     actions["end"] = "End the talk, so that each enters what they take"
     if negotiation.talk.may_walk_away:
         actions["no_deal"] = "Declare no deal, so that both score 0"

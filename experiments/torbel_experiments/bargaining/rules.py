@@ -90,7 +90,8 @@ async def _negotiate(settings: Settings, scenario: Scenario, table: Table) -> Ne
     news.tell_result(negotiation)
     if not settings.offer_reader:
         record(negotiation)
-    if table.place.round < settings.negotiations:
+    # With hidden seats, to be kept waiting here would show that the partner is a person.
+    if table.place.round < settings.negotiations and not table.stage.paced:
         people = [seat for seat in table.seats if table.occupant(seat).kind == "person"]
         await table.ask_all("next", Question(Continue("Next negotiation"), aside=True), people)
     return negotiation
@@ -140,9 +141,11 @@ async def _talk_freely(negotiation: Negotiation) -> str:
     if talk.ending:
         return talk.ending
     note_lapses()
-    lapsed = [move.side for move in talk.moves if move.action == MISSED]
-    spoke = [move.side for move in talk.moves if move.action != MISSED]
-    return "silence" if set(lapsed) - set(spoke) else "time" if lapsed else "cap"
+    lapsed = {move.side for move in talk.moves if move.action == MISSED}
+    spoke = {move.side for move in talk.moves if move.action != MISSED}
+    # A person who has had their say may let the clock run out. An agent that lapses has failed.
+    done = {side for side in spoke if table.occupant(seats[side]).kind == "person"}
+    return "silence" if lapsed - done else "time" if lapsed else "cap"
 
 
 def _move(side: int, answer: Answer, offered: Counts | None) -> Move:

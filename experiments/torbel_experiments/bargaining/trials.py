@@ -2,7 +2,7 @@
 
 from torbel.engine.findings import Evidence, Observation, Row, observed
 from torbel.engine.trials import Trial
-from torbel_experiments.bargaining.measures import is_deal
+from torbel_experiments.bargaining.measures import is_deal, is_finished
 
 _SETTINGS = {"negotiations": 3, "offers": True, "max_turns": 10, "no_deal_after": 4}
 
@@ -14,7 +14,7 @@ def _whole(evidence: Evidence) -> list[Row]:
         return row["society"], row["round"]
 
     rows = evidence.rows("bargaining")
-    marred = {talk(row) for row in rows if row["missed_turns"] or row["outcome"] == "unfinished"}
+    marred = {talk(row) for row in rows if row["missed_turns"] or not is_finished(row)}
     return [row for row in rows if talk(row) not in marred]
 
 

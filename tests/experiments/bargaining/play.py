@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from torbel.engine import answers
+from torbel.engine.disclosure import Disclosure
 from torbel.engine.events import Occupant
 from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation, plan_for
@@ -18,11 +19,14 @@ SCENARIO = HEADER + "1,4,1,0,2,2,4,1,2\n"
 class Pair:
     """`a` is the seat that has A's values, and speaks first."""
 
-    def __init__(self, scenario=SCENARIO, kind="bot", **settings):
+    def __init__(self, scenario=SCENARIO, kind="bot", disclosure="labelled", **settings):
         files = {"s.csv": scenario.encode()}
         for seed in range(100):
             plan = plan_for(bargaining, ["x", "y"], {"scenarios": "s.csv", **settings}, seed, files)
-            self.society = Simulation(replace(plan, lineup=[Occupant("x", kind)] * 2))
+            plan = replace(
+                plan, lineup=[Occupant("x", kind)] * 2, disclosure=Disclosure(disclosure)
+            )
+            self.society = Simulation(plan)
             first = next(iter(self.society.state.open.values()))
             if ask_view(first).facts["values"]["books"] == 0:
                 self.a, self.b = first.event.seat, 3 - first.event.seat
@@ -34,12 +38,12 @@ class Pair:
     def view(self, seat):
         return ask_view(self.ask(seat))
 
-    def answer(self, seat, value):
-        self.society.submit(answers.chosen(self.ask(seat), value, "human"))
+    def answer(self, seat, value, source="human"):
+        self.society.submit(answers.chosen(self.ask(seat), value, source))
 
-    def move(self, seat, action, take=(0, 0, 0), message=""):
+    def move(self, seat, action, take=(0, 0, 0), message="", source="human"):
         counts = by_kind(take) if self.view(seat).facts["offers"] else {}
-        self.answer(seat, {"message": message, "action": action, **counts})
+        self.answer(seat, {"message": message, "action": action, **counts}, source)
 
     def select(self, seat, take):
         self.answer(seat, by_kind(take))

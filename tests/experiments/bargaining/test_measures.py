@@ -5,9 +5,11 @@ import pytest
 from tests.experiments.bargaining.play import Pair
 from tests.support.needs import needs
 from torbel.engine import answers
+from torbel.engine.findings import Evidence
 from torbel.engine.text_files import UnreadableFile
 from torbel_experiments.bargaining import measures
 from torbel_experiments.bargaining.baseline import lewis2017
+from torbel_experiments.bargaining.findings import findings
 from torbel_experiments.bargaining.splits import is_pareto_optimal
 
 ROOT = Path(__file__).parents[3]
@@ -51,6 +53,36 @@ def test_a_summary_sets_unfinished_negotiations_apart():
     failed.society.finish(lambda ask: answers.defaulted(ask, "timeout"))
     found = measures.summary(dealt.society.rows("bargaining") + failed.society.rows("bargaining"))
     assert (found["unfinished"], found["agreement"], found["score_all"]) == (2, 1, 7)
+
+
+def reported(pair):
+    tables = {
+        name: [{"session": "s", "society": 1, **row} for row in pair.society.rows(name)]
+        for name in ("bargaining", "bargaining_turns")
+    }
+    return list(findings(Evidence(tables, lambda row: {})))
+
+
+@pytest.mark.parametrize("take", [(1, 0, 1), (1, 4, 1)])
+def test_a_talk_that_fell_silent_is_left_out_whatever_came_of_it(take):
+    pair = Pair()
+    pair.miss(pair.a)
+    pair.move(pair.b, "say")
+    pair.miss(pair.a)
+    pair.select(pair.a, (0, 4, 0))
+    pair.select(pair.b, take)
+    found = measures.summary(pair.society.rows("bargaining"))
+    assert (found["unfinished"], found["agreement"]) == (2, None)
+    note, agreement, *_ = reported(pair)
+    assert note.endswith("left out: 1.") and not agreement.observations
+
+
+@pytest.mark.parametrize(("source", "pairings"), [("human", 1), ("substitute", 0)])
+def test_a_deal_that_a_substitute_accepted_is_not_one_between_people(source, pairings):
+    pair = Pair(offers=True, kind="person")
+    pair.move(pair.a, "offer", (0, 4, 0))
+    pair.move(pair.b, "accept", source=source)
+    assert len(reported(pair)[-1].rows) == pairings
 
 
 def test_the_measures_work_on_the_examples_export(torbel):

@@ -1,13 +1,12 @@
 """Change only the partner's values, and nothing that a player is sent may change."""
 
-import asyncio
 import json
 import re
 
 import pytest
 
 from tests.experiments.bargaining.play import HEADER
-from tests.support.people import within
+from tests.support.people import until, within
 from torbel import client
 from torbel_experiments.bargaining.splits import by_kind
 
@@ -36,10 +35,8 @@ async def next_ask(me):
     return await within(anext(me))
 
 
-async def until(me, seen):
-    async with asyncio.timeout(20):
-        while not seen(me):
-            await asyncio.sleep(0.01)
+async def shown(me, seen):
+    await until(lambda: seen(me), 60)
 
 
 async def frames_by_values(server, monkeypatch, turns, b_values):
@@ -60,23 +57,23 @@ async def frames_by_values(server, monkeypatch, turns, b_values):
                 for _ in ("consent", "instructions"):
                     await me.answer(await next_ask(me), True)
             for me in (one, two):
-                await until(me, lambda me: me.view["stage"] == "play" and me.view["pins"])
+                await shown(me, lambda me: me.view["stage"] == "play" and me.view["pins"])
             first, second = (one, two) if one.view["asks"] else (two, one)
             takes = {first: by_kind((0, 3, 0)), second: by_kind((1, 1, 1))}
             for me, other, action in ((first, second, "offer"), (second, first, "end")):
                 move = {"message": f"I {action}.", "action": action, **takes[me]}
                 await me.answer(await next_ask(me), move)
-                await until(other, lambda o, said=move["message"]: said in str(o.history))
+                await shown(other, lambda o, said=move["message"]: said in str(o.history))
             books = {}
             for me in (first, second):
-                await until(me, lambda me: [a["name"] for a in me.view["asks"]] == ["selection"])
+                await shown(me, lambda me: [a["name"] for a in me.view["asks"]] == ["selection"])
             for me in (first, second):
                 ask = await next_ask(me)
                 books[me] = ask.facts["values"]["books"]
                 await me.answer(ask, takes[me])
             for me in (first, second):
                 await me.answer(await next_ask(me), True)
-                await until(me, lambda me: me.outcome)
+                await shown(me, lambda me: me.outcome)
     return {books[me]: frames[me] for me in (one, two)}
 
 

@@ -120,6 +120,33 @@ def test_a_failure_in_a_talk_without_turns_is_told_and_recorded():
     assert pair.turns("action") == ["missed", "end"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "source", "result"),
+    [
+        ("person", "timeout", ("time", "mismatch")),
+        ("model", "model_failure", ("silence", "unfinished")),
+    ],
+)
+def test_a_model_that_fails_in_mid_talk_has_not_let_the_time_run_out(kind, source, result):
+    pair = Pair(turns=False, kind=kind)
+    pair.move(pair.a, "say", message="Mine.")
+    pair.move(pair.b, "say", message="No, mine.")
+    while talking := [a for a in pair.society.state.open.values() if a.event.name == "move"]:
+        pair.miss(talking[0].event.seat, source)
+    pair.select(pair.a, (1, 4, 1))
+    pair.select(pair.b, (1, 4, 1))
+    assert (pair.row(pair.a)["ending"], pair.row(pair.a)["outcome"]) == result
+
+
+@pytest.mark.parametrize(("disclosure", "ask"), [("labelled", "next"), ("count", "move")])
+def test_no_wait_between_negotiations_gives_a_hidden_seat_away(disclosure, ask):
+    twice = SCENARIO + "1,4,1,0,2,2,4,1,2\n"
+    pair = Pair(twice, "person", disclosure, negotiations=2, offers=True)
+    pair.move(pair.a, "offer", (0, 4, 0))
+    pair.move(pair.b, "accept")
+    assert {each.event.name for each in pair.society.state.open.values()} == {ask}
+
+
 def test_fixed_pairs_do_not_wait_for_each_other():
     society = Simulation(plan_for(bargaining, ["fair"] * 4, {"negotiations": 3}))
     while asks := [ask for ask in society.state.open.values() if ask.event.seat <= 2]:
