@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from torbel.engine import findings
 from torbel.engine.csv_files import Row, read_table
 from torbel.engine.text_files import UnreadableFile
 from torbel_experiments.public_goods import measures
@@ -24,8 +25,8 @@ class Period:
     city: str
     condition: str
     subject: int
-    contribution: measures.Record
-    punishments: list[measures.Record]
+    contribution: findings.Row
+    punishments: list[findings.Row]
 
 
 def herrmann2008(data: bytes) -> dict[str, Any]:
@@ -87,7 +88,7 @@ def _period(city: str, condition: str, subject: int, number: int, rows: Sequence
             raise row.error(
                 "senderscontribution", f"Line {rows[0].line} has {own} for this subject and period."
             )
-    punishments: list[measures.Record] = [
+    punishments: list[findings.Row] = [
         {
             "giver_contribution": own,
             "target_contribution": _up_to(row, "otherscontribution", _DESIGN.endowment),

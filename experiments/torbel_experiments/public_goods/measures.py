@@ -5,63 +5,61 @@ nothing to count is None.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from torbel.engine.findings import UNCHOSEN
-
-Record = Mapping[str, Any]
+from torbel.engine.findings import UNCHOSEN, Row
 
 _GROUP_ROUND = ("session", "treatment", "society", "part", "generation", "play", "round", "group")
 
 
-def mean_contribution(rows: Iterable[Record]) -> float | None:
+def mean_contribution(rows: Iterable[Row]) -> float | None:
     tokens = _contributions(rows)
     return _ratio(sum(tokens), len(tokens))
 
 
-def mean_contribution_by_round(rows: Iterable[Record]) -> dict[int, float | None]:
-    rounds: dict[int, list[Record]] = defaultdict(list)
+def mean_contribution_by_round(rows: Iterable[Row]) -> dict[int, float | None]:
+    rounds: dict[int, list[Row]] = defaultdict(list)
     for row in rows:
         rounds[int(row["round"])].append(row)
     return {round: mean_contribution(rounds[round]) for round in sorted(rounds)}
 
 
-def free_rider_share(rows: Iterable[Record]) -> float | None:
+def free_rider_share(rows: Iterable[Row]) -> float | None:
     """The share of contributions that are zero."""
     tokens = _contributions(rows)
     return _ratio(tokens.count(0), len(tokens))
 
 
-def efficiency(rows: Iterable[Record]) -> float | None:
+def efficiency(rows: Iterable[Row]) -> float | None:
     """Earnings as a share of the most that the groups could have earned.
 
     One member's failure changes what all earn, so that group's round is left out whole.
     """
-    groups: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
+    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for row in rows:
         groups[tuple(map(row.get, _GROUP_ROUND))].append(row)
     whole = [row for group in groups.values() if all(map(_all_chosen, group)) for row in group]
     return _ratio(_total(whole, "earned"), _total(whole, "optimum"))
 
 
-def antisocial_share(punishments: Iterable[Record]) -> float | None:
+def antisocial_share(punishments: Iterable[Row]) -> float | None:
     """The share of points aimed at someone who contributed at least as much as the giver."""
     rows = list(filter(_all_chosen, punishments))
     antisocial = [r for r in rows if int(r["target_contribution"]) >= int(r["giver_contribution"])]
     return _ratio(_total(antisocial, "points"), _total(rows, "points"))
 
 
-def _contributions(rows: Iterable[Record]) -> list[int]:
+def _contributions(rows: Iterable[Row]) -> list[int]:
     return [int(row["contribution"]) for row in rows if row.get("source") not in UNCHOSEN]
 
 
-def _all_chosen(row: Record) -> bool:
+def _all_chosen(row: Row) -> bool:
     return not any(column.endswith("source") and row[column] in UNCHOSEN for column in row)
 
 
-def _total(rows: Iterable[Record], column: str) -> Decimal:
+def _total(rows: Iterable[Row], column: str) -> Decimal:
     return sum((Decimal(str(row[column])) for row in rows), Decimal(0))
 
 

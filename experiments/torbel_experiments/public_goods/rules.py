@@ -39,14 +39,16 @@ async def public_goods(table: Table, settings: Settings) -> None:
 
 async def _play_rounds(settings: Settings, table: Table) -> None:
     course = Course(settings, settings.punishment, dict.fromkeys(table.seats))
+    # Groups are numbered through the society, which may play in subsocieties.
+    first = (table.seats[0] - 1) // settings.group_size + 1
     for round in table.rounds(settings.rounds):
         if settings.votes_in(round):
             course.punishing = await _vote(table)
         if settings.matching == "strangers":
             groups = _draw_strangers(table, settings)
-            await table.in_groups(groups, partial(_play_among, course, groups))
+            await table.in_groups(groups, partial(_play_among, course, groups, first))
         else:
-            await _play_round(table, course, (table.seats[0] - 1) // settings.group_size + 1)
+            await _play_round(table, course, first)
 
 
 def _draw_strangers(table: Table, settings: Settings) -> list[list[Seat]]:
@@ -56,8 +58,8 @@ def _draw_strangers(table: Table, settings: Settings) -> list[list[Seat]]:
     return [sorted(deck[first::count]) for first in range(count)]
 
 
-async def _play_among(course: Course, groups: list[list[Seat]], table: Table) -> None:
-    await _play_round(table, course, groups.index(table.seats) + 1)
+async def _play_among(course: Course, groups: list[list[Seat]], first: int, table: Table) -> None:
+    await _play_round(table, course, first + groups.index(table.seats))
 
 
 async def _play_round(table: Table, course: Course, group: int) -> None:

@@ -1,7 +1,5 @@
 """The chat before a contribution, and the mediator's summary of it."""
 
-from functools import partial
-
 from torbel.engine import Note, Phrase, Question, Said, Seat, Table, Text, chat
 from torbel_experiments.public_goods.settings import Settings
 
@@ -17,15 +15,7 @@ _KINDS = {"model": "AI", "bot": "bot", "recording": "recording"}
 
 
 async def talk(table: Table, settings: Settings, group: int) -> None:
-    # Agents speak in the order in which they are asked, which must not be that of their seats.
-    order = table.random.sample(table.seats, len(table.seats))
-    converse = partial(
-        chat,
-        messages=settings.chat_messages,
-        max_length=settings.chat_length,
-        seconds=settings.chat_seconds,
-    )
-    [lines] = await table.in_groups([order], converse)
+    lines = await chat(table, settings.chat_messages, settings.chat_length, settings.chat_seconds)
     if settings.mediator and lines:
         await _mediate(table, table.guest("mediator", settings.mediator), settings, group, lines)
 

@@ -138,6 +138,13 @@ def test_strangers_are_redrawn_into_groups_with_the_same_endowments(players, end
     assert len({seat for group in groups.values() if 1 in group for seat in group}) > 0.9 * players
 
 
+@pytest.mark.parametrize("matching", ["partners", "strangers"])
+def test_groups_are_numbered_through_all_subsocieties(matching):
+    settings = {"matching": matching, "group_size": 2, "selection": "groups", "generations": 2}
+    society = simulate(public_goods, ["cooperator"] * 8, rounds=1, **settings)
+    assert sorted(column(society, "group")[:8]) == [1, 1, 2, 2, 3, 3, 4, 4]
+
+
 def test_the_bots_follow_their_rules():
     bots = ["cooperator", "defector", "conditional", "enforcer"]
     society = simulate(public_goods, bots, rounds=3, punishment=True)
