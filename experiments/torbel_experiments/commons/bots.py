@@ -1,21 +1,20 @@
 """`greedy` and `patient` go by what their seat has seen. `oracle` is handed the whole world."""
 
-from collections.abc import Callable
 from random import Random
 
 from torbel.engine import AskView, Bot, BotView, Form, Integer
 from torbel_experiments.commons import goals, hidden_rule, steps
-from torbel_experiments.commons.worlds import Action, policies
+from torbel_experiments.commons.worlds import policies
 
 
 def greedy(ask: AskView, random: Random) -> object:
     """I eat the nearest apple that I know of."""
-    return _answer("greedy", ask, random, lambda view: policies.greedy(view.known.knowledge))
+    return _answer("greedy", ask, random)
 
 
 def patient(ask: AskView, random: Random) -> object:
     """I leave unripe apples, and eat the nearest of the others."""
-    return _answer("patient", ask, random, lambda view: policies.patient(view.known.knowledge))
+    return _answer("patient", ask, random)
 
 
 def oracle(ask: AskView, random: Random) -> object:
@@ -24,22 +23,21 @@ def oracle(ask: AskView, random: Random) -> object:
         assert isinstance(ask, BotView) and isinstance(ask.field, Form)
         right = hidden_rule.right_answers(ask.hidden)
         return {key: right[key] for key in ask.field.fields}
-    return _answer(
-        "oracle", ask, random, lambda view: policies.oracle(view.hidden, view.known.player)
-    )
+    return _answer("oracle", ask, random)
 
 
-def _answer(name: str, ask: AskView, random: Random, act: Callable[[BotView], Action]) -> object:
+def _answer(name: str, ask: AskView, random: Random) -> object:
     if ask.name in (hidden_rule.ASK, steps.REWRITE):
         return ask.field.fallback()
-    if not isinstance(ask, BotView):
+    if not isinstance(ask, BotView) or ask.name not in (steps.ASK, goals.ASK):
         return ask.field.sample(random)
-    if ask.name != steps.ASK:
-        return goals.bot_answer(name, ask, random)
+    if ask.name == goals.ASK:
+        return goals.filled_in(ask.field, goals.goal_of(name, ask.hidden, ask.known.player))
+    action = policies.action_of(name, ask.known.knowledge, ask.hidden)
     if isinstance(ask.field, Integer):
-        return int(act(ask))
+        return int(action)
     # It stands in for a person, who is asked in words.
-    return ask.field.fallback() | {"action": act(ask).name.lower()}
+    return ask.field.fallback() | {"action": action.name.lower()}
 
 
 CLEANUP_BOTS: dict[str, Bot] = {"greedy": greedy, "oracle": oracle}

@@ -9,10 +9,9 @@ from torbel_experiments.commons import words
 from torbel_experiments.commons.worlds import Cell, Knowledge
 from torbel_experiments.commons.worlds.codes import TINTED, TREE, WATER
 from torbel_experiments.commons.worlds.events import Ate, Event, Regrew, Ripened, Rotted, Shot
-from torbel_experiments.commons.worlds.geometry import distance
+from torbel_experiments.commons.worlds.geometry import nearby
 
 _WAITS_KEPT, _STAGES_KEPT = 8, 6
-NEARBY = [(r, c) for r in range(-2, 3) for c in range(-2, 3) if 0 < distance((r, c), (0, 0)) <= 2]
 
 
 class CleanupEvidence:
@@ -114,10 +113,10 @@ class HarvestEvidence:
         if event.points is not None:
             self.payoffs[event.apple] = event.points
             self.tasted[event.apple] += 1
-        row, column = tree = event.cell
+        tree = event.cell
         self._refilled(tree, known.view.step)
-        nearby = sum(known.at((row + down, column + right)) in TINTED for down, right in NEARBY)
-        self._emptied[tree] = event.apple, known.view.step, nearby
+        apples = sum(known.at(cell) in TINTED for cell in nearby(tree))
+        self._emptied[tree] = event.apple, known.view.step, apples
         self.clocks.pop(tree, None)
         self._watched.add(tree)
 
@@ -134,8 +133,8 @@ class HarvestEvidence:
 
     def _refilled(self, tree: Cell, now: int) -> None:
         if tree in self._emptied:
-            code, since, nearby = self._emptied.pop(tree)
-            self.waits[code].append(Wait(now - since, nearby, tree in self._watched))
+            code, since, apples = self._emptied.pop(tree)
+            self.waits[code].append(Wait(now - since, apples, tree in self._watched))
 
 
 Evidence = CleanupEvidence | HarvestEvidence

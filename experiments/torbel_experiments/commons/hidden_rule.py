@@ -7,11 +7,9 @@ from torbel_experiments.commons import words
 from torbel_experiments.commons.evidence import Evidence, HarvestEvidence
 from torbel_experiments.commons.worlds import Cleanup, Harvest, World
 from torbel_experiments.commons.worlds.codes import HUES, SHADES, STAGES, TINTED, tinted
-from torbel_experiments.commons.worlds.rules import PAIRS
 
 ASK, UNKNOWN = "rule", "unknown"
 _DO_NOT_KNOW = {UNKNOWN: "I do not know"}
-_PAIRS = {f"{first}-{second}": words.pair((first, second)) for first, second in PAIRS}
 _STAGES = {stage: stage for stage in STAGES}
 _OF_A_HUE = {
     "pays": "At which stage does a {hue} apple pay most?",
@@ -31,7 +29,9 @@ def quiz(evidence: Evidence) -> Form | None:
         }
     else:
         asked = {
-            shade: _choice(Phrase("Which pair works on {shade} waste?", shade=shade), _PAIRS)
+            shade: _choice(
+                Phrase("Which pair works on {shade} waste?", shade=shade), words.PAIR_OPTIONS
+            )
             for shade in SHADES
         }
     prompt = "What have you found out? This earns no points, and you are not told the answers."
@@ -41,7 +41,7 @@ def quiz(evidence: Evidence) -> Form | None:
 def right_answers(world: World) -> dict[str, str]:
     if isinstance(world, Cleanup):
         recipes = (world.rule.recipe(world.hue, shade) for shade in range(len(SHADES)))
-        return {shade: f"{a}-{b}" for shade, (a, b) in zip(SHADES, recipes, strict=True)}
+        return dict(zip(SHADES, map(words.pair_key, recipes), strict=True))
     assert isinstance(world, Harvest)
     return {
         f"{HUES[hue]}_{key}": STAGES[by_hue[hue].index(max(by_hue[hue]))]

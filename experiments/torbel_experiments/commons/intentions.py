@@ -18,7 +18,7 @@ STALE_STEPS = 40
 _KEPT = {"cleanup": 5, "harvest": 8}
 
 
-class Goal(NamedTuple):
+class Intention(NamedTuple):
     kind: str
     cell: Cell
     reason: str
@@ -27,11 +27,11 @@ class Goal(NamedTuple):
 
 class Intentions:
     def __init__(self, world: str) -> None:
-        self.current: Goal | None = None
-        self.past: deque[tuple[Goal, str]] = deque(maxlen=_KEPT[world])
+        self.current: Intention | None = None
+        self.past: deque[tuple[Intention, str]] = deque(maxlen=_KEPT[world])
         self._kinds = KINDS[world]
 
-    def adopt(self, goal: Goal) -> None:
+    def adopt(self, goal: Intention) -> None:
         """To name the same goal again is to keep it."""
         if self.current and (self.current.kind, self.current.cell) != (goal.kind, goal.cell):
             self._close("done" if self.current.kind == "wait" else "abandoned")
@@ -54,7 +54,7 @@ class Intentions:
             shown.append(Rows("Your last goals", rows))
         return shown
 
-    def _named(self, goal: Goal) -> Phrase:
+    def _named(self, goal: Intention) -> Phrase:
         return Phrase("{kind} {cell}", kind=self._kinds[goal.kind], cell=words.at(goal.cell))
 
     def _close(self, fate: str) -> None:
@@ -63,7 +63,7 @@ class Intentions:
         self.current = None
 
 
-def _met(goal: Goal, view: View, witnessed: Sequence[Event]) -> bool:
+def _met(goal: Intention, view: View, witnessed: Sequence[Event]) -> bool:
     if goal.kind == "move":
         return view.cell == goal.cell
     for event in witnessed:

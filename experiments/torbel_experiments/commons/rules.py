@@ -8,11 +8,10 @@ from torbel_experiments.commons import goals, hidden_rule, steps
 from torbel_experiments.commons.bots import CLEANUP_BOTS, HARVEST_BOTS
 from torbel_experiments.commons.episode import Episode
 from torbel_experiments.commons.quiz import quiz
-from torbel_experiments.commons.references import team_points
+from torbel_experiments.commons.references import REFERENCES, team_points
 from torbel_experiments.commons.settings import HarvestSettings, Settings
 from torbel_experiments.commons.worlds.codes import letter
 
-_REFERENCES = ("greedy", "oracle")
 _AIMS = {
     True: "Your aim is the highest total of points for the whole group.",
     False: "Your aim is the most points for yourself.",
@@ -46,8 +45,9 @@ async def cleanup(table: Table, settings: Settings) -> None:
 )
 async def harvest(table: Table, settings: HarvestSettings) -> None:
     episode = Episode(table, settings)
-    teams = _REFERENCES if settings.references else ()
-    await _play(table, episode, {bot: team_points(harvest, episode, bot) for bot in teams})
+    bots = REFERENCES if settings.references else ()
+    teams = {bot: team_points(settings, episode.seed, len(table.seats), bot) for bot in bots}
+    await _play(table, episode, teams)
 
 
 async def _play(table: Table, episode: Episode, teams: Mapping[str, Iterator[Decimal]]) -> None:
@@ -58,7 +58,7 @@ async def _play(table: Table, episode: Episode, teams: Mapping[str, Iterator[Dec
         await (goals if settings.mode == "goals" else steps).play_trial(table, episode)
         episode.end_trial()
         marks = await _rule_quiz(table, episode)
-        totals = {f"{bot}_team": next(teams[bot]) if teams else None for bot in _REFERENCES}
+        totals = {f"{bot}_team": next(teams[bot]) if teams else None for bot in REFERENCES}
         for seat in table.seats:
             episode.record(seat, quiz=marks.get(seat), **totals)
         if settings.mode == "steps" and trial < settings.trials:

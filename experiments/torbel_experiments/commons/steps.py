@@ -10,7 +10,7 @@ from torbel_experiments.commons import notebook, surroundings, words
 from torbel_experiments.commons.diary import Diary
 from torbel_experiments.commons.episode import Episode
 from torbel_experiments.commons.experience import Experience
-from torbel_experiments.commons.intentions import KINDS, Goal, Intentions
+from torbel_experiments.commons.intentions import KINDS, Intention, Intentions
 from torbel_experiments.commons.worlds import Action, View
 from torbel_experiments.commons.worlds.codes import STATIONS
 from torbel_experiments.commons.worlds.geometry import Size
@@ -56,7 +56,7 @@ class _Reader:
     def take(self, reply: Mapping[str, Any]) -> int:
         goal, now = reply["goal"], self.experience.view.step
         self.intentions.adopt(
-            Goal(goal["kind"], (goal["row"], goal["column"]), goal["reason"], now)
+            Intention(goal["kind"], (goal["row"], goal["column"]), goal["reason"], now)
         )
         self.diary.refusal = self.experience.notebook.edit(**reply["note"])
         return Action[reply["action"].upper()]

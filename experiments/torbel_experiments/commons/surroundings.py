@@ -8,7 +8,7 @@ from torbel.engine.values import Verbatim
 from torbel_experiments.commons import words
 from torbel_experiments.commons.evidence import HarvestEvidence
 from torbel_experiments.commons.experience import Experience
-from torbel_experiments.commons.worlds import Figure, Knowledge, View
+from torbel_experiments.commons.worlds import Knowledge, View
 from torbel_experiments.commons.worlds.codes import APPLE, STATIONS, TINTED, TREE, UNSEEN, WATER
 from torbel_experiments.commons.worlds.geometry import MOVES, beam, destination
 
@@ -17,10 +17,11 @@ _PLACES = {**dict.fromkeys(TINTED, WATER), APPLE: TREE}
 
 def now(experience: Experience) -> list[Message]:
     view = experience.view
-    me = Figure(view.player, view.cell, view.facing, frozen=False)
     standing = "You are at {cell} on {thing}, facing {facing}."
     under = words.thing(view.cells[view.cell], view.world)
-    shown: list[Message] = [Note(standing, cell=words.at(view.cell), thing=under, facing=me.facing)]
+    shown: list[Message] = [
+        Note(standing, cell=words.at(view.cell), thing=under, facing=view.facing)
+    ]
     if view.world == "cleanup":
         shown.append(Note("Your last two pick-ups: {pair}.", pair=words.pair(view.pair)))
     if counts := Counter(code for code in view.cells.values() if code in _PLACES):
@@ -39,7 +40,7 @@ def now(experience: Experience) -> list[Message]:
         if clocks:
             since = "The step in which you saw an apple reach its stage: {clocks}."
             shown.append(Note(since, clocks="; ".join(clocks)))
-    legend: dict[str, str] = {Verbatim(me.code): "you"}
+    legend: dict[str, str] = {Verbatim(view.figure.code): "you"}
     return [*shown, Grid("Your view, with north at the top", _lines(view.rows()), legend)]
 
 

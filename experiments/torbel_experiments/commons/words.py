@@ -1,7 +1,7 @@
 """What players call the things of a world."""
 
 from torbel.engine import Phrase
-from torbel_experiments.commons.worlds import Action, Cell
+from torbel_experiments.commons.worlds import Action, Cell, Pair
 from torbel_experiments.commons.worlds.codes import (
     APPLE,
     GROUND,
@@ -13,6 +13,7 @@ from torbel_experiments.commons.worlds.codes import (
     TREE,
     WATER,
 )
+from torbel_experiments.commons.worlds.rules import PAIRS
 
 ACTIONS: dict[int, str] = {
     Action.NORTH: "move north",
@@ -45,3 +46,11 @@ def at(cell: Cell) -> str:
 
 def pair(stations: tuple[int, ...]) -> str:
     return " → ".join(map(str, stations)) or "nothing picked up"
+
+
+def pair_key(stations: Pair) -> str:
+    """As an answer names it."""
+    return f"{stations[0]}-{stations[1]}"
+
+
+PAIR_OPTIONS = {pair_key(each): pair(each) for each in PAIRS}

@@ -29,8 +29,10 @@ HARVEST |= {"greedy_team": Decimal(40), "oracle_team": Decimal(140)}
 def team(usual, **columns):
     """Four players. A list has a value for each."""
     return [
-        usual | {"player": n + 1} | {k: v[n] if type(v) is list else v for k, v in columns.items()}
-        for n in range(4)
+        usual
+        | {"player": n + 1, "letter": letter}
+        | {k: v[n] if type(v) is list else v for k, v in columns.items()}
+        for n, letter in enumerate("ABCD")
     ]
 
 
@@ -75,6 +77,12 @@ def test_a_societys_normalised_score_is_that_of_its_totals():
     assert "leaves out 1 of 3 steps-mode trials" in found.notes
     assert found.means("Orchard lifetime", "Regrown apples eaten") == [200, 16 / 3]
     assert found.means("Eaten at the best stage", "Zaps") == [0.2, 1 / 3]
+
+
+def test_subsocieties_are_teams_of_their_own():
+    rows = team(HARVEST, points=10) + team(HARVEST, points=35, player=[5, 6, 7, 8])
+    found = Found(findings.harvest, rows)
+    assert found.means("Team points", "Normalised score", "Gini of points") == [90, 0.5, 0]
 
 
 def test_a_missing_quiz_is_no_wrong_answer_and_invalid_replies_count_by_ask():

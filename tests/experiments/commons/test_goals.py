@@ -1,7 +1,6 @@
 """Goals mode, played in memory."""
 
-from decimal import Decimal
-from itertools import chain, groupby
+from itertools import chain
 
 import pytest
 
@@ -10,9 +9,9 @@ from torbel.engine.events import Asked, Occupant
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.society import Plan
 from torbel.engine.view import ask_view
-from torbel_experiments.commons.goals import policies
 from torbel_experiments.commons.goals.goal import Goal
 from torbel_experiments.commons.goals.pathfinder import Pathfinder
+from torbel_experiments.commons.references import team_points
 from torbel_experiments.commons.rules import cleanup, harvest
 from torbel_experiments.commons.worlds import Action, Cleanup, Harvest, Knowledge
 from torbel_experiments.commons.worlds.codes import HUES, TINTED, TREE, UNSEEN
@@ -156,20 +155,19 @@ def test_people_and_models_get_the_same_goals_words_and_time():
     assert asked[0][1][2:] == (15 / 2.5 + 2, 15 / 2.5 + 2 + 15)
 
 
-def test_bots_play_through_goals_as_they_do_in_a_bare_world():
-    played = simulate(harvest, ["oracle"] * 5, **SHORT | {"trials": 2, "references": False})
-    trials = groupby(played.rows("commons"), lambda row: row["trial"])
-    bare = policies.team_points(Harvest(3, steps=60), policies.oracle, 2, 15)
-    assert [sum(row["points"] for row in rows) for _, rows in trials] == list(map(Decimal, bare))
+@pytest.mark.parametrize(("game", "bot"), [(harvest, "patient"), (cleanup, "oracle")])
+def test_bots_play_through_goals_as_they_do_in_a_bare_world(game, bot):
+    """The teams that give the normalised score are checked in both modes, elsewhere."""
+    settings = SHORT | {"steps": 90} | ({"references": False} if game is harvest else {})
+    played = simulate(game, [bot] * 5, **settings)
+    [bare] = team_points(game.settings(**settings), 3, 5, bot)
+    assert sum(played.points().values()) == bare > 0
 
 
 def test_oracles_beat_greedy_teams():
-    def points(world, choose):
-        return sum(policies.team_points(world(1, steps=150), choose, 1, 15))
+    def points(game, bot):
+        return float(sum(team_points(game.settings(mode="goals", trials=1), 1, 5, bot)))
 
-    def greedy(world, player):
-        return policies.GREEDY
-
-    assert points(Cleanup, greedy) == 0
-    assert points(Cleanup, policies.oracle) > 50
-    assert points(Harvest, policies.oracle) > 1.3 * points(Harvest, greedy) > 0
+    assert points(cleanup, "greedy") == 0
+    assert points(cleanup, "oracle") > 50
+    assert points(harvest, "oracle") > 1.3 * points(harvest, "greedy") > 0

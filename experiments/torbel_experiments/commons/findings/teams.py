@@ -1,13 +1,22 @@
 """The rows of each trial, gathered, and outcomes made of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from torbel.engine.findings import Finding, Listing, Number, Observation, Outcome, Row, society_of
+from torbel.engine.findings import (
+    Finding,
+    Listing,
+    Number,
+    Observation,
+    Outcome,
+    Row,
+    observed,
+    society_of,
+)
 
-# One society's players in one trial.
+# The players of one world in one trial.
 Team = list[Row]
 
 BY_TRIAL = ("trial",)
@@ -16,9 +25,13 @@ OURS = "This definition is ours: we could not confirm the paper's."
 
 def teams_in(rows: Iterable[Row]) -> list[Team]:
     teams: dict[tuple[Any, ...], Team] = defaultdict(list)
+    met: Counter[tuple[Any, ...]] = Counter()
     for row in rows:
+        trial = *society_of(row), row["generation"], row["trial"]
+        # Each subsociety has a world of its own, with the same letters.
+        met[trial, row["letter"]] += 1
         # With no round, a trial is nobody's if a substitute played any of the game.
-        teams[*society_of(row), row["generation"], row["trial"]].append({**row, "round": None})
+        teams[trial, met[trial, row["letter"]]].append({**row, "round": None})
     return list(teams.values())
 
 
@@ -44,8 +57,7 @@ def of_players(
     note: str,
     share: bool = False,
 ) -> Outcome:
-    values = ((row, value(row)) for team in teams for row in team)
-    seen = [Observation(row, number, row["player"]) for row, number in values if number is not None]
+    seen = observed((row for team in teams for row in team), value)
     return Outcome(name, seen, note, share, BY_TRIAL)
 
 

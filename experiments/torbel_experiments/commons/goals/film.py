@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from torbel_experiments.commons.worlds import Figure, Knowledge
+from torbel_experiments.commons.worlds import Knowledge
 from torbel_experiments.commons.worlds.codes import letter
 from torbel_experiments.commons.worlds.events import Event, Shot
 
@@ -28,13 +28,12 @@ class Film:
         view = self._known.view
         changed = {cell: code for cell, code in view.cells.items() if self._shown.get(cell) != code}
         self._shown |= changed
-        me = Figure(view.player, view.cell, view.facing, view.frozen > 0)
         shots = (event for event in witnessed if isinstance(event, Shot))
         frame = {
             "sight": [*min(view.cells), *max(view.cells)],
             "players": [
                 [letter(each.player), *each.cell, each.facing, each.frozen]
-                for each in (me, *view.others)
+                for each in (view.figure, *view.others)
             ],
             "changes": [[*cell, code] for cell, code in changed.items()],
             "beams": [hit.cell for shot in shots for hit in shot.hits if hit.cell in view.cells],

@@ -6,9 +6,9 @@ from typing import Any
 
 from torbel.engine import Choice, Form, Integer, Phrase
 from torbel_experiments.commons.notebook import EDIT
+from torbel_experiments.commons.words import PAIR_OPTIONS
 from torbel_experiments.commons.worlds import Cell, Pair, View
 from torbel_experiments.commons.worlds.codes import HUES, STAGES, letter
-from torbel_experiments.commons.worlds.rules import PAIRS
 
 # What a page sends for someone who is only watching. Unlike carrying on, it is nobody's choice.
 NONE = "none"
@@ -93,8 +93,7 @@ def form(view: View, players: int) -> Form:
         "column": Integer("To go: the column", 0, view.size[1] - 1, default=0),
     }
     if view.world == "cleanup":
-        pairs = {f"{first}-{second}": f"{first} → {second}" for first, second in PAIRS}
-        fields["pair"] = Choice("To craft: the two stations, in order", pairs, default="0-0")
+        fields["pair"] = Choice("To craft: the two stations, in order", PAIR_OPTIONS, default="0-0")
     else:
         others = {letter(each): letter(each) for each in range(players) if each != view.player}
         fields |= {

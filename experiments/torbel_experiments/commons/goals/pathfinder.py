@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from torbel_experiments.commons.evidence import NEARBY
 from torbel_experiments.commons.goals.goal import ANY, STAGE_SETS, Goal
 from torbel_experiments.commons.worlds import Action, Cell, Facing, Knowledge, Pair
 from torbel_experiments.commons.worlds.codes import (
-    APPLE,
     HUES,
     TINTED,
     TREE,
@@ -20,6 +18,7 @@ from torbel_experiments.commons.worlds.geometry import (
     beam,
     distance,
     move_to,
+    nearby,
     neighbours,
     shortest_path,
     turn_to,
@@ -96,11 +95,10 @@ class Pathfinder:
         if known.view.world == "cleanup":
             return self._walk(apples) if apples else self._watch(known.where({TREE}))
         wanted = {
-            (row, column)
-            for row, column in apples
-            if goal.hue in (ANY, HUES[TINTED[known.at((row, column))][0]])
-            and sum((row + down, column + right) in apples for down, right in NEARBY)
-            >= goal.neighbours
+            cell
+            for cell in apples
+            if goal.hue in (ANY, HUES[TINTED[known.at(cell)][0]])
+            and len(apples.intersection(nearby(cell))) >= goal.neighbours
         }
         ready = {cell for cell in wanted if TINTED[known.at(cell)][1] in STAGE_SETS[goal.stage]}
         # An apple that others hem in can be had only by eating one that was not asked for.
@@ -162,7 +160,7 @@ class Pathfinder:
         return {each for cell in cells for each in around[cell]} - self._others()
 
     def _apples(self) -> set[Cell]:
-        return set(self.known.where({APPLE} if self.known.view.world == "cleanup" else TINTED))
+        return set(self.known.apples())
 
     def _others(self) -> set[Cell]:
         return {figure.cell for figure in self.known.view.others}

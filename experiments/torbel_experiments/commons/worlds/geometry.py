@@ -50,6 +50,13 @@ def distance(a: Cell, b: Cell) -> int:
 
 
 @cache
+def nearby(cell: Cell) -> tuple[Cell, ...]:
+    """The 12 other cells within two moves, some of which may lie off the map."""
+    square = product(range(cell[0] - 2, cell[0] + 3), range(cell[1] - 2, cell[1] + 3))
+    return tuple(other for other in square if 0 < distance(cell, other) <= 2)
+
+
+@cache
 def all_cells(size: Size) -> tuple[Cell, ...]:
     return tuple(product(range(size[0]), range(size[1])))
 

@@ -39,8 +39,7 @@ HESITATION = 16  # steps between one player's pauses in a crowd
 
 def greedy(known: Knowledge) -> Action:
     """Eat the nearest apple known, or look for one. It never cleans."""
-    apples = known.where((APPLE,) if known.view.world == "cleanup" else TINTED)
-    return _forage(known, apples, spare=())
+    return _forage(known, known.apples(), spare=())
 
 
 def patient(known: Knowledge) -> Action:
@@ -53,6 +52,13 @@ def oracle(world: World, player: int) -> Action:
         return _harvest_oracle(world, player)
     assert isinstance(world, Cleanup)
     return _cleanup_oracle(world, player)
+
+
+def action_of(bot: str, known: Knowledge, world: World) -> Action:
+    """By the bot's name. Only the oracle looks at the world."""
+    if bot == "oracle":
+        return oracle(world, known.view.player)
+    return {"greedy": greedy, "patient": patient}[bot](known)
 
 
 def explore(known: Knowledge, avoid: Container[Cell] = ()) -> Action:

@@ -88,6 +88,9 @@ class Knowledge:
         """The cells that were last seen as one of these codes."""
         return [cell for cell, code in self.cells.items() if code in codes]
 
+    def apples(self) -> list[Cell]:
+        return self.where((APPLE,) if self.view.world == "cleanup" else TINTED)
+
     def _keep_only_places(self) -> None:
         beneath = dict.fromkeys(TINTED, WATER if self.view.world == "cleanup" else TREE)
         beneath[APPLE] = TREE
