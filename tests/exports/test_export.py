@@ -34,15 +34,25 @@ async def test_text_is_kept_whole_and_never_becomes_a_formula(server):
     )
 
 
-async def test_an_export_names_nobody_unless_asked(server):
+@pytest.fixture(scope="module")
+def visit(server):
     session, url = server.open(study("human = 1, random = 5"))
-    me = await take_part(url, "worker-8842")
+    return session, asyncio.run(take_part(url, "worker-8842"))
+
+
+@pytest.fixture(scope="module")
+def played(server, visit):
+    return server.export(visit[0])
+
+
+def test_an_export_names_nobody_unless_asked(server, visit, played):
+    session, me = visit
     out = server.folder / "plain"
     server.json("export", session, "--out", out)
     everything = "".join(file.read_text() for file in out.iterdir())
     assert "worker-8842" not in everything and me.url.split("/")[-2] not in everything
     assert "payments" not in read_tables(out)
-    assert server.export(session)["payments"][0]["external_id"] == "worker-8842"
+    assert played["payments"][0]["external_id"] == "worker-8842"
 
 
 @pytest.mark.parametrize(
@@ -64,13 +74,6 @@ def test_the_tables_have_the_promised_columns(played, table, columns):
         row.keys() >= {"session", "treatment", "society", *columns.split()} for row in played[table]
     )
     assert played[table]
-
-
-@pytest.fixture(scope="module")
-def played(server):
-    session, url = server.open(study("human = 1, random = 5"))
-    asyncio.run(take_part(url, "a"))
-    return server.export(session)
 
 
 def test_an_export_during_play_is_of_one_moment(server):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +16,6 @@ _TYPES = {
     "boolean": pa.bool_(),
     "text": pa.string(),
 }
-# No row may be longer. Arrow reads 32 of these ahead.
 _BLOCK_BYTES = 2**20
 
 
@@ -26,20 +26,40 @@ def schema_of(table: Described) -> pa.Schema:
     )
 
 
-def batches(csv: Path, table: Described) -> Iterator[pa.RecordBatch]:
-    """With text as it was typed."""
+def batches(csv: Path, table: Described, nul: str = "\0") -> Iterator[pa.RecordBatch]:
+    """With text as it was typed, and `nul` in place of each NUL."""
     schema = schema_of(table)
-    with pyarrow.csv.open_csv(
-        csv,
-        pyarrow.csv.ReadOptions(block_size=_BLOCK_BYTES, use_threads=False),
-        pyarrow.csv.ParseOptions(newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-    ) as reader:
-        for batch in reader:
-            columns = [
-                pc.replace_substring_regex(column, "^'", "", max_replacements=1)
-                if column.type == pa.string() and pc.any(pc.starts_with(column, "'")).as_py()
-                else column
-                for column in batch.columns
-            ]
-            yield pa.RecordBatch.from_arrays(columns, schema=schema)
+    parsing = pyarrow.csv.ParseOptions(newlines_in_values=True)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=schema, null_values=[""], strings_can_be_null=True
+    )
+    with csv.open("rb") as file:
+        _whole_rows(file, 0)  # The header.
+        while block := _whole_rows(file, _BLOCK_BYTES).replace(b"\0", nul.encode()):
+            reading = pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(block), column_names=schema.names
+            )
+            source = cast(IO[bytes], pa.BufferReader(block))
+            for batch in pyarrow.csv.read_csv(source, reading, parsing, converting).to_batches():
+                yield pa.RecordBatch.from_arrays(
+                    list(map(_unguarded, batch.columns)), schema=schema
+                )
+
+
+def _whole_rows(file: IO[bytes], size: int) -> bytes:
+    """That many bytes, and the rest of the row.
+
+    Arrow's own blocks would refuse a longer row, and lose the LF of a CRLF that they split.
+    """
+    parts = [file.read(size) + file.readline()]
+    quotes = parts[0].count(b'"')
+    while quotes % 2 and (line := file.readline()):
+        parts.append(line)
+        quotes += line.count(b'"')
+    return b"".join(parts)
+
+
+def _unguarded(values: "pa.Array[Any]") -> "pa.Array[Any]":
+    if values.type == pa.string() and pc.any(pc.starts_with(values, "'")).as_py():
+        return pc.replace_substring_regex(values, "^'", "", max_replacements=1)
+    return values

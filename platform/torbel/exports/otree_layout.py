@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from torbel.engine.events import GUEST, Occupant, Place, Seated
 from torbel.engine.values import Words
-from torbel.exports import people, rows
+from torbel.exports import factors, people, rows
 from torbel.exports.society import Row, SocietyRows
 from torbel.live.models import Session, Society
 from torbel.live.sessions import design_of
@@ -123,7 +123,7 @@ def _prefixed(model: str, columns: tuple[str, ...], **values: object) -> Row:
 def _app_names(labels: list[str]) -> list[str]:
     """Each names a file."""
     names = [re.sub("[^a-z0-9]+", "_", label.lower()).strip("_") or "part" for label in labels]
-    taken = Counter([*names, WIDE, *people.MONEY_TABLES])
+    taken = Counter([*names, WIDE, factors.TABLE, *people.MONEY_TABLES])
     return [f"{name}_{n}" if taken[name] > 1 else name for n, name in enumerate(names, 1)]
 
 

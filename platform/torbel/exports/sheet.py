@@ -22,6 +22,8 @@ from torbel.studies.codebook import Kind
 # Few enough to stay in the processor's cache.
 _CELLS_AT_ONCE = 8000
 _LARGEST_INTEGER = 2**53
+# Within each of these, equal values make the same cell, as 1 and True do not.
+_WRITTEN_ALIKE: tuple[set[type], ...] = ({int, Seat}, {str}, {bool}, {float})
 # Text of these alone, as names and ids are, needs neither quotes nor a guard against spreadsheets.
 _IS_PLAIN = re.compile("[A-Za-z0-9_/.]*").fullmatch
 _NEEDS_QUOTES = re.compile('[",\r\n]').search
@@ -83,7 +85,7 @@ class Sheet:
         if types == {Decimal}:
             write = writer_for(Decimal)
             return ["" if value is None else write(value) for value in values]
-        if len(types) > 1 or types - {int, str, bool, float, Seat}:
+        if not any(map(types.issubset, _WRITTEN_ALIKE)):
             return [_quoted(cell(value)) for value in values]
         distinct = set(values)
         if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:

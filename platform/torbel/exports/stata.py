@@ -9,6 +9,7 @@ import struct
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +22,8 @@ from torbel.studies.codebook import Described, Kind
 
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_STRING = 32, 80, 100
 _LARGEST_LONG = 2_147_483_620
+# A true one would end the text.
+_NUL = "\N{REPLACEMENT CHARACTER}"
 _RESERVED = re.compile(
     "|[0-9].*|str([0-9]+|L)|alias|byte|double|float|if|in|int|long|using|with"
     "|_(all|b|coef|cons|n|N|pi|pred|r_.*|rc|se|skip)"
@@ -70,7 +73,7 @@ def to_stata(csv: Path, table: Described) -> Path:
             with section(name):
                 file.write(content)
         with section("data"):
-            _write_rows(batches(csv, table), types, file, strls)
+            _write_rows(batches(csv, table, _NUL), types, file, strls)
         with section("strls"):
             strls.seek(0)
             shutil.copyfileobj(strls, file)
@@ -87,18 +90,21 @@ def to_stata(csv: Path, table: Described) -> Path:
 def stata_names(columns: list[str]) -> dict[str, str]:
     """A name that Stata does not allow is changed as little as it takes."""
     names: dict[str, str] = {}
+    taken = set(columns)
     for number, column in enumerate(columns, 1):
         name = re.sub(r"[\W\x80-\xbf]", "_", column)
         name = (f"_{name}" if _RESERVED.fullmatch(name) else name)[:_LONGEST_NAME]
-        if name != column and (name in columns or name in names.values()):
-            name = f"{name[: _LONGEST_NAME - 6]}_{number}"
+        stem, numbers = name[: _LONGEST_NAME - 6], count(number)
+        while name != column and name in taken:
+            name = f"{stem}_{next(numbers)}"
         names[column] = name
+        taken.add(name)
     return names
 
 
 def _types(csv: Path, table: Described) -> list[_Storage]:
     sizes = [1] * len(table.columns)
-    for batch in batches(csv, table):
+    for batch in batches(csv, table, _NUL):
         sizes = list(map(max, sizes, map(_size, batch.columns)))
     return list(map(_storage, (column.kind for column in table.columns.values()), sizes))
 
@@ -159,5 +165,8 @@ def _write_rows(
 
 
 def _filled(values: "pa.Array[Any]", storage: _Storage) -> Any:
-    holder = pa.binary() if values.type == pa.string() else pa.float64()
-    return values.cast(holder, safe=False).fill_null(storage.missing).to_numpy(zero_copy_only=False)
+    if values.type == pa.string():
+        return values.cast(pa.binary()).fill_null(storage.missing).to_numpy(zero_copy_only=False)
+    # A null comes as NaN. Stata has no NaN or infinity, and its largest doubles mean "missing".
+    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return np.where(np.abs(numbers) < _DOUBLE.missing, numbers, storage.missing)
