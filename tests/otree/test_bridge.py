@@ -270,6 +270,16 @@ def test_a_page_that_cannot_be_played_is_named(bridge, options, named):
     assert [agent["state"] for agent in result["agents"]] == ["stuck"] * 2
 
 
+def test_a_page_with_no_button_is_not_the_end_while_apps_remain(otree, bridge):
+    result = bridge.run("--config briefed --seats 1", code=1)
+    assert "can get no further than awkward/Listen" in result["error"]
+    otree.submit(f"/InitializeParticipant/{result['agents'][0]['participant']}", "Listen")
+    bridge.start("--resume")
+    assert bridge.process.wait(120) == 0, bridge.said
+    assert "For 1 of them that is survey/Thanks" in bridge.said
+    assert otree.export(result["session"])[0]["participant.torbel_defaults"] == ""
+
+
 def test_agents_pass_a_live_page_so_that_a_person_can_go_on(otree, bridge):
     session, [link] = bridge.start("--config auction --seats 2 --human-seats 2")
     bridge.waits_at("Closed")

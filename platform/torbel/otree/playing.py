@@ -40,11 +40,21 @@ async def _play_page(agent: Agent, page: Page) -> None:
     elif not page.is_dead_end or page.deadline is not None:
         await Answering(agent, page).answer()
     else:
+        await _dead_end(agent, page)
+
+
+async def _dead_end(agent: Agent, page: Page) -> None:
+    """Only oTree's exports say how many pages there are, and play is no time to ask for one."""
+    run, address = agent.run, agent.address
+    agent.remember("page", text=page.text)
+    if address.index == 1 or address.app in run.seating.apps[:-1]:
+        run.warn(f"{agent.page_name} has no button, and is not the last page. {run.advice}")
+        await _stay(agent, "stuck")
+    else:
         run.warn(
             f"{agent.page_name} has no button, so it is taken for the end. If you advance "
             "people from it by hand, run or --resume with a long --patience."
         )
-        agent.remember("page", text=page.text)
         await _stay(agent, "parked")
 
 

@@ -24,6 +24,8 @@ class Seating(BaseModel):
     config: str
     seats: int
     agents: list[Participant]
+    apps: list[str] = []
+    """In order, by their folders' names. Most have the same NAME_IN_URL."""
     links: dict[int, str] = {}
     """For people, by seat."""
     join_url: str | None = None
@@ -50,7 +52,8 @@ async def choose_seats(server: Server, wanted: Wanted, kind: str) -> Seating:
     size = len(everyone)
     if wanted.seats not in (None, size):
         raise BridgeError(f"Session {code} has {size} seats.")
-    seating = Seating(session=code, config=session["config_name"], seats=size, agents=[])
+    config, apps = session["config_name"], session["config"]["app_sequence"]
+    seating = Seating(session=code, config=config, seats=size, agents=[], apps=apps)
     if wanted.room or wanted.session:
         door = session["session_wide_url"]
         seating.agents = await _join(server, door, everyone, wanted.humans, kind)

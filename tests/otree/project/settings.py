@@ -16,4 +16,5 @@ SESSION_CONFIG_DEFAULTS = {
 SESSION_CONFIGS = [
     {"name": "all", "app_sequence": ["goods", "trust", "survey"]},
     *({"name": app, "app_sequence": [app]} for app in ("goods", "trust", "awkward", "auction")),
+    {"name": "briefed", "app_sequence": ["awkward", "survey"], "page": "Listen", "brief": True},
 ]

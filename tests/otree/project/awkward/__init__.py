@@ -63,8 +63,12 @@ class Scripted(Page):
     is_displayed = is_chosen("Scripted")
 
 
+class Listen(Page):
+    is_displayed = is_chosen("Listen")
+
+
 class Everyone(WaitPage):
     pass
 
 
-page_sequence = [Quiz, Timed, Crash, Scripted, Everyone]
+page_sequence = [Quiz, Timed, Crash, Scripted, Listen, Everyone]

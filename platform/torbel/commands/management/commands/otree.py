@@ -2,6 +2,7 @@ import asyncio
 import shlex
 import signal
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -56,8 +57,11 @@ async def _until_interrupted(bridge: Bridge) -> Result:
 
 
 def _summary(result: Result) -> Iterator[str]:
-    finished = sum(agent["state"] in ("finished", "parked") for agent in result.agents)
-    yield f"{finished} of {len(result.agents)} agents reached the end."
+    ended = [agent for agent in result.agents if agent["state"] in ("finished", "parked")]
+    yield f"{len(ended)} of {len(result.agents)} agents reached the end."
+    parked = Counter("{app}/{page}".format_map(a) for a in ended if a["state"] == "parked")
+    for page, count in parked.items():
+        yield f"For {count} of them that is {page}, which has no button. Check that it is the last."
     if result.sources:
         counts = ", ".join(f"{source} {count}" for source, count in result.sources.items())
         yield f"Decisions by source: {counts}."
