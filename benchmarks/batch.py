@@ -4,14 +4,13 @@ import asyncio
 import json
 import subprocess
 import time
-from collections import Counter
 from contextlib import suppress
 
 from benchmarks.bench import Bench
 from benchmarks.live import USUAL_ROUNDS
 from benchmarks.load import GROUP
-from benchmarks.logs import read_logs
 from benchmarks.processes import megabytes
+from benchmarks.running import timed_run
 from benchmarks.studies import public_goods
 from benchmarks.torbel_system import command
 from tests.support.providers import StandIn
@@ -25,10 +24,11 @@ async def bots(bench: Bench) -> None:
     societies, rounds = (bench.people or 4000) // GROUP, 2 * USUAL_ROUNDS
     decisions = societies * GROUP * rounds
     study = public_goods(societies, rounds, bot=GROUP)
-    whole, play = await asyncio.to_thread(_run, bench, study, "bot", decisions)
+    run = await asyncio.to_thread(timed_run, bench, study, "bots")
+    run.expect(decisions, "contribution", "bot")
     label = f"Decisions a second over {decisions:,}, play alone"
-    bench.note("bots", label, decisions / play, at_least=5000)
-    bench.note("bots", "The whole command, with start-up and export", decisions / whole)
+    bench.note("bots", label, decisions / run.play, at_least=5000)
+    bench.note("bots", "The whole command, with start-up and export", decisions / run.whole)
 
 
 async def models(bench: Bench) -> None:
@@ -38,10 +38,11 @@ async def models(bench: Bench) -> None:
         study = public_goods(
             _MODEL_SOCIETIES, USUAL_ROUNDS, provider=provider.url(), stand_in=GROUP
         )
-        whole, play = await asyncio.to_thread(_run, bench, study, "model", decisions)
+        run = await asyncio.to_thread(timed_run, bench, study, "models")
+    run.expect(decisions, "contribution", "model")
     label = f"Times the critical path, {_MODEL_SOCIETIES} societies of a 1 s stand-in, play alone"
-    bench.note("models", label, play / path, at_most=1.3)
-    bench.note("models", "The whole command", whole / (path + _CALL_SECONDS))
+    bench.note("models", label, run.play / path, at_most=1.3)
+    bench.note("models", "The whole command", run.whole / (path + _CALL_SECONDS))
 
 
 async def export(bench: Bench) -> None:
@@ -74,24 +75,3 @@ def _export(torbel: Torbel, session: str, format: str) -> tuple[float, float]:
             time.sleep(0.05)
     assert process.returncode == 0
     return time.perf_counter() - began, memory
-
-
-def _run(bench: Bench, study: str, source: str, decisions: int) -> tuple[float, float]:
-    """The seconds of the whole command, and of play alone."""
-    with bench.folder() as folder:
-        torbel = Torbel(folder, **bench.database())
-        # The first command on a database makes its tables.
-        command(torbel, "run", torbel.study(public_goods(1, 1, bot=GROUP)), "--out", "first")
-        arguments = ("run", torbel.study(study), "--out", "out")
-        began = time.perf_counter()
-        session = command(torbel, *arguments, profile=bench.profile, span=f"{source}s")["session"]
-        whole = time.perf_counter() - began
-        answers = read_logs(torbel, session).answers
-        stored = Counter(answer.source for answer in answers if answer.name == "contribution")
-        assert stored == {source: decisions}, f"Expected {decisions} decisions, and found {stored}"
-        [(play,)] = torbel.sql(
-            "SELECT MAX(at) - MIN(at) FROM live_entry JOIN live_log l ON l.id = log_id "
-            "WHERE l.session_id = ?",
-            session,
-        )
-    return whole, play

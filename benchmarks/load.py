@@ -83,7 +83,11 @@ class Played:
 
     @property
     def p95_ms(self) -> float:
-        return 1000 * sorted(self.waits)[math.ceil(0.95 * len(self.waits)) - 1]
+        return 1000 * p95(self.waits)
+
+
+def p95(values: list[float]) -> float:
+    return sorted(values)[math.ceil(0.95 * len(values)) - 1]
 
 
 async def play(groups: Groups, rounds: int, pace: float = 0, limit: float | None = None) -> Played:

@@ -1,15 +1,14 @@
 """Ten live societies of Harvest and Cleanup in goals mode: do their windows keep to time?"""
 
 import asyncio
-import math
 import time
 from itertools import pairwise
 from random import Random
 
 from benchmarks.bench import Bench
+from benchmarks.load import p95
 from benchmarks.processes import cpu_seconds
-from benchmarks.torbel_system import command
-from tests.support.server import Torbel
+from benchmarks.torbel_system import command, serving
 from torbel.client import Ask, join
 
 _SEATS, _SOCIETIES = 5, 10
@@ -32,20 +31,17 @@ async def ticks(bench: Bench) -> None:
     """A window is late by the time from the one before it, less that one's own length."""
     societies = max(1, bench.people // _SEATS) if bench.people else _SOCIETIES
     for game in ("cleanup", "harvest"):
-        with bench.folder() as folder, Torbel(folder, **bench.database()) as torbel:
-            assert torbel.process
+        with bench.folder() as folder, serving(folder, bench.database()) as system:
+            torbel = system.torbel
             study = torbel.study(_STUDY.format(game=game, societies=societies, seats=_SEATS))
             link = command(torbel, "open", study)["join_url"]
-            began, cpu = time.perf_counter(), cpu_seconds(torbel.process.pid)
+            began, cpu = time.perf_counter(), cpu_seconds(system.pid)
             people = (_take_part(link, number) for number in range(societies * _SEATS))
             late = sorted(ms for own in await asyncio.gather(*people) for ms in own)
-            share = (cpu_seconds(torbel.process.pid) - cpu) / (time.perf_counter() - began)
-            if "Traceback" in torbel.log:
-                raise AssertionError(f"The server logged a fault:\n{torbel.log[:5000]}")
+            share = (cpu_seconds(system.pid) - cpu) / (time.perf_counter() - began)
         label = f"{game.capitalize()}, {societies} societies of {_SEATS} people"
         bench.note("ticks", f"{label}: median ms that a window is late", late[len(late) // 2])
-        p95 = late[math.ceil(0.95 * len(late)) - 1]
-        bench.note("ticks", f"{label}: p95", p95, at_most=_TICK_MS)
+        bench.note("ticks", f"{label}: p95", p95(late), at_most=_TICK_MS)
         bench.note("ticks", f"{label}: latest of {len(late)} arrivals", late[-1])
         bench.note("ticks", f"{label}: server, % of a core", 100 * share)
 

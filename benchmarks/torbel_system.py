@@ -71,11 +71,11 @@ class TorbelSystem(System):
     def __init__(self, torbel: Torbel) -> None:
         assert torbel.process
         self.pid = torbel.process.pid
-        self._torbel = torbel
+        self.torbel = torbel
 
     async def open(self, people: int, rounds: int) -> tuple[str, list[str]]:
-        study = self._torbel.study(public_goods(people // GROUP, rounds, human=GROUP))
-        opened = await asyncio.to_thread(command, self._torbel, "open", study)
+        study = self.torbel.study(public_goods(people // GROUP, rounds, human=GROUP))
+        opened = await asyncio.to_thread(command, self.torbel, "open", study)
         return opened["session"], [f"{opened['join_url']}?id=p{n}" for n in range(people)]
 
     async def enter(self, link: str) -> Person:
@@ -84,15 +84,15 @@ class TorbelSystem(System):
         return _Person(page.split("/")[-2], socket)
 
     def groups(self, session: str) -> list[list[str]]:
-        return seating(self._torbel, session)
+        return seating(self.torbel, session)
 
     def stored(self, session: str) -> set[tuple[str, int, int]]:
-        answers = read_logs(self._torbel, session).answers
+        answers = read_logs(self.torbel, session).answers
         return {(a.who, a.round, a.value) for a in answers if a.name == "contribution"}
 
 
 @contextmanager
-def serving(folder: Path, database: dict[str, str]) -> Iterator[System]:
+def serving(folder: Path, database: dict[str, str]) -> Iterator[TorbelSystem]:
     with Torbel(folder, **database) as torbel:
         try:
             yield TorbelSystem(torbel)
