@@ -29,17 +29,16 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         observed(last, itemgetter("points")),
         "Only societies that finished their last generation.",
     )
-    able = [row for row in evidence.choices("donor") if row["held"]]
     yield Outcome(
         "Share given",
-        observed(able, lambda row: row["given"] / row["held"], "donor"),
+        shares_given(evidence),
         "A donation as a share of what the donor held. Donors who held nothing are left out.",
         share=True,
         over=["generation", "round"],
     )
     yield Outcome(
         "Punishment rate",
-        observed(able, _did("spent"), "donor"),
+        observed(_able(evidence), _did("spent"), "donor"),
         "The share of donors' choices that were to punish. Donors who held nothing are left out.",
         share=True,
         over=["generation", "round"],
@@ -60,6 +59,14 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         share=True,
         over=["generation"],
     )
+
+
+def shares_given(evidence: Evidence) -> list[Observation]:
+    return observed(_able(evidence), lambda row: row["given"] / row["held"], "donor")
+
+
+def _able(evidence: Evidence) -> list[Row]:
+    return [row for row in evidence.choices("donor") if row["held"]]
 
 
 def _did(column: str) -> Callable[[Row], int | None]:
