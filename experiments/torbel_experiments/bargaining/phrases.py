@@ -1,6 +1,7 @@
 """The little that bots say and read. What is in doubt is left unread."""
 
 import re
+from functools import cache
 
 from torbel.engine import Phrase
 from torbel.engine.language import ENGLISH, Language
@@ -46,6 +47,7 @@ def spoken(language: str, template: str, **values: object) -> str:
     return str(lens.show(encode(Phrase(template, **values))))
 
 
+@cache
 def say_demand(pool: Counts, take: Counts, language: str = ENGLISH) -> str:
     own, left = listed(take), listed(rest(pool, take))
     return spoken(language, "I take {own}. You get {left}.", own=own, left=left)

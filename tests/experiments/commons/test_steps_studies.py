@@ -162,7 +162,11 @@ max_tokens = 150
 reasoning = false
 attempts = 1"""
     part = 'game = "cleanup"\nworld = 1\ntrials = 1\nsteps = 1'
-    tables = torbel.run(study("local = 1, oracle = 1, random = 1", part, more=agents), timeout=900)
+    # The model's time goes on reading, and it is the asks and their schemas that are on trial.
+    (torbel.folder / "brief.md").write_text("Clean the river, and eat apples.")
+    toml = study("local = 1, oracle = 1, random = 1", part, more=agents)
+    toml = toml.replace("[[parts]]", 'instructions.1 = "brief.md"\n[[parts]]')
+    tables = torbel.run(toml, timeout=900)
     asked = [row for row in tables["decisions"] if row["agent"] == "local"]
     assert {row["source"] for row in asked} <= {"model", "model_failure"}
     # One call for the action, and one for the quiz.
