@@ -12,18 +12,23 @@ from tests.console.researcher import audit, post, visit, words
 from tests.support.browser import axe_source
 from torbel.studies.games import registered
 from torbel.studies.reader import read_study
+from torbel.studies.warnings import warnings
 
 PLAYERS = "treatments[1].players"
 
 
+def boxes(http, game):
+    page = BeautifulSoup(http.get(f"/console/make/{game}/").text, "html.parser")
+    form = page.select_one("main form")
+    given = {box["name"]: box.get("value", box.text) for box in form.select("input, textarea")}
+    return given | {o.parent["name"]: o["value"] for o in form.select("option[selected]")}
+
+
 def submit(http, game, changes=None, action="download"):
     """Sends every box, as a browser would."""
-    path = f"/console/make/{game}/"
-    form = BeautifulSoup(http.get(path).text, "html.parser").select_one("main form")
-    given = {box["name"]: box.get("value", box.text) for box in form.select("input, textarea")}
-    given |= {o.parent["name"]: o["value"] for o in form.select("option[selected]")}
+    given = boxes(http, game)
     assert (changes or {}).keys() <= given.keys()
-    return post(http, path, **given | (changes or {}), action=action)
+    return post(http, f"/console/make/{game}/", **given | (changes or {}), action=action)
 
 
 def saved(http, download, folder):
@@ -40,11 +45,16 @@ def beside(response, key):
 
 
 @pytest.mark.parametrize("game", sorted(registered()))
-def test_the_download_for_each_game_is_valid(server, http, tmp_path, game):
+def test_the_download_for_each_game_is_valid_and_is_what_the_form_shows(http, tmp_path, game):
     file = saved(http, submit(http, game), tmp_path)
-    assert tomllib.loads(file.read_text())["parts"] == [{"game": game, "seconds": 60}]
-    checked = server.json("validate", file)
-    assert (checked["people"], checked["warnings"]) == (1, [])
+    assert "generations" not in file.read_text()
+    design = read_study(file)
+    assert design.study.treatment("main").people == 1 and not list(warnings(design))
+    [part] = design.plan("main", 1, ()).parts
+    shown = boxes(http, game)
+    for name, value in part.settings:
+        if text := shown.get(f"parts[1].{name}"):
+            assert str(value).lower() in (text.lower(), f"{text}.0"), name
 
 
 def test_what_is_typed_arrives_as_it_was_and_text_stays_text(http, tmp_path):
@@ -70,10 +80,11 @@ def test_what_is_typed_arrives_as_it_was_and_text_stays_text(http, tmp_path):
     assert "<b>" not in submit(http, "island", changes, "check").text
 
 
-def test_a_default_that_is_only_for_people_is_written_out_without_them(http):
-    bots = {f"{PLAYERS}.human": "0", f"{PLAYERS}.bot": "5"}
+def test_a_setting_whose_default_varies_is_written_out(http):
+    bots = {f"{PLAYERS}.human": "0", f"{PLAYERS}.bot": "5", "parts[1].trials": "5"}
     study = tomllib.loads(submit(http, "harvest", bots).text)
-    assert study["parts"][0]["mode"] == "goals"
+    stated = {"mode": "goals", "trials": 5, "steps": 150}
+    assert study["parts"] == [{"game": "harvest", "seconds": 60, **stated}]
     assert "payment" not in study
 
 
@@ -135,6 +146,10 @@ async def test_making_a_study_in_a_browser(server, browser):
     await audit(page, "make-games")
     await page.get_by_role("link", name="Public goods").click()
     await page.get_by_label("Rounds", exact=True).fill("0")
+    await page.get_by_role("link", name="Open a session").click()
+    await page.wait_for_url("**/open/")
+    await page.go_back()
+    await expect(page.get_by_label("Rounds", exact=True)).to_have_value("0")
     await page.get_by_role("button", name="Check").click()
     await expect(page.get_by_role("alert")).to_contain_text("1 problem")
     await audit(page, "make-problem")

@@ -76,7 +76,7 @@ class Draft:
     @cached_property
     def toml(self) -> str:
         players = {name: count for name, count in self._table(PLAYERS).items() if count}
-        settings = self._changed_settings(HUMAN in players)
+        settings = self._stated_settings()
         top = self._table("")
         if HUMAN in players:
             top |= {PAYMENT: self._table(PAYMENT), "participants": {"consent": CONSENT}}
@@ -104,8 +104,12 @@ class Draft:
         values = {entry.name: entry.read(self._texts[entry.key]) for entry in own}
         return {name: value for name, value in values.items() if value is not None}
 
-    def _changed_settings(self, with_people: bool) -> dict[str, Any]:
-        model = self.game.settings
-        defaults = {name: setting.default for name, setting in model.model_fields.items()}
-        defaults |= model.with_people if with_people else {}
-        return {k: value for k, value in self._table(PART).items() if value != defaults.get(k)}
+    def _stated_settings(self) -> dict[str, Any]:
+        """All but those at a default that is the same with people and without."""
+        without = {name: field.default for name, field in self.game.settings.model_fields.items()}
+        with_people = {entry.key: entry.initial for entry in self._entries}
+        return {
+            name: value
+            for name, value in self._table(PART).items()
+            if not value == without.get(name) == with_people[f"{PART}.{name}"]
+        }

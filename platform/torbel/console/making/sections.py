@@ -1,9 +1,10 @@
 """The sections of the form for one game."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from torbel.console.making.entries import Entry, entry_for
 from torbel.engine import Game, GameSettings
@@ -31,7 +32,7 @@ def sections_for(game: Game[Any]) -> list[Section]:
         _drawn(Heading, "name", initial=f"my-{game.name}", about="Participants never see it."),
         _drawn(Heading, "title"),
         _drawn(Heading, "language"),
-        _drawn(Heading, "societies", about="How many play, each apart.", limits=""),
+        _drawn(Heading, "societies", about="Each plays by itself.", limits=""),
     ]
     starting = {"currency": "USD", "base": "2.00", "per_point": "0.05", "max_bonus": "2.00"}
     payment = [
@@ -54,27 +55,36 @@ def _players(game: Game[Any]) -> list[Entry]:
     return [
         Entry(f"{PLAYERS}.{HUMAN}", "People", int, 1),
         Entry(f"{PLAYERS}.{BOT}", "Bots", int, game.players - 1),
-        Entry(f"{PLAYERS}.{MODEL}", "Models", int, 0),
-        _drawn(Heading, "max_cost", label="Spending cap", initial=5, limits=""),
         Entry(f"agents.{BOT}.bot", "Which bot", str, usual, "A scripted rule.", options=bots),
+        Entry(f"{PLAYERS}.{MODEL}", "Models", int, 0),
         Entry(f"agents.{MODEL}.model", "Which model", str, about=example),
         Entry(f"agents.{MODEL}.base_url", "Model’s address", str, about=local),
+        _drawn(Heading, "max_cost", label="Spending cap", initial=5, limits=""),
     ]
 
 
 def _settings(game: Game[Any]) -> list[Section]:
     own = Section("Settings", PART, [_drawn(Part, f"{PART}.seconds", limits="")])
     shared = Section("Generations and selection", None, folded=True)
+    starting = _defaults_with_people(game.settings)
     for name, setting in game.settings.model_fields.items():
         usual = GameSettings.model_fields.get(name)
         section = shared if usual and usual.default == setting.default else own
         if entry := entry_for(f"{PART}.{name}", setting):
             about = entry.about or (usual and usual.description) or ""
-            initial = game.settings.with_people.get(name, entry.initial)
+            initial = starting.get(name, entry.initial)
             section.entries.append(replace(entry, about=about, initial=initial))
         else:
             section.left_out.append(name)
     return [own, shared]
+
+
+def _defaults_with_people(settings: type[GameSettings]) -> Mapping[str, Any]:
+    """One of them may move others, as goals shorten the trials of the commons."""
+    try:
+        return dict(settings.model_validate(settings.with_people))
+    except ValidationError:  # A setting has no default.
+        return settings.with_people
 
 
 def _drawn(model: type[BaseModel], key: str, **changes: Any) -> Entry:
