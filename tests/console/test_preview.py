@@ -39,9 +39,9 @@ def leave_the_folder_as_it_was(server):
         file.unlink()
 
 
-def start(server, http, path, seats):
+def start(server, http, path, seats, bot="cooperator"):
     """The preview's id, and each seat's page with the address of its prompt."""
-    started = post(http, path, treatment="mixed", seats=seats, bot="cooperator")
+    started = post(http, path, treatment="mixed", seats=seats, bot=bot)
     assert started.status_code == 302, words(started)
     page = http.get(started.headers["location"]).text
     links = [server.url + link for link in re.findall('<iframe src="(.*?)"', page)]
@@ -122,6 +122,19 @@ async def test_the_prompts_shown_are_those_logged_for_a_model_in_that_seat(serve
     seen = await within(asyncio.gather(*(play(*seat) for seat in seats)), 120)
     assert len(logged) >= 2 and "What you have seen so far" in str(logged[-1])
     assert [[*(m["content"] for m in call["prompt"]), call["schema"]] for call in logged] in seen
+
+
+async def test_a_page_that_only_people_turn_has_no_prompt(server, owner):
+    short = "trials = 1\nsteps = 5\nticks_per_second = 100\npause = 0\nlongest_pause = 600"
+    toml = study("watched", "human = 1, dice = 1", '[agents.dice]\nbot = "random"', game="cleanup")
+    path = in_folder(server, "watched", toml + short)
+    _, [(link, prompt)] = start(server, owner.http, path, 1, "random")
+    async with join(link) as me:
+        goal = await reach(me, "goal")
+        assert shown(owner.http, prompt, "defaults")
+        await me.answer(goal, goal.sample())
+        await reach(me, "watch")
+        assert not shown(owner.http, prompt, "defaults")
 
 
 def test_what_cannot_be_previewed_is_explained(server, owner):

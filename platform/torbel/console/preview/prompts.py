@@ -6,7 +6,7 @@ import msgspec
 
 from torbel.console.seats import present_state
 from torbel.engine.events import Place
-from torbel.engine.fields import Hold
+from torbel.engine.fields import Continue, Hold
 from torbel.engine.state import Ask
 from torbel.live.caller import Work
 from torbel.live.jobs import work_for
@@ -15,8 +15,6 @@ from torbel.studies.design import Design
 from torbel.studies.preview import replaced_models
 from torbel.studies.schema import ModelAgent
 from torbel_agents.calls import Call
-
-_FOR_PEOPLE_ALONE = ("instructions", "guess")
 
 
 @dataclass
@@ -32,7 +30,7 @@ class Prompted:
 
 
 def models_of(preview: Design) -> dict[str, ModelAgent]:
-    return replaced_models(preview) or {"default settings": ModelAgent(model="openai-chat:any")}
+    return replaced_models(preview) or {"defaults": ModelAgent(model="openai-chat:any")}
 
 
 def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) -> list[Prompted]:
@@ -53,5 +51,6 @@ def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) ->
 
 
 def _suits_a_model(ask: Ask) -> bool:
+    """Only people are held, turn pages and guess who was a program."""
     event = ask.event
-    return not (isinstance(event.field, Hold) or (event.aside and event.name in _FOR_PEOPLE_ALONE))
+    return not (event.aside and (isinstance(event.field, Hold | Continue) or event.name == "guess"))
