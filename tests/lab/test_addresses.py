@@ -4,6 +4,7 @@ import subprocess
 import httpx2
 import pytest
 
+from tests.support.server import eventually
 from torbel.lab.addresses import advice
 
 
@@ -17,6 +18,18 @@ from torbel.lab.addresses import advice
 )
 def test_serving_a_network_warns_of_links_that_cannot_work(url, words):
     assert words in advice("0.0.0.0", 8000, url)
+
+
+def test_serving_this_computer_warns_only_of_links_to_another_port():
+    assert "leads to port 8001" in advice("127.0.0.1", 8000, "http://127.0.0.1:8001")
+    assert advice("127.0.0.1", 8000, "http://127.0.0.1:8000") == advice("127.0.0.1", 8001, "") == ""
+
+
+def test_a_server_on_another_port_says_what_other_commands_need(torbel):
+    del torbel.environment["TORBEL_URL"]
+    torbel.process = torbel.launch(["serve", "--port", torbel.port], "server")
+    printed = (torbel.folder / "server.out").read_text
+    eventually(lambda: f"set TORBEL_URL={torbel.url}," in printed(), 60)
 
 
 @pytest.mark.parametrize("url", ["http://192.168.1.20:8000", "https://lab.example.org"])

@@ -41,6 +41,7 @@ async def test_people_are_paid_at_the_desk(server, http):
         extra = {"action": "adjust", "seen": version, "amount": "0.10", "reason": "Bus fare"}
         account = f"{console}payments/{person}/"
         assert post(assistant.http, account, **extra).status_code == 404
+    assert lab.shows("People to pay 2")
     adjusted = post(http, account, **extra)
     assert adjusted.is_redirect, words(adjusted)
     in_all = pay[0] + Decimal("0.10")

@@ -135,6 +135,16 @@ async def test_a_latecomer_can_have_a_no_shows_seat_once_it_is_cleared(server, h
         assert (await anext(me)).name == "consent"
 
 
+def test_a_preview_cannot_be_put_in_a_room(server, http):
+    lab = Lab(server, http, 1)
+    real, _ = server.open(lab_study(), "--test")
+    chosen = {"treatment": "only", "seats": 1, "bot": "random"}
+    started = post(http, f"/console/sessions/{real}/preview/", **chosen)
+    preview = started.headers["location"].split("/")[-3]
+    page = lab.say(post(http, lab.room, action="put", session=preview))
+    assert "no seat for another person" in page and real in page and preview not in page
+
+
 def test_a_replaced_link_stops_working(server, http):
     lab = Lab(server, http, 2)
     assert "Seat 1 has a new link" in lab.say(post(http, lab.room, action="renew", seat="1"))

@@ -1,4 +1,4 @@
-"""Whether other computers can follow the links that a server gives out."""
+"""Whether people can follow the links that a server gives out."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -29,11 +29,9 @@ def fault_in(url: str) -> str:
 
 
 def advice(host: str, port: int, url: str) -> str:
-    """A warning for a server that listens beyond this computer. `url` is TORBEL_URL, or empty."""
-    if only_this_computer(host):
-        return ""
+    """A warning, if links may not reach this server. `url` is TORBEL_URL, or empty."""
     parts = urlsplit(url)
-    if not url or only_this_computer(parts.hostname or ""):
+    if not only_this_computer(host) and (not url or only_this_computer(parts.hostname or "")):
         return (
             f"TORBEL_URL is {url or 'not set'}, so other computers will be refused, and links and "
             "QR codes will work only on this one. Start again with this computer's address on "
@@ -42,6 +40,6 @@ def advice(host: str, port: int, url: str) -> str:
     if parts.scheme == "http" and (parts.port or 80) != port:
         return (
             f"TORBEL_URL leads to port {parts.port or 80}, but the server is on port {port}. "
-            "Unless something forwards one to the other, links will not work."
+            "Unless something forwards one to the other, links will not work. See --port."
         )
     return ""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from torbel.console.templatetags.console import plain
 from torbel.lab.models import Room, Seat, Sitting
+from torbel.lab.sheet import Sheet
 from torbel.live.assignment import upcoming
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
@@ -122,4 +123,4 @@ class Board:
 
     @property
     def owed(self) -> int:
-        return self.session.participants.filter(ledger__isnull=False).distinct().count()
+        return len(Sheet(self.session).unpaid)

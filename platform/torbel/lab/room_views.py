@@ -17,7 +17,7 @@ from torbel.console.views.guard import form_page, page
 from torbel.lab.addresses import only_this_computer
 from torbel.lab.forms import RoomForm
 from torbel.lab.models import Room
-from torbel.lab.steering import put_in_room
+from torbel.lab.steering import has_seats, put_in_room
 from torbel.live.interventions import Refused
 from torbel.live.models import unguessable
 
@@ -46,10 +46,11 @@ def room_page(request: HttpRequest, id: int) -> HttpResponse:
             messages.warning(request, str(refusal))
             return redirect("lab:room", id)
     sessions = visible_sessions(researcher(request)).defer("design")
+    waiting = sessions.filter(full=False, room=None).order_by("-created")
     context = {
         "room": room,
         "current": sessions.filter(room=room).first(),
-        "choices": sessions.filter(batch=False, full=False, room=None).order_by("-created"),
+        "choices": list(filter(has_seats, waiting)),
         "local_only": only_this_computer(urlsplit(settings.TORBEL_URL).hostname or ""),
     }
     return render(request, "lab/room.html", context)

@@ -8,16 +8,23 @@ from torbel.lab.board import Board, Place
 from torbel.lab.models import Room, Seat, Sitting
 from torbel.live.interventions import Refused, intervene
 from torbel.live.models import Log, Session
-from torbel.live.sessions import close_seating, lock
+from torbel.live.sessions import close_seating, design_of, lock
+from torbel.studies.preview import is_preview
 
 _SEATING_SECONDS = 20
+
+
+def has_seats(session: Session) -> bool:
+    """A preview's are all its researcher's, and it pays nobody."""
+    previews = session.test and is_preview(design_of(session.pk))
+    return not (session.batch or session.full or previews)
 
 
 @transaction.atomic
 def put_in_room(room: Room, session: Session | None) -> None:
     """With no session, every screen goes back to its waiting page."""
     room.refresh_from_db()
-    if session and (session.batch or session.full):
+    if session and not has_seats(session):
         raise Refused("That session has no seat for another person.")
     if session and Room.objects.filter(session=session).exclude(pk=room.pk).exists():
         raise Refused("That session is in another room.")

@@ -1,12 +1,11 @@
 """What participants read on a seat's page and on a receipt."""
 
 from django.http import HttpRequest
-from django.utils.translation.trans_real import parse_accept_lang_header
 
-from torbel.engine.language import ENGLISH, catalogue, translate
+from torbel.engine.language import translate
 from torbel.lab.sitting_down import Showing
 from torbel.live.models import Session
-from torbel.live.sessions import design_of
+from torbel.participants.views import language_of, preferred_language
 
 _WELCOME = ("Welcome", "Please wait. This page goes on by itself when the study begins.")
 _SCREENS = {
@@ -40,13 +39,7 @@ _RECEIPT = {
 
 def language_at(request: HttpRequest, session: Session | None) -> str:
     """Between sessions there is no study to follow, so the browser's own language counts."""
-    if session:
-        return design_of(session.pk).study.language
-    for tag, _ in parse_accept_lang_header(request.headers.get("Accept-Language", "")):
-        code = tag.partition("-")[0]
-        if code == ENGLISH or (code.isalpha() and catalogue(code, __file__)):
-            return code
-    return ENGLISH
+    return language_of(session.pk) if session else preferred_language(request)
 
 
 def for_seat(showing: Showing, language: str) -> dict[str, str]:
