@@ -120,7 +120,7 @@ def test_a_bundle_in_the_folder_opens_as_frozen_and_never_as_a_plain_study(serve
 
     assert f"Frozen as {frozen['sha256'][:12]}" in (page := opened()) and "deviation" not in page
     (folder / "frozen" / "study" / "consent.md").write_text("You <must> stay.")
-    assert "The consent form changed (texts/consent.md)" in (page := opened())
+    assert "The consent form changed texts/consent.md" in (page := opened())
     assert "+ You <must> stay." in page
     (folder / "frozen" / "SHA256SUMS").unlink()
     refused = owner.api.post("/sessions", json={"study": "frozen/"})

@@ -1,4 +1,5 @@
 import json
+import re
 
 import httpx2
 
@@ -112,3 +113,29 @@ def test_a_stopped_run_is_left_to_its_command(server, http):
     post(http, page, action="pause")
     assert f"torbel run --resume {session}" in words(post(http, page, action="resume"))
     assert state_of(server, session) == "paused"
+
+
+async def test_a_fork_shows_its_one_treatment_and_no_people(server, http):
+    second = '[[treatments]]\nname = "second"\nplayers = { human = 1, saint = 3 }'
+    parent, link = server.open(study("forked", more=second))
+    async with join(f"{link}?id=ann") as ann:
+        await ann.answer(await play_until(ann, "donation"), 1)
+        await play_until(ann)
+    decisions = server.export(parent)["decisions"]
+    own = [row for row in decisions if (row["source"], row["name"]) == ("human", "donation")]
+    change = ["--decision", own[0]["decision"], "--answer", "2", "--stand-in", "saint"]
+    fork = server.json("fork", parent, *change, "--out", server.folder / "forked")["session"]
+    page = http.get(f"/console/sessions/{fork}/")
+    assert f"Fork of {parent}" in words(page) and "Changed by the fork 1" in words(page)
+    assert "arrived" not in words(page) and "Still owed" not in words(page)
+    assert f"{fork} Ended Fork" in words(http.get("/console/"))
+    [changed] = re.findall(r'href="([^"]*\?decision=[^"]*)"', page.text)
+    for path in (changed, changed.partition("replay/")[0]):
+        shown = words(http.get(path))
+        assert "Changed by the fork" in shown and "applied" not in shown
+
+    # As a reproduction is until its first society is done.
+    server.sql("UPDATE live_session SET forked_at = '' WHERE id = ?", fork)
+    server.sql("DELETE FROM live_society WHERE session_id = ?", fork)
+    assert f"{fork} Ended Reproduction" in words(http.get("/console/"))
+    assert f"Reproduction of {parent}" in words(http.get(f"/console/sessions/{fork}/"))

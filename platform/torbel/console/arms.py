@@ -59,4 +59,5 @@ def arms(session: Session, design: Design) -> list[Arm]:
             attrition=left / people.total() if people else None,
         )
         for name in (treatment.name for treatment in design.study.treatments)
+        if name in by_name  # A fork or a reproduction may lack some.
     ]

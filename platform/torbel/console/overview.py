@@ -50,8 +50,10 @@ def with_counts(sessions: Iterable[Session]) -> list[Row]:
     counts = {row["session"]: row for row in societies.annotate(**_SOCIETY_COUNTS)}
     arrivals = Participant.objects.filter(session__in=listed).values_list("session")
     people = dict(arrivals.annotate(Count("pk")))
+    none = dict.fromkeys(_SOCIETY_COUNTS, 0)  # A reproduction gains its societies one by one.
     return [
-        {"session": s, "societies": counts[s.pk], "people": people.get(s.pk, 0)} for s in listed
+        {"session": s, "societies": counts.get(s.pk, none), "people": people.get(s.pk, 0)}
+        for s in listed
     ]
 
 
@@ -63,6 +65,8 @@ class Overview:
         self.session = session
         self.study = design.study
         self.models = design.models
+        # A fork or a reproduction has people's answers, and no participants.
+        self.has_people = design.study.has_people and not session.parent_id
         self._pages = pages or {}
 
     @property
