@@ -3,8 +3,8 @@ import pytest
 from torbel.engine import answers
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.values import Words
+from torbel.exports.cells import cell
 from torbel.exports.society import SocietyRows
-from torbel.exports.tables import cell
 from torbel_experiments.public_goods import public_goods
 
 

@@ -4,6 +4,7 @@ In the log a special value is a JSON object with one key that starts with `$`.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -37,6 +38,18 @@ class Words(str):
         words = super().__new__(cls, text)
         words.id = id
         return words
+
+
+def ask_of(text_id: str) -> str:
+    """The ask that a text answered."""
+    return text_id.rpartition("#")[0]
+
+
+def texts_by_ask(texts: Texts) -> dict[str, dict[str, str]]:
+    by_ask: dict[str, dict[str, str]] = defaultdict(dict)
+    for id, text in sorted(texts.items()):
+        by_ask[ask_of(id)][id] = text
+    return by_ask
 
 
 class Verbatim(str):

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from itertools import zip_longest
 
+from torbel.exports.cells import as_json
 from torbel.exports.rows import societies
 from torbel.exports.society import Row, SocietyRows
-from torbel.exports.tables import as_json
 from torbel.live.models import Session
 
 

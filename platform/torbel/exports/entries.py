@@ -1,14 +1,13 @@
 """Reads a log for an export, and copies its entries to `events.jsonl` on the way."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import IO
 
 from torbel.engine.events import Answered
-from torbel.engine.values import Texts
+from torbel.engine.values import texts_by_ask
+from torbel.exports.cells import as_json
 from torbel.exports.skimming import skim
 from torbel.exports.society import Row
-from torbel.exports.tables import as_json
 from torbel.live import store
 
 
@@ -16,7 +15,7 @@ class Entries:
     def __init__(self, log: int, where: Row, copy: IO[bytes] | None) -> None:
         self.texts = store.texts(log)
         self._log, self._where, self._copy = log, where, copy
-        self._by_ask = _by_ask(self.texts)
+        self._by_ask = texts_by_ask(self.texts)
 
     def skimmed(self) -> Iterator[object]:
         for page in store.pages(self._log):
@@ -41,10 +40,3 @@ class Entries:
             if isinstance(event, Answered) and (texts := self._by_ask.get(event.ask)):
                 lines[index] = f'{lines[index][:-2]},"texts":{as_json(texts).decode()}}}\n'
         self._copy.write("".join(lines).encode())
-
-
-def _by_ask(texts: Texts) -> dict[str, dict[str, str]]:
-    by_ask: dict[str, dict[str, str]] = defaultdict(dict)
-    for key, text in sorted(texts.items()):
-        by_ask[key.rpartition("#")[0]][key] = text
-    return by_ask

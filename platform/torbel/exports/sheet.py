@@ -15,8 +15,8 @@ from types import NoneType
 from typing import Any
 
 from torbel.engine import Seat
+from torbel.exports.cells import cell, writer_for
 from torbel.exports.society import Row
-from torbel.exports.tables import cell, writer_for
 from torbel.studies.codebook import Kind
 
 # Few enough to stay in the processor's cache.

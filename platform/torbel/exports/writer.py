@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from torbel.exports import people
+from torbel.exports.cells import as_json
 from torbel.exports.codebook import Notes, as_markdown
 from torbel.exports.factors import TABLE, level_rows
 from torbel.exports.manifest import write_manifest
@@ -14,7 +15,6 @@ from torbel.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
 from torbel.exports.rows import call_rows, session_rows
 from torbel.exports.sheet import Sheet
 from torbel.exports.society import Row
-from torbel.exports.tables import as_json
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
 from torbel.site.snapshot import snapshot

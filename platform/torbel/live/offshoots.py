@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from torbel.engine import events
+from torbel.engine.values import ask_of
 from torbel.live import sessions, store
 from torbel.live.interventions import Refused
 from torbel.live.models import Entry, Log, ModelCall, Session, Society, Text
@@ -68,7 +69,7 @@ def add_society(
         Text.objects.bulk_create(
             Text(log=log, key=key, sequence=answers[ask], body=body)
             for key, body in texts.items()
-            if (ask := key.rpartition("#")[0]) in answers
+            if (ask := ask_of(key)) in answers
         )
         # A call may also be for an ask that was withdrawn before its reply came.
         asks = [ask for ask in original.calls if ask not in changed and (over or ask in answers)]

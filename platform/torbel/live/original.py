@@ -11,6 +11,7 @@ import msgspec
 from torbel.engine.answers import Submission
 from torbel.engine.events import Answered
 from torbel.engine.state import Ask, State
+from torbel.engine.values import texts_by_ask
 from torbel.engine.view import ask_view, view_of
 from torbel.live import store
 from torbel.live.models import ModelCall, Society
@@ -29,10 +30,7 @@ class Original:
 
     @cached_property
     def _texts_by_ask(self) -> dict[str, dict[str, str]]:
-        by_ask: dict[str, dict[str, str]] = defaultdict(dict)
-        for key, text in self.texts.items():
-            by_ask[key.rpartition("#")[0]][key] = text
-        return by_ask
+        return texts_by_ask(self.texts)
 
     def as_given(self, answer: Answered) -> Submission:
         return Submission(answer, self._texts_by_ask[answer.ask])

@@ -16,7 +16,7 @@ from websockets.exceptions import WebSocketException
 from torbel.engine import Field
 from torbel.engine.fields import Reading
 from torbel.engine.lens import Lens
-from torbel.exports.tables import as_json
+from torbel.exports.cells import as_json
 from torbel.otree.agent import Agent, NoAnswer, Origin
 from torbel.otree.answering import Left
 from torbel.otree.errors import BridgeError, Unplayable

@@ -12,7 +12,7 @@ from torbel.engine.events import Place
 from torbel.engine.language import translate
 from torbel.engine.messages import Shown
 from torbel.engine.view import Entry
-from torbel.exports.tables import as_json
+from torbel.exports.cells import as_json
 from torbel.otree.records import Records
 from torbel_agents import player
 from torbel_agents.calls import Call, Reply

@@ -12,6 +12,7 @@ from django.utils import timezone
 from torbel.engine.events import Answered, Asked, Told, dump
 from torbel.engine.lens import quoted
 from torbel.engine.state import State
+from torbel.engine.values import ask_of
 from torbel.live import store
 from torbel.live.interventions import Action, Refused, intervene
 from torbel.live.models import Log, ModelCall, Session, Text, unguessable
@@ -129,7 +130,7 @@ def _trace(log: int, participant: int) -> tuple[set[str], set[str]]:
 def _erase_words(log: int, own: set[str], exposed: set[str]) -> None:
     texts = Text.objects.filter(log_id=log)
     bodies = store.texts(log)
-    mine = [key for key in bodies if key.rpartition("#")[0] in own]
+    mine = [key for key in bodies if ask_of(key) in own]
     texts.filter(key__in=mine).update(body=ERASED)
     words = {bodies[key] for key in mine} - {ERASED}
     echoes = sorted((w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len)[::-1]
@@ -150,7 +151,7 @@ def _erase_words(log: int, own: set[str], exposed: set[str]) -> None:
             row.call = msgspec.json.encode(blank).decode()
             row.save(update_fields=["call"])
     for key, body in bodies.items():
-        if key.rpartition("#")[0] in saw - own:
+        if ask_of(key) in saw - own:
             for echo in echoes:
                 body = body.replace(echo, ERASED)
             texts.filter(key=key).update(body=body)

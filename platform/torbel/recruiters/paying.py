@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from torbel.exports.tables import cell
+from torbel.exports.cells import cell
 from torbel.live.interventions import Refused
 from torbel.live.models import Session
 from torbel.payments.models import PayOrder, Transfer
