@@ -85,7 +85,7 @@ async def test_the_first_study_goes_as_written(program):
                     assert (await take_part(link, person)).outcome == "completed"
 
     assert list(printed) == ["validate", "rehearse", "freeze", "open", "pay", "export", "report"]
-    assert "People: 2 paid." in printed["pay"]
+    assert re.search(r"People: 2 paid.\nPaid in all: (\$\d\.\d\d) of \1\.", printed["pay"])
     decisions = read_tables(program.folder / "results")["decisions"]
     played = {row["treatment"] for row in decisions if row["source"] == "human"}
     assert played == {"no-punishment", "punishment"}

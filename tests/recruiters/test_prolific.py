@@ -28,6 +28,7 @@ codes = { completed = "MINE" }
     payment = 'per_point = "0.01"\nmax_bonus = "2.00"\npartial = { unmatched = "1.50" }'
     toml = crowd_study("prolific", tables, people=2, societies=5, payment=payment)
     session, url = site.open(toml)
+    assert "run: torbel recruit" in site.command("open", site.study(toml), "--test").stdout
     balance = prolific.balance
     offer = site.json("recruit", session)
     assert (offer["cost"], offer["worst_cost"], offer["max_places"]) == ("30.00", "75.00", 15)

@@ -18,8 +18,15 @@ class Command(base.Command):
         )
 
     def run(self, options: Namespace) -> None:
-        session = open_session(frozen.chosen_design(options), test=options.test)
+        design = frozen.chosen_design(options)
+        session = open_session(design, test=options.test)
+        listed = design.study.participants.recruiter in ("prolific", "mturk")
+        way_in = (
+            f"To see its listing and cost, run: torbel recruit {session.pk}"
+            if listed
+            else f"People join at {session.join_url}"
+        )
         self.report(
             {"session": session.pk, "join_url": session.join_url, **frozen.as_json(session)},
-            [f"Session {session.pk} is open.", f"People join at {session.join_url}"],
+            [f"Session {session.pk} is open.", way_in],
         )

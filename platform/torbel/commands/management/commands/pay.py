@@ -11,6 +11,9 @@ from torbel.payments.money import money
 from torbel.recruiters import paying
 from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.paying import Preview
+from torbel.studies.payment import NOTHING
+
+_row = "{:>11}  {:<26}{:<13}{:<14}{:>9}  {}".format
 
 
 class Command(base.Command):
@@ -81,19 +84,26 @@ def _seen(accounts: list[Account]) -> dict[int, str]:
     return {account.participant.pk: account.version for account in accounts}
 
 
+def _unsettled(preview: Preview) -> Iterator[str]:
+    troubled = ("in_doubt", "failed", "overpaid")
+    steps = [s for s in preview.steps if s.amount or s.note or s.account.state in troubled]
+    if steps:
+        yield _row("Participant", "Id", "Outcome", "State", "Unpaid", "").rstrip()
+    for step in steps:
+        account, person = step.account, step.account.participant
+        unpaid = money(account.earned - account.paid, preview.recruiter.currency)
+        id, note = account.external_id or "(no id)", f"{account.note} {step.note}"
+        yield _row(person.pk, id, person.outcome, account.state, unpaid, note).rstrip()
+
+
 def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
     recruiter = preview.recruiter
-    for step in preview.steps:
-        account = step.account
-        if step.amount or step.note or account.state in ("in_doubt", "failed", "overpaid"):
-            yield (
-                f"{account.participant.pk:>6}  {account.external_id or '(no id)':<26}"
-                f"{account.participant.outcome:<13}{account.state:<14}"
-                f"{money(account.earned - account.paid, recruiter.currency):>9}  "
-                f"{account.note} {step.note}"
-            ).rstrip()
+    yield from _unsettled(preview)
     counts = [f"{count} {state.replace('_', ' ')}" for state, count in preview.states.items()]
     yield f"People: {', '.join(counts) or 'none yet'}."
+    paid = sum((step.account.paid for step in preview.steps), NOTHING)
+    earned = sum((step.account.earned for step in preview.steps), NOTHING)
+    yield f"Paid in all: {money(paid, recruiter.currency)} of {money(earned, recruiter.currency)}."
     if preview.strays:
         yield f"Submitted without arriving here, for you to review: {', '.join(preview.strays)}"
     if preview.to_approve:

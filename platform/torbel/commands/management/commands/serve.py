@@ -20,7 +20,14 @@ class Command(base.Command):
         parser.add_argument("--port", type=values.port, default=8000, help="the port to listen on")
 
     def run(self, options: Namespace) -> None:
+        elsewhere = settings.TORBEL_URL
         bound = bind(options.host, options.port)
         console = f"{settings.TORBEL_URL}/console/"
         links = {"url": settings.TORBEL_URL, "console_url": console}
-        serve(bound, lambda: self.report(links, [f"Serving. The console is at {console}"]))
+        lines = [f"Serving. The console is at {console}"]
+        if elsewhere != settings.TORBEL_URL:
+            lines.append(
+                f"For other commands, set TORBEL_URL={settings.TORBEL_URL}, "
+                f"or their links will lead to {elsewhere}."
+            )
+        serve(bound, lambda: self.report(links, lines))
