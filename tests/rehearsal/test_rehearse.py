@@ -141,6 +141,13 @@ def test_the_figures_are_for_the_whole_study(torbel):
     assert [found["cost"][key] for key in ("pay", "fee", "total")] == [80, 28, 108]
 
 
+def test_someone_turned_away_on_arrival_has_no_hourly_pay(torbel):
+    design = read_study(torbel.study(study("human = 6")))
+    people = [Attendee("full", None, Decimal(pay), 600, 0, False, False, 0, 0) for pay in (0, 3)]
+    found = figures(design, Result(people, {}, Decimal(0), None, [], []), None)
+    assert found["hourly_pay_of_others"]["median"] == 18
+
+
 def test_those_who_vanished_are_shown_with_their_outcomes(torbel):
     design = read_study(torbel.study(study("human = 6")))
     people = [

@@ -22,6 +22,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
     study, people = design.study, result.people
     stayed = [person for person in people if not (person.vanished or person.stranded)]
     finishers = [person for person in stayed if person.outcome == "completed"]
+    others = [p for p in stayed if p.outcome != "completed" and not _turned_away(p)]
     seats = study.societies * sum(arm.people for arm in study.treatments)
     seated = sum(person.treatment is not None for person in people)
     recruit = math.ceil(len(people) * seats / seated) if seated else None
@@ -40,9 +41,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
         "minutes": _spread(person.seconds / 60 for person in finishers),
         "currency": study.payment.currency,
         "hourly_pay": _spread(_hourly(person) for person in finishers),
-        "hourly_pay_of_others": _spread(
-            _hourly(person) for person in stayed if person.outcome != "completed"
-        ),
+        "hourly_pay_of_others": _spread(_hourly(person) for person in others),
         "seats": seats,
         "recruit": recruit,
         "cost": {
@@ -62,6 +61,11 @@ def _outcomes(people: Iterable[Attendee]) -> dict[str, int]:
 def _waits(people: Sequence[Attendee], arm: str | None) -> dict[str, float] | None:
     waits = (person.lobby_seconds for person in people if person.treatment == arm)
     return _spread(wait for wait in waits if wait is not None)
+
+
+def _turned_away(person: Attendee) -> bool:
+    """On arrival, so that they gave no time. Whoever has consented by then is paid."""
+    return person.outcome == "full" and not person.earned
 
 
 def _hourly(person: Attendee) -> float:
