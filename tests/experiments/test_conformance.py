@@ -8,8 +8,6 @@ from torbel.studies.games import find_game, registered
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
 EXAMPLE_GAMES = ["dictator", "prisoners_dilemma", "trust", "ultimatum"]
 SHORT = {name: {"trials": 2, "steps": 3} for name in ("cleanup", "harvest")}
-# Enough for a whole trace.
-SHORT["donor"] = {"rounds": 4}
 
 
 def example(name):

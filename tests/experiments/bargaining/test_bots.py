@@ -1,9 +1,9 @@
 from random import Random
+from statistics import NormalDist, fmean, stdev
 
 import pytest
 
 from tests.experiments.bargaining.play import Pair
-from tests.experiments.bargaining.rollout_gain import gain
 from torbel.engine import answers, simulate
 from torbel.engine.simulation import Simulation, plan_for
 from torbel_experiments.bargaining import bargaining, measures
@@ -80,6 +80,21 @@ def test_the_planner_takes_any_valid_answers_as_candidates(offers):
     assert len(played.rows("bargaining")) == 40
 
 
+def scores(policy, partner):
+    """The seed alone draws the 500 scenarios, the sides and the first speakers."""
+    plan = plan_for(bargaining, ["ours", partner], {"negotiations": 500, "offers": True}, seed=2017)
+    bots = {1: policy, 2: bargaining.bot(partner)}
+    played = Simulation(plan).finish(lambda a: answers.by_bot(a, bots[a.event.seat], plan.seed))
+    return [row["score"] for row in played.rows("bargaining") if row["seat"] == 1]
+
+
 def test_rollouts_outscore_their_base_policy():
-    before, after, margin = gain(scenarios=200)
-    assert after - before > margin
+    base = bargaining.bot("fair")
+    plain, planned = (
+        [fmean(three) for three in zip(*(scores(policy, bot) for bot in BOTS), strict=True)]
+        for policy in (base, bargaining.planning(base, candidates=5, playouts=8))
+    )
+    gains = [after - before for before, after in zip(plain, planned, strict=True)]
+    margin = NormalDist().inv_cdf(0.975) * stdev(gains) / len(gains) ** 0.5
+    print(f"{fmean(plain):.3f} to {fmean(planned):.3f}: gain {fmean(gains):.3f} ± {margin:.3f}")
+    assert len(gains) == 500 and fmean(gains) - margin > 0

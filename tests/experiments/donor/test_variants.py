@@ -183,7 +183,7 @@ def test_the_goal_can_be_left_unsaid(code, aim):
 @pytest.mark.parametrize(("others", "richer"), [("cooperator", True), ("discriminator", False)])
 def test_two_defectors_beat_cooperators_and_lose_to_discriminators(others, richer):
     totals = defaultdict(Decimal)
-    for seed in range(10):
+    for seed in range(100):
         played = simulate(donor, ["defector"] * 2 + [others] * 10, seed, **ONCE)
         for seat, points in played.points().items():
             totals["defector" if seat <= 2 else others] += points
