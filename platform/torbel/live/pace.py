@@ -36,7 +36,9 @@ class Pace:
         typical = self._typical or (event.seconds / 6 if not event.race else event.seconds / 20)
         seconds = random.lognormvariate(math.log(typical), _SPREAD)
         if not by_person and (times := self._times.get(event.name)):
-            seconds = random.choice(times) if event.race else max(seconds, random.choice(times))
+            # Where people are not held, an agent takes just a person's time.
+            unheld = event.race or event.aside
+            seconds = random.choice(times) if unheld else max(seconds, random.choice(times))
         return round(
             min(max(seconds, event.min_seconds), (ask.due - ask.opened) * _LATEST_SHARE), 3
         )
