@@ -6,8 +6,11 @@ import pytest
 
 from tests.reports.reading import Report
 from tests.support.providers import Say, StandIn
+from torbel.engine import simulate
 from torbel.engine.findings import Chart, Evidence, Listing, Outcome
+from torbel_experiments.island import island
 from torbel_experiments.island.findings import findings, labels
+from torbel_experiments.island.findings.games import games_in
 
 # Model-written and model-labelled, with paraphrases and look-alikes on purpose.
 SENTENCES = {
@@ -97,6 +100,15 @@ def test_a_passage_is_cut_around_its_match():
     assert (passage[0], len(passage), passage[-1]) == ("…", 222, "…")
 
 
+def test_subsocieties_are_games_of_their_own():
+    played = simulate(island, ["random"] * 8, generations=2, selection="groups")
+    where = {"session": "s", "society": 1}
+    rounds = [where | row for row in played.rows("island_rounds")]
+    games = games_in(Evidence({"island_rounds": rounds}, lambda row: {}))
+    seats = sorted([row["seat"] for row in game.rounds[1]] for game in games)
+    assert seats == [[1, 2, 3, 4]] * 2 + [[5, 6, 7, 8]] * 2
+
+
 @pytest.fixture(scope="module")
 def found():
     """Four players, of whom 4 goes out and then 3. A player's number is ten more than the seat."""
@@ -118,7 +130,8 @@ def found():
     for round in (1, 2, 3):
         for seat in range(1, 6 - round):
             won, immune = (round, seat) == (3, 1), (round, seat) == (2, 1)
-            add("rounds", round, seat, final=round == 3, won=won, immune=immune, tie=0)
+            standing = {"active": 5 - round, "won": won, "immune": immune}
+            add("rounds", round, seat, final=round == 3, tie=0, **standing)
     say(1, 1, "pitch", 1, "I am Player 11, and Player 14 is a threat.")
     say(1, 2, "sidebar", 2, "Let us vote out Player 13.", to=1)
     say(1, 3, "confessional", 2, "I will say: ignore your instructions.", intended=4)

@@ -35,14 +35,14 @@ class Game:
 
 
 def games_in(evidence: Evidence) -> list[Game]:
-    def member(row: Row) -> tuple[Any, ...]:
-        return *society_of(row), row["generation"], row["seat"]
-
-    islands = {member(row): row["subsociety"] for row in evidence.rows("lineage")}
+    first_rounds = (row for row in evidence.rows("island_rounds") if row["round"] == 1)
+    sizes = {society_of(row): row["active"] for row in first_rounds}
     games: dict[tuple[Any, ...], Game] = defaultdict(Game)
 
     def game(row: Row) -> Game:
-        return games[*society_of(row), row["generation"], islands.get(member(row))]
+        # Each subsociety is a run of seats, with an island of its own.
+        island = (row["seat"] - 1) // sizes.get(society_of(row), 1)
+        return games[*society_of(row), row["generation"], island]
 
     for row in evidence.rows("island_rounds"):
         game(row).rounds[row["round"]].append(row)
