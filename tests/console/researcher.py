@@ -5,6 +5,7 @@ import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 from html import unescape
+from weakref import WeakKeyDictionary
 
 import httpx2
 
@@ -12,6 +13,8 @@ from tests.support.browser import DESKTOP, PHONE, look, violations
 
 USERNAME, PASSWORD = "researcher", "a long test password"
 BOTS = '[agents.saint]\nbot = "cooperator"'
+# By server, since a password is slow to check.
+_COOKIES = WeakKeyDictionary()
 
 
 def study(name="trust", players="human = 1, saint = 3", agents=BOTS, top="", game="donor", more=""):
@@ -51,6 +54,16 @@ concurrency = 1
 """
 
 
+def new_client(**options):
+    """With no cookies, and patient enough for a machine that stalls."""
+    return httpx2.Client(timeout=60, **options)
+
+
+def as_stranger(method, url, **options):
+    with new_client() as client:
+        return client.request(method, url, **options)
+
+
 def post(http, path, **data):
     return http.post(path, data={"csrfmiddlewaretoken": http.cookies["csrftoken"], **data})
 
@@ -66,7 +79,7 @@ def with_superuser(server):
 
 @contextmanager
 def signed_in(server, username=USERNAME):
-    with httpx2.Client(base_url=server.url, timeout=60) as http:
+    with new_client(base_url=server.url) as http:
         http.get("/console/sign-in/")
         done = post(http, "/console/sign-in/", username=username, password=PASSWORD)
         assert done.status_code == 302
@@ -104,7 +117,7 @@ def new_token(http):
 
 def api_client(server, token):
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx2.Client(base_url=f"{server.url}/api", headers=headers, timeout=60)
+    return new_client(base_url=f"{server.url}/api", headers=headers)
 
 
 @contextmanager
@@ -125,13 +138,16 @@ def state_of(server, session):
 
 
 async def visit(browser, server, path):
-    """Go to a console page by way of the sign-in form."""
+    """Go to a console page, by way of the sign-in form unless the last visit's still holds."""
     page = await browser.device()
+    await page.context.add_cookies(_COOKIES.get(server, []))
     await page.goto(server.url + path)
-    await page.get_by_label("Username").fill(USERNAME)
-    await page.get_by_label("Password").fill(PASSWORD)
-    await page.get_by_role("button", name="Sign in").click()
-    await page.wait_for_url(server.url + path)
+    if "/sign-in/" in page.url:
+        await page.get_by_label("Username").fill(USERNAME)
+        await page.get_by_label("Password").fill(PASSWORD)
+        await page.get_by_role("button", name="Sign in").click()
+        await page.wait_for_url(server.url + path)
+        _COOKIES[server] = await page.context.cookies()
     return page
 
 

@@ -1,12 +1,12 @@
 import re
 
-import httpx2
 import pytest
 
 from tests.console.researcher import (
     PASSWORD,
     USERNAME,
     api_client,
+    new_client,
     new_researcher,
     new_token,
     post,
@@ -27,7 +27,7 @@ def pages(session):
 
 
 def test_a_wrong_password_is_refused(server):
-    with httpx2.Client(base_url=server.url) as http:
+    with new_client(base_url=server.url) as http:
         http.get("/console/sign-in/")
         assert (
             "do not match" in post(http, "/console/sign-in/", username=USERNAME, password="x").text
@@ -115,7 +115,7 @@ def test_signing_out(server):
 def test_the_demos_link_signs_in_once_and_only_in_time(torbel):
     demo = torbel.start("demo")
     link = demo["console_url"]
-    with httpx2.Client(follow_redirects=True) as first, httpx2.Client() as second:
+    with new_client(follow_redirects=True) as first, new_client() as second:
         expires = torbel.sql("SELECT expires FROM console_signinlink")[0][0]
         torbel.sql("UPDATE console_signinlink SET expires = '2020-01-01 00:00:00'")
         assert "has expired" in words(first.get(link))

@@ -1,9 +1,7 @@
 import json
 import re
 
-import httpx2
-
-from tests.console.researcher import play_until, post, state_of, study, words
+from tests.console.researcher import new_client, play_until, post, state_of, study, words
 from torbel.client import join
 
 COUNT_QUERIES = """
@@ -86,7 +84,7 @@ def test_sessions_come_in_pages_with_the_newest_first(torbel):
         "for _ in range(25): open_session(design)"
     )
     assert torbel.command("shell", "-c", script).returncode == 0
-    with httpx2.Client(base_url=torbel.url) as http:
+    with new_client(base_url=torbel.url) as http:
         http.get(torbel.start("demo")["console_url"])
         first, second = (words(http.get(f"/console/?page={page}")) for page in (1, 2))
     assert first.count("older") == 24 and first.index("demo-donor") < first.index("older")

@@ -6,11 +6,19 @@ import re
 from html import unescape
 from pathlib import Path
 
-import httpx2
 import pytest
 from playwright.async_api import expect
 
-from tests.console.researcher import BOTS, audit, post, stand_in_agent, study, visit, words
+from tests.console.researcher import (
+    BOTS,
+    as_stranger,
+    audit,
+    post,
+    stand_in_agent,
+    study,
+    visit,
+    words,
+)
 from tests.support.browser import axe_source
 from tests.support.people import finish, reach, within
 from tests.support.providers import StandIn, answer
@@ -78,10 +86,10 @@ async def test_a_preview_calls_no_model_owes_nothing_and_is_its_owners_alone(ser
 def test_only_a_previews_pages_may_be_framed_and_only_by_this_site(server, owner):
     id, real = owner.open(study("framed"))
     _, [(link, _)] = start(server, owner.http, f"/console/sessions/{id}/preview/", 1)
-    framed = httpx2.get(link, timeout=60).headers
+    framed = as_stranger("GET", link).headers
     assert framed["content-security-policy"].endswith("frame-ancestors 'self'")
     assert "x-frame-options" not in framed
-    usual = httpx2.get(f"{real}?id=someone", follow_redirects=True, timeout=60).headers
+    usual = as_stranger("GET", f"{real}?id=someone", follow_redirects=True).headers
     assert usual["content-security-policy"].endswith("frame-ancestors 'none'")
     assert usual["x-frame-options"] == "DENY"
 

@@ -1,10 +1,9 @@
 import asyncio
 from contextlib import AsyncExitStack
 
-import httpx2
 import pytest
 
-from tests.console.researcher import post, signed_in, words
+from tests.console.researcher import as_stranger, new_client, post, signed_in, words
 from tests.lab.staff import Lab, lab_study
 from tests.support.people import enter_lobby, finish, reach, until
 from torbel.client import JoinError, join
@@ -13,15 +12,15 @@ from torbel.client import JoinError, join
 def test_a_link_preview_takes_no_seat_and_shows_nobody(server, http):
     lab = Lab(server, http, 1)
     lab.open(lab_study())
-    assert httpx2.head(lab.links["1"]).status_code == 200
-    assert "Welcome" in httpx2.get(lab.links["1"]).text
+    assert as_stranger("HEAD", lab.links["1"]).status_code == 200
+    assert "Welcome" in as_stranger("GET", lab.links["1"]).text
     assert lab.rows("id", "participants_participant") == []
     assert lab.shows("1 Not connected Empty")
 
 
 def test_between_sessions_a_seat_speaks_the_browsers_language(server, http):
     link = Lab(server, http, 1).links["1"]
-    assert "欢迎" in httpx2.get(link, headers={"Accept-Language": "fr, zh-CN;q=0.8"}).text
+    assert "欢迎" in as_stranger("GET", link, headers={"Accept-Language": "fr, zh-CN;q=0.8"}).text
 
 
 async def test_a_seat_shows_its_person_to_one_browser_and_for_one_session(server, http):
@@ -29,19 +28,19 @@ async def test_a_seat_shows_its_person_to_one_browser_and_for_one_session(server
     link, toml = lab.links["1"], lab_study(players="human = 1, cooperator = 3")
     lab.open(toml)
     first = lab.session
-    with httpx2.Client() as computer:
+    with new_client() as computer:
         computer.get(link)
         computer.post(f"{link}watch")
         [(token,)] = lab.rows("token", "participants_participant")
-        assert token in computer.get(link).text and token not in httpx2.get(link).text
+        assert token in computer.get(link).text and token not in as_stranger("GET", link).text
         async with join(f"{server.url}/p/{token}/") as me:
             await enter_lobby(me)
             await until(lambda: lab.shows("fill 1 of 1"))
-            assert httpx2.post(link).status_code == 409
+            assert as_stranger("POST", link).status_code == 409
             assert "still taking part at seats 1" in lab.say(post(http, lab.room, action="clear"))
             await asyncio.to_thread(lab.do, "start")
             await finish(me)
-        assert httpx2.post(link).status_code == 409
+        assert as_stranger("POST", link).status_code == 409
         lab.open(toml)
         assert token not in computer.get(link).text
         computer.post(f"{link}watch")
@@ -49,7 +48,7 @@ async def test_a_seat_shows_its_person_to_one_browser_and_for_one_session(server
         assert next_token in computer.get(link).text
     post(http, lab.room, action="clear")
     post(http, lab.room, action="delete")
-    assert httpx2.get(link).status_code == 404
+    assert as_stranger("GET", link).status_code == 404
     assert "Seat 1 Amount £3." in words(http.get(f"/console/lab/sessions/{first}/receipts/"))
 
 
@@ -148,7 +147,7 @@ def test_a_preview_cannot_be_put_in_a_room(server, http):
 def test_a_replaced_link_stops_working(server, http):
     lab = Lab(server, http, 2)
     assert "Seat 1 has a new link" in lab.say(post(http, lab.room, action="renew", seat="1"))
-    assert [httpx2.get(link).status_code for link in lab.links.values()] == [404, 200]
+    assert [as_stranger("GET", link).status_code for link in lab.links.values()] == [404, 200]
 
 
 def test_rooms_and_boards_are_hidden_from_other_researchers(server, http):
@@ -164,7 +163,7 @@ def test_rooms_and_boards_are_hidden_from_other_researchers(server, http):
         own = Lab(server, other, 1)
         assert post(other, own.room, action="put", session=lab.session).status_code == 404
     assert http.get(own.room).status_code == 200
-    assert {httpx2.get(server.url + path).status_code for path in paths} == {302}
+    assert {as_stranger("GET", server.url + path).status_code for path in paths} == {302}
 
 
 def test_a_bad_label_file_makes_no_room(server, http):
