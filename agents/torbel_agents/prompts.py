@@ -91,9 +91,13 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _where(place: Place, say: Say) -> str:
+    play = {
+        "play": ("play {n}", "play {n} of {total}"),
+        "trial": ("trial {n}", "trial {n} of {total}"),
+    }[place.play_word]
     counts = (
         ("generation {n}", "generation {n} of {total}", place.generation, place.generations),
-        ("play {n}", "play {n} of {total}", place.play, place.plays),
+        (*play, place.play, place.plays),
         ("round {n}", "round {n} of {total}", place.round, place.rounds),
     )
     # A total of 0 is one that the players are not told.

@@ -17,11 +17,12 @@ const STEPS = [
 ];
 
 const levelsOf = (place) => LEVELS.filter(([level, total]) => place[level] && place[total] > 1);
+const nameOf = (place, level) => words[(level === "play" && place.play_word) || level](place[level]);
 
 export const placeKey = (place) => [place.part, place.generation, place.play, place.round].join();
 
 export function placeName(place) {
-  const names = levelsOf(place).map(([level]) => words[level](place[level]));
+  const names = levelsOf(place).map(([level]) => nameOf(place, level));
   if (place.part > 1) names.unshift(words.part(place.part));
   return names.join(" · ") || words.start();
 }
@@ -31,7 +32,7 @@ export function progress(place) {
     const [now, total] = [place[level], place[count]];
     const ticks = Math.min(total, MOST_TICKS);
     const bar = marks("span.ticks", (now * ticks) / total, ticks);
-    return h("li", {}, words.outOf(words[level](now), total), bar);
+    return h("li", {}, words.outOf(nameOf(place, level), total), bar);
   });
   return levels.length > 0 && h("ul.progress", { "aria-label": words.progress() }, levels);
 }

@@ -22,6 +22,7 @@ const en = {
   part: "Part {n}",
   generation: "Generation {n}",
   play: "Play {n}",
+  trial: "Trial {n}",
   round: "Round {n}",
   outOf: "{step} of {total}",
   start: "Start",
@@ -179,8 +180,8 @@ const en = {
 export const LANGUAGES = { en, de, zh };
 
 // A treatment's own words reach these, which frame its play. Disclosure and pay keep theirs.
-const IN_PLAY = ["game", "part", "generation", "play", "round", "away", "noHistory", "earlier",
-  "latestOnly", "waiting", "waitingHelp"];
+const IN_PLAY = ["game", "part", "generation", "play", "trial", "round", "away", "noHistory",
+  "earlier", "latestOnly", "waiting", "waitingHelp"];
 const LETTER = String.raw`[\p{sc=Latin}\d_{}]`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 let reworded = (text) => text;

@@ -49,6 +49,18 @@ def test_without_memory_only_this_rounds_talk_remains():
     assert "News" not in prompt.user
 
 
+def test_a_games_trials_are_called_trials():
+    @game()
+    async def tried(table, settings):
+        """Rules."""
+        for _ in table.plays(2, "trial"):
+            await table.ask_all("pick", Integer("Pick.", 0, 9, 0))
+
+    view = view_of(Simulation(plan_for(tried, ["random"] * 2, {})).state, 1)
+    prompt = build_prompt(view, view.asks[0], ModelSpec(model="openai:x"), "full")
+    assert "It is trial 1 of 2." in prompt.user
+
+
 def test_the_study_overrides_the_games_memory():
     assert last_prompt("full", memory="none") == last_prompt("none")
     assert last_prompt("none", memory="full") == last_prompt("full")

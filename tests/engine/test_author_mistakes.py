@@ -49,6 +49,7 @@ def check(tmp_path, *body):
         ('table.tell(one, Figures("You hold", 10))', "as a pair"),
         ('Integer("Pick.", 0, 9, default=2.5)', "whole numbers"),
         ('table.pay(one, Decimal("NaN"))', "paid NaN points"),
+        ('list(table.plays(2, "match"))', 'called "play" or "trial"'),
         ("raise SystemExit", "may not call exit()"),
         ("1 / 0", "ZeroDivisionError"),
         ("if:", "invalid syntax"),

@@ -83,6 +83,7 @@ def test_every_error_comes_at_once_with_its_key_and_a_suggestion(problems):
         ("[[parts]]", "[parts]", "parts", "double brackets"),
         ("rounds = 2", 'unselected = "leave"', "parts[1].replacement", "Name the agent"),
         ("rounds = 2", "rounds = ", "", "line"),
+        ("rounds = 2", 'rounds = "x"', "parts[1].rounds", "a valid integer, not 'x'."),
         pytest.param("rounds = 2", "rounds = " + "[" * 5000, "", "not valid TOML", id="deep"),
         pytest.param("rounds = 2", "rounds = " + "1" * 5000, "", "not valid TOML", id="long"),
         ('"donor"', '"nowhere.py:game"', "parts[1].game", "Cannot read"),

@@ -53,7 +53,7 @@ async def harvest(table: Table, settings: HarvestSettings) -> None:
 async def _play(table: Table, episode: Episode, teams: Mapping[str, Iterator[Decimal]]) -> None:
     settings = episode.settings
     _introduce(table, episode)
-    for trial in table.plays(settings.trials):
+    for trial in table.plays(settings.trials, "trial"):
         episode.begin_trial(trial)
         await (goals if settings.mode == "goals" else steps).play_trial(table, episode)
         episode.end_trial()

@@ -6,10 +6,10 @@ from decimal import Decimal
 from statistics import mean
 
 from torbel.console.standing import Standing
-from torbel.engine.events import Asked, Event, Occupant, Recorded, Seated
+from torbel.engine.events import Asked, Event, Occupant, Place, Recorded, Seated
 from torbel.engine.findings import FRAMES
 from torbel.engine.state import State
-from torbel.exports.society import Row, SocietyRows
+from torbel.exports.society import Row, SocietyRows, decision_id
 from torbel.live import store
 from torbel.live.models import Society
 from torbel.studies.design import Design
@@ -24,6 +24,7 @@ class SocietyReport:
         self._design = design
         self._state = State()
         self._occupants: dict[tuple[int, str], Occupant] = {}
+        self._places: dict[str, Place] = {}
         log = list(self._follow(society))
         rows = SocietyRows(society.number, log, store.texts(society.log_id))
         self._scores = list(rows.scores())
@@ -36,6 +37,7 @@ class SocietyReport:
             event = stored.event
             if isinstance(event, Asked):
                 event.show, event.facts = [], {}
+                self._places[decision_id(society.number, event.id)] = event.place
             elif isinstance(event, Seated):
                 self._occupants[event.player, event.occupant.agent] = event.occupant
             elif isinstance(event, Recorded):
@@ -76,6 +78,6 @@ class SocietyReport:
     def decisions(self) -> list[Row]:
         """The latest first."""
         return [
-            {**row, "occupant": self._occupant(row)}
+            {**row, "occupant": self._occupant(row), "place": self._places[row["decision"]]}
             for row in reversed(self._decisions[-_DECISIONS_SHOWN:])
         ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torbel.console.templatetags.console import who
 from torbel.engine.events import Occupant, Place
 from torbel.live.models import Session, Society
-from torbel.studies.design import Design, FrozenPart
+from torbel.studies.design import Design
 from torbel.studies.schema import HUMAN
 
 _OUTCOMES = {
@@ -23,8 +23,8 @@ class Standing:
     design: Design
 
     @property
-    def parts(self) -> list[FrozenPart]:
-        return self.design.cells[self.society.treatment]
+    def parts(self) -> int:
+        return len(self.design.study.parts)
 
     @property
     def in_play(self) -> bool:
@@ -58,7 +58,7 @@ class Standing:
     @property
     def percent(self) -> int:
         completed = self.society.log.outcome == "completed"
-        return 100 if completed else int(100 * self.place.progress(len(self.parts)))
+        return 100 if completed else int(100 * self.place.progress(self.parts))
 
     @property
     def status(self) -> tuple[str, str]:

@@ -22,6 +22,9 @@ Source = Literal[
 ]  # fmt: skip
 
 
+PlayWord = Literal["play", "trial"]
+
+
 class Place(Struct, frozen=True, omit_defaults=True, gc=False):
     """Where in the study something happened. Each counts from 1; 0 means not applicable."""
 
@@ -32,6 +35,8 @@ class Place(Struct, frozen=True, omit_defaults=True, gc=False):
     plays: int = 0
     round: int = 0
     rounds: int = 0
+    # What the game's instructions call a play.
+    play_word: PlayWord = "play"
 
     def progress(self, parts: int, done: bool = False) -> float:
         """The share of a study of that many parts up to the start of this place, or its end."""

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
 from torbel.engine import events
 from torbel.engine.branch import Branch
 from torbel.engine.errors import GameError
-from torbel.engine.events import GUEST, TAGS, Occupant
+from torbel.engine.events import GUEST, TAGS, Occupant, PlayWord
 from torbel.engine.fields import Hold
 from torbel.engine.memory import SUMMARY_LENGTH, TABLE
 from torbel.engine.messages import Message, Note
@@ -58,7 +58,10 @@ class Table(Branch):
             self.place = replace(self.place, round=number, rounds=count)
             yield number
 
-    def plays(self, count: int) -> Iterator[int]:
+    def plays(self, count: int, word: PlayWord = "play") -> Iterator[int]:
+        if word not in get_args(PlayWord):
+            raise GameError(f'A play is called "play" or "trial", not {word!r}.')
+        self.place = replace(self.place, play_word=word)
         for number in range(1, count + 1):
             self.place = replace(self.place, play=number, plays=count, round=0, rounds=0)
             yield number

@@ -100,7 +100,8 @@ class _Working:
         if drawn["place"] is None:
             return self._say("Bonus: the draw fell on a part of the game that you did not play")
         at = drawn["place"]
-        place = ", ".join(self._say(_PLACES[key], n=at[key]) for key in _PLACES if at.get(key))
+        names = _PLACES | ({"play": "trial {n}"} if at.get("play_word") == "trial" else {})
+        place = ", ".join(self._say(names[key], n=at[key]) for key in names if at.get(key))
         return self._say(
             "Bonus, drawn at random ({place}): {points} points at {rate} each",
             place=place,

@@ -81,7 +81,7 @@ def _read(society: Society, withhold: bool) -> Transcript:
         for ask, call in calls.values_list("ask", "call")
     }
     design = design_of(society.session_id)
-    reader = Reader(design, society.treatment, store.texts(log), reasoning, withhold)
+    reader = Reader(design, store.texts(log), reasoning, withhold)
     return reader.read(stored.event for stored in store.entries(log))
 
 

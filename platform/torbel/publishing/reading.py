@@ -47,7 +47,6 @@ class Reader:
     def __init__(
         self,
         design: Design,
-        treatment: str,
         texts: Texts,
         reasoning: Mapping[str, str],
         withhold: bool,
@@ -56,7 +55,6 @@ class Reader:
         self._transcript = Transcript(withhold)
         self._reasoning = {} if withhold else reasoning
         self._models = {name: agent.model for name, agent in design.models.items()}
-        self._parts = design.cells[treatment]
         self._state = State()
         self._labels: dict[int, str] = {}
         shown = dict.fromkeys(texts, WITHHELD) if withhold else texts
@@ -207,7 +205,7 @@ class Reader:
         self._reached |= dict.fromkeys(seats, max(key, reached))
         key = (*reached, 1) if afterwards else key
         if key not in self._scenes:
-            when = [where(place, self._parts, with_part=False), "afterwards" if afterwards else ""]
+            when = [where(place, 1), "afterwards" if afterwards else ""]
             words = ", ".join(filter(None, when)).capitalize() or "The start"
             game = f"{self._transcript.games.get(place.part, '')}: " if place.part > 1 else ""
             self._scenes[key] = Scene(game + words)

@@ -91,7 +91,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, also: Iterable[str]) 
         case "model_type" | "dict_type":
             return "This should be a table of keys and values."
     shown = repr(given) if isinstance(given, str) else str(given)
-    return f"{detail['msg'].replace('Input should', 'This should')}, not {shown[:60]}."
+    wanted = detail["msg"].replace("Input should", "This should").partition(", unable to")[0]
+    return f"{wanted}, not {shown[:60]}."
 
 
 def _model_at(model: type[BaseModel], location: tuple[int | str, ...]) -> type[BaseModel]:

@@ -17,6 +17,7 @@ export const de = {
   part: "Teil {n}",
   generation: "Generation {n}",
   play: "Durchgang {n}",
+  trial: "Durchgang {n}",
   round: "Runde {n}",
   outOf: "{step} von {total}",
   start: "Beginn",

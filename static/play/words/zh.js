@@ -17,6 +17,7 @@ export const zh = {
   part: "第 {n} 部分",
   generation: "第 {n} 代",
   play: "第 {n} 局",
+  trial: "第 {n} 局",
   round: "第 {n} 轮",
   outOf: "{step} / {total}",
   start: "开始",

@@ -1,6 +1,5 @@
 """How the console words and formats what is stored."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -12,7 +11,6 @@ from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.participants.markdown import to_html
 from torbel.payments.money import money
-from torbel.studies.design import FrozenPart
 
 register = template.Library()
 register.filter("as_text", as_text)
@@ -94,17 +92,11 @@ def who(occupant: Occupant) -> str:
 
 
 @register.filter
-def play_word(parts: Sequence[FrozenPart], number: int) -> str:
-    """What the game of that part calls a play."""
-    return "trial" if number and "trials" in parts[number - 1].settings else "play"
-
-
-@register.filter
-def where(place: Place, parts: Sequence[FrozenPart], with_part: bool = True) -> str:
+def where(place: Place, parts: int) -> str:
     levels = (
-        ("part", place.part if with_part else 0, len(parts)),
+        ("part", place.part, parts),
         ("generation", place.generation, place.generations),
-        (play_word(parts, place.part), place.play, place.plays),
+        (place.play_word, place.play, place.plays),
         ("round", place.round, place.rounds),
     )
     words = [

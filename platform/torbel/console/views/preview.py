@@ -72,8 +72,7 @@ def prompt_fragment(request: HttpRequest, id: str, person: int) -> HttpResponse:
     participant = access.find_participant(session, person)
     if (agent := models_of(design).get(request.GET.get("model", ""))) is None:
         raise Http404("The study has no such model.")
-    [parts] = design.cells.values()
-    context: dict[str, Any] = {"agent": agent, "parts": parts}
+    context: dict[str, Any] = {"agent": agent, "parts": len(design.study.parts)}
     try:
         context["prompts"] = prompts_for(design, participant, agent)
     except (GameError, ModelUnavailable) as error:

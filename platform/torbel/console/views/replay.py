@@ -7,7 +7,6 @@ from torbel.console import access
 from torbel.console.replay.film import BadFrame, trials_of
 from torbel.console.replay.moment import NoDecision, Wanted, moment_of
 from torbel.console.standing import Standing
-from torbel.console.templatetags.console import play_word
 from torbel.console.views.guard import page
 from torbel.live.sessions import design_of
 
@@ -26,9 +25,9 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
         moment, missed = moment_of(society, Wanted(step=wanted.step, seat=wanted.seat)), str(error)
     standing, place = Standing(society, design_of(session.pk)), moment.place
     levels = (
-        ("part", "part", len(standing.parts) > 1),
+        ("part", "part", standing.parts > 1),
         ("generation", "generation", place.generations > 1),
-        ("play", play_word(standing.parts, place.part), place.plays > 1),
+        ("play", place.play_word, place.plays > 1),
         ("round", "round", True),
     )
     context = {
