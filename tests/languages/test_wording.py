@@ -85,6 +85,12 @@ questions = [{ name = "q", text = "Your strategy", options = ["Yes", "A person"]
     assert '"Yes" (Yes), "A person" (A person), "declined" (Keine Angabe)' in shown
 
 
+def test_only_the_default_title_is_translated(tmp_path):
+    study = design_of(tmp_path, "de", 'game = "public_goods"').study
+    assert study.shown_title == "Eine Studie zu Entscheidungen"
+    assert study.model_copy(update={"title": "Continue"}).shown_title == "Continue"
+
+
 @pytest.fixture
 def own_game(tmp_path):
     (tmp_path / "mine.py").write_text(

@@ -45,7 +45,7 @@ def open_session(
     with transaction.atomic():
         session = Session.objects.create(
             name=study.name,
-            title=study.title,
+            title=study.shown_title,
             design=design.model_dump_json(),
             batch=batch,
             test=test,

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
+from torbel.engine.language import translate
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
 from torbel.studies.sections import Money, Name, Seconds, Section
@@ -174,10 +175,13 @@ class Part(Section):
         return self.name or self.game.rpartition(":")[2]
 
 
+_UNTITLED = "A study of decisions"
+
+
 class Heading(Section):
     name: Name
     """Yours for the study. Sessions of the same name are balanced together, and can be pooled."""
-    title: Name = "A study of decisions"
+    title: Name = _UNTITLED
     """What participants see. The name stays private, since it may give the design away."""
     language: Literal["en", "de", "zh"] = "en"
     """Of the pages, the built-in games and the models' prompts."""
@@ -189,6 +193,11 @@ class Heading(Section):
     """Whether seats are drawn, or filled in the order of `players`."""
     max_cost: Money | None = None
     """The session pauses once model calls have cost this many US dollars."""
+
+    @property
+    def shown_title(self) -> str:
+        """A researcher's own is never translated."""
+        return translate(_UNTITLED, self.language) if self.title == _UNTITLED else self.title
 
 
 class Study(Heading):

@@ -67,7 +67,7 @@ def _create(mturk: "MTurk") -> None:
     made = mturk.api.call(
         "create_hit",
         "HIT",
-        Title=mturk.study.title,
+        Title=mturk.study.shown_title,
         Description=mturk.description,
         Keywords=mturk.study.mturk.keywords,
         Reward=f"{mturk.reward:.2f}",

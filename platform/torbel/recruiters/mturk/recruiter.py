@@ -42,7 +42,7 @@ class MTurk(base.Recruiter):
 
     def read(self, query: Query) -> Arrival:
         if query.get("assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
-            raise TurnedAway(self.study.title, self.description, 200)
+            raise TurnedAway(self.study.shown_title, self.description, 200)
         hit, *ids = (base.service_id(query, key) for key in ("hitId", "workerId", "assignmentId"))
         site = str(query.get("turkSubmitTo", "")).removesuffix("/")
         if site not in _SUBMIT_TO or self.listing.remote_id not in ("", hit):
@@ -149,7 +149,10 @@ class MTurk(base.Recruiter):
         token = next(each for n in count(1) if (each := f"{_stem(row)}{n}") not in paid)
         more = {"reference": token, "note": "It was asked for, and no answer is on record."}
         tried = self._store(step.account, Kind.BONUS, step.bonus, State.IN_DOUBT, author, **more)
-        bonus = {"BonusAmount": f"{step.bonus:.2f}", "Reason": f"{self.study.title} ({token})"}
+        bonus = {
+            "BonusAmount": f"{step.bonus:.2f}",
+            "Reason": f"{self.study.shown_title} ({token})",
+        }
         to = {key: row[key] for key in ("WorkerId", "AssignmentId")}
         try:
             self.api.call("send_bonus", UniqueRequestToken=token, **to, **bonus)

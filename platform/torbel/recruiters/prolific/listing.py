@@ -153,7 +153,7 @@ def _draft(prolific: Recruiter, timing: Length) -> dict[str, Any]:
     study, minutes = prolific.study, timing.minutes
     least_limit = math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
     return {
-        "name": study.title,
+        "name": study.shown_title,
         "description": prolific.description,
         "external_study_url": f"{prolific.session.join_url}?{_PARAMETERS}",
         "prolific_id_option": "url_parameters",
