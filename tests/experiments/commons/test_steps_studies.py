@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.support.people import study
@@ -65,7 +66,8 @@ def test_oracles_go_on_alike_after_a_restart(oracles):
 
 def test_a_bots_ask_is_lean(oracles):
     asks = [ask.event for ask in oracles.state.seats[1].asks if ask.event.name == "action"]
-    assert len(asks) == 80 and max(len(dump(ask)) for ask in asks) < 250
+    assert len(asks) == 80 and not any(ask.show or ask.facts for ask in asks)
+    assert max(len(dump(ask)) - len(msgspec.json.encode(ask.place)) for ask in asks) < 165
 
 
 def test_the_frames_redraw_every_step(oracles):

@@ -108,7 +108,7 @@ class SocietyOut(Schema):
     outcome: str
     fault: str
     percent: int
-    place: dict[str, int]
+    place: dict[str, int | str]
     waiting_for: list[Awaited]
 
 
