@@ -81,13 +81,19 @@ def test_nothing_is_merged_or_mixed_in_silence(league):
     assert len(ratings) == 2 and "mix different" not in warnings
 
 
-def test_a_longer_run_of_the_same_bots_and_seed_replaces_the_shorter(league):
+def test_of_runs_with_the_same_bots_and_seed_only_the_furthest_is_rated(league):
     agents = bots("defector", "conditional", **{ODD: "cooperator"})
     pool = [ODD, "defector", "conditional"]
     longer = run(league.torbel, study(agents, "pool = 4", pool, societies=7))
     ratings, warnings = rate(league, league.first, longer)
     assert {rating["games"] for rating in ratings.values()} == {7}
     assert f"{league.first} repeats {longer}" in warnings
+    # As if the longer run had been interrupted.
+    later = "SELECT log_id FROM live_society WHERE session_id = ? AND number > 2"
+    league.torbel.sql(f"UPDATE live_log SET length = 0, outcome = '' WHERE id IN ({later})", longer)
+    ratings, warnings = rate(league, league.first, longer)
+    assert {rating["games"] for rating in ratings.values()} == {6}
+    assert f"{longer} repeats {league.first}" in warnings
 
 
 @pytest.mark.parametrize(

@@ -76,16 +76,15 @@ class Board:
     def _originals(self, sessions: list[Session]) -> Iterator[Session]:
         """Leaves out whatever would count the same games twice."""
         scripted: dict[tuple[str, int], str] = {}
-        # A longer run begins with the games of a shorter one.
-        for session in sorted(sessions, key=lambda s: -design_of(s.pk).study.societies):
+        # A run that got further begins with the games of a shorter or an interrupted one.
+        for session in sorted(sessions, key=lambda s: -s.logs.filter(outcome="completed").count()):
             design = design_of(session.pk)
             if lineage := session.lineage:
                 repeats = f"is a {lineage['kind']} of {lineage['session']}"
             elif first := scripted.get(key := (_script(design), design.seed)):
                 repeats = f"repeats {first}, with the same bots and seed"
             else:
-                whole = not session.logs.exclude(outcome="completed").exists()
-                if whole and not (design.models or design.study.has_people):
+                if not (design.models or design.study.has_people):
                     scripted[key] = session.pk
                 yield session
                 continue
