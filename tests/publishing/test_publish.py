@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from tests.support.browser import DESKTOP, PHONE, axe_source, chromium, look, violations
 from tests.support.people import reach, study, take_part
 from tests.support.providers import Say, StandIn
-from tests.support.server import eventually
+from tests.support.server import eventually, read_tables
 from torbel.client import join
 
 MARKUP = '<script>alert(1)</script> <a href="//example.org">{{ x }}</a> [b](//example.org)'
@@ -168,6 +168,18 @@ def test_any_game_is_published_and_a_player_scores_only_in_the_parts_they_played
         totals[row["player"], row["part"]] += float(row["points"])
     assert len(shown) == 6 + 4
     assert shown == pytest.approx(dict(totals), abs=0.011)
+
+
+async def test_a_forks_stand_in_is_not_taken_for_a_person_who_came_back(server):
+    part = 'game = "public_goods"\nrounds = 2\ngroup_size = 2'
+    session, url = server.open(study("human = 1, cooperator = 1", part))
+    await take_part(url, "forked", lambda ask: 5 if ask.name == "contribution" else ask.sample())
+    server.json("export", session, "--out", "parent")
+    first = read_tables(server.folder / "parent")["decisions"][0]["decision"]
+    change = "--decision", first, "--answer", 0, "--stand-in", "random"
+    fork = server.json("fork", session, *change, "--out", "fork")["session"]
+    text = words(Publication(server, "forked", fork).page("society-1"))
+    assert "A stand-in played on for Player" in text and "came back" not in text
 
 
 async def test_people_are_not_named_and_those_who_leave_are_not_shown(server):

@@ -109,6 +109,9 @@ class Reader:
                 self._pay(event)
             case events.Relabelled():
                 self._transcript.relabelled |= any(event.labels.values())
+            case events.Attendance(away=False, substitute=Occupant()):
+                news = f"A stand-in played on for {self._player(event.seat).name}."
+                self._lines(self._state.place, [event.seat]).append(Notice(news))
             case events.Attendance():
                 name = self._player(event.seat).name
                 news = f"{name} was away." if event.away else f"{name} came back."
