@@ -2,26 +2,32 @@
 
 import tomllib
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from tests.support.people import study
+from torbel.engine import answers
 from torbel.engine.findings import Observation, Outcome
-from torbel.reports import evolution, games
+from torbel.engine.game import random_bot
+from torbel.engine.simulation import Simulation
+from torbel.exports.society import SocietyRows
+from torbel.reports import evolution, games, spotting
 from torbel.reports.pool import PEOPLE, Actor, Part, Pool
 from torbel.reports.samples import samples, treatment_of
 from torbel.studies.reader import design_from
 
-HERE = {"session": "s", "treatment": "only", "society": 1, "part": 1}
+HERE = {"session": "s", "treatment": "only", "society": 1, "part": 1, "play": 1}
+DILEMMA = f"{Path(__file__).parents[2]}/examples/games/prisoners_dilemma.py:prisoners_dilemma"
 
 
 def score(generation, player, agent, points):
-    who = {"player": player, "agent": agent, "points": points}
+    who = {"player": player, "agent": agent, "points": points, "defaults": 0}
     return "scores", HERE | who | {"generation": generation, "finished": generation == 1}
 
 
-def gift(generation, round, source, given, agent="human"):
-    where = HERE | {"generation": generation, "round": round, "source": source}
+def gift(generation, round, source, given, agent="human", play=1):
+    where = HERE | {"generation": generation, "play": play, "round": round, "source": source}
     yield "decisions", where | {"player": 1, "agent": agent, "failure": ""}
     yield "donor", where | {"donor": 1, "held": Decimal(10), "given": Decimal(given)}
 
@@ -39,8 +45,27 @@ def pool(tmp_path):
     return pool
 
 
-def outcomes(pool):
-    found = games.findings_of(pool, Part(1, "donor"), {})
+def played(folder, part, missed):
+    """A person and a bot play in memory. The person lets the asks that are `missed` time out."""
+    (folder / "consent.md").write_text("Consent")
+    design = design_from(tomllib.loads(study("human = 1, random = 1", part)), folder, "study.toml")
+    society = Simulation(design.plan("only", 1, design.lineup("only", 1, [1])))
+
+    def answer(ask):
+        if ask.seated.occupant.kind != "person":
+            return society.by_bot(ask)
+        if missed(ask.event):
+            return answers.defaulted(ask, "timeout")
+        return answers.by_bot(ask, random_bot, "seed")
+
+    rows = SocietyRows(1, society.finish(answer).log, society.state.texts).by_table()
+    pool = Pool()
+    pool.add("s", design, ((table, HERE | row) for table, row in rows), [])
+    return pool
+
+
+def outcomes(pool, game="donor"):
+    found = games.findings_of(pool, Part(1, game), {})
     return {finding.name: finding for finding in found if isinstance(finding, Outcome)}
 
 
@@ -57,6 +82,34 @@ def test_a_person_is_not_credited_where_their_substitute_failed(pool):
     pool.add("s", pool.designs["s"], [("decisions", failed | {"participant": 1})], [])
     _, row = score(2, 1, "human", 0)
     assert pool.player(row, 1) == PEOPLE and pool.actor(Observation(row, 0, 1)) is None
+
+
+def test_a_substitute_in_one_play_takes_nothing_from_the_person_in_another(pool):
+    pool.add("s", pool.designs["s"], gift(1, 1, "substitute", 0, "cooperator", play=2), [])
+    given = outcomes(pool)["Share given"].observations
+    assert samples(given, pool.actor) == {PEOPLE: {("s", 1): pytest.approx(0.7)}}
+
+
+def test_a_guess_about_a_seat_that_a_substitute_played_is_left_out(pool):
+    guess = HERE | {"source": "human", "guessed_agent": True}
+    rows = [("guesses", guess | {"about": player, "was_agent": player == 2}) for player in (1, 2)]
+    pool.add("s", pool.designs["s"], rows, [])
+    topic = spotting.topic(pool)
+    assert [row[:2] for row in topic.charts[0].numbers.rows] == [("random (bot)", "100.0%")]
+    assert topic.listings[-1].rows == [("only", "random (bot)", 1, "1 (100.0%)")]
+    assert topic.notes[0].endswith("left out: 1.")
+
+
+def test_keeping_quiet_in_a_chat_is_no_time_out(tmp_path):
+    part = 'game = "public_goods"\nrounds = 2\ngroup_size = 2\nchat = true\nchat_messages = 1'
+    pool = played(tmp_path, part, lambda ask: ask.race or ask.place.round == 2)
+    assert [pool.asks["only"]["person", source] for source in ("timeout", "silence")] == [1, 2]
+
+
+def test_empty_text_is_no_option_in_a_game_without_findings(tmp_path):
+    part = f'game = "{DILEMMA}"\nrounds = 1\nstrategies = true\ndeliberation = 1'
+    pool = played(tmp_path, part, lambda ask: False)
+    assert [name for name in outcomes(pool, DILEMMA) if "“move”" not in name] == ["Points"]
 
 
 def test_an_unfinished_generation_gives_no_score_and_no_point(pool):

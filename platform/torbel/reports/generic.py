@@ -26,7 +26,9 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         for key, value in fields:
             # An answer for each seat has seats as its keys, and they make one outcome.
             name = f"{row['name']}, {key}" if str(key).isidentifier() else row["name"]
-            if isinstance(value, int | Decimal | str) and not isinstance(value, Seat | Words):
+            # Free text that was left empty is logged as a plain string.
+            text_or_seat = isinstance(value, Seat | Words) or value == ""
+            if isinstance(value, int | Decimal | str) and not text_or_seat:
                 asks[name].append({**row, "chosen": value})
     for name, rows in asks.items():
         yield from _answers(name, rows)

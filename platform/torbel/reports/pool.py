@@ -60,6 +60,8 @@ class Pool:
         self._oracles: set[str] = set()
         self._players: dict[tuple[Any, ...], Actor] = {}
         self._substituted: set[tuple[Any, ...]] = set()
+        self._shared_seats: set[tuple[Any, ...]] = set()
+        self._unanswered: Counter[tuple[Any, ...]] = Counter()
         self._unfinished: set[tuple[Any, ...]] = set()
 
     def add(
@@ -98,6 +100,7 @@ class Pool:
                 self._count(row)
             elif table == "scores":
                 self._players[*society_of(row), row["player"]] = self.actor_named(row)
+                self._excuse_silence(row)
                 if not row["finished"]:
                     self._unfinished.add(_generation(row))
             elif row.get("oracle") and "agent" in row:
@@ -109,12 +112,25 @@ class Pool:
     def _count(self, decision: Row) -> None:
         treatment, source = decision["treatment"], decision["source"]
         self.asks[treatment][self.actor_named(decision).kind, source] += 1
+        if source in ("timeout", "model_failure"):
+            self._unanswered[*_generation(decision), decision["player"]] += 1
         if source == "model_failure":
             self.failures[treatment][decision["failure"]] += 1
         # A substitute that failed has the source of its failure.
         if source == "substitute" or (decision.get("participant") and decision["agent"] != HUMAN):
-            for round in (decision["round"], None):
+            for round in (_round(decision), None):
                 self._substituted.add((*_generation(decision), round, decision["player"]))
+            self._shared_seats.add((*society_of(decision), decision["player"]))
+
+    def _excuse_silence(self, score: Row) -> None:
+        """Keeping quiet in a chat is logged as a time-out, but is not among a score's defaults."""
+        if (
+            quiet := self._unanswered.pop((*_generation(score), score["player"]), 0)
+            - score["defaults"]
+        ):
+            asks, kind = self.asks[score["treatment"]], self.actor_named(score).kind
+            asks[kind, "timeout"] -= quiet
+            asks[kind, "silence"] += quiet
 
     @property
     def treatments(self) -> list[str]:
@@ -148,9 +164,12 @@ class Pool:
 
     def actor(self, seen: Observation) -> Actor | None:
         """Nobody, where a substitute acted for the player in that round or generation."""
-        if (*_generation(seen.row), seen.row.get("round"), seen.player) in self._substituted:
+        if (*_generation(seen.row), _round(seen.row), seen.player) in self._substituted:
             return None
         return self.player(seen.row, seen.player)
+
+    def had_substitute(self, row: Row, player: int) -> bool:
+        return (*society_of(row), player) in self._shared_seats
 
     def finished(self, row: Row) -> bool:
         return _generation(row) not in self._unfinished
@@ -162,3 +181,7 @@ def _actor(design: Design, agent: str) -> Actor:
 
 def _generation(row: Row) -> tuple[Any, ...]:
     return *society_of(row), row["part"], row["generation"]
+
+
+def _round(row: Row) -> tuple[int, int] | None:
+    return (row.get("play", 1), row["round"]) if row.get("round") else None

@@ -85,7 +85,8 @@ def _defaults(pool: Pool) -> Listing:
         "Time-outs and model failures",
         ("Treatment", "Asks", "People's time-outs", "By substitutes", "Models' defaults", "Causes"),
         rows,
-        "Asks in games. Shares are of the asks to people, and of those to models.",
+        "Asks in games. Shares are of the asks to people, and of those to models. "
+        "Keeping quiet in a chat is no time-out.",
     )
 
 

@@ -19,9 +19,14 @@ from torbel.reports.samples import Contrast, in_order, samples, treatment_of
 
 
 def topic(pool: Pool) -> Topic:
-    guesses = [row for row in pool.guesses if row["source"] not in (*UNCHOSEN, "substitute")]
+    made = [row for row in pool.guesses if row["source"] not in (*UNCHOSEN, "substitute")]
+    # Such a seat was both a person and a program, so no guess about it is right or wrong.
+    guesses = [row for row in made if not pool.had_substitute(row, row["about"])]
+    left_out = len(made) - len(guesses)
+    notes = [f"Guesses about a seat that a substitute played are left out: {left_out:,}."]
+    notes = notes if left_out else []
     if not guesses:
-        return Topic()
+        return Topic(notes=notes)
 
     def truth(seen: Observation) -> Actor | None:
         return pool.player(seen.row, seen.row["about"])
@@ -49,6 +54,7 @@ def topic(pool: Pool) -> Topic:
             contrasts.append((suspected, Contrast(str(agent), "people", inference.within(gaps))))
     arms = in_order(samples(right.observations, treatment_of), pool.treatments)
     return Topic(
+        notes=notes,
         charts=[
             charts.means(suspected.name, suspected, {str(a): found[a] for a in actors}),
             charts.means(right.name, right, arms),
