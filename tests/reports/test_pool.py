@@ -45,10 +45,11 @@ def pool(tmp_path):
     return pool
 
 
-def played(folder, part, missed):
+def played(folder, part, missed, **more):
     """A person and a bot play in memory. The person lets the asks that are `missed` time out."""
     (folder / "consent.md").write_text("Consent")
-    design = design_from(tomllib.loads(study("human = 1, random = 1", part)), folder, "study.toml")
+    toml = study("human = 1, random = 1", part, **more)
+    design = design_from(tomllib.loads(toml), folder, "study.toml")
     society = Simulation(design.plan("only", 1, design.lineup("only", 1, [1])))
 
     def answer(ask):
@@ -130,3 +131,10 @@ def test_no_strategy_is_shown_where_a_model_could_have_copied_a_persons(pool):
     pool.add("s", pool.designs["s"], [life(1, "human", 1, []), life(3, "random", 2, [1])], [])
     tree = evolution.topic(pool, Part(1, "donor")).charts[-1]
     assert [row[3] for row in tree.numbers.rows] == [None, 1] and "Ada" not in str(tree)
+
+
+def test_a_first_rounds_default_keeps_its_society_in_efficiency(tmp_path):
+    part = 'game = "public_goods"\nrounds = 2\ngroup_size = 2\nreturn_per_token = "0.75"'
+    pool = played(tmp_path, part, lambda ask: ask.place.round == 1, top="shuffle_seats = false")
+    efficiency = outcomes(pool, "public_goods")["Efficiency"]
+    assert list(samples(efficiency.observations, treatment_of)["only"]) == [("s", 1)]

@@ -42,7 +42,8 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Outcome(
         "Efficiency",
         [
-            Observation(rows[0], efficiency)
+            # It is the whole society's, whatever became of the first row's decision.
+            Observation({**rows[0], "source": None}, efficiency)
             for rows in by_society(evidence.rows("public_goods"))
             if (efficiency := measures.efficiency(rows)) is not None
         ],

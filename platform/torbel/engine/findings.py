@@ -48,7 +48,10 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """`row` says where it was made. With no `player`, it is of the society as a whole."""
+    """`row` says where it was made. With no `player`, it is of the society as a whole.
+
+    It is left out if the row's `source` is a default.
+    """
 
     row: Row
     value: Number
