@@ -132,7 +132,9 @@ async def test_people_get_a_stand_in_are_not_paid_again_and_are_erased_in_every_
         return lambda ask: {"chat": f"Words of {name}.", "contribution": 5}.get(ask.name, True)
 
     part = CHAT.replace("chat_messages = 2", "chat_messages = 1") + "\nseconds = 120"
-    session, url = server.open(study("human = 2, cooperator = 2", part, people="quiz = false"))
+    toml = study("human = 2, cooperator = 2", part, people="quiz = false")
+    # What people saw must be compared in their treatment's own words.
+    session, url = server.open(toml.replace('"only"', '"only"\nreword = { Player = "Team" }'))
     await asyncio.gather(take_part(url, "ann", as_("Ann")), take_part(url, "bo", as_("Bo")))
     server.json("export", session, "--out", "live")
     ledger = server.sql("SELECT * FROM payments_ledgerentry")

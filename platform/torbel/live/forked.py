@@ -43,7 +43,7 @@ class Past:
         rows = Society.objects.filter(session__offshoots=fork.session_id)
         self.original = Original(rows.get(number=fork.number))
         self.given: dict[str, _Given] = {}
-        state = State(design_of(fork.session_id).language)
+        state = State(design_of(fork.session_id).language_of(fork.treatment))
         state.texts.update(self.original.texts)
         for stored in self.original.entries:
             if isinstance(event := stored.event, Answered):

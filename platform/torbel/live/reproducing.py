@@ -52,7 +52,7 @@ class _Again:
         self.original, self._design, society = original, design, original.society
         lineup = design.lineup(society.treatment, society.number, society.seated or ())
         self._plan = design.plan(society.treatment, society.number, lineup)
-        self.state = State(design.language)
+        self.state = State(self._plan.language)
         self.entries: list[Stored] = []
         self._driver = Driver(self._plan.script, self.state.texts)
 
