@@ -45,6 +45,8 @@ async def test_a_repeat_gets_the_same_receipt_and_a_change_of_mind_is_refused(se
         assert (await rejection(me, ask, "Second"))[0] == "answered"
         await finish(me)
         assert await me.answer(ask, "First") == receipt
+    async with join(f"{url}?id=a") as reconnected:
+        assert await reconnected.answer(ask, "First") == receipt
     assert [row["chosen"] for row in own_decisions(server.export(session), "strategy")] == ["First"]
 
 

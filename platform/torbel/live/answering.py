@@ -14,6 +14,10 @@ from torbel.participants.visit import Visit
 
 async def submit_answer(visit: Visit, society: SocietyLog | None, id: str, value: object) -> None:
     """Returns once the answer is stored, now or earlier. Otherwise raises `Rejected`."""
+    if society is None and visit.society_log is not None and not find_ask(visit, visit, id):
+        # A page that reconnects after its game may still lack the receipt for its last answer.
+        society = await visit.hub.society(visit.society_log)
+        await society.settled()
     log: LiveLog
     for log in (society, visit) if society else (visit,):
         if ask := find_ask(log, visit, id):
