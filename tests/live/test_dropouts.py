@@ -161,6 +161,17 @@ async def test_a_substitute_plays_until_the_person_comes_back(lab):
     ]
 
 
+async def test_someone_who_has_left_is_shown_no_more_of_the_game(lab):
+    _, url = lab.open(study("human = 2, defector = 2", PART))
+    async with join(f"{url}?id=stays") as stays, join(f"{url}?id=leaves") as leaves:
+        ask, _ = await asyncio.gather(reach(stays, "contribution"), reach(leaves, "contribution"))
+        await leaves.withdraw()
+        seen = list(leaves.history)
+        await stays.answer(ask, 1)
+        await finish(stays)
+        assert (await finish(leaves)).history == seen
+
+
 async def test_someone_who_leaves_after_their_own_game_ends_nobody_elses(lab):
     (lab.folder / "solo.py").write_text(
         "from torbel.engine import *\n@game(group=1)\nasync def solo(table, settings):\n"
@@ -197,3 +208,15 @@ async def test_ending_a_society_pays_those_who_stayed_for_the_part_not_played(la
         "completed",
         earned + Decimal("1.50"),
     )
+
+
+async def test_when_all_vanish_together_none_is_paid_as_one_who_stayed(lab):
+    people = 'dropout = "end"\ndropout_after = 1'
+    session, url = lab.open(study("human = 2, defector = 2", PART, people=people))
+    async with join(f"{url}?id=a") as a, join(f"{url}?id=b") as b:
+        await asyncio.gather(reach(a, "contribution"), reach(b, "contribution"))
+        skip(lab, session)
+        await until(lambda: a.view["stage"] == b.view["stage"] == "debrief")
+        await asyncio.gather(finish(a), finish(b))
+    assert (a.outcome, b.outcome) == ("dropped", "dropped")
+    assert a.view["exit"]["total"] == b.view["exit"]["total"]

@@ -168,3 +168,20 @@ async def test_a_person_who_is_not_selected_can_be_paid_and_replaced(server):
     heir = [row for row in tables["scores"] if row["seat"] == mine["seat"]][-1]
     assert (mine["generation"], mine["points"], heir["agent"]) == ("1", "0", "random")
     assert (me.outcome, me.view["exit"]["total"]) == ("completed", "£3.00")
+
+
+async def test_someone_who_is_replaced_while_away_has_dropped_out(server):
+    part = (
+        'game = "public_goods"\ngenerations = 2\nrounds = 4\nunselected = "leave"\n'
+        f'replacement = "random"\nseconds = {LIMIT}'
+    )
+    session, url = server.open(study("human = 1, defector = 3", part, people="dropout_after = 1"))
+    async with join(f"{url}?id=a") as me:
+        await me.answer(await reach(me, "contribution"), 20)
+        await reach(me, "contribution")
+    for _ in range(2):
+        await miss(server, session, "a")
+    settled = "SELECT outcome FROM participants_participant WHERE session_id = ? AND outcome <> ''"
+    assert await until(lambda: server.sql(settled, session)) == [("dropped",)]
+    [mine] = [row for row in server.export(session)["scores"] if row["agent"] == "human"]
+    assert mine["generation"] == "1"

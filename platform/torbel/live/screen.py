@@ -61,6 +61,8 @@ class Screen:
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)
         )
         seat = society.seat_of(visit.participant) if society else None
+        if seat and seat.away and step != "play":
+            seat = None  # They have left, and what their seat is told is no longer for them.
         broken = bool(step == "play" and society and society.fault)
         if step is None or (step == "play" and seat is None and not broken):
             return None  # Between two steps.

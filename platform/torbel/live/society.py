@@ -43,6 +43,7 @@ class SocietyLog(LiveLog):
         self._row = society.log
         self._edits: list[str] = []
         self._unreleased: set[int] = set(society.seated or ())
+        self._replaced_while_away: set[int | None] = set()
         self._queued: set[str] = set()
         self._error: Exception | None = None
         self._plan: Plan | None = None
@@ -100,7 +101,8 @@ class SocietyLog(LiveLog):
         if playing and self.state.outcome is None:
             return
         visit = await self.hub.visit(participant)
-        await visit.finish_play("dropped" if seat and seat.away else "completed", self)
+        away = seat.away if seat else participant in self._replaced_while_away
+        await visit.finish_play("dropped" if away else "completed", self)
         self._unreleased.discard(participant)
 
     # Inputs that nobody sends.
@@ -116,6 +118,10 @@ class SocietyLog(LiveLog):
             yield Submission(events.Intervened("extend", amount=clock - self._row.fault_clock))
         elif self.session.running:
             yield from self._dropouts()
+            if self.ending:
+                # Even if this has to wait for the next commit, no default may go in meanwhile.
+                yield Submission(events.Stopped("dropout"))
+                return
             for id, ask in self.state.held.items():
                 if ask.answer and clock >= ask.opened + ask.answer.hold:
                     yield Submission(events.Revealed(id))
@@ -133,15 +139,15 @@ class SocietyLog(LiveLog):
         return ask.advanced or not self._is_for_model(ask.event.id)
 
     def _dropouts(self) -> Iterator[Submission]:
-        yield from (self._absence(seat) for seat in self._absentees() if not seat.away)
-        if self.ending:
-            yield Submission(events.Stopped("dropout"))
+        return (self._absence(seat) for seat in self._absentees() if not seat.away)
 
     def _absentees(self) -> Iterator[SeatState]:
-        limit = self.session.design.study.participants.dropout_after
+        policy = self.session.design.study.participants
+        limit = policy.dropout_after
         seats = self.state.seats.values()
         people = [s for s in seats if s.seated.occupant.kind == "person" and not s.dismissed]
-        if sum(not seat.away for seat in people) == 1:
+        # Under "end" those who are away count, or the last of several to vanish would have stayed.
+        if sum(not seat.away or policy.dropout == "end" for seat in people) == 1:
             # Nobody waits for the last person, and without them the game would be over at once.
             limit *= 2
         return (seat for seat in people if seat.away or seat.missed >= limit)
@@ -196,6 +202,9 @@ class SocietyLog(LiveLog):
     def _follow(self, event: Event, clock: float) -> None:
         if isinstance(event, Answered) and event.source == "human":
             self.session.pace.observe(self.state.open[event.ask].event.name, event.seconds)
+        elif isinstance(event, events.Seated) and (seat := self.state.seats.get(event.seat)):
+            if seat.away and seat.seated.occupant != event.occupant:
+                self._replaced_while_away.add(seat.seated.occupant.participant)
         elif (
             isinstance(event, events.Intervened)
             and not event.by
