@@ -126,6 +126,13 @@ def test_an_untrue_story_is_deception_only_with_people(read, problems):
     }
 
 
+def test_a_story_that_all_share_is_still_read_only_by_those_who_are_seated(read):
+    people = "[payment]\n[participants]\nconsent = 'consent.md'\n"
+    plain = SEATED.replace("saint = 4", "human = 4") + people
+    assert list(read(plain).briefing) == [1]
+    assert not read(plain + "[factors.f]\na = { cover_story = 'consent.md' }").briefing
+
+
 def test_a_main_effect_is_tested_within_the_other_factors_cells():
     strata = [([3, 4, 6], [1, 2, 3.5]), ([104, 107, 105], [100, 103, 101])]
 

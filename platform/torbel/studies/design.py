@@ -91,7 +91,8 @@ class Design(BaseModel):
     @cached_property
     def briefing(self) -> dict[int, FrozenPart]:
         """The parts whose instructions and quiz all treatments share: these precede the lobby."""
-        if any(t.people and t.reword for t in self.study.treatments):
+        # Only those who are seated are debriefed, so nobody else may read a story.
+        if any(t.people and (t.reword or t.cover_story) for t in self.study.treatments):
             return {}
         cells = [self.cells[t.name] for t in self.study.treatments if t.people]
         return {
