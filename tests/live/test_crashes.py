@@ -127,6 +127,25 @@ async def test_a_models_ask_survives_a_crash(torbel):
     assert torbel.sql("SELECT * FROM live_job") == []
 
 
+@pytest.mark.long("sqlite")
+async def test_a_job_that_keeps_raising_pauses_the_session_and_defaults_nothing(torbel):
+    torbel.start()
+    with StandIn(answer(True), Stall()) as provider:
+        agent = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url("openai-chat")}"'
+        part = f'game = "donor"\nrounds = 2\nseconds = {LIMIT}'
+        _, url = torbel.open(study("human = 1, m = 1, defector = 4", part, more=agent))
+        async with join(f"{url}?id=a") as me:
+            await reach(me, "strategy")
+            await until(lambda: len(provider.requests) == 2)
+            torbel.kill()
+            torbel.sql("UPDATE live_job SET work = 'unreadable', leased_until = 0")
+            torbel.start()
+            await until(lambda: me.view["paused"], 120)
+    [(alarm,)] = torbel.sql("SELECT alarm FROM live_session")
+    assert "'m' keeps raising DecodeError" in alarm
+    assert not torbel.sql("SELECT 1 FROM live_entry WHERE event LIKE '%model_failure%'")
+
+
 GAME = """
 from torbel.engine import *
 

@@ -9,6 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import cache
 from typing import Any, cast
 
@@ -82,6 +83,7 @@ class Caller:
         self._next_start = 0.0
         self._hints = Hints()
         self._streaks: Counter[tuple[str, str]] = Counter()
+        self._crashed: set[int] = set()
         threading.Thread(target=self._loop.run_forever, name="models", daemon=True).start()
         self._loop.call_soon_threadsafe(self._start, self._renew_leases())
 
@@ -145,8 +147,18 @@ class Caller:
                 listener()
         except Exception as error:
             report(logger, "A model's job failed", error)
+            if not isinstance(error, PASSING):
+                await self._watch_crashes(job, error)
         finally:
             self._held.discard(job.pk)
+
+    async def _watch_crashes(self, job: Job, error: Exception) -> None:
+        """Each new lease has a new deadline, so people would wait for such a job for ever."""
+        if job.pk in self._crashed:
+            alarm = f"A call for {job.agent!r} keeps raising {type(error).__name__}. See the log."
+            with suppress(*PASSING):
+                await in_database(_sound, job.session_id, alarm)
+        self._crashed.add(job.pk)
 
     async def _watch_provider(self, job: Job, reply: Reply) -> None:
         """Pause, and keep the ask open, rather than play a whole study on defaults."""
