@@ -64,7 +64,7 @@ async def test_a_worker_previews_plays_and_submits_in_the_frame(browser, tmp_pat
         await expect(frame.get_by_role("button", name="Submit the HIT")).to_be_visible()
         await look_at_both_sizes("mturk-last-page")
         await person.press("Submit the HIT")
-        await expect(frame.get_by_role("heading")).to_have_text("Submitted")
+        await expect(frame.get_by_role("heading")).to_have_text(["Submitted"])
     [(method, form)] = posted
     worker.submit(form)
     assert method == "POST" and await page.context.cookies() == []
