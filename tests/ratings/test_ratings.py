@@ -96,6 +96,12 @@ def test_of_runs_with_the_same_bots_and_seed_only_the_furthest_is_rated(league):
     assert f"{longer} repeats {league.first}" in warnings
 
 
+def test_the_same_games_under_another_name_are_rated_once(torbel):
+    toml = study(bots("defector", "cooperator"), "defector = 2, cooperator = 2", societies=2)
+    sessions = [run(torbel, toml.replace("league", name)) for name in ("draft", "final")]
+    assert {rating["games"] for rating in torbel.json("ratings", *sessions)} == {2}
+
+
 @pytest.mark.parametrize(
     ("option", "value", "problem"),
     [

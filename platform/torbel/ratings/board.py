@@ -154,8 +154,8 @@ class Board:
 
 
 def _script(design: Design) -> str:
-    """The fingerprint, whatever the number of societies."""
-    study = design.study.model_copy(update={"societies": 1})
+    """The fingerprint, whatever the study is called and however many societies it has."""
+    study = design.study.model_copy(update={"name": "", "title": "", "societies": 1})
     return design.model_copy(update={"study": study}).fingerprint
 
 
