@@ -170,6 +170,21 @@ async def test_a_person_who_is_not_selected_can_be_paid_and_replaced(server):
     assert (me.outcome, me.view["exit"]["total"]) == ("completed", "£3.00")
 
 
+@pytest.mark.parametrize(("unselected", "told"), [("leave", True), ("stay", False)])
+async def test_the_debrief_says_why_a_game_ended_before_its_last_generation(
+    server, unselected, told
+):
+    part = (
+        'game = "public_goods"\ngenerations = 2\nrounds = 1\nreplacement = "random"\n'
+        f'unselected = "{unselected}"'
+    )
+    _, url = server.open(study("human = 1, defector = 3", part))
+    async with join(f"{url}?id=a") as me:
+        await me.answer(await reach(me, "contribution"), 20)
+        await reach(me, "debrief")
+        assert ("another player has taken your seat" in str(me.view)) is told
+
+
 async def test_someone_who_is_replaced_while_away_has_dropped_out(server):
     part = (
         'game = "public_goods"\ngenerations = 2\nrounds = 4\nunselected = "leave"\n'

@@ -38,5 +38,6 @@ def result_of(
         "agents": agents,
         "hidden": treatment.disclosure != "labelled",
         "deceived": treatment.claimed_agents not in (None, agents),
+        **({"replaced": True} if seat is None and outcome == "completed" and finished else {}),
         **({"untrue_story": True} if treatment.cover_story_untrue else {}),
     }

@@ -65,6 +65,8 @@ async def _brief(table: Table, design: Design) -> str | None:
 
 
 def _debrief(design: Design, result: dict[str, Any]) -> Iterator[Message]:
+    if result.get("replaced"):
+        yield Note("By the rules of the game, another player has taken your seat.")
     yield Page(design.debrief) if design.debrief else Note(_THANKS)
     if result["hidden"]:
         yield Note(
