@@ -5,6 +5,8 @@ import asyncio
 from playwright.async_api import expect
 
 from tests.console.researcher import look_twice, play_until, stand_in_agent, study, visit
+from tests.support import people
+from tests.support.clock import LIMIT, miss
 from tests.support.providers import Say, StandIn
 from torbel.client import join
 
@@ -144,3 +146,18 @@ async def test_the_page_says_when_it_is_out_of_date(torbel, browser):
     await page.goto(link)
     await expect(page.get_by_role("heading")).to_have_text("This link no longer works")
     await look_twice(page, "spent-link")
+
+
+async def test_keeping_quiet_in_a_chat_is_counted_apart_from_time_outs(server, browser):
+    part = 'game = "public_goods"\nrounds = 2\ngroup_size = 2\nchat = true\nchat_messages = 1\n'
+    toml = people.study("human = 1, defector = 1", f"{part}seconds = {LIMIT}")
+    session, link = server.open(toml)
+    async with join(f"{link}?id=ann") as ann:
+        for name in ("chat", "contribution"):
+            await people.reach(ann, name)
+            await miss(server, session, "ann")
+        page = await visit(browser, server, f"/console/sessions/{session}/")
+        await expect(page.locator("#answers .silence")).to_have_text("Quiet in a chat 1")
+        await expect(page.locator("#answers .timeout")).to_have_text("Timed out 1")
+        await look_twice(page, "quiet")
+        await ann.withdraw()

@@ -138,7 +138,7 @@ class Overview:
         sums = self.session.logs.aggregate(
             **{
                 source: Sum(Cast(KT(f"summary__sources__{source}"), IntegerField()), default=0)
-                for source in get_args(Source)
+                for source in (*get_args(Source), "silence")
             }
         )
         return {

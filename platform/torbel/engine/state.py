@@ -56,6 +56,10 @@ class Ask:
         """Use this, and not the event's, for an ask that may have been answered."""
         return msgspec.json.decode(zlib.decompress(self.packed)) if self.packed else self.event.show
 
+    def counted_as(self, answer: Answered) -> str:
+        """The answer's source, except that keeping quiet in a chat is no time-out."""
+        return "silence" if self.event.race and answer.source == "timeout" else answer.source
+
     def pack(self) -> None:
         """Thousands of asks that each show a player's whole situation would fill the memory."""
         if len(self.event.show) > _MOST_UNPACKED:
@@ -194,7 +198,7 @@ class State:
         if event.hold:
             self.held[event.ask] = ask
         if not ask.event.aside:
-            self.sources[event.source] += 1
+            self.sources[ask.counted_as(event)] += 1
         seat = self.seats[ask.event.seat]
         if ask.event.remembers:
             latest = ask.seated is seat.seated and ask.heard >= seat.summary.covers

@@ -19,7 +19,7 @@ def summary_of(state: State, coming: Sequence[Event]) -> dict[str, Any]:
         elif isinstance(event, Answered | Withdrawn):
             waiting.pop(event.ask, None)
             if isinstance(event, Answered) and not state.open[event.ask].event.aside:
-                sources[event.source] += 1
+                sources[state.open[event.ask].counted_as(event)] += 1
     seats = state.seats
     seated = [s.seated for s in seats.values()] + [e for e in coming if isinstance(e, Seated)]
     people = {each.seat: each.occupant.participant for each in seated}

@@ -24,6 +24,7 @@ _SOURCES = {
     "recorded": "Recording",
     "fork": "Changed by the fork",
     "timeout": "Timed out",
+    "silence": "Quiet in a chat",
     "model_failure": "Model failure",
 }
 _KINDS = {"model": "model", "bot": "scripted bot", "recording": "recording"}
