@@ -82,6 +82,10 @@ class Answered(_Event, tag="answered"):
     def defaulted(self) -> bool:
         return self.source in ("timeout", "model_failure")
 
+    def is_silence(self, race: str | bool) -> bool:
+        """Keeping quiet in a chat is logged as a time-out, but is no default and no lapse."""
+        return bool(race) and self.source == "timeout"
+
 
 class Revealed(_Event, tag="revealed"):
     """A held answer now reaches the game."""

@@ -57,8 +57,7 @@ class Ask:
         return msgspec.json.decode(zlib.decompress(self.packed)) if self.packed else self.event.show
 
     def counted_as(self, answer: Answered) -> str:
-        """The answer's source, except that keeping quiet in a chat is no time-out."""
-        return "silence" if self.event.race and answer.source == "timeout" else answer.source
+        return "silence" if answer.is_silence(self.event.race) else answer.source
 
     def pack(self) -> None:
         """Thousands of asks that each show a player's whole situation would fill the memory."""

@@ -104,8 +104,7 @@ class SocietyRows:
         ask.answer, ask.seated = event, seat.seated
         own = event.source in ("human", "timeout")
         ask.agent = (seat.seated.occupant if own else seat.answerer).agent
-        # Keeping quiet in a chat is no default.
-        if event.defaulted and not ask.aside and not (ask.race and event.source == "timeout"):
+        if event.defaulted and not ask.aside and not event.is_silence(ask.race):
             self._defaults.add(ask.place, ask.branch)
             self._defaulted[ask.place.part, ask.place.generation, ask.seated.player] += 1
         elif event.source == "substitute":

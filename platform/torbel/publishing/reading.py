@@ -122,8 +122,7 @@ class Reader:
 
     def _answer(self, event: events.Answered) -> None:
         ask = self._state.open[event.ask].event
-        # Keeping quiet in a chat is no default.
-        if ask.aside or (ask.race and event.source == "timeout"):
+        if ask.aside or event.is_silence(ask.race):
             return
         seat, player = self._state.seats[ask.seat], self._player(ask.seat)
         in_person = event.source in ("human", "timeout")

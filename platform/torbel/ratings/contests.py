@@ -71,10 +71,7 @@ def _tables(asks: list[Decided], everyone: frozenset[int]) -> set[frozenset[int]
 
 def _result(score: Row, asks: list[Decided]) -> Result:
     sources = [
-        ask.answer.source
-        for ask in asks
-        # Keeping quiet in a chat is no lapse.
-        if ask.answer and not (ask.race and ask.answer.source == "timeout")
+        ask.answer.source for ask in asks if ask.answer and not ask.answer.is_silence(ask.race)
     ]
     lapses = Counter[str](source for source in sources if source in CAUSES)
     return Result(score["agent"], score["points"], len(sources), lapses)
