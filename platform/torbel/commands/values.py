@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
+from torbel.studies.amounts import unambiguous
+
 
 def number(low: float, high: float) -> Callable[[str], float]:
     def read(text: str) -> float:
@@ -28,7 +30,10 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 def dollars(text: str) -> Decimal:
     with suppress(InvalidOperation):
         if 0 <= Decimal(text) < 10**9:
-            return Decimal(text)
+            try:
+                return unambiguous(Decimal(text))
+            except ValueError as error:
+                raise ArgumentTypeError(str(error)) from None
     raise ArgumentTypeError(f"{text!r} is not an amount in dollars, such as 12.50")
 
 

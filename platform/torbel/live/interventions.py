@@ -9,6 +9,7 @@ from torbel.engine.fields import Reading
 from torbel.live import sessions
 from torbel.live.models import Intervention, Session, Society, unguessable
 from torbel.participants.models import Participant
+from torbel.studies.amounts import unambiguous
 
 Action = Intervention.Action
 
@@ -117,9 +118,17 @@ def _check(
     if action == Action.PAUSE and session.state != Session.State.OPEN:
         raise Refused("The session is paused already.")
     if action == Action.RESUME:
-        _check_resume(session, session.max_cost if amount is None else amount)
+        _check_resume(session, session.max_cost if amount is None else as_meant(amount))
     else:
         _check_values(action, amount, text)
+
+
+def as_meant(amount: Decimal, currency: str = "USD") -> Decimal:
+    """Raises `Refused` for an amount with two readings."""
+    try:
+        return unambiguous(amount, currency)
+    except ValueError as error:
+        raise Refused(str(error)) from None
 
 
 def _check_values(action: str, amount: Decimal | None, text: str) -> None:

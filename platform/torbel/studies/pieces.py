@@ -1,5 +1,6 @@
 """Reads a study file's agents, parts and treatments, and the files that they name."""
 
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import Language
 from torbel.engine.own_code import Files
 from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies.amounts import unambiguous
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
 from torbel.studies.games import find_game
@@ -113,6 +115,9 @@ class PieceReader:
         settings: GameSettings | None = self.problems.check(
             game.settings, raw, key, also=Part.model_fields, context=Files(self._file, self._code)
         )
+        for name, value in settings or ():
+            if name in raw and type(value) in (int, float, Decimal):
+                self._check_thousands(f"{key}.{name}", raw[name])
         if settings and settings.unselected == "leave" and settings.replacement is None:
             self.problems.add(f"{key}.replacement", "Name the agent that takes a leaver's seat")
         for setting, agent in (settings.agents() if settings else {}).items():
@@ -126,6 +131,16 @@ class PieceReader:
             if name != HUMAN:
                 self._check_agent(name, f"{key}.personalities.{name}", [])
         return settings
+
+    def _check_thousands(self, key: str, given: object) -> None:
+        """Points become money. A rate such as 1.333 is usual here, but 1.500 hints at 1500."""
+        if str(given).endswith("0"):
+            try:
+                unambiguous(Decimal(str(given)))
+            except ValueError as error:
+                self.problems.add(key, str(error))
+            except InvalidOperation:
+                pass  # The game reads this setting in a way of its own.
 
     def _check_pool(self, key: str, treatment: Treatment) -> None:
         pool, where = treatment.pool, f"{key}.{POOL}"
