@@ -1,6 +1,7 @@
 """Who has arrived: the same outside id is always the same participant."""
 
 import threading
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ from django.utils.crypto import salted_hmac
 
 from torbel.live.models import Log, Session, session_id
 from torbel.live.store import in_turn, query
-from torbel.participants.models import Identity, Participant
+from torbel.participants.models import Browser, Identity, Participant, Takeover
 
 _CLAIM = "claim-"
 _BY_TOKEN = (
@@ -33,6 +34,13 @@ def door() -> Iterator[None]:
 
 def digest_of(session: Session, external_id: str) -> str:
     return salted_hmac(f"identity/{session.pk}", external_id, algorithm="sha256").hexdigest()
+
+
+def caseless_digest(session: Session, external_id: str) -> str:
+    """The same for ids that differ only in case or width, in every session of a study."""
+    folded = unicodedata.normalize("NFKC", external_id).casefold()
+    salt = f"caseless/{session.series or session.pk}"
+    return salted_hmac(salt, folded, algorithm="sha256").hexdigest()
 
 
 def find_participant(session: Session, external_id: str) -> Participant | None:
@@ -77,6 +85,16 @@ def admit(session: Session, external_id: str) -> Participant:
         known = find_participant(session, external_id)
         assert known, "Only an id that is taken can be refused."
         return known
+
+
+def forget(participant_id: int) -> None:
+    """Blank their id, and drop their browsers. Keyed hashes stay, to know the id again."""
+    named = Identity.objects.filter(participant_id=participant_id).exclude(external_id="")
+    for identity in named.select_related("session").defer("session__design"):
+        caseless = caseless_digest(identity.session, identity.external_id)
+        named.update(external_id="", caseless=caseless)
+    Browser.objects.filter(participant_id=participant_id).delete()
+    Takeover.objects.filter(participant_id=participant_id).delete()
 
 
 def _register(session: Session, external_id: str) -> Participant:

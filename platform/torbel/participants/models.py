@@ -46,6 +46,8 @@ class Identity(models.Model):
     # A keyed hash, by which the same id finds the same participant once the id itself is gone.
     digest = models.CharField(max_length=64)
     external_id = models.CharField(max_length=200, blank=True)
+    # Once the id is gone, a keyed hash that it shares with ids that differ only in case.
+    caseless = models.CharField(max_length=64, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "digest"], name="one_person")]
@@ -53,3 +55,29 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"identity of participant {self.participant_id}"
+
+
+class Browser(models.Model):
+    """A browser that was given a participant's page. Their latest one has it now."""
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="browsers")
+    # A hash of the key that it made up, which differs between sessions. Empty for a program.
+    digest = models.CharField(max_length=64, blank=True)
+    # Unix time.
+    since = models.FloatField(default=time.time, db_index=True)
+
+    def __str__(self) -> str:
+        return f"browser of participant {self.participant_id}"
+
+
+class Takeover(models.Model):
+    """Another browser's request for a participant's page, which the one that has it may grant."""
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="takeovers")
+    digest = models.CharField(max_length=64, blank=True)
+    # Unix time. It is renewed for as long as that browser waits.
+    asked = models.FloatField()
+    refused = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"request for the page of participant {self.participant_id}"
