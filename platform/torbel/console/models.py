@@ -62,3 +62,15 @@ class Guess(models.Model):
 
     def __str__(self) -> str:
         return f"guess at {self.made}"
+
+
+class SentForm(models.Model):
+    """A form that has acted, or is acting. What it held is known only by a keyed hash."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+    # The page to show if it is sent again. Empty while it is acting.
+    led_to = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"form sent at {self.at}"

@@ -98,7 +98,8 @@ def tokens(request: HttpRequest) -> HttpResponse:
         # Not by way of a redirect, which would put the token in a cookie or the database.
         secret = make_token(user, form.cleaned_data["name"])
         form = TokenForm(label_suffix="")
-    return render(request, "console/tokens.html", {"form": form, "tokens": own, "secret": secret})
+    context = {"form": form, "tokens": own, "secret": secret}
+    return render(request, "console/tokens.html", context, status=201 if secret else 200)
 
 
 @form_page

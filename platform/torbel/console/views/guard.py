@@ -1,10 +1,12 @@
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponseBase
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
+
+from torbel.console.once import once
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -15,4 +17,6 @@ def page(view: View) -> View:
 
 
 def form_page(view: View) -> View:
-    return never_cache(login_required(require_http_methods(["GET", "HEAD", "POST"])(view)))
+    """A page that also takes forms, each of which acts once."""
+    methods = require_http_methods(["GET", "HEAD", "POST"])
+    return never_cache(login_required(methods(cast(View, once(view)))))
