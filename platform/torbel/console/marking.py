@@ -21,7 +21,7 @@ def seen_field(accounts: Iterable[Account]) -> str:
 
 
 def seen_in(request: HttpRequest) -> dict[int, str]:
-    pairs = [_SEEN.fullmatch(pair) for pair in request.POST.get("seen", "").split()]
+    pairs = [_SEEN.fullmatch(pair) for pair in " ".join(request.POST.getlist("seen")).split()]
     if not all(pairs):
         raise BadRequest("The form does not say whose pay it is about.")
     return {int(pair[1]): pair[2] for pair in pairs if pair}
@@ -29,6 +29,15 @@ def seen_in(request: HttpRequest) -> dict[int, str]:
 
 def mark_unpaid(session: Session, seen: Mapping[int, str], author: str) -> None:
     """Asks the recruiter first. If the payment has turned up, `seen` no longer holds."""
-    if trouble := paying.look(session, wait_seconds=10):
-        raise Refused(f"It cannot be checked just now. {trouble}")
+    _check(session)
     by_hand.mark_unpaid(session, seen, author)
+
+
+def unmark(session: Session, seen: Mapping[int, str], author: str) -> None:
+    _check(session)
+    by_hand.unmark(session, seen, author)
+
+
+def _check(session: Session) -> None:
+    if trouble := paying.look(session, thorough=False, wait_seconds=10):
+        raise Refused(f"It cannot be checked just now. {trouble}")

@@ -1,13 +1,15 @@
 """A session's money in all, cheap enough for a page that asks every second."""
 
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from torbel.live.models import Session
+from torbel.participants.models import Participant
 from torbel.payments.accounts import accounts
 from torbel.payments.models import LedgerEntry, Transfer
 from torbel.studies.payment import NOTHING
@@ -26,9 +28,9 @@ class Owed:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._ledger = LedgerEntry.objects.filter(participant__session=session)
-        self._transfers = Transfer.objects.filter(participant__session=session)
+        transfers = Transfer.objects.filter(participant__session=session)
         earned = _sums(self._ledger, "participant")
-        paid = _sums(self._transfers.filter(state=State.PAID), "participant")
+        paid = _sums(transfers.filter(state=State.PAID), "participant")
         self.people = len(earned)
         self.earned = sum(earned.values(), NOTHING)
         self.paid = sum(paid.values(), NOTHING)
@@ -44,10 +46,17 @@ class Owed:
     @cached_property
     def trouble(self) -> dict[str, int]:
         """How many people's pay has failed, and how many's is in doubt."""
-        suspect = self._transfers.exclude(state__in=(State.PAID, State.LISTED))
-        people = self._session.participants.filter(pk__in=suspect.values("participant"))
-        states = Counter(account.state for account in accounts(people))
-        return {state: states[state] for state in ("in_doubt", "failed")}
+        return trouble_in([self._session])[self._session.pk]
+
+
+def trouble_in(sessions: Sequence[Session]) -> dict[str, dict[str, int]]:
+    suspect = Transfer.objects.exclude(state__in=(State.PAID, State.LISTED)).values("participant")
+    people = Participant.objects.filter(session__in=sessions)
+    found = accounts(people.filter(Q(pk__in=suspect) | Q(restored__isnull=False)))
+    counts = Counter((account.participant.session_id, account.state) for account in found)
+    return {
+        s.pk: {state: counts[s.pk, state] for state in ("in_doubt", "failed")} for s in sessions
+    }
 
 
 def _sums(rows: QuerySet[Any], key: str) -> dict[Any, Decimal]:

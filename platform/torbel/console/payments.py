@@ -1,5 +1,6 @@
 """What the payment pages show, from stored rows alone."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import cached_property
@@ -9,7 +10,7 @@ from django.core.paginator import Page, Paginator
 
 from torbel.console.templatetags.console import PAY_STATES
 from torbel.live.models import Session
-from torbel.payments.accounts import total
+from torbel.payments.accounts import Account, total
 from torbel.payments.models import PayOrder, Transfer
 from torbel.recruiters.base import Step
 from torbel.recruiters.choice import recruiter_for
@@ -31,6 +32,22 @@ class Payments:
     @property
     def under_way(self) -> bool:
         return self.order is not None and self.order.due is not None
+
+    @cached_property
+    def unpaid(self) -> dict[int, str]:
+        """Whom the latest order has left unpaid, and why."""
+        return self.preview.unpaid(self.order) if self.order else {}
+
+    @property
+    def unpaid_by_reason(self) -> dict[str, list[int]]:
+        people = defaultdict(list)
+        for person, reason in self.unpaid.items():
+            people[reason].append(person)
+        return dict(people)
+
+    @cached_property
+    def in_doubt(self) -> list[Account]:
+        return [step.account for step in self.preview.steps if step.account.state == "in_doubt"]
 
     @cached_property
     def totals(self) -> dict[str, Decimal]:
@@ -56,12 +73,16 @@ class Payments:
     @cached_property
     def page(self) -> Page[Step]:
         steps = [step for step in self.preview.steps if self.state in ("", step.account.state)]
-        steps.sort(key=lambda step: (_URGENCY[step.account.state], not step.note))
+        steps.sort(key=self._urgency)
         return Paginator(steps, _PEOPLE_A_PAGE).get_page(self._query.get("page"))
+
+    def _urgency(self, step: Step) -> tuple[int, bool]:
+        remarked = step.note or step.account.participant.pk in self.preview.flags
+        return _URGENCY[step.account.state], not remarked
 
     @cached_property
     def payable(self) -> list[Step]:
-        return [step for step in self.preview.steps if step.amount]
+        return [step for step in self.preview.steps if step.acts]
 
     @property
     def rewards(self) -> Decimal:

@@ -15,7 +15,8 @@ from torbel.studies.payment import NOTHING
 State = Transfer.State
 
 # A payment that was accepted this long ago, and still does not show, is for a person to look at.
-_PATIENCE = timedelta(hours=1)
+PATIENCE = timedelta(hours=1)
+_RESTORED = "They were unpaid in a backup that was restored, and may have been paid since."
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,41 @@ class Account:
         return self.earned - self.paid - total(self.open)
 
     @property
-    def reward(self) -> Transfer | None:
+    def unsettled(self) -> Decimal:
+        """What a mark as paid would record."""
+        return total(self.open) or max(self.due, NOTHING)
+
+    @property
+    def reward(self) -> Decimal:
+        """What approving them has paid, or may have."""
         live = (t for t in self.transfers if t.state != State.FAILED)
-        return next((t for t in live if t.kind == Transfer.Kind.REWARD), None)
+        return total(t for t in live if t.kind == Transfer.Kind.REWARD)
+
+    @property
+    def marks(self) -> dict[Transfer, Decimal]:
+        """What is paid on a researcher's word alone, with how much of each still stands."""
+        marked = (t for t in self.transfers if t.state == State.PAID and not t.shown)
+        left = {
+            mark: mark.amount + total(t for t in self.transfers if t.reverses == mark.number)
+            for mark in marked
+        }
+        return {mark: amount for mark, amount in left.items() if amount > 0}
+
+    @property
+    def latest_mark(self) -> dict[Transfer, Decimal]:
+        """One mark can settle a reward and a bonus together."""
+        latest = max((mark.settled for mark in self.marks if mark.settled), default=None)
+        return {mark: amount for mark, amount in self.marks.items() if mark.settled == latest}
+
+    @property
+    def restored(self) -> bool:
+        """Whether what is due may have been paid after a backup that was then restored."""
+        return self.due > 0 and hasattr(self.participant, "restored")
 
     @property
     def state(self) -> str:
-        states = {_shown(transfer) for transfer in self.open}
-        if State.IN_DOUBT in states:
+        states = {_standing(transfer) for transfer in self.open}
+        if State.IN_DOUBT in states or self.restored:
             return "in_doubt"
         if not self.participant.outcome:
             return "in_progress"
@@ -71,21 +99,22 @@ class Account:
     def note(self) -> str:
         """Why it is in doubt, or failed."""
         troubled = [*self.open, *([self._failure] if self._failure and self.due > 0 else [])]
-        return " ".join(dict.fromkeys(transfer.note for transfer in troubled if transfer.note))
+        notes = [*(transfer.note for transfer in troubled), _RESTORED if self.restored else ""]
+        return " ".join(dict.fromkeys(filter(None, notes)))
 
     @property
     def version(self) -> str:
         """Changes with anything that a researcher's say-so about this account rests on."""
-        return f"{len(self.entries)}-{len(self.transfers)}-{len(self.open)}"
+        return f"{len(self.entries)}-{len(self.transfers)}-{len(self.open)}-{self.restored:d}"
 
     @property
     def _failure(self) -> Transfer | None:
-        latest = {transfer.kind: transfer for transfer in self.transfers}
+        latest = {t.kind: t for t in self.transfers if not t.reverses}
         return next((t for t in latest.values() if t.state == State.FAILED), None)
 
 
 def accounts(people: QuerySet[Participant]) -> list[Account]:
-    rows = people.select_related("society", "identity", "submission").order_by("pk")
+    rows = people.select_related("society", "identity", "submission", "restored").order_by("pk")
     return [
         Account(
             person,
@@ -107,6 +136,6 @@ def total(rows: Iterable[LedgerEntry | Transfer]) -> Decimal:
     return sum((row.amount for row in rows), NOTHING)
 
 
-def _shown(transfer: Transfer) -> str:
-    overdue = transfer.state == State.SENT and transfer.created < timezone.now() - _PATIENCE
+def _standing(transfer: Transfer) -> str:
+    overdue = transfer.state == State.SENT and transfer.created < timezone.now() - PATIENCE
     return State.IN_DOUBT if overdue else transfer.state

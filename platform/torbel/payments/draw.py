@@ -22,11 +22,12 @@ def draw_for(
     games = {number for number, part in enumerate(design.cells[treatment], 1) if part.instructions}
     played = points_by_place(state, person, payment.rule, games, ending == "finished")
     last_unit = last and unit(last, payment.rule)
-    if ending == "cut_short" and payment.rule != "lottery":
+    halfway = last_unit and design.unplayed(treatment, last) > design.unplayed(treatment, last_unit)
+    if payment.rule != "lottery":
         # Half a generation is no fair draw. With nothing whole, all their points count.
-        if last_unit and design.unplayed(treatment, last) > design.unplayed(treatment, last_unit):
+        if ending == "cut_short" and last_unit and halfway:
             played.pop(last_unit, None)
-        if not played:
+        if ending != "left" and not played:
             return {}
     skipped = design.unplayed(treatment, last_unit) if ending == "left" else NOTHING
     return draw(payment, played, skipped, random)
@@ -68,6 +69,8 @@ def points_by_place(
     for paid in state.payouts.get(person, ()):
         place = unit(paid.place, rule)
         played[place] = played.get(place, NOTHING) + paid.points
+        if paid.excused and rule == "round":
+            del played[place]
     return played
 
 

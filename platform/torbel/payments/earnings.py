@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from typing import Any
 
 from babel.numbers import format_percent
 
-from torbel.engine.language import Language
+from torbel.engine.language import Language, filled
 from torbel.engine.numbers import tidy
 from torbel.payments.draw import chance
 from torbel.payments.models import LedgerEntry
@@ -26,10 +26,13 @@ _PLACES = {
 
 @dataclass(frozen=True)
 class Claim:
-    outcome: str
+    # The outcome whose base they get.
+    terms: str
     seconds_waited: float = 0
     # What their society passed on. None if they never played.
     play: dict[str, Any] | None = None
+    # What others' whole games earned. It counts only for someone who has no points to go by.
+    usual_bonus: Decimal = NOTHING
 
 
 def earnings(
@@ -57,9 +60,9 @@ class _Working:
 
     def lines(self, claim: Claim) -> Iterator[tuple[Kind, Decimal, str]]:
         payment = self.payment
-        partial = claim.outcome in payment.partial
+        partial = claim.terms in payment.partial
         reason = "For your time" if partial else "For taking part"
-        yield Kind.BASE, payment.base_for(claim.outcome), self._say(reason)
+        yield Kind.BASE, payment.base_for(claim.terms), self._say(reason)
         if waiting := payment.waiting(claim.seconds_waited):
             minutes, seconds = divmod(round(claim.seconds_waited), 60)
             reason = self._say(
@@ -70,20 +73,21 @@ class _Working:
             )
             yield Kind.WAITING, waiting, reason
         if claim.play:
-            yield Kind.BONUS, *self._bonus(claim.play)
+            with localcontext(prec=100):
+                bonus = self._bonus(claim.play, claim.usual_bonus)
+            yield Kind.BONUS, *bonus
 
-    def _bonus(self, play: dict[str, Any]) -> tuple[Decimal, str]:
+    def _bonus(self, play: dict[str, Any], usual: Decimal) -> tuple[Decimal, str]:
         payment, drawn = self.payment, play.get("draw", {})
         # A drawn round is worth as much however many were played.
         unplayed = NOTHING if drawn.get("place") else play["unplayed"]
         if payment.rule == "lottery":
             earned, reason = self._lottery(play["points"], drawn["won"])
-            amount = payment.bounded(earned, unplayed)
         else:
             points = drawn.get("points", play["points"])
             earned, reason = points * payment.per_point, self._points(points, drawn)
-            amount = payment.bonus(points, unplayed)
-        if amount > payment.bounded(earned, NOTHING):
+        amount = payment.bounded(max(earned, NOTHING) + unplayed * self._expected(play, usual))
+        if amount > payment.bounded(earned):
             ending = "{bonus}, and a share for the part that could not be played"
         elif earned > amount and amount == payment.cap:
             ending = "{bonus}, up to the most of {amount}"
@@ -92,6 +96,18 @@ class _Working:
         else:
             return amount, reason
         return amount, self._say(ending, bonus=reason, amount=self._money(amount))
+
+    def _expected(self, play: dict[str, Any], usual: Decimal) -> Decimal:
+        """The bonus for a whole study, at the rate at which they were earning."""
+        payment = self.payment
+        if payment.expected_bonus is not None:
+            return payment.expected_bonus
+        if play["played"] <= 0:
+            return usual
+        points: Decimal = max(play["points"], NOTHING) / play["played"]
+        return (
+            chance(payment, points) * payment.prize if payment.prize else points * payment.per_point
+        )
 
     def _points(self, points: Decimal, drawn: dict[str, Any]) -> str:
         values = {"points": self._number(points), "rate": self._money(self.payment.per_point)}
@@ -121,7 +137,7 @@ class _Working:
         return self.payment.prize if won else NOTHING, reason
 
     def _say(self, text: str, **values: object) -> str:
-        return self.language.say(text).format_map(values)
+        return filled(self.language.say(text), values)
 
     def _money(self, amount: Decimal) -> str:
         return money(amount, self.payment.currency, self.language.code)

@@ -5,7 +5,8 @@ from torbel.participants.models import Participant
 
 
 class LedgerEntry(models.Model):
-    """Money that a participant has earned. The database refuses to change or delete an entry."""
+    """Money that a participant has earned. The database refuses to change or delete an entry,
+    except to erase from its reason."""
 
     class Kind(models.TextChoices):
         BASE = "base"
@@ -39,7 +40,8 @@ class LedgerEntry(models.Model):
 
 
 class Transfer(models.Model):
-    """One attempt to get money to a participant. It is stored before the money can move."""
+    """One attempt to get money to a participant, stored before the money can move. With a negative
+    amount, it takes back a researcher's mark."""
 
     class Kind(models.TextChoices):
         # What a recruiter pays on approving a submission.
@@ -65,8 +67,10 @@ class Transfer(models.Model):
     state = models.CharField(max_length=16, choices=State)
     # The recruiter's batch, or our request token.
     reference = models.CharField(max_length=100, blank=True)
-    # The bonuses that the recruiter showed beforehand, in cents.
-    prior = models.JSONField(default=list)
+    # Whether the recruiter shows it. Whatever else is paid rests on a researcher's mark.
+    shown = models.BooleanField(default=False)
+    # The number of the marked transfer that it takes back.
+    reverses = models.PositiveIntegerField(null=True)
     note = models.TextField(blank=True)
     author = models.CharField(max_length=150)
     created = models.DateTimeField(auto_now_add=True)
@@ -79,11 +83,6 @@ class Transfer(models.Model):
         indexes = [models.Index(fields=["state"], name="transfer_state")]
         constraints = [
             models.UniqueConstraint(fields=["participant", "number"], name="one_payer"),
-            models.UniqueConstraint(
-                fields=["participant"],
-                condition=models.Q(kind="reward") & ~models.Q(state="failed"),
-                name="one_reward",
-            ),
         ]
 
     def __str__(self) -> str:
@@ -94,13 +93,25 @@ class Transfer(models.Model):
         return self.state not in (self.State.PAID, self.State.FAILED)
 
 
+class Restored(models.Model):
+    """Someone who was unpaid in a restored backup. It goes when the recruiter or a researcher says
+    what they got since."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
+
+    def __str__(self) -> str:
+        return f"restored account of participant {self.participant_id}"
+
+
 class PayOrder(models.Model):
     """A preview that a researcher confirmed, for a worker to carry out."""
 
     session = models.ForeignKey(Session, models.PROTECT, related_name="pay_orders")
     author = models.CharField(max_length=150)
-    # By participant, the amount that was confirmed. Nobody else is paid, and no other amount.
+    # By participant, the amount that was confirmed. Nobody else is paid, and nobody more.
     amounts = models.JSONField()
+    # The participants who may be asked to return their submission.
+    returns = models.JSONField(default=list)
     created = models.DateTimeField(auto_now_add=True)
     # Unix time at which a worker should take it. None once it has been carried out.
     due = models.FloatField(null=True, default=0, db_index=True)

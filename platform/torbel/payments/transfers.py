@@ -1,6 +1,7 @@
 """The only ways in which transfers are stored and settled."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -40,9 +41,9 @@ def draft(
 
 
 def store(drafts: Sequence[Transfer]) -> None:
-    """All or none, and on disk when this returns. Only then may money be asked to move."""
+    """All or none. Only once they are on disk may money be asked to move."""
     try:
-        with transaction.atomic(durable=True):
+        with transaction.atomic():
             Transfer.objects.bulk_create(drafts)
     except IntegrityError:
         raise Overtaken("Someone else is paying these people. Look again.") from None
@@ -55,9 +56,41 @@ def settle(transfers: Iterable[Transfer], state: State, by: str = "", note: str 
     still_open.update(state=state, note=note, **ended)
 
 
-def turn_up(transfer: Transfer, by: str) -> None:
-    """The recruiter shows it as paid. That outranks even a person's word that it had failed."""
-    if transfer.state != State.PAID:
-        transfer.state, transfer.note = State.PAID, ""
-        transfer.settled, transfer.settled_by = timezone.now(), by
-        transfer.save(update_fields=["state", "note", "settled", "settled_by"])
+def take_back(
+    account: Account, marks: Mapping[Transfer, Decimal], author: str, note: str
+) -> list[Transfer]:
+    """Drafts that undo this much of each mark."""
+    common = {"author": author, "note": note}
+    return [
+        draft(account, Kind(m.kind), -amount, m.currency, State.PAID, reverses=m.number, **common)
+        for m, amount in marks.items()
+    ]
+
+
+def record_shown(
+    account: Account, kind: Kind, amounts: Iterable[Decimal], currency: str, recruiter: str
+) -> None:
+    """`amounts` are all the payments of this kind that the recruiter shows. Each counts once,
+    whether we sent it, a researcher marked it, or the books knew nothing of it."""
+    known = Counter(t.amount for t in account.transfers if t.shown and t.kind == kind)
+    for amount in (Counter(amounts) - known).elements():
+        unconfirmed = [*account.open, *(t for t, left in account.marks.items() if left == t.amount)]
+        if same := [t for t in unconfirmed if (t.kind, t.amount) == (kind, amount)]:
+            ours = min(same, key=lambda transfer: transfer.number)
+            ours.state, ours.shown, ours.note = State.PAID, True, ""
+            ours.settled, ours.settled_by = timezone.now(), recruiter
+            ours.save(update_fields=["state", "shown", "note", "settled", "settled_by"])
+            continue
+        marked = _marked_as(account, kind, amount)
+        found = draft(account, kind, amount, currency, State.PAID, author=recruiter, shown=True)
+        note = f"{recruiter} now shows this much of what was marked, so it counts once."
+        store([found, *take_back(account, marked, recruiter, note)])
+
+
+def _marked_as(account: Account, kind: Kind, amount: Decimal) -> dict[Transfer, Decimal]:
+    """The marks that stand for a payment which the recruiter now shows."""
+    marked = {}
+    for mark, left in sorted(account.marks.items(), key=lambda item: item[0].kind != kind):
+        if part := min(left, amount):
+            marked[mark], amount = part, amount - part
+    return marked

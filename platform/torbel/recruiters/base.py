@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -47,10 +47,21 @@ class Step:
     bonus: Decimal = NOTHING
     # What the researcher should know, such as why something that is owed is not sent.
     note: str = ""
+    asks_return: bool = False
 
     @property
     def amount(self) -> Decimal:
         return self.reward + self.bonus
+
+    @property
+    def acts(self) -> bool:
+        return bool(self.amount or self.asks_return)
+
+    def within(self, most: Decimal, may_ask: bool) -> "Step":
+        """No more than was confirmed."""
+        reward = self.reward if self.reward <= most else NOTHING
+        bonus = min(self.bonus, most - reward)
+        return replace(self, reward=reward, bonus=bonus, asks_return=self.asks_return and may_ask)
 
 
 @dataclass
@@ -160,8 +171,11 @@ class Recruiter:
         """Spends nothing unless `confirmed`. Safe to repeat."""
         raise NotImplementedError
 
-    def reconcile(self) -> None:
-        """Bring submissions and transfers up to date with the recruiter's. Spends nothing."""
+    def reconcile(self, thorough: bool) -> None:
+        """Bring submissions and transfers up to date with the recruiter's. Spends nothing.
+
+        Unless it is `thorough`, it may miss a bonus that was paid on the recruiter's site.
+        """
 
     def keep_places(self) -> None:
         """After `reconcile`: have as many places on offer as the session can seat."""
@@ -172,15 +186,26 @@ class Recruiter:
     def moves_money(self) -> bool:
         return False
 
+    @property
+    def records(self) -> str:
+        """Where to look a payment up."""
+        return f"on {self.name}" if self.moves_money else "in your own records"
+
     def accounts(self) -> list[Account]:
         return accounts(self.session.participants.all())
 
     def step(self, account: Account) -> Step:
         """From stored rows alone."""
+        waits = account.restored or not account.participant.outcome
+        return Step(account) if waits else self.next_payment(account)
+
+    def next_payment(self, account: Account) -> Step:
+        """For someone who has finished."""
         if account.due > 0 and not account.external_id:
             return Step(account, note="Their id has been erased.")
         due, base = NOTHING if account.open else max(account.due, NOTHING), self.study.payment.base
-        reward = base if due >= base and self.approves(account) and not account.reward else NOTHING
+        unapproved = self.approves(account) and not (account.reward or account.marks)
+        reward = base if due >= base and unapproved else NOTHING
         return Step(account, reward, due - reward)
 
     def approves(self, account: Account) -> bool:

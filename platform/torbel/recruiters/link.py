@@ -9,8 +9,6 @@ from torbel.recruiters.pages import SendOff, TurnedAway
 
 _LONGEST_ID = 200
 _LONGEST_ADDRESS = 2000
-# What a panel leaves in a link when it has not filled the id in.
-_PLACEHOLDER = re.compile(r"%\w+%|\{\{.*\}\}|\$\{.*\}|\[%.*%\]")
 _ID_PARAMETERS = {"connect": "participantId", "sona": "id"}
 
 
@@ -28,7 +26,7 @@ class Link(Recruiter):
     def read(self, query: Query) -> Arrival | None:
         link, parameter = self.study.link, self._named_parameter or "id"
         id = str(query.get(parameter, "")).strip()
-        whole = 0 < len(id) <= _LONGEST_ID and id.isprintable() and not _PLACEHOLDER.fullmatch(id)
+        whole = 0 < len(id) <= _LONGEST_ID and id.isprintable()
         if not whole and (parameter in query or self._named_parameter):
             raise TurnedAway.incomplete()
         if any(query.get(name) != value for name, value in link.expect.items()):
@@ -43,7 +41,7 @@ class Link(Recruiter):
         return _bare(address) in map(_bare, self.study.link.allowed_returns)
 
     def send_off(self, account: Account) -> SendOff:
-        own = self._return_for(account.participant.outcome, paid=bool(account.entries))
+        own = self._return_for(account.participant.terms, paid=bool(account.entries))
         url = own.replace("{id}", quote(account.external_id, safe=""))
         if url := url or submission_of(account.participant).return_to:
             return SendOff(return_url=url, note=SendOff.GO_BACK if account.entries else "")
@@ -63,7 +61,7 @@ class Link(Recruiter):
     def approves(self, account: Account) -> bool:
         link = self.study.link
         pays_base = bool(link.panel) if link.pays_base is None else link.pays_base
-        return pays_base and self._in_full(account.participant.outcome)
+        return pays_base and self._in_full(account.participant.terms)
 
     def _in_full(self, outcome: str) -> bool:
         return self.study.payment.base_for(outcome) >= self.study.payment.base

@@ -19,9 +19,12 @@ class Listing(models.Model):
     # As the recruiter last said.
     status = models.CharField(max_length=32, blank=True)
     places = models.PositiveIntegerField(default=0)
+    reward = models.DecimalField(max_digits=15, decimal_places=4, null=True)
     # Submissions that await review, by people who never arrived here.
     strays = models.JSONField(default=list)
     polled = models.DateTimeField(null=True)
+    # When everyone's payments were last read. A poll reads only those that we expect to change.
+    audited = models.DateTimeField(null=True)
     trouble = models.TextField(blank=True)
     # Unix time at which to ask the recruiter again. None when nothing is left to learn.
     due = models.FloatField(null=True, db_index=True)
@@ -39,7 +42,7 @@ class Submission(models.Model):
     return_to = models.TextField(blank=True)
     # In the recruiter's own words. Empty while it does not list them.
     status = models.CharField(max_length=32, blank=True)
-    # The code that they entered on Prolific, or the qualification that MTurk has given them.
+    # Which of our codes they entered on Prolific, or the qualification that MTurk has given them.
     code = models.CharField(max_length=100, blank=True)
     return_asked = models.BooleanField(default=False)
 

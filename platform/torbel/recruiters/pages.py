@@ -53,6 +53,11 @@ class TurnedAway(Exception):
         return cls("This link does not admit you", text, 403)
 
     @classmethod
+    def erased(cls) -> Self:
+        text = "This link no longer opens the study. If you have questions, ask the researcher."
+        return cls("Your details have been erased", text, 410)
+
+    @classmethod
     def took_part(cls) -> Self:
         text = "Each person can play only once. If you accepted this as a task, please return it."
         return cls("You have taken part in this study before", text, 403)

@@ -4,17 +4,18 @@ import csv
 import hashlib
 import io
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 
 from django.utils import timezone
 
-from torbel.exports.cells import cell
 from torbel.live.interventions import Refused
 from torbel.live.models import Session
-from torbel.payments.models import PayOrder, Transfer
+from torbel.participants.duplicates import flags
+from torbel.payments.models import PayOrder, Restored, Transfer
 from torbel.payments.transfers import Kind, Overtaken, State
 from torbel.recruiters.base import Recruiter, RecruiterError, Step
 from torbel.recruiters.choice import recruiter_for
@@ -22,6 +23,7 @@ from torbel.site.locks import Busy, exclusive
 from torbel.studies.payment import NOTHING
 
 _LONGEST_WAIT_SECONDS = 1800
+_BETWEEN_AUDITS = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,15 @@ class Preview:
         return {str(step.account.participant.pk): self.text(step.amount) for step in paid}
 
     @property
+    def returns(self) -> list[int]:
+        """Who would be asked to return their submission."""
+        return [step.account.participant.pk for step in self.steps if step.asks_return]
+
+    @cached_property
+    def flags(self) -> dict[int, str]:
+        return flags(self.recruiter.session)
+
+    @property
     def total(self) -> Decimal:
         return sum((step.amount for step in self.steps), NOTHING)
 
@@ -52,8 +63,25 @@ class Preview:
     @property
     def fingerprint(self) -> str:
         """A confirmation holds only for the preview that was seen."""
-        versions = [step.account.version for step in self.steps if step.amount]
-        return hashlib.sha256(repr((self.amounts, versions)).encode()).hexdigest()[:32]
+        versions = [step.account.version for step in self.steps if step.acts]
+        seen = (self.amounts, self.returns, versions)
+        return hashlib.sha256(repr(seen).encode()).hexdigest()[:32]
+
+    def unpaid(self, order: PayOrder) -> dict[int, str]:
+        """Whom that order was to pay and has not, with the reason."""
+        return {
+            step.account.participant.pk: (
+                f"{step.account.note} {step.note}".strip()
+                or order.trouble
+                or "What they are owed changed after the preview."
+            )
+            for step in self.steps
+            if order.due is None
+            and str(step.account.participant.pk) in order.amounts
+            and step.account.state in ("owed", "failed", "in_doubt")
+            # A researcher's later adjustment is a new debt.
+            and not any(e.created > order.created and not e.wording for e in step.account.entries)
+        }
 
     def listed(self, kind: Transfer.Kind) -> list[tuple[str, str]]:
         """The ids and amounts that the researcher is to pay, and has not yet marked."""
@@ -72,8 +100,7 @@ class Preview:
     def bonus_list(self) -> str:
         """Lines of `id,amount`, as Prolific's page for bulk bonuses takes them."""
         lines = io.StringIO()
-        rows = [(cell(id), amount) for id, amount in self.listed(Kind.BONUS)]
-        csv.writer(lines, lineterminator="\n").writerows(rows)
+        csv.writer(lines, lineterminator="\n").writerows(self.listed(Kind.BONUS))
         return lines.getvalue().rstrip("\n")
 
     @property
@@ -98,6 +125,8 @@ class Preview:
                     "approve": self.text(step.reward),
                     "bonus": self.text(step.bonus),
                     "note": f"{step.account.note} {step.note}".strip(),
+                    "asks_return": step.asks_return,
+                    "flag": self.flags.get(step.account.participant.pk, ""),
                     "version": step.account.version,
                 }
                 for step in self.steps
@@ -111,53 +140,60 @@ class Preview:
         return str(amount.quantize(self.recruiter.study.payment.coin))
 
 
-def look(session: Session, wait_seconds: float = _LONGEST_WAIT_SECONDS) -> str:
+def look(session: Session, thorough: bool, wait_seconds: float = _LONGEST_WAIT_SECONDS) -> str:
     """Reconcile with the recruiter. Returns what went wrong, if anything did."""
     try:
         with exclusive(f"pay-{session.pk}", wait_seconds):
-            return reconcile(recruiter_for(session))
+            return reconcile(recruiter_for(session), thorough)
     except Busy:
         return "This session is being paid just now."
 
 
-def reconcile(recruiter: Recruiter) -> str:
+def reconcile(recruiter: Recruiter, thorough: bool = False) -> str:
     """As `look`, for whoever holds the session's lock."""
     if not recruiter.moves_money:
         return ""
+    now, audited = timezone.now(), recruiter.listing.audited
+    thorough = thorough or not audited or audited < now - _BETWEEN_AUDITS
     try:
-        recruiter.reconcile()
+        recruiter.reconcile(thorough)
     except (RecruiterError, Overtaken) as error:
         recruiter.note(trouble=str(error))
-    else:
-        recruiter.note(trouble="", polled=timezone.now())
-    return recruiter.listing.trouble
+        return str(error)
+    if thorough:
+        Restored.objects.filter(participant__session=recruiter.session).delete()
+        recruiter.note(audited=now)
+    recruiter.note(trouble="", polled=timezone.now())
+    return ""
 
 
-def pay(session: Session, author: str, confirmed: Mapping[str, str] | None = None) -> str:
-    """Pay what is owed, or only the `confirmed` amounts. Returns what went wrong, if anything."""
+def pay(session: Session, author: str, order: PayOrder | None = None) -> str:
+    """Pay what is owed, or as much as `order` confirmed. Returns what went wrong, if anything."""
     try:
         # Payments that run side by side contend for the recruiter's wallet.
         with (
             exclusive("wallet", _LONGEST_WAIT_SECONDS),
             exclusive(f"pay-{session.pk}", _LONGEST_WAIT_SECONDS),
         ):
-            return _pay(recruiter_for(session), author, confirmed)
+            return _pay(recruiter_for(session), author, order)
     except Busy:
         return "Another payment has been running for a long time. Nothing was sent."
 
 
-def _pay(recruiter: Recruiter, author: str, confirmed: Mapping[str, str] | None) -> str:
-    if trouble := reconcile(recruiter):
+def _pay(recruiter: Recruiter, author: str, order: PayOrder | None) -> str:
+    if trouble := reconcile(recruiter, thorough=True):
         return f"Nothing was sent. {trouble}"
-    preview = Preview.of(recruiter)
-    amounts = preview.amounts
-    changed = {id for id in amounts if confirmed is not None and confirmed.get(id) != amounts[id]}
-    steps = [step for step in preview.steps if str(step.account.participant.pk) not in changed]
+    steps = Preview.of(recruiter).steps
     try:
-        recruiter.pay(steps, author)
+        recruiter.pay([_confirmed(step, order) for step in steps] if order else steps, author)
     except (RecruiterError, Overtaken) as error:
         trouble = str(error)
     return " ".join(dict.fromkeys(filter(None, [trouble, reconcile(recruiter)])))
+
+
+def _confirmed(step: Step, order: PayOrder) -> Step:
+    person = step.account.participant.pk
+    return step.within(Decimal(order.amounts.get(str(person), 0)), person in order.returns)
 
 
 def order(session: Session, author: str, fingerprint: str) -> PayOrder:
@@ -168,7 +204,9 @@ def order(session: Session, author: str, fingerprint: str) -> PayOrder:
             raise Refused("A payment is under way already.")
         if preview.fingerprint != fingerprint:
             raise Refused("What is owed has changed since the preview. Look again.")
-        if not preview.amounts:
+        if not any(step.acts for step in preview.steps):
             raise Refused("Nothing can be paid now.")
-        return PayOrder.objects.create(session=session, author=author, amounts=preview.amounts)
+        return session.pay_orders.create(
+            author=author, amounts=preview.amounts, returns=preview.returns
+        )
     raise Refused("A payment is under way already.")

@@ -99,6 +99,6 @@ def _carry_out(id: str) -> None:
     """Taking an order again after a crash sends nothing twice: its attempts are on record."""
     with exclusive(f"carry-out-{id}", 0):
         if order := PayOrder.objects.filter(pk=id, due__isnull=False).first():
-            order.trouble = paying.pay(order.session, order.author, order.amounts)
+            order.trouble = paying.pay(order.session, order.author, order)
             order.due = None
             order.save(update_fields=["trouble", "due"])

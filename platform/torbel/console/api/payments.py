@@ -47,6 +47,7 @@ class OrderOut(Schema):
     created: datetime
     done: bool
     trouble: str
+    unpaid: dict[int, str] = Field({}, description="Whom it has not paid, by number, and why.")
 
 
 class AccountOut(Schema):
@@ -59,6 +60,8 @@ class AccountOut(Schema):
     approve: str = Field(description="What confirming would pay by approving their submission.")
     bonus: str = Field(description="What confirming would pay besides.")
     note: str
+    asks_return: bool = Field(description="Whether confirming would ask them to return it.")
+    flag: str = Field(description="Why they may be the same person as another participant.")
     version: str
 
 
@@ -81,7 +84,7 @@ def preview_payments(request: HttpRequest, id: str) -> dict[str, Any]:
     session = access.find_session(request, id)
     payments = Payments(session)
     facts: dict[str, Any] = payments.preview.facts()
-    order = _order_row(payments.order) if payments.order else None
+    order = payments.order and _order_row(payments.order) | {"unpaid": payments.unpaid}
     if access.may_pay(access.researcher(request), session):
         return facts | {"order": order}
     # A recruiter's error can quote an id.
@@ -90,7 +93,7 @@ def preview_payments(request: HttpRequest, id: str) -> dict[str, Any]:
         "to_approve": [],
         "bonus_list": "",
         "strays": [],
-        "order": order and order | {"trouble": ""},
+        "order": order and order | {"trouble": "", "unpaid": dict.fromkeys(payments.unpaid, "")},
     }
 
 
@@ -124,6 +127,13 @@ def mark_unpaid(request: HttpRequest, id: str, body: Marking) -> Status[None]:
     """What is listed or in doubt did not arrive. If it did, they will be paid twice."""
     session = access.find_session_to_pay(request, id)
     marking.mark_unpaid(session, body.seen, request.user.get_username())
+    return Status(204, None)
+
+
+@router.post(f"{_PAYMENTS}/unmark", response=gives(None, 204))
+def unmark(request: HttpRequest, id: str, body: Marking) -> Status[None]:
+    """Take back each one's latest mark as paid, so that it is owed again."""
+    marking.unmark(access.find_session_to_pay(request, id), body.seen, request.user.get_username())
     return Status(204, None)
 
 

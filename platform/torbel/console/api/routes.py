@@ -100,7 +100,7 @@ def list_participants(request: HttpRequest, id: str, window: Paged) -> list[dict
 @router.post(_SESSION + "/participants/{int:person}/erase", response=gives(None, 204))
 def erase_participant(request: HttpRequest, id: str, person: int) -> Status[None]:
     """Delete their outside id and the text that they typed. This cannot be undone."""
-    participant = access.find_participant(access.find_session(request, id), person)
+    participant = access.find_participant(access.find_session_to_pay(request, id), person)
     erase(participant, request.user.get_username())
     return Status(204, None)
 

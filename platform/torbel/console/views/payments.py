@@ -15,18 +15,25 @@ from torbel.console.views.guard import form_page, page
 from torbel.live.interventions import Refused
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
+from torbel.participants.duplicates import flags
+from torbel.participants.entry import erasures
 from torbel.payments import by_hand
-from torbel.payments.accounts import account_of, total
+from torbel.payments.accounts import account_of
 from torbel.payments.models import Transfer
 from torbel.recruiters import paying
 from torbel.recruiters.base import look_soon
 from torbel.recruiters.choice import recruiter_for
+from torbel.recruiters.models import Listing
+
+# Django refuses a form with over 1,000 fields.
+_MOST_DOUBTS_A_PAGE = 500
 
 
 @form_page
 def payments_page(request: HttpRequest, id: str) -> HttpResponse:
     if request.method == "POST":
-        look_soon(access.find_session_to_pay(request, id).pk)
+        Listing.objects.filter(session=access.find_session_to_pay(request, id)).update(audited=None)
+        look_soon(id)
         messages.success(request, "A check is asked for. This page updates by itself.")
         return redirect(request.get_full_path())
     session = access.find_session(request, id)
@@ -66,13 +73,24 @@ def listed_page(request: HttpRequest, id: str) -> HttpResponse:
 
 
 @form_page
+def doubts_page(request: HttpRequest, id: str) -> HttpResponse:
+    session = access.find_session_to_pay(request, id)
+    if request.method == "POST":
+        _mark(request, id, marking.seen_in(request))
+        return redirect(request.path)
+    payments = Payments(session)
+    shown = payments.in_doubt[:_MOST_DOUBTS_A_PAGE]
+    return _show(request, "doubts", session, payments=payments, accounts=shown)
+
+
+@form_page
 def account_page(request: HttpRequest, id: str, person: int) -> HttpResponse:
     session = access.find_session(request, id)
     access.find_participant(session, person)
     form = AdjustmentForm(label_suffix="")
     if request.method == "POST":
         if request.POST.get("action") != "adjust":
-            _mark(request, id, person)
+            _mark(request, id, {person: request.POST.get("seen", "")})
             return redirect(request.path)
         form = AdjustmentForm(request.POST, label_suffix="")
         if _adjust(request, access.find_session_to_pay(request, id), person, form):
@@ -86,14 +104,16 @@ def account_page(request: HttpRequest, id: str, person: int) -> HttpResponse:
         recruiter=recruiter,
         account=account,
         step=recruiter.step(account),
-        unconfirmed=total(account.open),
+        marked=sum(account.latest_mark.values()),
+        flag=flags(session).get(person),
+        erasure=erasures(id).filter(participant=person).first(),
         on_its_way=on_its_way and account.state != "in_doubt",
         form=form,
     )
 
 
-def _mark(request: HttpRequest, id: str, person: int) -> None:
-    seen, author = {person: request.POST.get("seen", "")}, request.user.get_username()
+def _mark(request: HttpRequest, id: str, seen: dict[int, str]) -> None:
+    author = request.user.get_username()
     match request.POST.get("action"):
         case "paid":
             with _telling(request, "It is marked as paid."):
@@ -101,8 +121,11 @@ def _mark(request: HttpRequest, id: str, person: int) -> None:
         case "unpaid":
             with _telling(request, "It is marked as not paid, and is owed again."):
                 marking.mark_unpaid(access.find_session_to_pay(request, id), seen, author)
+        case "unmark":
+            with _telling(request, "The mark is taken back, and that much is owed again."):
+                marking.unmark(access.find_session_to_pay(request, id), seen, author)
         case _:
-            raise BadRequest("The action must be paid, unpaid or adjust.")
+            raise BadRequest("The action must be paid, unpaid, unmark or adjust.")
 
 
 def _adjust(request: HttpRequest, session: Session, person: int, form: AdjustmentForm) -> bool:

@@ -1,7 +1,6 @@
 """MTurk as a recruiter: the way in and out, and paying."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -28,8 +27,9 @@ class MTurk(base.Recruiter):
     name = "MTurk"
     frame_origins = (*_SUBMIT_TO, "https://worker.mturk.com")
     moves_money = True
-    # By participant, their assignment as `reconcile` last saw it.
+    # As `reconcile` last saw them: each participant's assignment, and the HIT's bonuses.
     _own: dict[int, Row]
+    _bonuses: list[Row]
 
     @cached_property
     def api(self) -> Api:
@@ -66,11 +66,11 @@ class MTurk(base.Recruiter):
     def keep_places(self) -> None:
         listing.keep_places(self)
 
-    def reconcile(self) -> None:
+    def reconcile(self, thorough: bool) -> None:
         if not (hit := listing.find(self)):
             raise RecruiterError("No HIT on MTurk is known for this session yet.")
         rows = list(self.api.all("list_assignments_for_hit", "Assignments", HITId=hit))
-        bonuses = list(self.api.all("list_bonus_payments", "BonusPayments", HITId=hit))
+        self._bonuses = list(self.api.all("list_bonus_payments", "BonusPayments", HITId=hit))
         # An abandoned assignment's id goes to the next worker, so only MTurk can pair the two.
         people = participants_by_id(self.session, {row["WorkerId"] for row in rows})
         self._own = {people[row["WorkerId"]]: row for row in rows if row["WorkerId"] in people}
@@ -79,35 +79,27 @@ class MTurk(base.Recruiter):
             status = row["AssignmentStatus"] if row else ""
             if submission_of(account.participant).status != status:
                 Submission.objects.filter(pk=account.participant.pk).update(status=status)
-            if status == "Approved" and account.reward:
-                transfers.turn_up(account.reward, self.name)
-            elif status == "Approved" and self.reward:
-                self._store(account, Kind.REWARD, self.reward, State.PAID, self.name)
             if row:
-                self._record_bonuses(account, _stem(row), bonuses)
+                self._record_payments(account, row)
         known = {row["AssignmentId"] for row in self._own.values()}
         waiting = (row["AssignmentId"] for row in rows if row["AssignmentStatus"] == "Submitted")
         self.note(strays=[id for id in waiting if id not in known])
 
-    def _record_bonuses(self, account: Account, stem: str, bonuses: Sequence[Row]) -> None:
-        """Each one that shows our reference is one paid transfer, even if we have lost it."""
-        unmatched = sorted(account.transfers, key=lambda t: (t.state != State.PAID, not t.open))
-        for bonus in bonuses:
-            if not (found := re.search(rf"{stem}\d+", bonus.get("Reason", ""))):
-                continue
-            token, amount = found[0], Decimal(bonus["BonusAmount"])
-            ours = next((t for t in unmatched if (t.reference, t.amount) == (token, amount)), None)
-            if ours is None:
-                self._store(account, Kind.BONUS, amount, State.PAID, self.name, reference=token)
-                continue
-            unmatched.remove(ours)
-            if ours.state != State.PAID:
-                transfers.turn_up(ours, self.name)
+    def _record_payments(self, account: Account, row: Row) -> None:
+        if row["AssignmentStatus"] == "Approved" and self.reward:
+            transfers.record_shown(account, Kind.REWARD, [self.reward], self.currency, self.name)
+        bonuses = [Decimal(bonus["BonusAmount"]) for bonus in self._bonuses_for(row)]
+        transfers.record_shown(account, Kind.BONUS, bonuses, self.currency, self.name)
 
-    def step(self, account: Account) -> Step:
+    def _bonuses_for(self, row: Row) -> list[Row]:
+        ids = ("WorkerId", "AssignmentId")
+        return [bonus for bonus in self._bonuses if all(bonus.get(id) == row[id] for id in ids)]
+
+    def next_payment(self, account: Account) -> Step:
         status, due = submission_of(account.participant).status, account.due
-        reward = self.reward if status == "Submitted" and not account.reward else NOTHING
-        if not account.participant.outcome or (due <= 0 and not reward):
+        unapproved = status == "Submitted" and not (account.reward or account.marks)
+        reward = self.reward if unapproved else NOTHING
+        if due <= 0 and not reward:
             return Step(account)
         if not status:
             why = "They have not submitted the HIT, and MTurk can pay nothing until they do."
@@ -124,8 +116,9 @@ class MTurk(base.Recruiter):
         try:
             for step in (step for step in steps if step.amount):
                 row = self._own[step.account.participant.pk]
-                approved = row["AssignmentStatus"] == "Approved" or self._approve(step, row, author)
-                if approved and step.bonus:
+                # A reward of nothing is approved too, and one that was marked as paid is not.
+                approves = row["AssignmentStatus"] == "Submitted" and step.reward == self.reward
+                if (not approves or self._approve(step, row, author)) and step.bonus:
                     self._send_bonus(step, row, author)
         finally:
             base.look_soon(self.session.pk)
@@ -145,8 +138,9 @@ class MTurk(base.Recruiter):
         return True
 
     def _send_bonus(self, step: Step, row: Row, author: str) -> None:
-        paid = {t.reference for t in step.account.transfers if t.state == State.PAID}
-        token = next(each for n in count(1) if (each := f"{_stem(row)}{n}") not in paid)
+        used = [f"({t.reference})" for t in step.account.transfers if t.state == State.PAID]
+        reasons = " ".join([*used, *(bonus.get("Reason", "") for bonus in self._bonuses_for(row))])
+        token = next(each for n in count(1) if f"({(each := _stem(row) + str(n))})" not in reasons)
         more = {"reference": token, "note": "It was asked for, and no answer is on record."}
         tried = self._store(step.account, Kind.BONUS, step.bonus, State.IN_DOUBT, author, **more)
         bonus = {

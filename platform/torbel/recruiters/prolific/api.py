@@ -1,6 +1,7 @@
 """Prolific's HTTP API, with no policy."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from decimal import Decimal
@@ -16,6 +17,7 @@ from torbel.recruiters.base import RecruiterError
 
 T = TypeVar("T")
 
+_ID = re.compile(r"\b[0-9a-f]{24}\b")
 _PAGE_SIZE = 100
 _BACK_OFF_SECONDS = (0.25, 1, 4)
 _LONGEST_BACK_OFF_SECONDS = 60
@@ -51,9 +53,8 @@ class Detail(msgspec.Struct):
     bonus_payments: list[Decimal] | None = None
 
     @property
-    def bonuses(self) -> list[int]:
-        """In cents."""
-        return [round(cents) for cents in self.bonus_payments or ()]
+    def bonuses(self) -> list[Decimal]:
+        return [Decimal(round(cents)) / 100 for cents in self.bonus_payments or ()]
 
 
 class Study(msgspec.Struct):
@@ -107,7 +108,7 @@ def base_url() -> str:
 
 
 def workspaces() -> list[Named]:
-    return get("/workspaces/?limit=1000", _List).results
+    return _every("/workspaces/")
 
 
 def balance(workspace: str) -> Balance:
@@ -115,7 +116,17 @@ def balance(workspace: str) -> Balance:
 
 
 def projects(workspace: str) -> list[Named]:
-    return get(f"/workspaces/{workspace}/projects/", _List).results
+    return _every(f"/workspaces/{workspace}/projects/")
+
+
+def _every(path: str) -> list[Named]:
+    """Until a page brings nothing new, since a page may be shorter than was asked for."""
+    found: dict[str, Named] = {}
+    while True:
+        page = get(f"{path}?limit={_PAGE_SIZE}&offset={len(found)}", _List).results
+        if not {each.id for each in page} - found.keys():
+            return list(found.values())
+        found |= {each.id: each for each in page}
 
 
 def submissions(study: str) -> Iterator[Row]:
@@ -187,7 +198,8 @@ def _failure(response: httpx2.Response) -> ProlificError:
         detail = str(body.get("detail") or body.get("message") or body.get("title") or "")
     except (ValueError, AttributeError):
         detail = ""
-    detail = detail.replace(token(), "[token]")[:300].rstrip(".")
+    # It is stored and shown, and would outlast the erasure of anyone whom it names.
+    detail = _ID.sub("[id]", detail.replace(token(), "[token]"))[:300].rstrip(".")
     if response.status_code == 401:
         detail = "it does not accept PROLIFIC_API_TOKEN"
     status = response.status_code

@@ -27,7 +27,7 @@ _CODE_TYPES = {
     "declined": "NO_CONSENT",
     "failed_quiz": "FAILED_ATTENTION_CHECK",
 }
-RETURN_REASON = "The study ended early for you. Anything that you earned is paid as a bonus."
+RETURN_REASON = "You did not earn the full reward. Anything that you earned is paid as a bonus."
 
 
 def codes(prolific: Recruiter) -> dict[str, str]:
@@ -104,7 +104,9 @@ def instructions(prolific: Recruiter) -> Offer:
 
 def fetch(prolific: Recruiter) -> api.Study:
     study = api.get(f"/studies/{prolific.listing.remote_id}/", api.Study)
-    prolific.note(status=study.status, places=study.total_available_places)
+    prolific.note(
+        status=study.status, places=study.total_available_places, reward=study.reward / 100
+    )
     return study
 
 

@@ -39,11 +39,14 @@ def keep(prolific: Recruiter, rows: Collection[api.Row], own: Mapping[int, api.R
 
 def _offer(prolific: Recruiter, places: int, held: int) -> None:
     listing = prolific.listing
+    if listing.status == "AWAITING REVIEW" and held < listing.places:
+        # Only a pause can be ended by START. More places open a study that has closed.
+        places = max(places, listing.places + 1) if places > held else places
     if places > listing.places:
         body = {"total_available_places": places}
         api.repeat("PATCH", f"/studies/{listing.remote_id}/", dict, body)
         fetch(prolific)
-    if listing.status in ("PAUSED", "AWAITING REVIEW") and held < listing.places:
+    if listing.status == "PAUSED" and held < listing.places:
         transition(prolific, "START")
     if listing.held and listing.status == "ACTIVE":
         prolific.note(held=False)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from decimal import Decimal
 
 from torbel.live.models import Session
 from torbel.participants.entry import participants_by_id
@@ -20,7 +21,7 @@ from torbel.recruiters.base import (
 )
 from torbel.recruiters.models import Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
-from torbel.recruiters.prolific import api, listing, paying, places
+from torbel.recruiters.prolific import api, listing, paying, places, reconciling
 from torbel.studies.design import Design
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ _ENTRY_SECONDS = 4
 
 
 class Prolific(Recruiter):
-    name = paying.PROLIFIC
+    name = "Prolific"
     # While it does not answer at all, a crowd must not hold every thread by waiting for it.
     _down_until = 0.0
 
@@ -44,6 +45,11 @@ class Prolific(Recruiter):
     @property
     def moves_money(self) -> bool:
         return bool(api.token() or self.listing.remote_id)
+
+    @property
+    def reward(self) -> Decimal:
+        """What approval pays. A researcher may have raised it since the study was published."""
+        return self.listing.reward or self.study.payment.base
 
     def read(self, query: Query) -> Arrival:
         person = service_id(query, "PROLIFIC_PID")
@@ -87,7 +93,7 @@ class Prolific(Recruiter):
             raise TurnedAway.unknown()
 
     def send_off(self, account: Account) -> SendOff:
-        name = account.participant.outcome
+        name = account.participant.terms
         if account.earned < self.study.payment.base and not listing.asks_to_return(self, name):
             name = listing.UNPAID
         code = listing.codes(self)[name]
@@ -99,15 +105,10 @@ class Prolific(Recruiter):
     def recruit(self, confirmed: bool) -> Offer:
         return listing.recruit(self, confirmed) if self.moves_money else listing.instructions(self)
 
-    def reconcile(self) -> None:
+    def reconcile(self, thorough: bool) -> None:
         if not self.listing.remote_id:
             raise RecruiterError("No study on Prolific is known for this session yet.")
-        reward = listing.fetch(self).reward / 100
-        if reward != self.study.payment.base:
-            raise RecruiterError(
-                f"The reward on Prolific is {reward}, and not this study's base. Pay on Prolific's "
-                "site, and record that as paid by hand."
-            )
+        listing.fetch(self)
         self._rows = list(api.submissions(self.listing.remote_id))
         accounts = {account.participant.pk: account for account in self.accounts()}
         people = participants_by_id(self.session, {row.participant_id for row in self._rows})
@@ -117,39 +118,42 @@ class Prolific(Recruiter):
             if account and submission_of(account.participant).remote_id in ("", row.id):
                 self._own[account.participant.pk] = row
         for pk, account in accounts.items():
-            self._keep(account, self._own.get(pk))
+            self._keep(account, self._own.get(pk), thorough)
         known = {row.id for row in self._own.values()}
         waiting = (row.id for row in self._rows if row.status == paying.REVIEW)
         self.note(strays=[id for id in waiting if id not in known])
 
-    def _keep(self, account: Account, row: api.Row | None) -> None:
-        stored = submission_of(account.participant)
-        status, code = (row.status, (row.study_code or "")[:100]) if row else ("", "")
+    def _keep(self, account: Account, row: api.Row | None, thorough: bool) -> None:
+        stored, status = submission_of(account.participant), row.status if row else ""
+        # People paste all sorts of things as their code, their own id among them.
+        code = next((c for c in self.listing.codes.values() if row and c == row.study_code), "")
+        if status == "APPROVED":
+            reconciling.record_reward(self, account, self.reward)
+        if row and (thorough or reconciling.awaits_bonus(account) or stored.status != status):
+            reconciling.record_bonuses(self, account, row)
         if (stored.status, stored.code) != (status, code):
             Submission.objects.update_or_create(
                 participant=account.participant, defaults={"status": status, "code": code}
             )
-        if row:
-            paying.reconcile(account, row, self.study.payment.base, self.currency)
 
     def keep_places(self) -> None:
         places.keep(self, self._rows, self._own)
 
-    def step(self, account: Account) -> Step:
+    def next_payment(self, account: Account) -> Step:
         if not self.moves_money:
-            return super().step(account)
-        return paying.step(account, self.study.payment.base)
+            return super().next_payment(account)
+        return paying.step(self, account, self.reward)
 
     def approves(self, account: Account) -> bool:
-        return not listing.asks_to_return(self, account.participant.outcome)
+        return not listing.asks_to_return(self, account.participant.terms)
 
     def pay(self, steps: Sequence[Step], author: str) -> None:
         if not self.moves_money:
             return super().pay(steps, author)
         workspace, _ = listing.find_workspace(self)
-        payer = paying.Payer(workspace.id, self.listing.remote_id, self._own, self.currency, author)
+        self.note(group=workspace.id)
         try:
-            payer.pay(steps)
+            paying.Payer(self, self._own, author).pay(steps)
         finally:
             look_soon(self.session.pk)
         return None

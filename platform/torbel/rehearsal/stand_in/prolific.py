@@ -30,6 +30,7 @@ from torbel.rehearsal.stand_in.rules import (
     find,
     list_of,
     new_id,
+    page_of,
     require,
     route,
     signing_key,
@@ -88,6 +89,7 @@ class Prolific:
         with self.lock:
             self.hold_bonuses = False
             for each in self.submissions.values():
+                self.balance -= round(sum(each.held_bonuses) * (1 + FEE))
                 each.bonuses, each.held_bonuses = each.bonuses + each.held_bonuses, []
 
     def webhook(
@@ -142,7 +144,7 @@ class Prolific:
 
     @route("GET", "/workspaces/")
     def _workspaces(self, query: Json) -> Json:
-        return {"results": self.workspaces[: whole_number(query, "limit", "20")]}
+        return page_of(self.workspaces, query)
 
     @route("GET", "/workspaces/*/balance/")
     def _balance(self, _: object, key: str) -> Json:
@@ -150,9 +152,9 @@ class Prolific:
         return {"currency_code": self.currency, "available_balance": self.balance}
 
     @route("GET", "/workspaces/*/projects/")
-    def _projects(self, _: object, key: str) -> Json:
+    def _projects(self, query: Json, key: str) -> Json:
         workspace = self._workspace(key)
-        return {"results": [each for each in self.projects if each["workspace"] == workspace]}
+        return page_of([each for each in self.projects if each["workspace"] == workspace], query)
 
     @route("POST", "/workspaces/*/projects/", 201)
     def _add_project(self, body: Json, key: str) -> Json:
@@ -185,7 +187,7 @@ class Prolific:
             more = body.get(PLACES, study[PLACES]) - study[PLACES]
             require(more >= 0, {PLACES: ["Places can only be increased."]})
             self._spend(more * study["reward"])
-            if more and study["status"] == "COMPLETED":
+            if more and study["status"] in ("AWAITING REVIEW", "COMPLETED"):
                 study["status"] = "ACTIVE"
         study.update(body)
         return study
@@ -254,7 +256,9 @@ class Prolific:
             key, amount = require(
                 re.fullmatch(r"(.+),(\d+(?:\.\d\d?)?)", line), "Bad row."
             ).groups()
-            rows.append((find(people, key, 400).id, require(int(Decimal(amount) * 100), "Zero.")))
+            payee = find(people, key, 400)
+            require(payee.takes_bonus, f"Submission {payee.id} cannot be given a bonus.")
+            rows.append((payee.id, require(int(Decimal(amount) * 100), "Zero.")))
         require(0 < len(rows) <= 200, "Send 1 to 200 rows.")
         self.batches.append(SimpleNamespace(id=new_id(), study=study["id"], rows=rows, paid=0))
         amount = float(sum(cents for _, cents in rows))
@@ -264,7 +268,8 @@ class Prolific:
     @route("POST", "/bulk-bonus-payments/*/pay/", 202)
     def _pay(self, _: object, key: str) -> str:
         batch = find({each.id: each for each in self.batches}, key)
-        self._spend(sum(cents for _, cents in batch.rows))
+        if not self.hold_bonuses:  # The balance falls only when they show.
+            self._spend(sum(cents for _, cents in batch.rows))
         batch.paid += 1
         for payee, cents in batch.rows:
             each = self.submissions[payee]

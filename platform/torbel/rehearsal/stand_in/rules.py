@@ -22,7 +22,7 @@ ACTIONS: dict[str, Sequence[str]] = {  # each with the keys that it needs
 TRANSITIONS = {
     "PUBLISH": {"UNPUBLISHED": "ACTIVE"},
     "PAUSE": {"ACTIVE": "PAUSED"},
-    "START": {"PAUSED": "ACTIVE", "AWAITING REVIEW": "ACTIVE"},
+    "START": {"PAUSED": "ACTIVE"},
     "STOP": {"ACTIVE": "COMPLETED", "PAUSED": "COMPLETED"},
 }
 PLACES, CHANGE = "total_available_places", "submission.status.change"
@@ -73,6 +73,11 @@ def list_of(kind: type, value: Any) -> bool:
 
 def whole_number(query: Json, key: str, default: str) -> int:
     return int(require(re.fullmatch(r"[1-9]\d*", query.get(key, default)), f"Bad {key}.")[0])
+
+
+def page_of(rows: list[Json], query: Json) -> Json:
+    offset = int(require(re.fullmatch(r"\d+", query.get("offset", "0")), "Bad offset.")[0])
+    return {"results": rows[offset:][: min(whole_number(query, "limit", "20"), 20)]}
 
 
 def error_reply(status: int, detail: object) -> tuple[int, Json]:

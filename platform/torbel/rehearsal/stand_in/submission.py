@@ -23,6 +23,7 @@ class Submission:
         self.bonuses: list[int] = []
         self.held_bonuses: list[int] = []
         self.return_requests: list[str] = []
+        self.banned = False
 
     @property
     def status(self) -> str:
@@ -33,6 +34,10 @@ class Submission:
         with self._prolific.lock:
             self._status = status
             self._prolific.close_if_full(self._study)
+
+    @property
+    def takes_bonus(self) -> bool:
+        return not self.banned and self.status not in ("RESERVED", "ACTIVE")
 
     @property
     def received(self) -> int:

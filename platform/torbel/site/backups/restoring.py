@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.apps import apps
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.db import DatabaseError, connection, connections, transaction
@@ -15,14 +16,12 @@ from msgspec.structs import replace
 from torbel.console.opening import studies_folder
 from torbel.live.models import Server
 from torbel.live.sessions import OUTAGE_SECONDS
-from torbel.payments.models import PayOrder
+from torbel.participants.erasure import scrub_files
 from torbel.site import home
-from torbel.site.backups import archive, tables
+from torbel.site.backups import archive, since, tables
 from torbel.site.backups.archive import Archive, BackupError, Manifest
 from torbel.site.locks import exclusive
 from torbel.site.models import SigningKey
-
-_ORDER_STOPPED = "A backup was restored, and this may have been paid since. Check, and pay again."
 
 
 def restore(file: Path) -> Manifest:
@@ -33,13 +32,16 @@ def restore(file: Path) -> Manifest:
             with _up_to_date(original) as current, ExitStack() as undo:
                 with transaction.atomic():
                     tables.load(apps, current)
-                    PayOrder.objects.exclude(due=None).update(due=None, trouble=_ORDER_STOPPED)
+                    settings.SECRET_KEY = original.manifest.signing_key
+                    since.doubt_the_unpaid()
+                    since.replay_journal()
                     _place_studies(original, undo)
                     _place_key(original.manifest.signing_key)
                 undo.pop_all()
         except (DatabaseError, ValidationError, ValueError, TypeError) as error:
             reason = str(error).partition("\n")[0]
             raise BackupError(f"The database did not take the backup: {reason}") from error
+        scrub_files()
         return original.manifest
 
 

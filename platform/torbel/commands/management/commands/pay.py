@@ -44,13 +44,20 @@ class Command(base.Command):
             metavar="PARTICIPANT",
             help="record that what is in doubt or listed did not reach them, so it is owed again",
         )
+        what.add_argument(
+            "--unmark",
+            nargs="+",
+            type=int,
+            metavar="PARTICIPANT",
+            help="take back their latest mark as paid, so that it is owed again",
+        )
 
     def run(self, options: Namespace) -> None:
         session, author = base.find_session(options.session), base.author()
-        trouble = paying.pay(session, author) if options.yes else paying.look(session)
+        trouble = paying.pay(session, author) if options.yes else paying.look(session, True)
         if options.mark_paid is not None:
             # Only what is unsettled: the rest of their pay may still be for the recruiter to send.
-            unsettled = [a for a in _named(session, options.mark_paid) if a.open]
+            unsettled = [a for a in _named(session, options.mark_paid) if a.open or a.restored]
             if unsettled:
                 by_hand.mark_paid(session, _seen(unsettled), author)
             elif not options.mark_paid:
@@ -60,10 +67,11 @@ class Command(base.Command):
             if any(account.open for account in accounts):
                 raise CommandError("First mark what is listed, sent or in doubt.")
             by_hand.mark_paid(session, _seen(accounts), author)
-        elif options.mark_unpaid:
+        elif options.mark_unpaid or options.unmark:
             if trouble:
                 raise CommandError(f"Nothing was marked, since it cannot be checked. {trouble}")
-            by_hand.mark_unpaid(session, _seen(_named(session, options.mark_unpaid)), author)
+            undo = by_hand.unmark if options.unmark else by_hand.mark_unpaid
+            undo(session, _seen(_named(session, options.unmark or options.mark_unpaid)), author)
         preview = Preview.of(recruiter_for(session))
         self.report(preview.facts() | {"trouble": trouble}, _lines(preview, options.yes))
         if trouble:
@@ -99,6 +107,7 @@ def _unsettled(preview: Preview) -> Iterator[str]:
 def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
     recruiter = preview.recruiter
     yield from _unsettled(preview)
+    yield from (f"Participant {person}: {flag}" for person, flag in preview.flags.items())
     counts = [f"{count} {state.replace('_', ' ')}" for state, count in preview.states.items()]
     yield f"People: {', '.join(counts) or 'none yet'}."
     paid = sum((step.account.paid for step in preview.steps), NOTHING)
@@ -114,7 +123,7 @@ def _lines(preview: Preview, confirmed: bool) -> Iterator[str]:
         yield f"When they are paid, run: torbel pay {recruiter.session.pk} --mark-paid"
     if preview.states["in_doubt"]:
         yield (
-            f"Look up those in doubt on {recruiter.name}, and then give their numbers to "
+            f"Look up those in doubt {recruiter.records}, and then give their numbers to "
             "--mark-paid or --mark-unpaid. They are not sent again until you do."
         )
     if preview.total and not confirmed:

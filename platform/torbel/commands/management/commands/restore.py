@@ -24,7 +24,7 @@ class Command(base.Command):
             {"taken": manifest.taken, "sessions": sessions},
             [
                 f"Restored, as of {manifest.taken:%Y-%m-%d %H:%M} UTC. Sessions: {sessions}.",
-                "It knows of no payment or erasure since then. Before you pay anyone, mark what "
-                "was paid, and erase again whoever was erased.",
+                "Whoever was unpaid then is in doubt, until their recruiter or you say what they "
+                "got since. Erasures that were made from this TORBEL_HOME still hold.",
             ],
         )
