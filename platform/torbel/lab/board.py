@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from torbel.console.templatetags.console import plain
+from torbel.console.outcomes import ending_name, with_ending
 from torbel.lab.models import Room, Seat, Sitting
 from torbel.lab.sheet import Sheet
 from torbel.live.assignment import upcoming
@@ -18,7 +18,6 @@ _STEPS = {
     "lobby": ("Ready", ""),
     "play": ("Playing", "live"),
 }
-_OUTCOMES = {"completed": "Finished", "full": "Not seated", "unmatched": "Not seated"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,11 @@ class Place:
 
     seat: Seat
     sitting: Sitting | None
+    ending: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.sitting.label if self.sitting else self.seat.label
 
     @property
     def participant(self) -> Participant | None:
@@ -41,6 +45,15 @@ class Place:
         """Someone has consented here, and has not finished."""
         consented = self.sitting is not None and self.sitting.consented
         return consented and self.participant is not None and not self.participant.outcome
+
+    @property
+    def at_debrief(self) -> bool:
+        """Pay is settled before the debrief, which they should still be left to read."""
+        return bool(self.participant and self.participant.outcome and not self.left)
+
+    @property
+    def left(self) -> bool:
+        return bool(self.participant and self.participant.log.outcome)
 
     @property
     def empty(self) -> bool:
@@ -59,9 +72,8 @@ class Place:
         if self.participant is None:
             return "Out of use", "plain"
         step = self.participant.log.summary.get("step", "")
-        # Pay is settled before the debrief, which they should still be left to read.
-        if (outcome := self.participant.outcome) and self.participant.log.outcome:
-            return _OUTCOMES.get(outcome, plain(outcome)), "plain"
+        if self.left:
+            return "Finished" if self.ending == "completed" else ending_name(self.ending), "plain"
         return _STEPS.get(step, (step.capitalize(), "warn"))
 
 
@@ -78,7 +90,23 @@ class Board:
         )
         sittings = {sitting.seat_id: sitting for sitting in taken if sitting.seat_id}
         seats = self.room.seats.all() if self.room else Seat.objects.filter(pk__in=sittings)
-        return [Place(seat, sittings.get(seat.pk)) for seat in seats]
+        people = with_ending(self.session.participants.all())
+        endings = dict(people.values_list("sitting__seat", "ending"))
+        return [Place(seat, sittings.get(seat.pk), endings.get(seat.pk, "")) for seat in seats]
+
+    @property
+    def free_places(self) -> list[Place]:
+        """Where someone can be moved to."""
+        return [
+            place
+            for place in self.places
+            if not (place.active or place.at_debrief)
+            and not (place.participant and place.participant.pk in self.unpaid)
+        ]
+
+    @property
+    def at_debrief(self) -> list[str]:
+        return [place.seat.label for place in self.places if place.at_debrief]
 
     @property
     def connected(self) -> int:
@@ -91,12 +119,12 @@ class Board:
         return list(people.filter(outcome="", society=None, log__summary__consented=True))
 
     @cached_property
-    def ready(self) -> int:
-        return sum(p.present and p.log.summary.get("step") == "lobby" for p in self.unseated)
+    def ready(self) -> list[Participant]:
+        return [p for p in self.unseated if p.present and p.log.summary.get("step") == "lobby"]
 
     @property
     def not_ready(self) -> int:
-        return len(self.unseated) - self.ready
+        return len(self.unseated) - len(self.ready)
 
     @cached_property
     def unstarted(self) -> list[int]:
@@ -106,7 +134,7 @@ class Board:
     @cached_property
     def fills(self) -> int:
         """How many societies the lobby would seat now."""
-        left = self.ready
+        left = len(self.ready)
         for filled, people in enumerate(self.unstarted):
             if left < people:
                 return filled
@@ -118,9 +146,22 @@ class Board:
         return len(self.unseated) - sum(self.unstarted[: self.fills])
 
     @property
+    def can_start(self) -> bool:
+        """Or close the seating, once it has started."""
+        session = self.session
+        seats = session.state == Session.State.OPEN and not session.full
+        return seats and bool(self.fills or session.seating)
+
+    @property
+    def version(self) -> str:
+        """All that the confirmation of a start says."""
+        figures = (len(self.ready), self.fills, len(self.unstarted), self.left_over)
+        return "/".join(map(str, (self.session.seating, *figures)))
+
+    @property
     def playing(self) -> int:
         return self.session.participants.filter(outcome="", society__isnull=False).count()
 
-    @property
-    def owed(self) -> int:
-        return len(Sheet(self.session).unpaid)
+    @cached_property
+    def unpaid(self) -> set[int]:
+        return {line.account.participant.pk for line in Sheet(self.session).unpaid}

@@ -23,6 +23,9 @@ def board_page(request: HttpRequest, id: str) -> HttpResponse:
         return _show(request, "lab/board.html", session)
     try:
         _steer(request, session)
+    except steering.Changed as change:
+        messages.warning(request, str(change))
+        return redirect("lab:start", id)
     except Refused as refusal:
         messages.warning(request, str(refusal))
     return redirect("lab:board", id)
@@ -41,7 +44,8 @@ def _steer(request: HttpRequest, session: Session) -> None:
                 raise BadRequest("Say which room.")
             steering.put_in_room(get_object_or_404(visible_rooms(user), pk=room), session)
         case "start" | "start_and_wait":
-            steering.start(session, author, wait_for_more=action == "start_and_wait")
+            seen = request.POST.get("seen", "")
+            steering.start(session, author, seen, wait_for_more=action == "start_and_wait")
         case "pause" | "resume":
             intervene(session, action, author)
         case "no_show":

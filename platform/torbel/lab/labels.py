@@ -9,8 +9,10 @@ from torbel.engine.text_files import UnreadableFile, decode_text
 LONGEST_LABEL = 100
 MOST_SEATS = 1000
 
-_LABEL = re.compile(r"\w[\w.-]*")
-_HEADER = re.compile(r"((participant|seat)[ _.-]?)?labels?|seats?", re.IGNORECASE)
+_HEADER = re.compile(
+    r"(participant|subject|seat|computer|pc|station)?s?[ _.-]?(label|id|name|code|number|no)?s?",
+    re.IGNORECASE,
+)
 _EXCEL_HINT = re.compile(r"sep=.?", re.IGNORECASE)
 
 
@@ -65,16 +67,25 @@ def _cells(text: str) -> dict[int, str]:
 
 
 def _under_header(cells: dict[int, str]) -> dict[int, str]:
-    headers = [line for line, cell in cells.items() if _HEADER.fullmatch(cell)]
+    headers = [line for line, cell in cells.items() if cell[1:] and _HEADER.fullmatch(cell)]
     if headers and headers[0] != min(cells):
         raise UnreadableFile(f"Line {headers[0]} is a header. Remove what stands above it.")
+    unnumbered = [line for line, cell in cells.items() if not re.search(r"\d", cell)]
+    odd_one_out = len(cells) > 2 and unnumbered == [min(cells)]
+    if odd_one_out and not headers and " " not in (first := cells[min(cells)]):
+        raise UnreadableFile(
+            f"Line {min(cells)}: {first[:60]!r} looks like a header. Remove it, or if it is a "
+            "seat, add a line above it that says label."
+        )
     return {line: cell for line, cell in cells.items() if line not in headers}
 
 
 def _check(label: str, line: int) -> None:
     if len(label) > LONGEST_LABEL:
         raise UnreadableFile(f"Line {line}: a label has at most {LONGEST_LABEL} characters.")
-    if not _LABEL.fullmatch(label):
+    # Many scripts write vowels as marks, and some join letters with invisible characters.
+    signs = [sign for sign in label if unicodedata.category(sign)[0] not in "LMN"]
+    if set(signs) - set("_.-\u200c\u200d") or label[0] in ".-":
         raise UnreadableFile(
             f"Line {line}: {label!r} is not a label. Use letters, digits and _, "
             "and after the first character also - and a full stop."

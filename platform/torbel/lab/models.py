@@ -1,14 +1,15 @@
 import time
+from itertools import count
 
 from django.conf import settings
 from django.db import models
-from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
 
 from torbel.lab.labels import LONGEST_LABEL
 from torbel.live.models import Session, unguessable
-from torbel.participants.models import Identity, Participant
+from torbel.participants.models import Participant
+from torbel.participants.signals import erased
 
 # A seat's page reports every second or two.
 CONNECTED_SECONDS = 6
@@ -18,6 +19,8 @@ class Room(models.Model):
     name = models.CharField(max_length=100)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="rooms")
     session = models.OneToOneField(Session, models.SET_NULL, null=True, related_name="room")
+    # Its owner has lost access to the session. Those taking part finish, and nobody else sits down.
+    closed = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         ordering = ["name", "pk"]
@@ -61,7 +64,7 @@ class Sitting(models.Model):
     session = models.ForeignKey(Session, models.PROTECT, related_name="sittings")
     # None once the seat has been given up. The label stays, for the receipt.
     seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="sittings")
-    label = models.CharField(max_length=LONGEST_LABEL)
+    label = models.CharField(max_length=LONGEST_LABEL + 10)
     participant = models.OneToOneField(
         Participant, models.PROTECT, null=True, related_name="sitting"
     )
@@ -81,7 +84,15 @@ class Sitting(models.Model):
         return bool(self.participant and self.participant.log.summary.get("consented"))
 
 
-@receiver(post_delete, sender=Identity)
-def _forget_seat(instance: Identity, **_: object) -> None:
+def receipt_label(session: Session, seat: Seat) -> str:
+    """Numbered from a seat's second person on, so that no two receipts name the same seat."""
+    earlier = session.sittings.filter(participant__log__summary__consented=True)
+    taken = set(earlier.values_list("label", flat=True))
+    labels = (f"{seat.label} ({n})" if n > 1 else seat.label for n in count(1))
+    return next(label for label in labels if label not in taken)
+
+
+@receiver(erased)
+def _forget_seat(participant: int, **_: object) -> None:
     """A signed receipt ties a name to a seat, so an erased person's seat must go too."""
-    Sitting.objects.filter(participant=instance.participant_id).update(participant=None, browser="")
+    Sitting.objects.filter(participant=participant).update(participant=None, browser="")

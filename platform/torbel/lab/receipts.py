@@ -1,8 +1,7 @@
 """What each person signs for. It holds no points, since those would tell of their decisions."""
 
 from dataclasses import dataclass
-
-from babel.dates import format_date
+from datetime import datetime
 
 from torbel.lab.sheet import Sheet
 from torbel.live.models import Session
@@ -13,7 +12,7 @@ from torbel.payments.money import money
 class Receipt:
     label: str
     amount: str
-    date: str
+    date: datetime
     reference: str
 
 
@@ -23,7 +22,7 @@ def receipts_for(session: Session, language: str) -> list[Receipt]:
         Receipt(
             label=line.label,
             amount=money(line.account.earned, line.account.entries[0].currency, language),
-            date=format_date(line.account.participant.arrived, "long", locale=language),
+            date=line.account.participant.arrived,
             reference=line.reference,
         )
         for line in Sheet(session).lines

@@ -8,13 +8,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from torbel.console.access import researcher, visible_sessions
 from torbel.console.views.guard import form_page, page
 from torbel.lab.addresses import only_this_computer
+from torbel.lab.board import Board
 from torbel.lab.forms import RoomForm
 from torbel.lab.models import Room
 from torbel.lab.steering import has_seats, put_in_room
@@ -46,10 +47,11 @@ def room_page(request: HttpRequest, id: int) -> HttpResponse:
             messages.warning(request, str(refusal))
             return redirect("lab:room", id)
     sessions = visible_sessions(researcher(request)).defer("design")
-    waiting = sessions.filter(full=False, room=None).order_by("-created")
+    waiting = sessions.filter(Q(room=None) | Q(room__closed=True), full=False).order_by("-created")
     context = {
         "room": room,
         "current": sessions.filter(room=room).first(),
+        "at_debrief": Board(room.session).at_debrief if room.session else [],
         "choices": list(filter(has_seats, waiting)),
         "local_only": only_this_computer(urlsplit(settings.TORBEL_URL).hostname or ""),
     }
@@ -57,14 +59,15 @@ def room_page(request: HttpRequest, id: int) -> HttpResponse:
 
 
 def _change(request: HttpRequest, room: Room) -> HttpResponse:
+    gone = request.POST.get("gone", "").split()
     match request.POST.get("action"):
         case "put":
             sessions = visible_sessions(researcher(request))
             session = get_object_or_404(sessions, pk=request.POST.get("session"))
-            put_in_room(room, session)
+            put_in_room(room, session, gone)
             return redirect("lab:board", session.pk)
         case "clear":
-            put_in_room(room, None)
+            put_in_room(room, None, gone)
         case "renew" | "delete" if room.session_id:
             raise Refused("Clear the room first.")
         case "renew":

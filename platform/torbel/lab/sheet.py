@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from torbel.console.marking import seen_field
 from torbel.live.models import Session
-from torbel.payments.accounts import Account, accounts, total
+from torbel.payments.accounts import Account, accounts
 from torbel.studies.payment import NOTHING
 
 
@@ -21,8 +21,7 @@ class Line:
 
     @property
     def to_pay(self) -> Decimal:
-        """What marking them as paid would record."""
-        return total(self.account.open) or max(self.account.due, NOTHING)
+        return self.account.unsettled
 
     @property
     def seen(self) -> str:
@@ -44,6 +43,8 @@ class Sheet:
             if account.entries or (account.participant.society and not account.participant.outcome)
         ]
         self.unpaid = [line for line in self.lines if line.to_pay]
+        # One press must settle nothing that is in doubt.
+        self.markable = [line for line in self.unpaid if line.account.state != "in_doubt"]
 
     @property
     def earned(self) -> Decimal:
@@ -51,8 +52,8 @@ class Sheet:
 
     @property
     def to_pay(self) -> Decimal:
-        return sum((line.to_pay for line in self.unpaid), NOTHING)
+        return sum((line.to_pay for line in self.markable), NOTHING)
 
     @property
     def seen(self) -> str:
-        return seen_field(line.account for line in self.unpaid)
+        return seen_field(line.account for line in self.markable)

@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from django.db import transaction
 
-from torbel.lab.models import Seat, Sitting
+from torbel.lab.models import Seat, Sitting, receipt_label
 from torbel.live.interventions import intervene
 from torbel.live.models import Session, session_id
 from torbel.participants.entry import admit
@@ -47,10 +47,13 @@ class Sight:
 
 def look(seat: Seat, browser: str) -> Sight:
     """Changes nothing."""
-    session = Session.objects.defer("design").filter(room__seats=seat).first()
+    sessions = Session.objects.defer("design").select_related("room")
+    session = sessions.filter(room__seats=seat).first()
     if session is None:
         return Sight(Showing.WAITING)
     sitting = seat.sittings.filter(session=session).select_related("participant__log").first()
+    if session.room.closed and not (sitting and sitting.consented):
+        return Sight(Showing.WAITING)
     return Sight(_showing(session, sitting, browser), session, sitting)
 
 
@@ -64,7 +67,7 @@ def _showing(session: Session, sitting: Sitting | None, browser: str) -> Showing
     if sitting.browser == browser:
         return Showing.OWN
     in_use = sitting.participant.outcome or (sitting.consented and sitting.participant.present)
-    return Showing.TAKEN if in_use else Showing.RESUMABLE
+    return Showing.TAKEN if in_use or session.room.closed else Showing.RESUMABLE
 
 
 def sit_down(seat: Seat, browser: str, *, take_over: bool) -> Sight:
@@ -79,7 +82,8 @@ def sit_down(seat: Seat, browser: str, *, take_over: bool) -> Sight:
         if sitting is None:
             # The ending keeps apart those who use one seat in turn, and makes the id unguessable.
             participant = admit(session, f"{seat.label}-{session_id()}")
-            sitting = Sitting(session=session, seat=seat, label=seat.label, participant=participant)
+            label = receipt_label(session, seat)
+            sitting = Sitting(session=session, seat=seat, label=label, participant=participant)
         elif resumes:
             text = f"Another browser at seat {seat.label}"
             intervene(session, "move", "participant", participant=sitting.participant, text=text)

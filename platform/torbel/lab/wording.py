@@ -5,7 +5,8 @@ from django.http import HttpRequest
 from torbel.engine.language import translate
 from torbel.lab.sitting_down import Showing
 from torbel.live.models import Session
-from torbel.participants.views import language_of, preferred_language
+from torbel.participants.notices import preferred_language
+from torbel.participants.views import language_of
 
 _WELCOME = ("Welcome", "Please wait. This page goes on by itself when the study begins.")
 _SCREENS = {
