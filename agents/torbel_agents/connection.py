@@ -12,6 +12,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.usage import RequestUsage
 
 from torbel.engine.values import UNSTORABLE
 from torbel_agents.calls import Call, Failure
@@ -20,6 +21,9 @@ from torbel_agents.providers import build_model, http_client
 from torbel_agents.spec import ModelSpec
 
 _LONGEST_ERROR = 2000
+# Far more than any one call can use, or cost.
+_MOST_TOKENS = 10**8
+_MOST_DOLLARS = 10**4
 # Anything shorter is a placeholder, and hiding it would mangle ordinary words.
 _SHORTEST_KEY = 8
 # Servers that only imitate a provider lack its error code.
@@ -105,7 +109,7 @@ class Connection:
         )
 
     def _record(self, call: Call, response: messages.ModelResponse) -> None:
-        details, usage = response.provider_details or {}, response.usage
+        details = response.provider_details or {}
         arguments = [
             part.args if isinstance(part.args, str) else json.dumps(part.args, ensure_ascii=False)
             for part in response.tool_calls
@@ -114,19 +118,25 @@ class Connection:
         call.reply = self.storable(reply)
         call.reasoning = self.storable(response.thinking or "")
         call.model_version = self.storable(response.model_name or "")
-        call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
-        if "cost" in details and not self._spec.base_url and self._spec.input_price is None:
-            call.cost = Decimal(str(details["cost"]))  # OpenRouter states what it charged.
-        elif usage.input_tokens or usage.output_tokens:
-            call.cost = price(
-                self._spec, usage.input_tokens, usage.output_tokens, usage.cache_read_tokens
-            )
+        self._record_usage(call, response.usage, details.get("cost"))
         if response.finish_reason == "content_filter" or details.get("refusal"):
             call.failure, call.error = "refusal", "The model or its provider refused to answer."
         elif response.finish_reason == "length":
             call.failure, call.error = "length", "The reply ran out of tokens."
         elif response.finish_reason == "error" and not reply:
             call.failure, call.error = "server", "The provider stopped the reply with an error."
+
+    def _record_usage(self, call: Call, usage: RequestUsage, charged: object) -> None:
+        """Figures that cannot be true are left unknown."""
+        counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens
+        if not all(0 <= count <= _MOST_TOKENS for count in counts):
+            return
+        call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
+        stated = isinstance(charged, int | float) and 0 <= charged <= _MOST_DOLLARS
+        if stated and not self._spec.base_url and self._spec.input_price is None:
+            call.cost = Decimal(str(charged))  # OpenRouter states what it charged.
+        elif any(counts):
+            call.cost = price(self._spec, *counts)
 
 
 def _message(role: str, content: str) -> messages.ModelMessage:

@@ -9,6 +9,7 @@ from django.core.management import execute_from_command_line
 from django.db import DatabaseError
 
 from torbel.commands.pipes import outlast_readers
+from torbel.engine import time_limit
 from torbel.site import home
 
 USAGE = """\
@@ -77,6 +78,7 @@ def main() -> None:
 
 def tune_process() -> None:
     outlast_readers()
+    time_limit.use_signals()
     # Play makes many small objects and few cycles, so the collector need not run so often.
     gc.set_threshold(50_000, 20, 20)
     # The thread that commits needs the interpreter for moments only, but must not queue for it.

@@ -15,7 +15,7 @@ from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.live.interventions import Refused
 from torbel.live.models import Session
-from torbel.live.sessions import of_study
+from torbel.live.sessions import NotReady, of_study
 from torbel.recruiters.base import RecruiterError
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable
@@ -24,6 +24,7 @@ _PLAIN = (
     CommandError,
     GameError,
     ModelUnavailable,
+    NotReady,
     RecruiterError,
     Refused,
     StudyError,

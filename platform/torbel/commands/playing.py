@@ -1,17 +1,19 @@
 """What `run` and `fork` share: playing a batch session in a terminal, and saying how it went."""
 
 import asyncio
+import hashlib
 import os
 import shlex
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
+from django.db import OperationalError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -21,10 +23,12 @@ from torbel.live import batch, jobs
 from torbel.live.batch import Standing
 from torbel.live.models import Session
 from torbel.site.locks import Busy, exclusive
+from torbel.studies.design import Design
 
 # Where there is no bar to redraw, as in a log file.
 _SECONDS_A_LINE = 30
 _SECONDS_TO_JUDGE_PACE = 2
+_AGAIN = "To play it a second time, add --fresh."
 
 
 def to_resume(session: Session, out: Path, workers: bool = False) -> str:
@@ -32,17 +36,33 @@ def to_resume(session: Session, out: Path, workers: bool = False) -> str:
     return shlex.join([*words, "--workers"] if workers else words)
 
 
+def alone_with(session: Session) -> AbstractContextManager[None]:
+    return _alone(session.pk, f"Another process is playing session {session.pk}. {_AGAIN}")
+
+
+def alone_with_study(design: Design) -> AbstractContextManager[None]:
+    """From before there is a session, so that two runs that start together do not both play."""
+    key = _hashed(f"{design.folder}/{design.fingerprint}")
+    return _alone(key, f"Another process is playing this study. {_AGAIN}")
+
+
+def alone_with_folder(out: Path) -> AbstractContextManager[None]:
+    refusal = f"Another run is going to write to {out}. Name another folder."
+    return _alone(_hashed(str(out.resolve())), refusal)
+
+
 @contextmanager
-def alone_with(session: Session) -> Iterator[None]:
+def _alone(name: str, refusal: str) -> Iterator[None]:
     with ExitStack() as stack:
         try:
-            stack.enter_context(exclusive(f"run-{session.pk}", 1))
+            stack.enter_context(exclusive(f"run-{name}", 0.2))
         except Busy:
-            raise CommandError(
-                f"Another process is playing session {session.pk}. "
-                "To play it a second time, add --fresh."
-            ) from None
+            raise CommandError(refusal) from None
         yield
+
+
+def _hashed(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
 
 
 @contextmanager
@@ -66,7 +86,13 @@ def play(session: Session, again: str, workers: bool = False) -> Standing:
             if progress.disable and pace.line_is_due():
                 say(f"{standing.progress:.0%}: {words}")
 
-        standing = asyncio.run(batch.play(session.pk, show, stopping, workers))
+        try:
+            standing = asyncio.run(batch.play(session.pk, show, stopping, workers))
+        except OperationalError as error:
+            raise CommandError(
+                f"The database stores nothing: {error}. Is the disk full, or the database down? "
+                f"Once that is put right: {again}"
+            ) from None
     if stopping.is_set() and standing.troubles:
         raise CommandError(f"Stopped at {describe(standing)}. To go on: {again}")
     return standing

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationInfo
 
 from torbel.engine.errors import MISTAKES, GameError
+from torbel.engine.time_limit import limited
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _run(file: str, source: bytes) -> ModuleType:
     # Dataclasses and Pydantic look a class's module up there.
     sys.modules[module.__name__] = module
     try:
-        exec(compile(source, file, "exec"), vars(module))
+        limited(exec, compile(source, file, "exec"), vars(module))
     except SyntaxError as error:
         raise ValueError(f"{file}, line {error.lineno or 1}: {error.msg}") from None
     except MISTAKES as error:

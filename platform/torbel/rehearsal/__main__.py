@@ -6,7 +6,10 @@ import sys
 import threading
 from pathlib import Path
 
+from filelock import FileLock
+
 from torbel.cli import tune_process
+from torbel.rehearsal.terms import PARENT_LOCK
 from torbel.site import home
 
 
@@ -22,9 +25,10 @@ def main(folder: Path) -> None:
 
 
 def _leave_with_parent(folder: Path) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    shutil.rmtree(folder / "home", ignore_errors=True)
-    os._exit(1)
+    # Not by reading a pipe: on Windows, a pending read of stdin blocks the import of NumPy.
+    with FileLock(folder / PARENT_LOCK):
+        shutil.rmtree(folder / "home", ignore_errors=True)
+        os._exit(1)
 
 
 if __name__ == "__main__":

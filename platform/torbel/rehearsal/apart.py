@@ -10,8 +10,9 @@ from pathlib import Path
 
 import msgspec
 from django.core.management.base import CommandError
+from filelock import FileLock
 
-from torbel.rehearsal.terms import ORDER_FILE, RESULT_FILE, Order, Result
+from torbel.rehearsal.terms import ORDER_FILE, PARENT_LOCK, RESULT_FILE, Order, Result
 
 _PREFIXES = ("TORBEL_", "PROLIFIC_", "AWS_", "OTREE_", "CELERY_", "DATABASE_URL", "REDIS_URL")
 _MODEL_KEYS = ("_API_KEY", "_AUTH_TOKEN")
@@ -38,7 +39,10 @@ def rehearse(order: Order, models: bool) -> Result:
     stops = (signal.SIGINT, signal.SIGTERM)
     before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
     try:
-        with tempfile.TemporaryDirectory(prefix="torbel-rehearsal-") as folder:
+        with (
+            tempfile.TemporaryDirectory(prefix="torbel-rehearsal-") as folder,
+            FileLock(Path(folder, PARENT_LOCK)),
+        ):
             return _rehearse_in(Path(folder), order, models)
     except KeyboardInterrupt:
         raise CommandError("The rehearsal was stopped. Nothing is left of it.") from None
@@ -52,8 +56,7 @@ def _rehearse_in(folder: Path, order: Order, models: bool) -> Result:
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "torbel.rehearsal", str(folder)],
         env=environment(os.environ, folder / "home", models),
-        # It leaves when this pipe closes, so it never outlives us.
-        stdin=subprocess.PIPE,
+        stdin=subprocess.DEVNULL,
         stdout=2,
         start_new_session=True,
     ) as child:

@@ -61,7 +61,7 @@ class StandInDoor(Door):
         """The server polls too, but in real time."""
         with exclusive(f"pay-{self.session.pk}", 60):
             recruiter = recruiter_for(self.session)
-            recruiter.reconcile()
+            recruiter.reconcile(thorough=False)
             recruiter.keep_places()
 
     def left(self, link: str, code: str | None) -> None:

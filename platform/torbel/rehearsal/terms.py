@@ -4,6 +4,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+# Locked for as long as the command that started the rehearsal lives.
+PARENT_LOCK = "parent.lock"
 ORDER_FILE, RESULT_FILE = "order.json", "result.json"
 TIMED_OUT = "Play was not over within --timeout."
 

@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from torbel.live.models import Session
+from torbel.live.store import failures
 from torbel.site.metrics import CONTENT_TYPE, Metrics
 from torbel.site.traffic import Send, Traffic
 
@@ -41,10 +42,12 @@ class Probes:
         match scope["type"], scope["path"]:
             case "http", "/readyz" if self._traffic.draining:
                 await _reply(send, 503, b"draining\n")
-            case "http", "/readyz" if await _database_answers():
-                await _reply(send, 200, b"ok\n")
-            case "http", "/readyz":
+            case "http", "/readyz" if not await _database_answers():
                 await _reply(send, 503, b"no database\n")
+            case "http", "/readyz" if failures.lasting():
+                await _reply(send, 503, b"cannot store\n")
+            case "http", "/readyz":
+                await _reply(send, 200, b"ok\n")
             case "http", "/metrics" if _has_token(scope):
                 await _reply(send, 200, await self._metrics.text(), CONTENT_TYPE)
             case _:

@@ -3,7 +3,7 @@
 
 import time
 from typing import Any, ClassVar
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 import msgspec
 from daphne.ws_protocol import WebSocketProtocol
@@ -32,16 +32,17 @@ def unsent(transport: Any) -> int:
 
 
 class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
-    _open: ClassVar[dict[str, list["LimitedSocket"]]] = {}
+    _open: ClassVar[dict[tuple[str, str], list["LimitedSocket"]]] = {}
 
-    _link = ""
+    _link = ("", "")
     _cut_off = False
     _frames = 0
     _counting_since = 0.0
     _queued_bytes = 0
 
     def onOpen(self) -> None:
-        self._link = unquote(self.path)
+        # Counted for each browser, or one that wants to take over could push the other out.
+        self._link = unquote(self.path), parse_qs(self.request.query).get("browser", [""])[0]
         self._counting_since = time.monotonic()
         theirs = self._open.setdefault(self._link, [])
         theirs.append(self)

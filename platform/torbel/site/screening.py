@@ -6,9 +6,8 @@ from urllib.parse import unquote_to_bytes
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.http.multipartparser import MultiPartParserError
-from django.shortcuts import render
 
-from torbel.participants.views import notice, preferred_language
+from torbel.participants.notices import bad_request, notice
 from torbel.recruiters.pages import TurnedAway
 from torbel.site import limits
 from torbel.site.middleware import Handler
@@ -23,7 +22,7 @@ def refuse_broken_text(get_response: Handler) -> Handler:
         try:
             request.get_host()
         except DisallowedHost:  # Scanners do this all day, and Django would log a traceback.
-            return render(request, "400.html", status=400)
+            return bad_request(request)
         in_query = not _is_text(unquote_to_bytes(request.META.get("QUERY_STRING", "")))
         fault = _NOT_TEXT.format("The address") if in_query else _fault_in(request)
         if not fault:
@@ -32,7 +31,7 @@ def refuse_broken_text(get_response: Handler) -> Handler:
             return JsonResponse({"error": fault, "problems": []}, status=400)
         if in_query and request.path.startswith("/join/"):
             why = TurnedAway.incomplete()
-            return notice(request, why.heading, why.text, 400, preferred_language(request))
+            return notice(request, why.heading, why.text, 400)
         return notice(request, "This request cannot be read", fault, 400)
 
     return respond

@@ -11,12 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from torbel.engine.time_limit import people_waiting
 from torbel.live.hub import Hub
 from torbel.live.store import in_database, report
 from torbel.live.sweeper import Sweeper
 from torbel.participants.erasure import erase_expired
 from torbel.recruiters.tasks import wake_due
-from torbel.site import logs, worker
+from torbel.site import event_loop, logs, worker
 from torbel.site.application import application
 from torbel.site.health import Probes
 from torbel.site.metrics import Metrics
@@ -42,7 +43,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     """Run until Ctrl-C, which stops at once, or SIGTERM, which drains."""
-    _use_uvloop()
+    event_loop.choose()
     from daphne.server import twisted_loop  # Installs Twisted's reactor.
 
     from torbel.site.protocols import daphne
@@ -87,7 +88,8 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     draining = twisted_loop.create_task(drain_when_told())
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
-    daphne(probes, endpoint, lambda: twisted_loop.call_soon(started)).run()
+    with people_waiting():
+        daphne(probes, endpoint, lambda: twisted_loop.call_soon(started)).run()
     for task in (*chores, draining):
         task.cancel()
 
@@ -117,14 +119,6 @@ async def _drain(hub: Hub, traffic: Traffic, watched: bool) -> bool:
     for port in ports:
         port.stopListening()
     return await quiet()
-
-
-def _use_uvloop() -> None:
-    """Daphne makes its loop as it is imported. Windows has no uvloop."""
-    if sys.platform != "win32":
-        import uvloop
-
-        asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
 
 def _allow_many_sockets() -> None:

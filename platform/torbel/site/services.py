@@ -2,7 +2,7 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -66,9 +66,10 @@ def _sqlite() -> dict[str, Any]:
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             # FULL: an acknowledged answer must survive a power cut, not only a crash.
+            # fullfsync: on macOS, a plain fsync leaves the data in the drive's cache.
             # secure_delete: erased text must not linger in the file.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-            "PRAGMA secure_delete=ON",
+            "PRAGMA fullfsync=ON; PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },
@@ -77,6 +78,12 @@ def _sqlite() -> dict[str, Any]:
 
 def redis_url() -> str:
     url = os.environ.get("REDIS_URL", "")
-    if url and urlsplit(url).scheme not in ("redis", "rediss"):
+    parts = urlsplit(url)
+    if url and parts.scheme not in ("redis", "rediss"):
         raise ImproperlyConfigured("REDIS_URL must be redis://HOST:PORT, or rediss:// for TLS.")
-    return url
+    if parts.scheme != "rediss":
+        return url
+    # Celery checks no certificate unless told to. In the address, this reaches every client.
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    options.setdefault("ssl_check_hostname", str(options["ssl_cert_reqs"] == "required").lower())
+    return parts._replace(query=urlencode(options)).geturl()

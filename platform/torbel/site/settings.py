@@ -96,3 +96,4 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 
 LOGGING = logs.logging_settings()
+CSRF_FAILURE_VIEW = "torbel.participants.notices.stale_form"

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from torbel.participants import views
+from torbel.participants import notices, views
 from torbel.recruiters.prolific import webhooks
 from torbel.site.health import database_is_there
 
@@ -23,4 +23,6 @@ urlpatterns = [
     path("api/", include("torbel.console.api.urls")),
     path("console/", include("torbel.console.urls")),
 ]
-handler404 = views.not_found
+handler400 = notices.bad_request
+handler404 = notices.not_found
+handler500 = notices.server_error

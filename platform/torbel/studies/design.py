@@ -185,9 +185,16 @@ class Design(BaseModel):
         """The share of the games, surveys aside, that lies after a person's last points."""
         if last_paid is None:
             return Decimal(1)
+        return round(1 - self._progress(treatment, last_paid, done=True), 4)
+
+    def share(self, treatment: str, place: Place) -> Decimal:
+        """The share of the games that this round is."""
+        return self._progress(treatment, place, True) - self._progress(treatment, place, False)
+
+    def _progress(self, treatment: str, place: Place, done: bool) -> Decimal:
         games = [bool(part.instructions) for part in self.cells[treatment]]
-        place = replace(last_paid, part=sum(games[: last_paid.part]))
-        return round(Decimal(1 - place.progress(sum(games), done=True)), 4)
+        among_games = replace(place, part=sum(games[: place.part]))
+        return round(Decimal(among_games.progress(sum(games), done)), 4)
 
     def occupant(self, agent: str) -> Occupant:
         return Occupant(agent, _KINDS[type(self.study.agents[agent])])

@@ -5,6 +5,7 @@ from torbel.engine.answers import Submission
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
+from torbel.engine.time_limit import people_waiting
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
 
@@ -17,14 +18,15 @@ def dry_run(design: Design) -> None:
         for name, cell in design.cells.items()
         if design.code or any(":" in part.game for part in cell)
     }
-    for number, name in enumerate(design.assignment(), 1):
-        players = design.study.treatment(name).players
-        if name in untried:
-            untried.remove(name)
-            played = _play(design, name, number)
-            Simulation(played.plan, played.log, played.state.texts)
-        elif any(players.get(agent) for agent in design.recordings):
-            _play(design, name, number)
+    with people_waiting(design.study.has_people):
+        for number, name in enumerate(design.assignment(), 1):
+            players = design.study.treatment(name).players
+            if name in untried:
+                untried.remove(name)
+                played = _play(design, name, number)
+                Simulation(played.plan, played.log, played.state.texts)
+            elif any(players.get(agent) for agent in design.recordings):
+                _play(design, name, number)
 
 
 def _play(design: Design, treatment: str, number: int) -> Simulation:

@@ -14,6 +14,7 @@ from typing import Any
 from torbel.engine import Game, GameError
 from torbel.engine.errors import MISTAKES
 from torbel.engine.survey import survey
+from torbel.engine.time_limit import limited
 from torbel.studies.problems import suggestion
 
 
@@ -103,7 +104,7 @@ def _run(path: Path) -> _Loaded:
     sys.path.insert(0, str(path.parent))
     importlib.invalidate_caches()
     try:
-        exec(compile(sources[path], path, "exec"), vars(module))
+        limited(exec, compile(sources[path], path, "exec"), vars(module))
     except SyntaxError as error:
         raise GameError(error.msg, (error.filename or str(path), error.lineno or 1)) from None
     except MISTAKES as error:

@@ -1,6 +1,6 @@
 """The `[payment]` table, and its arithmetic."""
 
-from decimal import ROUND_CEILING, Decimal, localcontext
+from decimal import ROUND_CEILING, Decimal
 from typing import Annotated, Literal, Self
 
 from babel.numbers import get_currency_precision, is_currency
@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field, model_validator
 from torbel.studies.sections import MOST_MONEY, Money, Section
 
 NOTHING = Decimal(0)
+# Outside a lab, a session ends when people have waited this long for a researcher's pause.
+LONGEST_PAUSE_SECONDS = 1800
 
 Unfinished = Literal["failed_quiz", "unmatched", "dropped", "withdrew", "full"]
 
@@ -27,7 +29,7 @@ class Payment(Section):
     partial: dict[Unfinished, Money] = {}
     """Paid in place of the base, for these outcomes."""
     waiting_per_hour: Money = NOTHING
-    """Paid for time in the lobby."""
+    """Paid for time in the lobby, and for up to half an hour of pauses after it."""
     rule: Literal["all", "round", "generation", "lottery"] = "all"
     """Which points count: all, those of one drawn round or generation, or all as a chance."""
     per_point: Money = NOTHING
@@ -42,7 +44,7 @@ class Payment(Section):
     """The most that the bonus can be."""
     expected_bonus: Money | None = None
     """If a society ends early, those who stayed also get this, times the share left unplayed. By
-    default, half of the largest bonus."""
+    default, the bonus that their play so far would have led to."""
 
     @property
     def coin(self) -> Decimal:
@@ -59,13 +61,14 @@ class Payment(Section):
         """None if there is no limit."""
         if self.per_point or self.prize:
             return self.cap
-        return self.bounded(NOTHING, unplayed=Decimal(1))
+        return self.bounded(self.expected_bonus or NOTHING)
 
     def most(self, lobby_seconds: float) -> Decimal | None:
         """The most that one person can earn, or None if there is no limit."""
         if (bonus := self.largest_bonus) is None:
             return None
-        return max([self.base, *self.partial.values()]) + self.waiting(lobby_seconds) + bonus
+        waiting = self.waiting(lobby_seconds + LONGEST_PAUSE_SECONDS)
+        return max([self.base, *self.partial.values()]) + waiting + bonus
 
     def base_for(self, outcome: str) -> Decimal:
         return next((pay for name, pay in self.partial.items() if name == outcome), self.base)
@@ -73,17 +76,10 @@ class Payment(Section):
     def waiting(self, seconds: float) -> Decimal:
         return self._in_coins(self.waiting_per_hour * round(seconds) / 3600)
 
-    def bonus(self, points: Decimal, unplayed: Decimal = NOTHING) -> Decimal:
-        with localcontext(prec=100):
-            return self.bounded(points * self.per_point, unplayed)
-
-    def bounded(self, earned: Decimal, unplayed: Decimal) -> Decimal:
+    def bounded(self, bonus: Decimal) -> Decimal:
         """Between the floor and the cap, and rounded once, up."""
-        usual = (self.cap or NOTHING) / 2 if self.per_point or self.prize else NOTHING
-        expected = usual if self.expected_bonus is None else self.expected_bonus
-        with localcontext(prec=100):
-            whole = max(max(earned, NOTHING) + unplayed * expected, self.min_bonus)
-            return self._in_coins(min(whole, MOST_MONEY if self.cap is None else self.cap))
+        most = MOST_MONEY if self.cap is None else self.cap
+        return self._in_coins(min(max(bonus, self.min_bonus), most))
 
     def _in_coins(self, amount: Decimal) -> Decimal:
         # A third of a point is stored as 0.33…37, and that last digit is no reason to round up.

@@ -8,6 +8,7 @@ from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import Language
 from torbel.engine.own_code import Files
 from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies import size
 from torbel.studies.amounts import unambiguous
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
@@ -88,11 +89,11 @@ class PieceReader:
                 self.problems.add(f"parts[{number}].game", str(error))
         return games
 
-    def _file(self, name: str) -> bytes:
+    def _file(self, name: str, megabytes: int = size.TABLE_MB) -> bytes:
         if not name.isprintable():
             raise UnreadableFile(f"{name!r} is no file name. In a path, write / and not \\")
         try:
-            self.files[name] = (self.folder / name).read_bytes()
+            self.files[name] = size.read_at_most(self.folder / name, megabytes)
         except OSError as error:
             raise UnreadableFile(f"Cannot read {self.folder / name}: {error.strerror}") from None
         return self.files[name]
@@ -103,7 +104,7 @@ class PieceReader:
 
     def _text(self, key: str, name: str | None) -> str:
         try:
-            text = "" if name is None else decode_text(self._file(name)).strip()
+            text = "" if name is None else decode_text(self._file(name, size.TEXT_MB)).strip()
         except UnreadableFile as error:
             self.problems.add(key, str(error))
             return ""

@@ -9,6 +9,7 @@ from torbel.engine.driver import Driver
 from torbel.engine.errors import MISTAKES, GameError
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
+from torbel.engine.time_limit import limited
 from torbel.engine.view import ask_view
 from torbel.studies.design import Design
 from torbel.studies.schema import BotAgent, ModelAgent
@@ -40,6 +41,6 @@ def best_of(plan: Plan, agent: ModelAgent, ask: Ask, candidates: Sequence[object
     planner = plan.game_of(ask).planners[ask.event.name]
     random = Random(f"{plan.seed}/rollouts/{ask.event.id}")
     try:
-        return planner(ask_view(ask), candidates, agent.rollouts.playouts, random)
+        return limited(planner, ask_view(ask), candidates, agent.rollouts.playouts, random)
     except MISTAKES as error:
         raise GameError.caused_by(error) from error

@@ -9,6 +9,7 @@ from typing import Any
 
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
 from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.studies import size
 from torbel.studies.cells import CellReader
 from torbel.studies.design import Design
 from torbel.studies.disclosure import honesty_problems
@@ -32,9 +33,11 @@ _SECTIONS = (
 
 def read_study(path: Path) -> Design:
     try:
-        raw = tomllib.loads(decode_text(path.read_bytes()), parse_float=Decimal)
+        raw = tomllib.loads(decode_text(size.read_at_most(path, size.TEXT_MB)), parse_float=Decimal)
     except OSError as error:
         raise StudyError(str(path), [("", f"Cannot read it: {error.strerror}.")]) from None
+    except UnreadableFile as error:
+        raise StudyError(str(path), [("", str(error))]) from None
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise StudyError(str(path), [("", f"It is not valid TOML. {error}")]) from None
     return design_from(raw, path.resolve().parent, str(path))
@@ -45,6 +48,10 @@ def design_from(raw: dict[str, Any], folder: Path, file: str) -> Design:
     design = reader.read()
     if design is None:
         raise StudyError(file, reader.problems.found)
+    turns = max(size.turns_of_a_society(design, each) for each in design.study.treatments)
+    if turns > size.TURNS_A_SOCIETY:
+        limit = f"{size.TURNS_A_SOCIETY:,} turns (players × generations × plays × rounds)"
+        raise StudyError(file, [("parts", f"A society may have at most {limit}, not {turns:,}")])
     return design
 
 

@@ -1,13 +1,13 @@
 from argparse import Namespace
-from decimal import Decimal
 
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
 from torbel.live.models import Session
 from torbel.participants import erasure
-from torbel.participants.entry import find_participant
+from torbel.participants.entry import with_id
 from torbel.participants.models import Participant
+from torbel.payments.accounts import total
 from torbel.payments.money import money
 
 
@@ -25,17 +25,20 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         people = list(erasure.expired()) if options.expired else _named(options)
-        lines = [_describe(person) for person in people]
-        if options.yes:
-            for person in people:
-                if reason := erasure.obstacle(person):
-                    raise CommandError(f"Participant {person.pk} cannot be erased yet. {reason}")
-            for person in people:
-                erasure.erase(person, base.author())
-        closing = (
-            "Erased." if options.yes else "Nothing was erased. Pay them first, then add --yes."
-        )
-        result = {"participants": [person.pk for person in people], "erased": options.yes}
+        obstacles = {person.pk: why for person in people if (why := erasure.obstacle(person))}
+        lines = [f"{_describe(person)} {obstacles.get(person.pk, '')}".strip() for person in people]
+        if options.yes and not options.expired:
+            for number, why in obstacles.items():
+                raise CommandError(f"Participant {number} cannot be erased yet. {why}")
+        free = [person for person in people if person.pk not in obstacles]
+        for person in free if options.yes else ():
+            erasure.erase(person, base.author())
+        closing = f"Erased: {len(free)}." if options.yes else "Nothing was erased. Add --yes."
+        result = {
+            "participants": [person.pk for person in (free if options.yes else people)],
+            "held": list(obstacles),
+            "erased": options.yes,
+        }
         self.report(result, [*lines, closing if people else "Nobody is due."])
 
 
@@ -43,8 +46,7 @@ def _named(options: Namespace) -> list[Participant]:
     if options.id is None:
         people = list(Participant.objects.filter(pk=options.participant))
     else:
-        found = (find_participant(s, options.id.strip()) for s in Session.objects.defer("design"))
-        people = [person for person in found if person]
+        people = with_id(options.id.strip(), Session.objects.all())
     if not people:
         raise CommandError("There is no such participant. They may have been erased already.")
     return people
@@ -52,6 +54,5 @@ def _named(options: Namespace) -> list[Participant]:
 
 def _describe(person: Participant) -> str:
     entries = list(person.ledger.all())
-    total = sum((entry.amount for entry in entries), Decimal(0))
-    earned = money(total, entries[0].currency) if entries else "nothing"
+    earned = money(total(entries), entries[0].currency) if entries else "nothing"
     return f"Participant {person.pk} of session {person.session_id}, who earned {earned}."

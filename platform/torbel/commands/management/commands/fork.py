@@ -29,6 +29,10 @@ class Command(base.Command):
         spending.add_options(parser)
 
     def run(self, options: Namespace) -> None:
+        with playing.alone_with_folder(options.out):
+            self._fork(options)
+
+    def _fork(self, options: Namespace) -> None:
         parent, answer = base.find_session(options.session), _read(options.answer)
         options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
         session = open_fork(parent, options.decision, answer, options.stand_in, options.fresh)

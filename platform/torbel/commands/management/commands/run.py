@@ -1,4 +1,5 @@
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from django.conf import settings
@@ -33,6 +34,10 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         _check(options)
+        with nullcontext() if options.estimate else playing.alone_with_folder(options.out):
+            self._choose(options)
+
+    def _choose(self, options: Namespace) -> None:
         if options.reproduce:
             return self._reproduce(base.find_session(options.reproduce), options.out)
         if options.resume:
@@ -45,6 +50,10 @@ class Command(base.Command):
         if options.estimate:
             totals = Totals.of(cells_of(design))
             return self.report(totals, [spending.describe(totals)])
+        with nullcontext() if options.fresh else playing.alone_with_study(design):
+            return self._begin(design, options)
+
+    def _begin(self, design: Design, options: Namespace) -> None:
         if not options.fresh and (session := _unfinished(design)):
             base.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
