@@ -34,9 +34,12 @@ export class AskCard {
   #focus = null;
   #draft;
   #answer;
+  #keep;
+  #unkept = false;
   #widget;
 
-  constructor(key, heading, answer) {
+  constructor(key, heading, answer, keep) {
+    this.#keep = keep;
     this.#draft = `draft ${key}`;
     this.#answer = answer;
     const title = h("h2.eyebrow", { id: newId() }, heading);
@@ -90,6 +93,7 @@ export class AskCard {
     node.classList.toggle("urgent", urgent);
     this.clock.draw();
     this.#flush();
+    if (this.#unkept) this.sendDraft();
 
     const locked = this.#locked;
     const sending = this.outbox.length > 0 || (this.sent && !this.sent.stored);
@@ -97,6 +101,12 @@ export class AskCard {
     write(this.#status, locked ? words.locked(locked) : progress);
     // Not `disabled`, which would take the focus away.
     for (const button of this.#actions.children) button.setAttribute("aria-disabled", this.#held);
+  }
+
+  /** The server keeps what a survey has so far, in case its time runs out. */
+  sendDraft() {
+    this.#unkept = false;
+    if (this.ask.name === "survey" && !this.sent) this.#keep(this.ask.id, this.#widget.read());
   }
 
   stored() {
@@ -129,6 +139,7 @@ export class AskCard {
   #edited() {
     write(this.#error, "");
     remember(this.#draft, this.#widget.read());
+    this.#unkept = true;
   }
 
   #submit(event) {

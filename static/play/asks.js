@@ -2,7 +2,7 @@ import { announce, flagTab } from "./alerts.js";
 import { AskCard } from "./ask.js";
 import { TICK_MS } from "./countdown.js";
 import { fill, h, present } from "./dom.js";
-import { placeKey } from "./place.js";
+import { partName, placeKey } from "./place.js";
 import { words } from "./words.js";
 
 // A live ask may be absent for a moment between one id and the next.
@@ -17,6 +17,11 @@ const HEADINGS = {
   debrief: words.debrief,
 };
 
+function heading(stage, place, parts) {
+  const name = (HEADINGS[stage] ?? words.yourTurn)();
+  return stage === "instructions" && parts > 1 ? `${name} · ${partName(place, parts)}` : name;
+}
+
 const keyOf = (ask) => (ask.live ? `${ask.name} ${placeKey(ask.place)}` : ask.id);
 
 /** The open asks, and what became of the last one. */
@@ -26,9 +31,11 @@ export class Asks {
   #cards = new Map();
   #lingering = new Map();
   #answer;
+  #draft;
   #onClose;
 
-  constructor({ answer, onClose }) {
+  constructor({ answer, draft, onClose }) {
+    this.#draft = draft;
     this.#answer = answer;
     this.#onClose = onClose;
     setInterval(() => this.#tick(), TICK_MS);
@@ -46,12 +53,16 @@ export class Asks {
     this.#cards.forEach((card) => card.follow(pins));
   }
 
+  sendDrafts() {
+    this.#cards.forEach((card) => card.sendDraft());
+  }
+
   clear() {
     this.#cards.clear();
     this.#lingering.clear();
   }
 
-  update({ asks, stage }) {
+  update({ asks, stage, parts }) {
     const open = new Map(asks.map((ask) => [keyOf(ask), ask]));
     for (const [key, card] of this.#cards) {
       if (open.has(key)) continue;
@@ -63,7 +74,7 @@ export class Asks {
     for (const [key, ask] of open) {
       this.#lingering.delete(key);
       if (!this.#cards.has(key)) {
-        const opened = this.#open(key, stage);
+        const opened = this.#open(key, heading(stage, ask.place, parts));
         first ??= opened;
       }
       const card = this.#cards.get(key);
@@ -96,11 +107,12 @@ export class Asks {
     return [...this.#cards.values()].find((card) => card.ask.id === id);
   }
 
-  #open(key, stage) {
-    const card = new AskCard(key, (HEADINGS[stage] ?? words.yourTurn)(), (id, value) => {
+  #open(key, title) {
+    const answer = (id, value) => {
       this.#say("");
       this.#answer(id, value);
-    });
+    };
+    const card = new AskCard(key, title, answer, this.#draft);
     this.#cards.set(key, card);
     this.node.append(card.node);
     return card;
@@ -120,7 +132,8 @@ export class Asks {
     const { left } = card.clock;
     // A chat or a page of results is meant to run out of time.
     const owed = !card.sent && !card.ask.live && card.ask.field.kind !== "continue";
-    if (owed) this.#say(left !== null && left < SLACK_SECONDS ? words.timedOut() : "");
+    const late = card.ask.name === "survey" ? words.surveyTimedOut : words.timedOut;
+    if (owed) this.#say(left !== null && left < SLACK_SECONDS ? late() : "");
     if (card.outbox.some(Boolean)) this.#say(words.notSent());
     this.#lingering.delete(key);
     this.#cards.delete(key);

@@ -22,25 +22,38 @@ export function rulesDialog() {
   return { node, opener, update };
 }
 
-export function leaveDialog(leave) {
+/** It can be confirmed only once the server has said what leaving now would pay. */
+export function leaveDialog(askQuote, leave) {
   const title = h("h2", { id: newId() }, words.leaveQuestion());
-  const warning = h("p.muted", { id: newId() }, words.leaveWarning());
-  const actions = h(
-    "div.actions",
-    {},
-    button("button.button.primary", words.stay(), () => node.close()),
-    button("button.button.danger", words.leaveNow(), () => {
-      node.close();
-      leave();
-    }),
-  );
+  const pay = h("p.prompt", { role: "status" });
+  const warning = h("div.stack", { id: newId() }, pay, h("p.muted", {}, words.leaveWarning()));
+  let terms = null;
+  const confirm = button("button.button.danger", words.leaveNow(), () => {
+    node.close();
+    leave(terms);
+  });
+  const stay = button("button.button.primary", words.stay(), () => node.close());
+  const actions = h("div.actions", {}, stay, confirm);
   const names = { "aria-labelledby": title.id, "aria-describedby": warning.id };
   const node = h("dialog.narrow", names, h("div.stack", {}, title, warning, actions));
-  const open = () => node.showModal();
+  function open() {
+    confirm.disabled = true;
+    write(pay, words.moment());
+    node.showModal();
+    askQuote();
+  }
+  function quoted({ total, exact, changed, ...quote }) {
+    ({ terms } = quote);
+    const amount = !terms ? words.leaveUnpaid : exact ? words.leavePays : words.leavePaysAtLeast;
+    write(pay, changed ? `${words.leaveChanged()} ${amount(total)}` : amount(total));
+    confirm.disabled = false;
+    if (changed && !opener.hidden && !node.open) node.showModal();
+  }
   const opener = button("button.button.quiet", words.leave(), open);
   function update(allowed) {
     opener.hidden = !allowed;
     if (!allowed) node.close();
   }
-  return { node, opener, open, update };
+  const refresh = () => node.open && askQuote();
+  return { node, opener, open, quoted, update, refresh };
 }

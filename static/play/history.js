@@ -7,6 +7,15 @@ import { words } from "./words.js";
 const MOST_RECENT = 6;
 const LATEST_ROUNDS = 3;
 
+/** Of the entries from `start` on. A round that a substitute played is headed as such. */
+function messagesOf(entries, start) {
+  const round = (entry) => entry?.substituted && placeKey(entry.place);
+  return entries.slice(start).flatMap((entry, index) => {
+    const opens = round(entry) && round(entry) !== round(entries[start + index - 1]);
+    return opens ? [{ kind: "note", text: words.substituted() }, entry.message] : [entry.message];
+  });
+}
+
 /** All that a seat has been told: in full by round, as recent news, and as this round's talk. */
 export class History {
   entries = [];
@@ -87,7 +96,7 @@ export class History {
     if (!last || placeKey(last.place) !== placeKey(entry.place)) {
       this.#rounds.prepend(h("li", {}, h("h3", {}, placeName(entry.place)), h("div.stack")));
     }
-    appendMessages(this.#rounds.firstChild.lastChild, [entry.message]);
+    appendMessages(this.#rounds.firstChild.lastChild, messagesOf([last, entry], 1));
     this.entries.push(entry);
   }
 }
@@ -107,10 +116,7 @@ class Feed {
       this.#shown = [];
       node.replaceChildren();
     }
-    appendMessages(
-      node,
-      entries.slice(this.#shown.length).map((entry) => entry.message),
-    );
+    appendMessages(node, messagesOf(entries, this.#shown.length));
     this.#shown = entries;
     if (following) node.scrollTop = node.scrollHeight;
   }

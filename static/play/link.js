@@ -1,11 +1,20 @@
 import { ownPath } from "./address.js";
+import { browserKey } from "./browser.js";
 import { parseFrame } from "./frames.js";
 
 const PING_MS = 5000;
 const SILENCE_MS = 12000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 2000;
-const UNKNOWN_LINK = 4404;
+// The close codes after which this browser does not have the page. Only one of them may pass.
+const BARRED = {
+  4403: "refused",
+  4404: "unknown",
+  4409: "secondSeat",
+  4410: "replaced",
+  4423: "waiting",
+};
+const ASK_AGAIN_MS = 1000;
 const TOO_MUCH = 4429;
 const CUT_OFF_MS = 4000;
 // The server rejects a frame of this length. On a much longer one, it would hang up every time.
@@ -19,11 +28,11 @@ export class Link {
   #unsent = [];
   #failures = 0;
   #heardOnce = false;
-  #ended = false;
+  #barred = null;
   #ping;
   #watchdog;
 
-  /** `page` has `since()`, `onFrame(frame)` and `onState("up" | "down" | "unknown")`. */
+  /** `page` has `since()`, `onFrame(frame)`, `onState("up" | "down")` and `onBarred(reason)`. */
   constructor(page) {
     this.#page = page;
     // A device that slept may hold a dead socket and a stopped countdown: a new view mends both.
@@ -55,12 +64,13 @@ export class Link {
   }
 
   #connect() {
-    if (this.#ended) return;
+    if (this.#barred && this.#barred !== "waiting") return;
     this.#hangUp();
     const origin = location.origin.replace(/^http/, "ws");
     // Loading the page shows that a person is there. Reconnecting by itself does not.
     const again = this.#heardOnce ? "&again=1" : "";
-    const socket = new WebSocket(`${origin}${ownPath}socket?since=${this.#page.since()}${again}`);
+    const query = `since=${this.#page.since()}&browser=${browserKey}${again}`;
+    const socket = new WebSocket(`${origin}${ownPath}socket?${query}`);
     this.#socket = socket;
     this.#watch();
     socket.onopen = () => {
@@ -69,12 +79,13 @@ export class Link {
       this.#pingLater();
     };
     socket.onmessage = ({ data }) => this.#hear(parseFrame(data));
-    socket.onclose = ({ code }) => (code === UNKNOWN_LINK ? this.#end() : this.#retry(code));
+    socket.onclose = ({ code }) => (code in BARRED ? this.#bar(BARRED[code]) : this.#retry(code));
   }
 
   #hear(frame) {
     this.#failures = 0;
     this.#heardOnce = true;
+    this.#barred = null;
     this.#watch();
     this.#page.onState("up");
     if (frame.type === "pong") this.#pingLater();
@@ -102,11 +113,12 @@ export class Link {
     this.#watchdog = setTimeout(() => this.#connect(), longest * (1 - Math.random() / 2));
   }
 
-  #end() {
-    this.#ended = true;
+  #bar(reason) {
     this.#unsettled.clear();
     this.#hangUp();
-    this.#page.onState("unknown");
+    if (reason !== this.#barred) this.#page.onBarred(reason);
+    this.#barred = reason;
+    if (reason === "waiting") this.#watchdog = setTimeout(() => this.#connect(), ASK_AGAIN_MS);
   }
 
   #hangUp() {

@@ -6,6 +6,7 @@ import { Link } from "./link.js";
 import { forgetAll } from "./memory.js";
 import { LEAVABLE, Page } from "./page.js";
 import { unknownLink } from "./screens/notices.js";
+import { askLeave, barred } from "./screens/takeover.js";
 import { watchSignals } from "./signals.js";
 import { reword } from "./words.js";
 
@@ -18,18 +19,21 @@ function build(language) {
   return new Page(root, {
     answer: (ask, value) => link.send(ask, { type: "answer", ask, value }),
     back: () => link.send("back", { type: "back" }),
-    withdraw: () => link.send("withdraw", { type: "withdraw" }),
+    draft: (ask, value) => link.sendOnce({ type: "draft", ask, value }),
+    quote: () => link.send("quote", { type: "quote" }),
+    withdraw: (terms) => link.send("withdraw", { type: "withdraw", terms }),
   });
 }
 
-/** The link is dead, or its person was moved. The next to sit here must find nothing. */
-function clear() {
+/** The link is dead, or another browser has the page. The next to sit here must find nothing. */
+function clear(reason) {
   page?.asks.clear();
   page?.arena.close();
   page = null;
   forgetAll();
   hush();
-  fill(root, unknownLink());
+  askLeave(null);
+  fill(root, reason === "unknown" ? unknownLink() : barred(reason));
 }
 
 const HANDLERS = {
@@ -40,6 +44,12 @@ const HANDLERS = {
     if (!page.view.away) link.settle("back");
     if (!LEAVABLE.includes(page.view.stage)) link.settle("withdraw");
   },
+  quote(quote) {
+    link.settle("quote");
+    if (quote.changed) link.settle("withdraw");
+    page.leave.quoted(quote);
+  },
+  takeover: ({ request }) => askLeave(request, (frame) => link.sendOnce(frame)),
   receipt({ ask }) {
     link.settle(ask);
     if (!page.arena.stored(ask)) page.asks.stored(ask);
@@ -53,7 +63,8 @@ const HANDLERS = {
 const link = new Link({
   since: () => page?.history.entries.length ?? 0,
   onFrame: ({ type, ...frame }) => HANDLERS[type]?.(frame),
-  onState: (state) => (state === "unknown" ? clear() : page?.connection(state === "down")),
+  onState: (state) => page?.connection(state === "down"),
+  onBarred: clear,
 });
 
 watchSignals(

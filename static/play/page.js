@@ -5,7 +5,7 @@ import { leaveDialog, rulesDialog } from "./dialogs.js";
 import { fill, h, present, redraw, write } from "./dom.js";
 import { History } from "./history.js";
 import { drawMessages } from "./messages/index.js";
-import { progress, steps } from "./place.js";
+import { partName, progress, steps } from "./place.js";
 import { earnings } from "./screens/exit.js";
 import { Inbox } from "./screens/inbox.js";
 import { Lobby } from "./screens/lobby.js";
@@ -51,23 +51,22 @@ export class Page {
   #banners = h("div.stack", { role: "alert" });
   #pins = h("section.card.stack.pins", { "aria-label": words.pins() });
   #side = h("div.stack.side", {}, this.#pins, this.history.full);
-  #waiting = new Wait("waiting", () => this.#leave.open());
-  #lobby = new Lobby(() => this.#leave.open());
+  #waiting = new Wait("waiting");
+  #lobby = new Lobby(() => this.leave.open());
   #exit = h("section.card.stack.exit", { tabindex: -1, "aria-label": words.earnings() });
   #screens = [this.#waiting.node, this.#lobby.node, this.#exit];
   #rules = rulesDialog();
   #down = false;
   #idleSince = null;
   #toldDuringTalk = 0;
-  #leave;
   #back;
   #main;
 
-  constructor(root, { answer, back, withdraw }) {
-    this.asks = new Asks({ answer, onClose: () => this.#draw() });
+  constructor(root, { answer, draft, back, quote, withdraw }) {
+    this.asks = new Asks({ answer, draft, onClose: () => this.#draw() });
     this.arena = new Arena(answer);
     this.#back = back;
-    this.#leave = leaveDialog(withdraw);
+    this.leave = leaveDialog(quote, withdraw);
     const news = [this.#banners, this.asks.notice, this.history.recent, this.history.talk];
     this.#main = h(
       "main.layout.stack",
@@ -77,14 +76,15 @@ export class Page {
       this.#side,
     );
     const bar = h("div", {}, h("span.mark"), this.#title, this.#you, this.#rules.opener);
-    const footer = h("footer.footer", {}, this.#leave.opener);
-    const dialogs = [this.#rules.node, this.#leave.node];
+    const footer = h("footer.footer", {}, this.leave.opener);
+    const dialogs = [this.#rules.node, this.leave.node];
     fill(root, h("header.topbar", {}, bar), this.#link, this.#main, footer, dialogs);
     this.#draw();
   }
 
   connection(down) {
     if (this.#down && !down) announce(words.reconnected());
+    if (this.#down && !down) this.asks.sendDrafts();
     this.#down = down;
     redraw(this.#link, down && !this.view.exit, (shown) => shown && reconnecting());
   }
@@ -110,6 +110,8 @@ export class Page {
     if (opened) this.asks.introduce(opened);
     if (this.#waitEnded(before)) alertTo(words.waitOver());
     if (changes.messages) this.#inbox.update(changes.messages);
+    if (changes.place?.part > before.place.part) announce(partName(view.place, view.parts));
+    this.leave.refresh();
     this.#drawRules();
   }
 
@@ -133,16 +135,20 @@ export class Page {
   }
 
   #draw() {
-    const { stage, place, you, pins, paused, away, lobby, exit } = this.view;
+    const { stage, place, parts, you, pins, paused, away, lobby, exit } = this.view;
     const playing = stage === "play";
     const seated = isSeated(this.view);
     this.#main.dataset.stage = stage ?? "";
     this.#main.classList.toggle("playing", playing);
     this.#you.hidden = !(seated && you);
     redraw(this.#you, you, () => [h("span.unseen", {}, words.youAre()), you]);
-    redraw(this.#where, playing ? place : seated ? "play" : stage, playing ? progress : steps);
+    // The board shows the window that has just been played, and counts its own steps.
+    const where = playing ? { ...place, ...(this.arena.shown && { round: 0 }) } : { part: place.part };
+    const inPart = playing || (seated && parts > 1);
+    if (inPart) redraw(this.#where, where, () => progress({ ...where, parts }));
+    else redraw(this.#where, seated ? "play" : stage, steps);
     redraw(this.#banners, [paused, away, seated, exit], () => [
-      paused && !exit && pausedBanner(seated && (() => this.#leave.open())),
+      paused && !exit && pausedBanner(seated && (() => this.leave.open())),
       away && seated && awayBanner(this.#back),
     ]);
     const { disclosure, rosters, waiting, others } = splitPins(seated ? pins : []);
@@ -152,11 +158,10 @@ export class Page {
     this.#side.hidden = !playing;
     this.history.draw(place, playing);
     if (exit) this.history.recent.hidden = true;
-    this.#leave.update(LEAVABLE.includes(stage));
+    this.leave.update(LEAVABLE.includes(stage));
 
     write(this.#waiting.heading, playing ? words.waiting() : words.moment());
     write(this.#waiting.help, playing ? (waiting[0]?.text ?? words.waitingHelp()) : "");
-    this.#waiting.wayOut.hidden = !playing || paused;
     redraw(this.#exit, exit, () => exit && earnings(exit));
     const busy = !this.asks.empty || this.arena.shown;
     const idle = !busy && (lobby ? this.#lobby : this.#waiting).node;

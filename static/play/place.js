@@ -16,7 +16,8 @@ const STEPS = [
   [words.earnings, ["debrief", "exit"]],
 ];
 
-const levelsOf = (place) => LEVELS.filter(([level, total]) => place[level] && place[total] > 1);
+const levelsOf = (place, levels = LEVELS) =>
+  levels.filter(([level, total]) => place[level] && place[total] > 1);
 const nameOf = (place, level) => words[(level === "play" && place.play_word) || level](place[level]);
 
 export const placeKey = (place) => [place.part, place.generation, place.play, place.round].join();
@@ -27,8 +28,10 @@ export function placeName(place) {
   return names.join(" · ") || words.start();
 }
 
+export const partName = ({ part }, parts) => words.outOf(words.part(part), parts);
+
 export function progress(place) {
-  const levels = levelsOf(place).map(([level, count]) => {
+  const levels = levelsOf(place, [["part", "parts"], ...LEVELS]).map(([level, count]) => {
     const [now, total] = [place[level], place[count]];
     const ticks = Math.min(total, MOST_TICKS);
     const bar = marks("span.ticks", (now * ticks) / total, ticks);

@@ -15,7 +15,8 @@ SPEAKING = {
     "fields/base fields/compound fields/numeric fields/simple "
     "generations/personality generations/population generations/strategies "
     "../participants/exit_page ../participants/steps ../participants/views ../payments/earnings "
-    "../live/answering ../live/sockets ../studies/disclosure ../recruiters/pages",
+    "../participants/notices ../live/answering "
+    "../live/sockets ../studies/disclosure ../recruiters/pages",
     AGENTS: "asking output prompts",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",

@@ -38,6 +38,10 @@ class Negotiation:
             return "deal"
         return "unfinished" if self.ending == "silence" else "mismatch"
 
+    def is_silent(self, side: int) -> bool:
+        """Out of messages, in a talk without turns."""
+        return not (self.settings.turns or self.talk.messages_left(side))
+
     def score(self, side: int) -> int:
         return worth(self.takes[side], self.values[side]) if self.outcome == "deal" else 0
 

@@ -1,6 +1,6 @@
 """What a player is told. The partner's score stays out of it, as it would give values away."""
 
-from torbel.engine import Items, Message, Note, Phrase, Said
+from torbel.engine import Items, Message, Note, Phrase, Said, Seat, Table
 from torbel_experiments.bargaining.negotiation import SIDES, Negotiation
 from torbel_experiments.bargaining.phrases import listed
 from torbel_experiments.bargaining.splits import KINDS, PLURALS, Counts, rest, worth
@@ -80,6 +80,12 @@ def tell_result(negotiation: Negotiation) -> None:
             table.tell(seat, Note(news, bonus=bonus))
         if negotiation.settings.negotiations > 1:
             table.tell(seat, Note("Your points so far: {n}", n=table.points(seat)), pin="points")
+
+
+def tell_partner_left(table: Table, seat: Seat) -> None:
+    [partner] = table.others(seat)
+    news = "{who} has left, so this negotiation is called off. It does not count against your pay."
+    table.tell(seat, Note(news, who=partner))
 
 
 def _result(negotiation: Negotiation, side: int) -> Note:

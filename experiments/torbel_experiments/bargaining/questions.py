@@ -24,15 +24,16 @@ def move_question(negotiation: Negotiation, side: int) -> Question[Answer]:
         fields |= count_fields(talk.pool, "If you make an offer, the {kind} that you take")
     if settings.turns:
         count = Note("Turn {n} of at most {most}.", n=len(talk.moves) + 1, most=talk.max_turns)
-    else:
-        left = talk.max_turns // 2 - sum(move.side == side for move in talk.moves)
+    elif left := talk.messages_left(side):
         count = Note("Messages that you have left: {left}.", left=left)
+    else:
+        count = Note("You have no messages left. You can still accept an offer, or end the talk.")
     prompt = Phrase("What do you say to {who}?", who=negotiation.seats[1 - side])
     timed = negotiation.table.seconds and not settings.turns
     return Question(
         Form(prompt, fields),
         show=[show_pool(negotiation, side), count],
-        facts=_facts(negotiation, side),
+        facts=_facts(negotiation, side) | ({"silent": True} if negotiation.is_silent(side) else {}),
         seconds=settings.talk_seconds if timed else None,
         widget="bargaining_move",
     )

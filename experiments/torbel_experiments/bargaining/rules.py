@@ -23,6 +23,7 @@ from torbel_experiments.bargaining.talk import MISSED, Move, Talk
     instructions="instructions.md",
     title="Deal or no deal",
     players=4,
+    shows_points=True,
     bots=BOTS,
     quiz=quiz,
     planners={"move": plan_move},
@@ -44,7 +45,7 @@ async def _series(settings: Settings, table: Table) -> None:
     async def play(number: int, branch: Table) -> None:
         negotiate = partial(_negotiate, settings, deck[number - 1])
         played = await branch.in_groups(_round_robin(seats, number), negotiate)
-        unread.extend(played if settings.offer_reader else [])
+        unread.extend(filter(None, played if settings.offer_reader else []))
 
     for number in table.rounds(settings.negotiations):
         # The reader works on one round's talks while the next round is played.
@@ -71,7 +72,10 @@ async def _read(negotiation: Negotiation, _: Table) -> None:
     record(negotiation, await read_offers(negotiation))
 
 
-async def _negotiate(settings: Settings, scenario: Scenario, table: Table) -> Negotiation:
+async def _negotiate(settings: Settings, scenario: Scenario, table: Table) -> Negotiation | None:
+    if _deserted(table):
+        _call_off(table)
+        return None
     talk = Talk(scenario.pool, settings.max_turns, settings.no_deal_after)
     seats, values = table.random.sample(table.seats, 2), table.random.sample(scenario.values, 2)
     negotiation = Negotiation(table, settings, seats, values, talk)
@@ -82,19 +86,36 @@ async def _negotiate(settings: Settings, scenario: Scenario, table: Table) -> Ne
     last = talk.moves[-1]
     if last.action == "accept" and last.take:
         negotiation.takes = {last.side: last.take, 1 - last.side: rest(talk.pool, last.take)}
-    elif last.action != "no_deal":
+    elif last.action != "no_deal" and not _deserted(table):
         await _select(negotiation)
 
-    for side, seat in enumerate(seats):
-        table.pay(seat, negotiation.score(side) + negotiation.bonus(side))
-    news.tell_result(negotiation)
+    if negotiation.outcome == "unfinished" and _deserted(table):
+        _call_off(table)
+    else:
+        for side, seat in enumerate(seats):
+            table.pay(seat, negotiation.score(side) + negotiation.bonus(side))
+        news.tell_result(negotiation)
     if not settings.offer_reader:
         record(negotiation)
     # With hidden seats, to be kept waiting here would show that the partner is a person.
-    if table.place.round < settings.negotiations and not table.stage.paced:
+    if table.place.round < settings.negotiations and not (table.stage.paced or _deserted(table)):
         people = [seat for seat in table.seats if table.occupant(seat).kind == "person"]
         await table.ask_all("next", Question(Continue("Next negotiation"), aside=True), people)
     return negotiation
+
+
+def _deserted(table: Table) -> bool:
+    return any(map(table.absent, table.seats))
+
+
+def _call_off(table: Table) -> None:
+    """Nobody is kept talking to an empty seat, or scores 0 for it."""
+    for seat in table.seats:
+        if table.absent(seat):
+            table.pay(seat, 0)
+        else:
+            news.tell_partner_left(table, seat)
+            table.excuse(seat)
 
 
 async def _take_turns(negotiation: Negotiation) -> str:
@@ -107,6 +128,8 @@ async def _take_turns(negotiation: Negotiation) -> str:
         _make(
             negotiation, Move(side, MISSED) if missed else _move(side, answer, talk.offered(side))
         )
+        if _deserted(table) and not talk.ending:
+            return "silence"
     return talk.ending
 
 
@@ -126,7 +149,7 @@ async def _talk_freely(negotiation: Negotiation) -> str:
 
     def note_lapses() -> None:
         for side, (_, before) in sorted(unheard.items()):
-            if latest(side) != before:
+            if latest(side) != before and not negotiation.is_silent(side):
                 del unheard[side]
                 _make(negotiation, Move(side, MISSED))
 
@@ -134,13 +157,26 @@ async def _talk_freely(negotiation: Negotiation) -> str:
         side = seats.index(seat)
         offered, _ = unheard.pop(side)
         note_lapses()
-        _make(negotiation, _move(side, answer, offered))
+        move = _move(side, answer, offered)
+        if negotiation.is_silent(side):
+            accepts = move.take is not None and move.take == talk.offered(side)
+            if not (accepts or move.action in ("end", "no_deal")):
+                return False
+            move = move._replace(words="")
+        _make(negotiation, move)
         return True
 
-    await open_floor(table, "move", question, hear, talk.max_turns // 2, lambda: bool(talk.ending))
+    def over() -> bool:
+        return bool(talk.ending) or _deserted(table) or all(map(negotiation.is_silent, SIDES))
+
+    # With offers, one more answer, to accept with.
+    most = talk.max_turns // 2 + negotiation.settings.offers
+    await open_floor(table, "move", question, hear, most, over)
     if talk.ending:
         return talk.ending
     note_lapses()
+    if _deserted(table):
+        return "silence"
     lapsed = {move.side for move in talk.moves if move.action == MISSED}
     spoke = {move.side for move in talk.moves if move.action != MISSED}
     # A person who has had their say may let the clock run out. An agent that lapses has failed.

@@ -39,6 +39,10 @@ class Talk:
     def demands(self, side: int) -> list[Counts]:
         return [move.take for move in self.moves if move.side == side and move.take]
 
+    def messages_left(self, side: int) -> int:
+        """In a talk without turns."""
+        return self.max_turns // 2 - sum(move.side == side for move in self.moves)
+
     @property
     def may_walk_away(self) -> bool:
         return len(self.moves) >= self.no_deal_after

@@ -21,6 +21,7 @@ _AIMS = {
 @game(
     settings=Settings,
     instructions="instructions.md",
+    shows_points=True,
     players=5,
     memory="none",
     bots=CLEANUP_BOTS,
@@ -36,6 +37,7 @@ async def cleanup(table: Table, settings: Settings) -> None:
 @game(
     settings=HarvestSettings,
     instructions="instructions.md",
+    shows_points=True,
     players=5,
     memory="none",
     bots=HARVEST_BOTS,

@@ -19,6 +19,7 @@ _DEMO = ["discriminator", "stern_judge", "cooperator", "defector", "discriminato
 @game(
     settings=Settings,
     instructions="instructions.md",
+    shows_points=True,
     title="The donor game",
     players=12,
     memory="none",

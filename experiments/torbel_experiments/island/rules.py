@@ -12,6 +12,7 @@ from torbel_experiments.island.voting import jury_votes
 @game(
     settings=Settings,
     instructions="instructions.md",
+    shows_points=True,
     players=5,
     bots=BOTS,
     quiz=quiz,

@@ -25,6 +25,7 @@ class Course:
 @game(
     settings=Settings,
     instructions="instructions.md",
+    shows_points=True,
     players=4,
     bots=BOTS,
     quiz=quiz,

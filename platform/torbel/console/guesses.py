@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from torbel.console.models import Guess
 from torbel.live.models import unguessable
+from torbel.participants.notices import notice
 from torbel.site import limits
 from torbel.site.middleware import address_of
 
@@ -57,8 +57,8 @@ class Guesser:
         )
 
     def refusal(self) -> HttpResponse:
-        context = {"minutes": limits.GUESS_MINUTES}
-        response = render(self.request, "console/too_many_tries.html", context, status=429)
+        text = f"Wait {limits.GUESS_MINUTES} minutes, then try again."
+        response = notice(self.request, "Too many wrong tries", text, 429)
         response["Retry-After"] = limits.GUESS_MINUTES * 60
         return response
 

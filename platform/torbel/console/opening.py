@@ -19,7 +19,7 @@ from torbel.engine.text_files import UnreadableFile
 from torbel.freezing.bundle import HASH
 from torbel.freezing.freezer import read_frozen
 from torbel.live.models import Session
-from torbel.live.sessions import open_session
+from torbel.live.sessions import NotReady, open_session
 from torbel.participants.entry import admit
 from torbel.site import home, limits
 from torbel.studies.design import Design
@@ -113,7 +113,7 @@ def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
 def _open(owner: User, design: Design, test: bool) -> Session:
     try:
         session = open_session(design, test=test, peers=visible_sessions(owner))
-    except (ModelUnavailable, GameError) as error:
+    except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None
     Ownership.objects.create(session=session, owner=owner)
     return session

@@ -14,15 +14,17 @@ from django.db.models.functions import Cast
 
 from torbel.console.arms import Arm, arms
 from torbel.console.charts import Chart, charts
-from torbel.console.owed import Owed
+from torbel.console.outcomes import ending_name, with_ending
+from torbel.console.owed import Owed, trouble_in
 from torbel.console.people import STEPS, Person, step_name
 from torbel.console.standing import Standing
-from torbel.console.templatetags.console import plain
 from torbel.engine.events import Source
 from torbel.live.models import Intervention, Session, Society
 from torbel.live.sessions import design_of
 from torbel.live.society import PATIENCE_SECONDS
+from torbel.participants.entry import erasures
 from torbel.participants.models import Participant
+from torbel.studies.payment import LONGEST_PAUSE_SECONDS
 from torbel_agents.calls import Call
 
 SOCIETIES_A_PAGE = 20
@@ -51,14 +53,21 @@ def with_counts(sessions: Iterable[Session]) -> list[Row]:
     arrivals = Participant.objects.filter(session__in=listed).values_list("session")
     people = dict(arrivals.annotate(Count("pk")))
     none = dict.fromkeys(_SOCIETY_COUNTS, 0)  # A reproduction gains its societies one by one.
+    pay = trouble_in(listed)
     return [
-        {"session": s, "societies": counts.get(s.pk, none), "people": people.get(s.pk, 0)}
+        {
+            "session": s,
+            "societies": counts.get(s.pk, none),
+            "people": people.get(s.pk, 0),
+            "pay": pay[s.pk],
+        }
         for s in listed
     ]
 
 
 class Overview:
     patience_minutes = PATIENCE_SECONDS // 60
+    longest_pause_minutes = LONGEST_PAUSE_SECONDS // 60
 
     def __init__(self, session: Session, pages: Mapping[str, Any] | None = None) -> None:
         self.design = design = design_of(session.pk)
@@ -90,13 +99,16 @@ class Overview:
         return [Standing(society, self.design) for society in self.page]
 
     @cached_property
-    def people_page(self) -> Page[Participant]:
-        people = self.session.participants.select_related("log", "society__log").order_by("pk")
-        return Paginator(people, _PEOPLE_A_PAGE).get_page(self._pages.get("people"))
+    def people_page(self) -> Page[Any]:
+        people = self.session.participants.select_related("log", "society__log", "sitting")
+        return Paginator(with_ending(people).order_by("pk"), _PEOPLE_A_PAGE).get_page(
+            self._pages.get("people")
+        )
 
     @property
     def persons(self) -> list[Person]:
-        return [Person(participant) for participant in self.people_page]
+        erased = set(erasures(self.session.pk).values_list("participant", flat=True))
+        return [Person(each, each.ending, each.pk in erased) for each in self.people_page]
 
     @cached_property
     def interventions(self) -> Page[Intervention]:
@@ -120,12 +132,12 @@ class Overview:
     def people(self) -> Row:
         steps: Counter[str] = Counter(dict.fromkeys((STEPS[s] for s in _ALWAYS_SHOWN), 0))
         outcomes: Counter[str] = Counter()
-        groups = self.session.participants.values_list("outcome", "log__summary__step")
-        for outcome, step, count in groups.annotate(Count("pk")).order_by("outcome"):
-            if outcome:
-                outcomes[plain(outcome)] += count
+        people = with_ending(self.session.participants.all())
+        for ending, step in people.values_list("ending", "log__summary__step").order_by("outcome"):
+            if ending:
+                outcomes[ending_name(ending)] += 1
             else:
-                steps[step_name(step)] += count
+                steps[step_name(step)] += 1
         return {
             "steps": list(steps.items()),
             "outcomes": list(outcomes.items()),

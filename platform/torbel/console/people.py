@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from torbel.console.templatetags.console import plain
+from torbel.console.outcomes import ending_name
 from torbel.participants.models import Participant
 
 STEPS = {
@@ -24,6 +24,13 @@ def step_name(step: str | None) -> str:
 @dataclass
 class Person:
     participant: Participant
+    ending: str = ""
+    erased: bool = False
+
+    @property
+    def label(self) -> str:
+        """Their seat in a lab's room, if they have one."""
+        return self.participant.sitting.label if hasattr(self.participant, "sitting") else ""
 
     @property
     def step(self) -> str:
@@ -32,7 +39,7 @@ class Person:
 
     @property
     def status(self) -> str:
-        return plain(self.participant.outcome) or step_name(self.step)
+        return ending_name(self.ending) or step_name(self.step)
 
     @property
     def seat(self) -> int | None:

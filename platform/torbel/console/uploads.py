@@ -1,6 +1,5 @@
 """Reads a study from someone who is trusted with neither the server's files nor its keys."""
 
-import math
 import re
 import tomllib
 from collections.abc import Iterator
@@ -11,12 +10,12 @@ from typing import Any
 from django.conf import settings
 
 from torbel.engine import Game
-from torbel.engine.generations.schedule import in_force
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.site import limits
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.reader import Reader
 from torbel.studies.schema import ModelAgent, Treatment
+from torbel.studies.size import turns_of_a_society
 
 USE_THE_FOLDER = "Such a study goes in the server's studies folder."
 _NO_CODE = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
@@ -25,9 +24,6 @@ _DOTS_A_LINE = 500
 _LARGEST_EXPONENT = 30
 _INSTRUCTIONS_IN_ALL = 2_000_000
 _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
-# The settings that say how often a game repeats.
-_REPEATS = ("generations", "plays", "rounds", "negotiations", "max_turns")
-_PROBES = 2
 # Some providers put the model's name in the address.
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
 # These hold ids, and an id may look like a huge number.
@@ -95,7 +91,7 @@ class UploadReader(Reader):
             self.problems.add(key, problem)
         return None if self.problems.found else design
 
-    def _file(self, name: str) -> bytes:
+    def _file(self, name: str, megabytes: int = 0) -> bytes:
         if name not in self._uploads:
             raise UnreadableFile(
                 f"{name!r} was not uploaded. Upload it with the study, and name it with no folder."
@@ -160,37 +156,13 @@ def _untrusted(agent: ModelAgent) -> Found:
 
 def _too_long(design: Design) -> Found:
     study = design.study
-    turns = [_turns_of_a_society(design, treatment) for treatment in study.treatments]
+    turns = [turns_of_a_society(design, treatment) for treatment in study.treatments]
     if study.societies * len(turns) > limits.STUDY_SOCIETIES:
         yield "societies", _at_most(limits.STUDY_SOCIETIES, "societies in all")
     elif max(turns) > limits.STUDY_TURNS_A_SOCIETY:
         yield "parts", _at_most(limits.STUDY_TURNS_A_SOCIETY, "turns (players × rounds) a society")
     elif study.societies * sum(turns) > limits.STUDY_TURNS:
         yield "societies", _at_most(limits.STUDY_TURNS, "turns (players × rounds) in all")
-
-
-def _turns_of_a_society(design: Design, treatment: Treatment) -> int:
-    size, turns = treatment.size, 0
-    planned = design.plan(treatment.name, 1, ()).parts
-    for frozen, part in zip(design.cells[treatment.name], planned, strict=True):
-        own = max(era.asks_per_player(era.together(size)) for _, era in part.settings.eras())
-        turns += size * own * _turns(frozen)
-    return turns
-
-
-def _turns(part: FrozenPart) -> int:
-    """Of one player, as if the schedule's longest generation were every one."""
-    schedule = part.settings.get("schedule", ())
-    starts = {start for c in schedule for start in (c["generation"], (c["until"] or 0) + 1)}
-    return max(_turns_under(in_force(part.settings, start)) for start in {1, *starts})
-
-
-def _turns_under(settings: dict[str, Any]) -> int:
-    lines = settings.get("chat_messages", 0) if settings.get("chat") else 0
-    lines += settings.get("appeal_exchanges", 0) if settings.get("appeals") else 0
-    probes = _PROBES if settings.get("justice_probe") else 0
-    between = settings["generations"] * (settings["deliberation"] + probes)
-    return int(math.prod(settings.get(key) or 1 for key in _REPEATS) * (1 + lines) + between)
 
 
 def _at_most(limit: int, what: str) -> str:

@@ -4,6 +4,7 @@ from django.urls import path
 from torbel.console.views import (
     accounts,
     data,
+    erasure,
     leaderboard,
     making,
     payments,
@@ -45,7 +46,9 @@ urlpatterns = [
     path(f"{_SESSION}payments/live/", payments.payments_fragment, name="payments_live"),
     path(f"{_SESSION}payments/preview/", payments.preview_page, name="pay"),
     path(f"{_SESSION}payments/listed/", payments.listed_page, name="listed"),
+    path(f"{_SESSION}payments/doubts/", payments.doubts_page, name="doubts"),
     path(f"{_SESSION}payments/<int:person>/", payments.account_page, name="account"),
+    path(f"{_SESSION}participants/<int:person>/erase/", erasure.erase_page, name="erase"),
     path(f"{_SESSION}<slug:action>/", action_page, name="act"),
     path(f"{_SESSION}participants/<int:person>/<slug:action>/", action_page, name="act_on_person"),
     path(_SOCIETY, sessions.society_page, name="society"),

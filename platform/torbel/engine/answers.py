@@ -1,5 +1,6 @@
 """Turns what a person, a model or a bot gave into an entry for the log."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
@@ -8,9 +9,10 @@ from msgspec.structs import asdict, replace
 from torbel.engine.driver import Aids
 from torbel.engine.errors import MISTAKES, GameError, Rejected
 from torbel.engine.events import Answered, Input, Source
-from torbel.engine.fields import Reading
+from torbel.engine.fields import Form, Reading
 from torbel.engine.game import Bot
 from torbel.engine.state import Ask
+from torbel.engine.time_limit import limited
 from torbel.engine.values import encode
 from torbel.engine.view import BotView, ask_view
 
@@ -39,6 +41,20 @@ def defaulted(ask: Ask, source: Source, clock: float = 0.0, failure: str = "") -
     return Submission(Answered(ask.event.id, source, applied, None, _since(ask, clock), failure))
 
 
+def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Submission:
+    """A form's time-out. What is valid in the draft is chosen, and the rest gets its default."""
+    form, language = ask.event.field, ask.lens.language.code
+    assert isinstance(form, Form)
+    reading, kept = Reading(ask.event.id, ask.lens.labels, language=language), {}
+    for key, raw in draft.items() if isinstance(draft, dict) else ():
+        with suppress(Rejected):
+            if key in form.fields and raw != "":
+                kept[key] = form.fields[key].parse(raw, reading)
+    applied, seconds = encode(form.fallback() | kept), _since(ask, clock)
+    answer = Answered(ask.event.id, "timeout", applied, encode(kept) or None, seconds, failure)
+    return Submission(answer, reading.texts)
+
+
 def forked(given: Submission, hold: float = 0.0) -> Submission:
     """What a fork puts in was chosen by nobody, so it is only applied."""
     assert isinstance(given.event, Answered)
@@ -51,7 +67,7 @@ def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submissio
     if aids:
         view = BotView(**asdict(view), known=aids.known, hidden=aids.hidden)
     try:
-        raw = bot(view, Random(f"{seed}/bot/{ask.event.id}"))
+        raw = limited(bot, view, Random(f"{seed}/bot/{ask.event.id}"))
     except MISTAKES as error:
         raise GameError.caused_by(error) from error
     try:

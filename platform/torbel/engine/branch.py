@@ -111,7 +111,10 @@ class Branch:
         if self.stage.habits:
             await self.stage.memories.wait_beside(ask.id)
         seat = Seat(ask.seat)
-        self.stage.decisions[seat, ask.name] = Decision(ask.id, answer.defaulted, answer.oracle)
+        kept = tuple(answer.chosen or ()) if answer.defaulted else ()
+        self.stage.decisions[seat, ask.name] = Decision(
+            ask.id, answer.defaulted, answer.oracle, kept
+        )
         return seat, decode(answer.applied, self.stage.driver.texts)
 
     def withdraw(self, asks: Iterable[str]) -> None:

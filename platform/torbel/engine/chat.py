@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from torbel.engine.fields import Text
-from torbel.engine.messages import Message, Said
+from torbel.engine.messages import Message, Note, Said
 from torbel.engine.question import Asking, Question
 from torbel.engine.table import Table
 from torbel.engine.values import Seat
 
 SECONDS_BETWEEN_LINES = 1
+_TO_PEOPLE = "Write to your group."
+_TO_AGENTS = "Write to your group, or send nothing to leave the chat."
 
 
 async def open_floor(
@@ -70,7 +72,13 @@ async def chat(
 ) -> list[tuple[Seat, str]]:
     """A chat among the table's seats, each with up to `messages` lines. Returns what was said."""
     lines: list[tuple[Seat, str]] = []
-    field = Text("Write to your group, or send nothing to leave the chat.", max_length, True)
+
+    def question(seat: Seat) -> Question[str]:
+        # A page has a button for leaving.
+        prompt = _TO_PEOPLE if table.occupant(seat).kind == "person" else _TO_AGENTS
+        left = messages - sum(speaker == seat for speaker, _ in lines)
+        count = Note("Messages that you have left: {left}.", left=left)
+        return Question(Text(prompt, max_length, True), [*show(seat), count], seconds=seconds)
 
     def hear(seat: Seat, words: str) -> bool:
         if words:
@@ -79,7 +87,5 @@ async def chat(
             table.record("chat", seat=seat, text=words, source=table.decision(seat, name))
         return bool(words)
 
-    await open_floor(
-        table, name, lambda seat: Question(field, show(seat), seconds=seconds), hear, messages
-    )
+    await open_floor(table, name, question, hear, messages)
     return lines

@@ -19,11 +19,12 @@ from torbel.engine.errors import (
     calling_line,
 )
 from torbel.engine.events import Answered, Ended, Event, Input, Output, Stopped
+from torbel.engine.time_limit import limited
 from torbel.engine.values import Texts
 
 Running = Coroutine[Any, Any, Any]
 
-# A game that loops for ever would take its server's other societies with it.
+# A game that tells or pays in an endless loop would fill the memory before its time is up.
 _MOST_AT_ONCE = 100_000
 
 
@@ -72,7 +73,8 @@ class Driver:
     def __init__(self, script: Callable[["Driver"], Running], texts: Texts) -> None:
         self.texts = texts
         self.error: GameError | None = None
-        self.away: set[int] = set()
+        # The seats whose person is away, each with the agent that plays for them, if one does.
+        self.away: dict[int, events.Occupant | None] = {}
         # By open ask. They are in no log: a replay makes them again.
         self.aids: dict[str, Aids] = {}
         self._unlogged: deque[tuple[Output, Line | None]] = deque()
@@ -133,8 +135,10 @@ class Driver:
             self._deliver(event)
         elif isinstance(event, events.Revealed):
             self._deliver(self._held.pop(event.ask))
+        elif isinstance(event, events.Attendance) and event.away:
+            self.away[event.seat] = event.substitute
         elif isinstance(event, events.Attendance):
-            (self.away.add if event.away else self.away.discard)(event.seat)
+            self.away.pop(event.seat, None)
 
     def _compare(self, logged: Output) -> None:
         emitted, line = self._unlogged.popleft() if self._unlogged else (None, None)
@@ -157,7 +161,7 @@ class Driver:
 
     def _guarded(self, task: _Task, value: Any) -> None:
         try:
-            self._step(task, value)
+            limited(self._step, task, value)
         except MISTAKES as error:
             self.error = GameError.caused_by(error)
         # Usually the true cause, where a game went on to use the coroutine as if it were an answer.

@@ -63,7 +63,8 @@ class _Event(Struct, tag_field="event", omit_defaults=True, gc=False):
 
 
 class Answered(_Event, tag="answered"):
-    """`chosen` is None where the default was applied.
+    """`chosen` is None where the default was applied. If a survey's time ran out, it holds the
+    parts that had been filled in.
 
     With `hold`, the game learns of it only once `Revealed`, that many seconds after the ask.
     """
@@ -187,6 +188,8 @@ class Paid(_Event, tag="paid"):
     seat: int
     points: Decimal
     place: Place
+    # No points, since this round could not be played through no fault of theirs.
+    excused: bool = False
 
 
 class Recorded(_Event, tag="recorded"):

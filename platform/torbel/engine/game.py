@@ -14,6 +14,7 @@ import jinja2
 from torbel.engine.driver import Aids, Driver
 from torbel.engine.errors import GameError, calling_line
 from torbel.engine.fields import Text
+from torbel.engine.fields.simple import RANDOM_TEXT
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
 from torbel.engine.quiz import QuizItem
@@ -77,6 +78,7 @@ class Game(Generic[S]):
     # Translated instructions lie beside the source, as `<stem>.de.md`.
     stem: str = "instructions"
     oracles: Sequence[str] = ()
+    shows_points: bool = False
 
     def problem(self, settings: S, players: int) -> str | None:
         for generation, era in settings.eras():
@@ -138,7 +140,13 @@ class Game(Generic[S]):
 
 def random_bot(ask: AskView, random: Random) -> object:
     """I choose at random."""
-    return ask.field.sample(random)
+    return _worded(ask.field.sample(random), translate(RANDOM_TEXT, ask.language))
+
+
+def _worded(sample: object, words: str) -> object:
+    if isinstance(sample, dict):
+        return {key: _worded(part, words) for key, part in sample.items()}
+    return sample.replace(RANDOM_TEXT, words) if isinstance(sample, str) else sample
 
 
 def game(
@@ -149,6 +157,7 @@ def game(
     group: int | None = None,
     players: int | None = None,
     memory: Memory = "full",
+    shows_points: bool = False,
     bots: Mapping[str, Bot] | None = None,
     oracles: Sequence[str] = (),
     planners: Mapping[str, Planner] | None = None,
@@ -162,6 +171,8 @@ def game(
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
+    shows_points: players are told their points as they are paid, so someone who is about to leave
+        can be shown their bonus.
     oracles: the names of the bots that get a question's `hidden`, in a `BotView`.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
@@ -202,6 +213,7 @@ def game(
             quiz=lambda settings, players: quiz(settings, settings.together(players)),
             stem=Path(instructions).stem if instructions else play.__name__,
             oracles=tuple(oracles),
+            shows_points=shows_points,
         )
 
     return declare

@@ -4,6 +4,7 @@ A package keeps its catalogues beside itself, as gettext files: `locales/de.po`,
 The engine's own also hold the words of consent, exit and pay. What has no entry stays English.
 """
 
+import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,6 +19,14 @@ ENGLISH = "en"
 LANGUAGES = (ENGLISH, "de", "zh")
 # As in gettext's compiled files, this joins a context to its text.
 _CONTEXT = "\x04"
+_SINGULARS = {
+    "points": "point",
+    "tokens": "token",
+    "units": "unit",
+    "Punkten?": "Punkt",
+    "Marken": "Marke",
+    "Einheiten": "Einheit",
+}
 
 
 class BadCatalogue(ValueError):
@@ -58,6 +67,14 @@ class Language:
             text, text
         )
         return reworded(said, self.reword) if self.reword and text not in self.spared else said
+
+
+def filled(template: str, values: Mapping[str, object]) -> str:
+    """With the singular after a 1, for the nouns that games count."""
+    for key in (key for key, value in values.items() if value == "1"):
+        for plural, singular in _SINGULARS.items():
+            template = re.sub(rf"(?<=\{{{key}\}} ){plural}\b", singular, template)
+    return template.format_map(values)
 
 
 def placeholders(template: str) -> set[str]:

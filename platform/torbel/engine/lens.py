@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from torbel.engine.language import Language
+from torbel.engine.language import Language, filled
 from torbel.engine.numbers import tidy
 from torbel.engine.rewording import capitalised
 from torbel.engine.values import Json, Texts
@@ -22,6 +22,8 @@ class Lens:
     tags: Mapping[int, str]
     texts: Texts
     language: Language = field(default_factory=Language)
+    # For a person's page, in a round that an agent played for them.
+    substituted: bool = False
 
     def label(self, seat: int) -> str:
         return self.labels.get(seat, "?")
@@ -29,7 +31,7 @@ class Lens:
     def name(self, seat: int) -> str:
         say = self.language.say
         if seat == self.viewer:
-            return say("you")
+            return say("your substitute" if self.substituted else "you")
         name = say("Player {label}").format(label=self.label(seat))
         tag = self.tags.get(seat)
         return say("{name} ({tag})").format(name=name, tag=say(tag)) if tag else name
@@ -128,11 +130,13 @@ class Lens:
         return ", ".join(f"{key}: {self._inline(item)}" for key, item in value.items())
 
     def _filled(self, template: str, values: Json) -> str:
-        return template.format_map({key: self._inline(value) for key, value in values.items()})
+        return filled(template, {key: self._inline(value) for key, value in values.items()})
 
     def _worded(self, template: str, values: Json) -> str:
         if not (self.language.entries or self.language.reword):
             return template
+        if self.substituted:
+            return self.language.say(template)
         you = (key for key in sorted(values) if values[key] == {"$seat": self.viewer})
         return self.language.say(template, next(you, ""))
 

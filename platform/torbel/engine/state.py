@@ -92,7 +92,11 @@ class SeatState:
     shuffled: bool = False
     missed: int = 0
     away: bool = False
+    # The part in which they last went away.
+    left_in: int = 0
     substitute: Occupant | None = None
+    # The rounds in which a substitute answered.
+    substituted: set[Place] = field(default_factory=set)
     dismissed: bool = False
     time_factor: float = 1.0
 
@@ -160,6 +164,7 @@ class State:
             case events.Attendance():
                 seat = self.seats[event.seat]
                 seat.away, seat.substitute, seat.missed = event.away, event.substitute, 0
+                seat.left_in = seat.place.part
                 if not event.away:
                     person = seat.seated.occupant
                     self.payouts[person] += self._unclaimed.pop(person, [])
@@ -199,6 +204,8 @@ class State:
         if not ask.event.aside:
             self.sources[ask.counted_as(event)] += 1
         seat = self.seats[ask.event.seat]
+        if event.source == "substitute":
+            seat.substituted.add(ask.event.place)
         if ask.event.remembers:
             latest = ask.seated is seat.seated and ask.heard >= seat.summary.covers
             if latest and not event.defaulted:

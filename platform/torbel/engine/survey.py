@@ -93,7 +93,7 @@ async def _survey(table: Table, settings: Settings) -> None:
             agent=table.occupant(seat).agent,
             participant=table.occupant(seat).participant,
             question=name,
-            answer=None if decision.defaulted else answer,
+            answer=None if decision.defaulted and name not in decision.kept else answer,
             source=decision,
         )
 

@@ -164,6 +164,15 @@ class Table(Branch):
         self.stage.points[seat] += points
         self._emit(events.Paid(self._number(seat), Decimal(exact(points)), self.place))
 
+    def absent(self, seat: Seat) -> bool:
+        """Whether its person is away, with nobody playing for them."""
+        return self.stage.driver.away.get(seat, seat) is None
+
+    def excuse(self, seat: Seat) -> None:
+        """In place of `pay`, for a round that they could not play through no fault of theirs. A
+        person's bonus then treats it like the rest of a game that ends early."""
+        self._emit(events.Paid(self._number(seat), Decimal(0), self.place, excused=True))
+
     def points(self, seat: Seat) -> Decimal:
         """What the seat has been paid in this generation."""
         return self.stage.points[seat]
@@ -207,6 +216,8 @@ class Table(Branch):
     def replace(self, seat: Seat, occupant: Occupant | None = None) -> None:
         """Put a new player in the seat: someone else, or the same occupant under a new name."""
         occupant = occupant or self.occupant(seat)
+        if seat in self.stage.seated and occupant != self.occupant(seat):
+            self.stage.driver.away.pop(seat, None)
         self.stage.memories.forget(seat)
         self.stage.players += 1
         tag = self.stage.tags.get(occupant.kind, "")

@@ -79,6 +79,8 @@ class Decision:
     ask: str
     defaulted: bool
     oracle: bool = False
+    # Of a form whose time ran out, the parts that had been filled in.
+    kept: tuple[str, ...] = ()
 
 
 def encode(value: object) -> Json:

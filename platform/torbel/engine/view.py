@@ -1,5 +1,6 @@
 """The one exit for what a seat may see. Browsers, models and bots all get it from here."""
 
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from torbel.engine.events import Place
 from torbel.engine.fields import Field, Hold
 from torbel.engine.language import ENGLISH
 from torbel.engine.messages import Shown
-from torbel.engine.state import Ask, State
+from torbel.engine.state import Ask, Heard, State
 
 # A game's own pins, such as the points so far, would be false in a survivor's next generation.
 _LIFELONG = ("strategy", "personality")
@@ -32,9 +33,11 @@ class BotView(AskView):
     hidden: Any = None
 
 
-class Entry(Struct):
+class Entry(Struct, omit_defaults=True):
     place: Place
     message: Shown
+    # A substitute played this round for the person who is reading.
+    substituted: bool = False
 
 
 class View(Struct):
@@ -54,7 +57,7 @@ class View(Struct):
     summarised: int = 0
 
 
-def view_of(state: State, number: int, since: int | None = None) -> View:
+def view_of(state: State, number: int, since: int | None = None, to_person: bool = False) -> View:
     """A seat's view, with its history from entry `since`, or else the present player's own."""
     seat = state.seats[number]
     start = seat.arrived if since is None else since
@@ -75,9 +78,15 @@ def view_of(state: State, number: int, since: int | None = None) -> View:
             for name, pin in seat.pins.items()
             if name in _LIFELONG or pin.place.generation in (0, seat.place.generation)
         ],
-        history=[Entry(heard.place, heard.shown()) for heard in history],
+        history=[_entry(heard, to_person and heard.place in seat.substituted) for heard in history],
         asks=[ask_view(ask) for ask in seat.open.values() if not isinstance(ask.event.field, Hold)],
     )
+
+
+def _entry(heard: Heard, substituted: bool) -> Entry:
+    if substituted:
+        heard = Heard(heard.message, heard.place, replace(heard.lens, substituted=True))
+    return Entry(heard.place, heard.shown(), substituted)
 
 
 def view_for(state: State, ask: Ask) -> View:

@@ -205,6 +205,8 @@ class SocietyRows:
                     row[column] = self.value(value)
             if event.table == "surveys":
                 row["answer"] = _as_typed(row.get("answer"))
+                if row["answer"] is not None and row.get("source") == "timeout":
+                    row["source"] = "human"  # They had filled it in when the time ran out.
             source = event.row.get("source")
             if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
                 row.setdefault("agent", ask.agent)

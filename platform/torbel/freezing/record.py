@@ -35,6 +35,8 @@ def _later(session: Session, design: Design) -> Iterator[Deviation]:
     places: dict[str, list[str]] = defaultdict(list)
     # Every lab session has to be started, so that is part of the design.
     orders = session.interventions.exclude(action=Intervention.Action.START)
+    # Nor did the researcher depart from it when someone changed their own browser.
+    orders = orders.exclude(action=Intervention.Action.MOVE, author="participant")
     for order in orders.select_related("society"):
         aim = f"participant {order.participant}" if order.participant else "the session"
         places[_done(order)].append(f"{order.society or aim} at {order.at:%Y-%m-%d %H:%M} UTC")

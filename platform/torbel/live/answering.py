@@ -9,6 +9,8 @@ from torbel.engine.state import Ask
 from torbel.live.log import LiveLog
 from torbel.live.screen import public_id
 from torbel.live.society import SocietyLog
+from torbel.live.store import in_database
+from torbel.participants import drafts
 from torbel.participants.visit import Visit
 
 
@@ -23,6 +25,12 @@ async def submit_answer(visit: Visit, society: SocietyLog | None, id: str, value
         if ask := find_ask(log, visit, id):
             return await log.submit(partial(_propose, log, ask, value))
     raise Rejected("That question was not put to you.", "unknown")
+
+
+async def keep_draft(visit: Visit, society: SocietyLog, id: str, value: object) -> None:
+    ask = find_ask(society, visit, id)
+    if ask and ask.event.id in society.state.open and drafts.has_draft(ask):
+        await in_database(drafts.keep, visit.participant, ask, value)
 
 
 def find_ask(log: LiveLog, visit: Visit, id: str) -> Ask | None:
@@ -40,7 +48,7 @@ def _propose(log: LiveLog, ask: Ask, value: object) -> Submission | None:
     if ask.event.id in log.state.open:
         if isinstance(log, SocietyLog) and log.session.row.paused_by_hand:
             raise Rejected("The study is paused. Please answer once it goes on.", "paused")
-        if clock - ask.opened < ask.event.min_seconds:
+        if max(clock - ask.opened, 0) < ask.event.min_seconds:
             raise Rejected("Please take a little longer before you answer.", "early")
         answer = answers.chosen(ask, value, "human", clock)
         return log.paced(ask, answer) if isinstance(log, SocietyLog) else answer

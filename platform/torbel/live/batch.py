@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from django.db import OperationalError
 from django.db.models import Count, F, Q
 
 from torbel.engine.events import Place
@@ -16,11 +17,13 @@ from torbel.live.caller import caller
 from torbel.live.dealing import Dealer
 from torbel.live.hub import Hub
 from torbel.live.models import Job, Session
-from torbel.live.store import in_database
+from torbel.live.store import failures, in_database
 from torbel.live.sweeper import Sweeper
 from torbel.studies.design import Design
 
 _LOOK_SECONDS = 0.1
+# For a database that reads, but stores nothing.
+_PATIENCE_SECONDS = 5
 # Each look reads every society's row.
 _SECONDS_PER_SOCIETY = 0.001
 
@@ -74,6 +77,8 @@ async def play(
     try:
         while True:
             await asyncio.sleep(pause)
+            if error := failures.lasting(_PATIENCE_SECONDS):
+                raise OperationalError(error)
             if stopping.is_set():
                 await in_database(sessions.pause, id, "Its run was interrupted.")
             now = await in_database(standing, id)

@@ -15,10 +15,12 @@ from torbel.live.models import Intervention, Log, Session
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.live.store import query
 from torbel.participants.models import Participant
+from torbel.studies.payment import LONGEST_PAUSE_SECONDS
 
 logger = logging.getLogger(__name__)
 
 _WORKER_PATIENCE_SECONDS = 60
+_FORGOTTEN = f"It was paused for {LONGEST_PAUSE_SECONDS // 60} minutes, with people waiting."
 OPEN, PAUSED = Session.State.OPEN, Session.State.PAUSED
 
 # Each half has an index, so that sessions long over cost nothing.
@@ -116,3 +118,8 @@ def end_finished(scope: Q) -> None:
     stuck = Q(Exists(waiting), state=PAUSED, paused_at__lt=time.time() - PATIENCE_SECONDS)
     for id in list(mine.filter(over | (stuck & ~Q(alarm=""))).values_list("pk", flat=True)):
         sessions.end(id)
+    held = Exists(waiting.filter(log__summary__step__in=["lobby", "play"]))
+    forgotten = mine.filter(held, state=PAUSED, paused_at__lt=time.time() - LONGEST_PAUSE_SECONDS)
+    for id in list(forgotten.values_list("pk", flat=True)):
+        if sessions.design_of(id).study.participants.recruiter != "lab":
+            sessions.end(id, _FORGOTTEN)

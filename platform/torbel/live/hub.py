@@ -27,6 +27,7 @@ T = TypeVar("T")
 # An unfinished log that nobody watches or adds to leaves memory after this long.
 _IDLE_SECONDS = {"society": 900, "visit": 2}
 _WORTH_A_SWEEP = 200
+_LOOK_SECONDS = 0.05
 
 
 class LiveSession:
@@ -36,10 +37,18 @@ class LiveSession:
         self.design = design
         self.lobby = Lobby(hub, self)
         self.pace = Pace(self.design.study.participants.pace_seconds)
+        self._hub = hub
         self._served = -math.inf
 
     def clock(self) -> float:
         return self.row.clock()
+
+    async def clock_is_set(self) -> None:
+        """After a freeze, the clock runs ahead until the next heartbeat takes the gap out."""
+        while self._hub.swept and self.running:
+            if self.row.heartbeat > time.time() - sessions.OUTAGE_SECONDS:
+                return
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def served_until(self, moment: float) -> None:
         """Every server is known to have been up until this Unix time."""
@@ -60,6 +69,8 @@ class Hub:
         self.hints = Hints()
         # Whether no other server is up.
         self.alone = True
+        # Whether a sweeper is keeping the sessions' rows fresh.
+        self.swept = False
         self._evicted = 0
         self.sessions: dict[str, LiveSession] = {}
         self.logs: dict[int, LiveLog] = {}

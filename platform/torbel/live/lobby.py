@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from functools import partial
 from random import Random
@@ -13,6 +14,7 @@ from torbel.live.assignment import upcoming
 from torbel.live.models import Log, Session, Society
 from torbel.live.sessions import NOW, close_seating, lock
 from torbel.live.store import Conflict, in_database, report
+from torbel.participants.browsers import one_seat_each, repeats, used_by
 from torbel.participants.models import Participant
 from torbel.participants.presence import REPLY_SECONDS
 from torbel.participants.visit import Visit
@@ -35,6 +37,9 @@ class Lobby:
         self._present: set[Visit] = set()
         self._elsewhere: set[int] = set()
         self._on_the_roll: set[int] = set()
+        self._browsers: dict[int, set[str]] = {}
+        # Those who wait in a browser that is counted already.
+        self._repeats: set[int] = set()
         self._gathering: asyncio.Task[None] | None = None
         self._again = False
         self._in_lab = session.design.study.participants.recruiter == "lab"
@@ -42,7 +47,11 @@ class Lobby:
 
     @property
     def present(self) -> int:
-        return min(len(self._elsewhere | {v.participant for v in self._present}), self.needed)
+        return min(len(self._waiting - self._repeats), self.needed)
+
+    @property
+    def _waiting(self) -> set[int]:
+        return self._elsewhere | {visit.participant for visit in self._present}
 
     def deadline(self, ask: Ask) -> float | None:
         """When a step runs out. In a lab, the lobby's limit runs only from the start."""
@@ -100,12 +109,14 @@ class Lobby:
         if not self._present or not self._session.running or self._session.row.full:
             return
         self._elsewhere = await self._ready_elsewhere(time.time() - REPLY_SECONDS)
-        waiting = len(self._present) + len(self._elsewhere)
+        waiting = self._waiting
         if not self._session.row.seating and self.needed:
             return
         queue = await in_database(self._upcoming)
         self.needed = queue[0][1] if queue else 0
-        if not queue or waiting < self.needed or not self._session.row.seating:
+        self._browsers = await in_database(_kept_apart, self._session.row, waiting)
+        self._repeats = repeats(sorted(waiting), self._browsers)
+        if not queue or len(waiting - self._repeats) < self.needed or not self._session.row.seating:
             return
         seatings = self._draw(queue, await self._responsive())
         if seatings:
@@ -158,11 +169,13 @@ class Lobby:
     def _draw(self, queue: list[tuple[Society, int]], people: list[Visit]) -> list[Seating]:
         seatings = []
         for society, needed in queue:
-            if len(people) < needed:
+            left_out = repeats([visit.participant for visit in people], self._browsers)
+            apart = [visit for visit in people if visit.participant not in left_out]
+            if len(apart) < needed:
                 break
             random = Random(f"{self._session.design.luck(society.number)}/people")
             # A lab starts together, and there first come would put the quick readers together.
-            gathered = random.sample(people, needed) if self._in_lab else people[:needed]
+            gathered = random.sample(apart, needed) if self._in_lab else apart[:needed]
             # Drawn, since seating the longest-waiting would give small treatments longer waits.
             group = random.sample(gathered, society.people)
             people = [visit for visit in people if visit not in group]
@@ -175,10 +188,11 @@ class Lobby:
         async with AsyncExitStack() as locks:
             for _, visit in people:
                 await locks.enter_async_context(visit.lock)
+            await self._session.clock_is_set()
             if self._session.running and all(v.lobby and self._here(v) for _, v in people):
                 appends = [visit.seating(society) for society, visit in people]
                 seated = {society: [v.participant for v in group] for society, group in seatings}
-                appends[0].effects.append(partial(_start, self._session.id, seated))
+                appends[0].effects.append(partial(_start, self._session.row, seated))
                 try:
                     await self._hub.writer.write(*appends)
                 except Exception as error:
@@ -200,8 +214,17 @@ def _store_roll(answered: dict[int, float]) -> None:
         Participant.note([pk for pk, when in answered.items() if when == called], ready=called)
 
 
-def _start(session: str, seated: dict[Society, list[int]]) -> None:
-    lock(session)
+def _kept_apart(session: Session, people: Iterable[int]) -> dict[int, set[str]]:
+    """Their browsers, where each may have only one seat in a society."""
+    return used_by(people) if one_seat_each(session) else {}
+
+
+def _start(row: Session, seated: dict[Society, list[int]]) -> None:
+    lock(session := row.pk)
+    # Someone may have changed browser since the draw.
+    browsers = _kept_apart(row, [pk for group in seated.values() for pk in group])
+    if any(repeats(group, browsers) for group in seated.values()):
+        raise Conflict
     unstarted = Society.objects.filter(session_id=session, seated__isnull=True)
     # A lab that has closed its seating gives its empty societies an outcome.
     wanted = unstarted.filter(pk__in=[society.pk for society in seated], log__outcome="")

@@ -196,6 +196,7 @@ class LiveLog:
     async def _turn(self) -> bool:
         if self._stale or self._stored > self.length:
             await self._catch_up()
+        await self.session.clock_is_set()
         if self.driver and (consequences := self.driver.unlogged):
             await self.write(self.prepare(consequences))
             return True

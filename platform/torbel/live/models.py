@@ -5,6 +5,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from torbel.live.columns import Dollars
+
 # No vowels, so that an id spells no word; no digits first, so that a spreadsheet keeps it as text.
 _LETTERS = "bcdfghjkmnpqrstvwxz"
 
@@ -43,8 +45,8 @@ class Session(models.Model):
     full = models.BooleanField(default=False)
     # Why the session paused or ended by itself.
     alarm = models.TextField(blank=True)
-    max_cost = models.DecimalField(max_digits=18, decimal_places=8, null=True)
-    spent = models.DecimalField(max_digits=18, decimal_places=8, default=0)
+    max_cost = Dollars(max_digits=18, decimal_places=8, null=True)
+    spent = Dollars(max_digits=18, decimal_places=8, default=0)
     # The session's clock stands still while it is paused, and while no server is up.
     paused_at = models.FloatField(null=True)
     stood_still = models.FloatField(default=0)
@@ -233,7 +235,7 @@ class ModelCall(models.Model):
     agent = models.CharField(max_length=255)
     at = models.DateTimeField(auto_now_add=True)
     failure = models.CharField(max_length=16, blank=True)
-    cost = models.DecimalField(max_digits=18, decimal_places=8, null=True)
+    cost = Dollars(max_digits=18, decimal_places=8, null=True)
     # Copied from the session's parent, and so not bought.
     reused = models.BooleanField(default=False, db_default=False)
     # A `torbel_agents.calls.Call`, as JSON.

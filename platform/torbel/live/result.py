@@ -4,7 +4,7 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
-from torbel.engine.events import Occupant
+from torbel.engine.events import Occupant, Place
 from torbel.engine.state import SeatState, State
 from torbel.live.models import Society
 from torbel.payments.draw import Ending, draw_for
@@ -18,21 +18,35 @@ def seat_of(state: State, participant: int) -> SeatState | None:
 
 
 def result_of(
-    design: Design, society: Society, state: State, participant: int, outcome: str
+    design: Design,
+    society: Society,
+    state: State,
+    participant: int,
+    outcome: str,
+    stopped: bool = False,
 ) -> dict[str, Any]:
+    """`stopped` if play stands still or is about to be ended, through no fault of theirs."""
     treatment = design.study.treatment(society.treatment)
     person, seat = Occupant(HUMAN, "person", participant), seat_of(state, participant)
-    finished = state.outcome in (None, "completed") or bool(seat and seat.dismissed)
-    left = design.unplayed(treatment.name, state.last_paid.get(person))
-    ending: Ending = "left" if outcome != "completed" else "finished" if finished else "cut_short"
+    left = _left(design, treatment.name, state.last_paid.get(person), seat)
+    played_all = bool(seat and _has_played_all(design, treatment.name, seat, left))
+    blameless = played_all or (stopped and outcome == "withdrew" and not (seat and seat.away))
+    paid_as = "completed" if blameless else outcome
+    running = state.outcome in (None, "completed") and not stopped
+    finished = running or played_all or bool(seat and seat.dismissed)
+    ending: Ending = "left" if paid_as != "completed" else "finished" if finished else "cut_short"
+    payouts = state.payouts.get(person, [])
+    excused = sum(design.share(treatment.name, paid.place) for paid in payouts if paid.excused)
     nth = (society.seated or []).index(participant)
     luck = Random(f"{design.luck(society.number)}/pay/{nth}")
     agents = treatment.size - treatment.people
     return {
         "outcome": outcome,
         "points": state.earned(person),
-        "cut_short": not finished,
-        "unplayed": left if ending == "cut_short" else Decimal(0),
+        "paid_as": paid_as,
+        "cut_short": not finished or any(paid.excused for paid in payouts[-1:]),
+        "played": Decimal(1 - left - excused),
+        "unplayed": Decimal(excused + (left if ending == "cut_short" else 0)),
         "draw": draw_for(design, treatment.name, state, person, ending, luck),
         "players": treatment.size,
         "agents": agents,
@@ -41,3 +55,20 @@ def result_of(
         **({"replaced": True} if seat is None and outcome == "completed" and finished else {}),
         **({"untrue_story": True} if treatment.cover_story_untrue else {}),
     }
+
+
+def _left(design: Design, treatment: str, paid: Place | None, seat: SeatState | None) -> Decimal:
+    left = design.unplayed(treatment, paid)
+    # In a game that pays as it goes, rounds that brought no points were played all the same.
+    if paid and seat and paid.round < paid.rounds and seat.place.part == paid.part:
+        since = design.unplayed(treatment, seat.place) + design.share(treatment, seat.place)
+        return min(left, since)
+    return left
+
+
+def _has_played_all(design: Design, treatment: str, seat: SeatState, left: Decimal) -> bool:
+    """Whether only surveys and closing questions remain for them."""
+    part = seat.left_in if seat.away else seat.place.part
+    if part and not any(later.instructions for later in design.cells[treatment][part - 1 :]):
+        return True
+    return not (left or seat.away) and all(ask.event.aside for ask in seat.open.values())

@@ -76,7 +76,7 @@ class Screen:
         game = _NO_VIEW
         if society and seat:
             self._cursor = min(self._cursor, len(seat.history))
-            game = view_of(society.state, seat.seated.seat, self._cursor)
+            game = view_of(society.state, seat.seated.seat, self._cursor, to_person=True)
         playing = seat if step == "play" else None
         open_asks = playing.open if playing else visit.state.open
         asks = [(view, open_asks[view.id]) for view in (game if step == "play" else own).asks]
@@ -89,6 +89,7 @@ class Screen:
             title=game.title,
             instructions=to_html((game if seat else own).instructions),
             place=game.place,
+            parts=len(self._session.design.study.parts),
             pins=[_drawn(pin) for pin in game.pins],
             paused=paused,
             away=bool(playing and playing.away),
@@ -114,7 +115,7 @@ class Screen:
 
     def _ask(self, view: AskView, ask: Ask, timed: bool) -> Frame:
         """Outside a society nobody is waiting, so no countdown is shown."""
-        waited = self._session.clock() - ask.opened
+        waited = max(self._session.clock() - ask.opened, 0)
         return {
             **msgspec.structs.asdict(view),
             **self._timer(ask.due if timed else None, ask.event.seconds),

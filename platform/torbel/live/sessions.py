@@ -10,8 +10,10 @@ from functools import lru_cache
 import msgspec
 from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models.functions import Least
 from django.utils import timezone
 
+from torbel.live.columns import MOST_DOLLARS
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
 from torbel.participants.models import Participant
 from torbel.studies.design import Design
@@ -24,6 +26,12 @@ logger = logging.getLogger(__name__)
 # A longer silence than this means that no server was up.
 OUTAGE_SECONDS = 3.0
 NOW = 0.0
+# The starter consent form says this.
+_PLACEHOLDER = "Replace this text with the form that your ethics board approved"
+
+
+class NotReady(Exception):
+    """Says what a study still needs before real people take part."""
 
 
 def open_session(
@@ -35,6 +43,11 @@ def open_session(
     """
     earlier = []
     if not (batch or test) and design.study.has_people:
+        if _PLACEHOLDER in " ".join(design.consent.split()):
+            raise NotReady(
+                f"{design.study.participants.consent} is still the starter consent form. Put your "
+                "own in its place, or open a test session."
+            )
         sessions = Session.objects.all() if peers is None else peers
         same_study = sessions.filter(name=design.study.name, test=False, batch=False)
         earlier = list(same_study.order_by("created").values_list("series", "pk"))
@@ -118,13 +131,13 @@ def record_calls(
                 ask=ask,
                 agent=agent,
                 failure=call.failure,
-                cost=call.cost,
+                cost=call.cost and min(call.cost, MOST_DOLLARS),
                 call=msgspec.json.encode(call).decode(),
             )
             for call in calls
         )
         if cost := sum(call.cost or 0 for call in calls):
-            Session.objects.filter(pk=session).update(spent=F("spent") + cost)
+            Session.objects.filter(pk=session).update(spent=Least(F("spent") + cost, MOST_DOLLARS))
 
 
 def record_edit(society: Society, edit: str) -> None:
@@ -174,10 +187,10 @@ def close_seating(id: str) -> None:
     _make_due(Log.objects.filter(pk__in=unseated.values("log_id")))
 
 
-def end(id: str) -> None:
+def end(id: str, alarm: str = "") -> None:
     """Societies stop where they are, and everyone is paid what they have earned."""
     with transaction.atomic():
-        _restart_clock(id)
+        _restart_clock(id, **({"alarm": alarm} if alarm else {}))
         Session.objects.filter(pk=id, ended=None).update(
             state=Session.State.ENDED, full=True, ended=timezone.now()
         )

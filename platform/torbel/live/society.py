@@ -21,6 +21,7 @@ from torbel.live.result import result_of, seat_of
 from torbel.live.sessions import record_edit
 from torbel.live.store import in_database
 from torbel.live.summary import summary_of
+from torbel.participants import drafts
 from torbel.studies.players import scripted
 from torbel_agents.player import Reply
 
@@ -45,6 +46,8 @@ class SocietyLog(LiveLog):
         self._unreleased: set[int] = set(society.seated or ())
         self._replaced_while_away: set[int | None] = set()
         self._queued: set[str] = set()
+        # By ask, read once its time is up.
+        self._drafts: dict[str, object] = {}
         self._error: Exception | None = None
         self._plan: Plan | None = None
         if society.log.outcome:
@@ -92,7 +95,16 @@ class SocietyLog(LiveLog):
         return Submission(events.Attendance(seat.seated.seat, True, substitute))
 
     def result(self, participant: int, outcome: str) -> dict[str, Any]:
-        return result_of(self.session.design, self._society, self.state, participant, outcome)
+        stopped = outcome == "withdrew" and bool(self.fault or not self.session.running)
+        design, broken = self.session.design, self._row.fault_clock
+        result = result_of(design, self._society, self.state, participant, outcome, stopped)
+        return result | ({"seconds_broken": int(self.session.clock() - broken)} if broken else {})
+
+    @property
+    def shows_points(self) -> bool:
+        """Whether its players know all the points that they have been paid so far."""
+        begun = self._plan.parts[: self.state.place.part] if self._plan else None
+        return begun is not None and all(p.game.shows_points or not p.game.scored for p in begun)
 
     async def _release(self, participant: int) -> None:
         """Pass a person who has finished here back to their own log, which settles their pay."""
@@ -138,6 +150,13 @@ class SocietyLog(LiveLog):
     def keeps_deadline(self, ask: Ask) -> bool:
         return ask.advanced or not self._is_for_model(ask.event.id)
 
+    async def _read_drafts(self) -> None:
+        asks = self.state.open.values()
+        late = [ask for ask in asks if drafts.has_draft(ask) and self.session.overdue(ask.due)]
+        if {ask.event.id for ask in late} != self._drafts.keys():
+            self._drafts = await in_database(drafts.read, late)
+            self.nudge()
+
     def _dropouts(self) -> Iterator[Submission]:
         return (self._absence(seat) for seat in self._absentees() if not seat.away)
 
@@ -172,6 +191,10 @@ class SocietyLog(LiveLog):
         advanced = "advanced" if ask.advanced else ""
         if isinstance(ask.event.field, Hold):
             return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
+        if kind == "person" and drafts.has_draft(ask) and not seat.away:
+            if not (overdue and ask.event.id in self._drafts):
+                return None
+            return answers.unfinished(ask, self._drafts[ask.event.id], clock, advanced)
         if kind == "person":
             late = overdue or seat.away
             return answers.defaulted(ask, "timeout", clock, advanced) if late else None
@@ -301,5 +324,6 @@ class SocietyLog(LiveLog):
             await self.write(append)
             self._row.fault, self._row.fault_clock = self.fault, since
             self.notify()
+        await self._read_drafts()
         for participant in sorted(self._unreleased):
             await self._release(participant)

@@ -14,16 +14,25 @@ from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from torbel.engine import Rejected
-from torbel.live.answering import find_ask, submit_answer
+from torbel.live.answering import find_ask, keep_draft, submit_answer
 from torbel.live.hub import Hub
 from torbel.live.screen import Screen, public_id
 from torbel.live.store import in_database
+from torbel.participants import browsers, quotes
+from torbel.participants.browsers import Barred
 from torbel.participants.entry import by_token
+from torbel.participants.models import Participant
 
 logger = logging.getLogger(__name__)
 
 LARGEST_FRAME = 64 * 1024
 UNKNOWN_LINK = 4404
+_CLOSE_CODES = {
+    Barred.WAITING: 4423,
+    Barred.REFUSED: 4403,
+    Barred.REPLACED: 4410,
+    Barred.SECOND_SEAT: 4409,
+}
 
 # Decimals arrive as written, never by way of a float.
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
@@ -36,6 +45,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         self._screen: Screen | None = None
         self._changed = asyncio.Event()
         self._probed = False
+        self._turn = 0
+        self._request: int | None = None
         self._pushing: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -66,6 +77,15 @@ class PlayerSocket(AsyncWebsocketConsumer):
         since = query.get("since", [""])[0]
         cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
         visit = await self._hub.visit(found.pk, found)
+        key, latest = query.get("browser", [""])[0], visit.presence.turn
+        turn = await in_database(
+            browsers.enter, found, key, connected=visit.presence.here, again="again" in query
+        )
+        if isinstance(turn, Barred):
+            return await self.close(_CLOSE_CODES[turn])
+        visit = await self._hub.visit(found.pk)  # Unwatched, it may have left memory meanwhile.
+        self._turn = max(turn, latest)
+        visit.presence.turn = max(visit.presence.turn, turn)
         visit.token = token  # They may just have been moved to this computer.
         self._screen = Screen(visit, cursor)
         visit.watchers[self._changed.set] = found.pk
@@ -81,7 +101,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
         return None
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if (screen := self._screen) is None or screen.token != screen.visit.token:
+        if (screen := self._screen) is None or self._shut_out(screen):
             return
         screen.visit.presence.heard()
         id = None
@@ -100,8 +120,15 @@ class PlayerSocket(AsyncWebsocketConsumer):
                     await self._flag(screen, ask, signal)
                 case {"type": "back"}:
                     await self._come_back(screen)
-                case {"type": "withdraw"}:
-                    await screen.visit.leave("withdrew")
+                case {"type": "draft", "ask": str(ask), "value": value}:
+                    if screen.society:
+                        await keep_draft(screen.visit, screen.society, ask, value)
+                case {"type": "quote"}:
+                    await self._send({"type": "quote", **await quotes.to_leave(screen.visit)})
+                case {"type": "withdraw", **rest}:
+                    await self._withdraw(screen, rest.get("terms"))
+                case {"type": "takeover", "request": int(request), "allow": bool(allow)}:
+                    await self._answer_takeover(screen, request, allow)
                 case _:
                     raise Rejected("That is not a frame that the server knows.", "malformed")
         except Rejected as why:
@@ -112,17 +139,33 @@ class PlayerSocket(AsyncWebsocketConsumer):
         try:
             while await self._changed.wait():
                 self._changed.clear()
-                if screen.token != screen.visit.token:
-                    return await self.close(UNKNOWN_LINK)
+                if code := self._shut_out(screen):
+                    return await self.close(code)
                 await self._follow_society(screen)
                 if frame := await screen.next_frame():
                     await self._send(frame)
+                if self._request != screen.visit.presence.request:
+                    self._request = screen.visit.presence.request
+                    await self._send({"type": "takeover", "request": self._request})
                 if self._probed:
                     self._probed = False
                     await self._send({"type": "ping"})
         except Exception:
             logger.exception("Could not update a page. It will reconnect.")
             await self.close()
+
+    def _shut_out(self, screen: Screen) -> int | None:
+        """The code to close with, once the page is no longer this socket's."""
+        if screen.token != screen.visit.token:
+            return UNKNOWN_LINK
+        return _CLOSE_CODES[Barred.REPLACED] if screen.visit.presence.turn > self._turn else None
+
+    async def _answer_takeover(self, screen: Screen, request: int, allow: bool) -> None:
+        visit = screen.visit
+        person = Participant(pk=visit.participant, session_id=visit.session.id)
+        if turn := await in_database(browsers.answer, person, request, allow):
+            visit.presence.turn = max(visit.presence.turn, turn)
+            visit.notify()
 
     async def _follow_society(self, screen: Screen) -> None:
         if screen.society is None and screen.visit.open_step("play"):
@@ -131,6 +174,12 @@ class PlayerSocket(AsyncWebsocketConsumer):
             screen.society.watchers[self._changed.set] = screen.visit.participant
             screen.society.nudge(stale=not self._hub.alone)
             await screen.society.settled()
+
+    async def _withdraw(self, screen: Screen, terms: object) -> None:
+        """`terms` are those of the quote that they confirmed, if they saw one."""
+        if terms is not None and (now := await quotes.to_leave(screen.visit))["terms"] != terms:
+            return await self._send({"type": "quote", **now, "changed": True})
+        return await screen.visit.leave("withdrew")
 
     async def _come_back(self, screen: Screen) -> None:
         if screen.society and screen.visit.open_step("play"):

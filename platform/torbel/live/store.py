@@ -39,6 +39,27 @@ _ENTRIES = (
 _TEXTS = 'SELECT "key", body FROM live_text WHERE log_id = %s AND sequence > %s'
 
 
+class Failures:
+    """This process's latest unbroken run of errors from the database, as when the disk is full."""
+
+    def __init__(self) -> None:
+        self._first = self._last = -math.inf
+        self._error = ""
+
+    def add(self, error: Exception) -> None:
+        now = time.monotonic()
+        self._first = self._first if now - self._last < _QUIET_SECONDS else now
+        self._last, self._error = now, str(error).partition("\n")[0]
+
+    def lasting(self, seconds: float = 1) -> str:
+        """The error, if it has kept coming for that long and still does."""
+        going_on = time.monotonic() - self._last < _QUIET_SECONDS
+        return self._error if going_on and self._last - self._first >= seconds else ""
+
+
+failures = Failures()
+
+
 class Conflict(Exception):
     """Someone else appended to the log first. Nothing was written."""
 
@@ -83,6 +104,8 @@ async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
 def report(logger: logging.Logger, what: str, error: Exception) -> None:
     """For work that is tried again. What will pass gets a line now and then, a fault its trace."""
     global _last_reported
+    if isinstance(error, PASSING):
+        failures.add(error)
     if not isinstance(error, (*PASSING, Busy)):
         logger.error("%s. Trying again.", what, exc_info=error)
     elif time.monotonic() - _last_reported > _QUIET_SECONDS:

@@ -21,6 +21,7 @@ from torbel.live.log import LiveLog
 from torbel.live.models import Job, Log, Session
 from torbel.live.society import SocietyLog
 from torbel.live.store import in_database, query, report
+from torbel.live.takeovers import pass_on_takeovers
 from torbel.participants.models import PRESENT_SECONDS, Participant
 from torbel.participants.visit import Visit
 from torbel_agents.player import Reply
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 _BEAT_SECONDS = 0.45
+_TAKEOVER_SECONDS = 0.7
 # After an outage, no deadline takes effect until pages have had this long to come back.
 _RECONNECT_SECONDS = 5
 # How often cached logs are compared with the database, where hints or being alone make it a spare.
@@ -58,6 +60,7 @@ class Sweeper:
     async def run(self) -> None:
         wake = partial(asyncio.get_running_loop().call_soon_threadsafe, self._replied.set)
         caller.listeners.append(wake)
+        self._hub.swept = True
         try:
             async with asyncio.TaskGroup() as chores:
                 chores.create_task(self._hub.hints.listen(self._take_hint))
@@ -66,6 +69,7 @@ class Sweeper:
                 chores.create_task(self._repeat(self._collect_replies))
         finally:
             caller.listeners.remove(wake)
+            self._hub.swept = False
 
     async def begin(self) -> None:
         """Before anyone reads a clock, take out the time during which nobody served it."""
@@ -117,6 +121,8 @@ class Sweeper:
             await self._compare()
         if roll.others and self._every("roll call", _BEAT_SECONDS):
             await asyncio.gather(*(each.lobby.call_the_roll() for each in hub.sessions.values()))
+        if not self._batch and self._every("takeovers", _TAKEOVER_SECONDS):
+            self._apart("takeovers", partial(pass_on_takeovers, hub))
         if self._every("presence", PRESENT_SECONDS / 3):
             await self._note_presence()
             hub.evict()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from torbel.live.assignment import series_of
 from torbel.live.models import Session
+from torbel.participants.browsers import one_seat_each
 from torbel.participants.entry import caseless_digest
 from torbel.participants.models import Browser, Identity
 
@@ -14,11 +15,11 @@ _MOST_NAMED = 5
 def flags(session: Session) -> dict[int, str]:
     """A sentence for each such participant. It names the others by number only."""
     found: dict[int, list[str]] = defaultdict(list)
-    for person, others in _same_browser(session).items():
+    for person, others in _same_browser(session).items() if one_seat_each(session) else ():
         found[person].append(f"Used the same browser as {_named(others)}.")
-    for person, others in _same_but_for_case(session):
-        found[person].append(f"Their id differs only in case from that of {_named(others)}.")
-    return dict(found)
+    for person, alike in _same_but_for_case(session):
+        found[person].append(f"Their id differs only in case from that of {_named(alike)}.")
+    return {person: " ".join(sentences) for person, sentences in found.items()}
 
 
 def _same_browser(session: Session) -> dict[int, set[int]]:

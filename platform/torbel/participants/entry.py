@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
-from torbel.live.models import Log, Session, session_id
+from torbel.live.models import Intervention, Log, Session, session_id
 from torbel.live.store import in_turn, query
 from torbel.participants.models import Browser, Identity, Participant, Takeover
 
@@ -47,6 +48,20 @@ def find_participant(session: Session, external_id: str) -> Participant | None:
     # The id itself still finds them if the server's key was lost, and with it the digests.
     found = query(_BY_ID, session.pk, digest_of(session, external_id), session.pk, external_id)
     return Participant.objects.get(pk=found[0][0]) if found and external_id else None
+
+
+def erasures(session: str) -> QuerySet[Intervention]:
+    return Intervention.objects.filter(session=session, action=Intervention.Action.ERASE)
+
+
+def is_erased(participant: Participant) -> bool:
+    return erasures(participant.session_id).filter(participant=participant.pk).exists()
+
+
+def with_id(external_id: str, sessions: QuerySet[Session]) -> list[Participant]:
+    """Whoever came with this id, in any of these sessions, and has not been erased."""
+    found = (find_participant(session, external_id) for session in sessions.defer("design"))
+    return [person for person in found if person and not is_erased(person)]
 
 
 def by_token(token: str) -> Participant | None:

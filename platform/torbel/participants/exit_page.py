@@ -31,6 +31,7 @@ _WORDING = {
     ),
 }
 _CLOSE = "You can close this page."
+_UNPAID = "There is no pay for leaving before the wait for other players."
 _CUT_SHORT = "The game had to end early, through no fault of yours."
 
 
@@ -43,8 +44,9 @@ def exit_page(
     heading, text = _WORDING[outcome]
     if play and play.get("cut_short") and outcome == "completed":
         text = _CUT_SHORT
+    unpaid = _UNPAID if outcome in ("withdrew", "dropped") and not account.entries else ""
     goes_back = send_off.return_url or send_off.submit or send_off.note
-    sentences = [text, send_off.note if goes_back else _CLOSE]
+    sentences = [text, unpaid, send_off.note if goes_back else _CLOSE]
 
     def shown(amount: Decimal) -> str:
         return money(amount, recruiter.currency, language.code)

@@ -20,6 +20,8 @@ class Participant(models.Model):
     ready = models.FloatField(default=0)
     # Set once, together with the ledger's entries.
     outcome = models.CharField(max_length=32, blank=True)
+    # The outcome whose pay they got, if it was another's, as for someone who left a wait.
+    paid_as = models.CharField(max_length=32, blank=True, default="", db_default="")
 
     def __str__(self) -> str:
         return f"participant {self.pk}"
@@ -32,6 +34,11 @@ class Participant(models.Model):
                 skip_locked=True, no_key=True
             )
             cls.objects.filter(pk__in=free.values("pk")).update(**values)
+
+    @property
+    def terms(self) -> str:
+        """The outcome that decides their base, and their way back to the recruiter."""
+        return self.paid_as or self.outcome
 
     @property
     def present(self) -> bool:
@@ -81,3 +88,15 @@ class Takeover(models.Model):
 
     def __str__(self) -> str:
         return f"request for the page of participant {self.participant_id}"
+
+
+class Draft(models.Model):
+    """What they have filled in of a survey, in case its time runs out. It goes when they finish."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
+    ask = models.CharField(max_length=255)
+    # JSON, as the page sent it.
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return f"draft of participant {self.participant_id}"

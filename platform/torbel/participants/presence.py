@@ -9,6 +9,9 @@ REPLY_SECONDS = 3
 
 class Presence:
     def __init__(self, changed: Callable[[], None]) -> None:
+        # The latest browser's turn with their page, and another's request to take it over.
+        self.turn = 0
+        self.request: int | None = None
         self._changed = changed
         self._probes: set[Callable[[], None]] = set()
         self._heard = asyncio.Event()

@@ -21,6 +21,10 @@ _IDLE_SECONDS = 3600
 
 _CONSENT = Boolean("Do you agree to take part?", False, "I agree", "I do not agree")
 _THANKS = "The game is over. Thank you for playing. The next page shows what you have earned."
+_LEFT = {
+    "withdrew": "You have left the game. The next page shows what you have earned.",
+    "dropped": "You are no longer in the game. The next page shows what you have earned.",
+}
 
 
 async def steps(design: Design, participant: int, driver: Driver) -> str:
@@ -67,7 +71,7 @@ async def _brief(table: Table, design: Design) -> str | None:
 def _debrief(design: Design, result: dict[str, Any]) -> Iterator[Message]:
     if result.get("replaced"):
         yield Note("By the rules of the game, another player has taken your seat.")
-    yield Page(design.debrief) if design.debrief else Note(_THANKS)
+    yield Page(design.debrief) if design.debrief else Note(_LEFT.get(result["outcome"], _THANKS))
     if result["hidden"]:
         yield Note(
             "Of the {players} players that you started with, counting you, the number that were "

@@ -13,10 +13,12 @@ from torbel.engine.values import Json, decode, encode
 from torbel.live.log import LiveLog
 from torbel.live.models import Society
 from torbel.live.store import Append, in_database
-from torbel.participants.models import Identity, Participant
+from torbel.participants.claims import claim_of, result_at, step_of
+from torbel.participants.entry import forget
+from torbel.participants.models import Draft, Participant
 from torbel.participants.presence import Presence
-from torbel.participants.steps import ME, steps
-from torbel.payments.earnings import Claim, earnings
+from torbel.participants.steps import steps
+from torbel.payments.earnings import earnings
 from torbel.payments.models import LedgerEntry
 from torbel.recruiters.base import forget_submission, look_soon
 from torbel.recruiters.choice import recruiter_for
@@ -35,13 +37,10 @@ class Visit(LiveLog):
         self.driver = Driver(partial(steps, session.design, self.participant), self.state.texts)
 
     def step(self, name: str) -> Ask | None:
-        """The latest ask of that name, open or not."""
-        asks = self.state.seats[ME].asks if self.state.seats else []
-        return next((ask for ask in reversed(asks) if ask.event.name == name), None)
+        return step_of(self.state, name)
 
     def result(self, name: str) -> Any:
-        ask = self.step(name)
-        return decode(ask.answer.applied, self.state.texts) if ask and ask.answer else None
+        return result_at(self.state, name)
 
     def open_step(self, name: str) -> Ask | None:
         return next((ask for ask in self.state.open.values() if ask.event.name == name), None)
@@ -116,44 +115,41 @@ class Visit(LiveLog):
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
         names = [ask.event.name for ask in self.state.open.values()]
         names += [event.name for event in coming if isinstance(event, Asked)]
-        return {"step": names[-1] if names else "", "consented": bool(self.result("consent"))}
+        summary = {"step": names[-1] if names else "", "consented": bool(self.result("consent"))}
+        play = self._result_in(coming) or self.result("play")
+        return summary | ({"cut_short": True} if play and play["cut_short"] else {})
 
     def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
+        if play := self._result_in(coming):
+            return [partial(self._settle, play["outcome"], play)]
+        endings = (event for event in coming if isinstance(event, events.Ended | events.Stopped))
+        return [partial(self._settle, event.outcome, None) for event in endings]
+
+    def _result_in(self, coming: Sequence[Event]) -> Any:
         play = self.open_step("play")
-        for event in coming:
-            if isinstance(event, Answered) and play and event.ask == play.event.id:
-                result = decode(event.applied, {})
-                return [partial(self._settle, result["outcome"], True, result)]
-            if isinstance(event, events.Ended | events.Stopped):
-                left_early = event.outcome in ("dropped", "withdrew") and not self.step("lobby")
-                paid = bool(self.result("consent")) and not left_early
-                return [partial(self._settle, event.outcome, paid, None)]
-        return []
+        given = (e for e in coming if play and isinstance(e, Answered) and e.ask == play.event.id)
+        return next((decode(event.applied, {}) for event in given), None)
 
     def notify(self, people: Container[int | None] | None = None) -> None:
         self.session.lobby.update(self)
         super().notify(people)
 
-    def _settle(self, outcome: str, paid: bool, play: dict[str, Any] | None) -> None:
-        first = Participant.objects.filter(pk=self.participant, outcome="").update(outcome=outcome)
-        if first and paid:
-            design, claim = self.session.design, Claim(outcome, self._seconds_waited(), play)
+    def _settle(self, outcome: str, play: dict[str, Any] | None) -> None:
+        me, design = Participant.objects.filter(pk=self.participant), self.session.design
+        if not me.filter(outcome="").update(outcome=outcome):
+            return
+        Draft.objects.filter(pk=self.participant).delete()
+        if claim := claim_of(self.session.row, self.id, self.state, outcome, play):
+            if claim.terms != outcome:
+                me.update(paid_as=claim.terms)
             LedgerEntry.objects.bulk_create(
                 earnings(design.study.payment, self.participant, claim, design.language)
             )
         elif outcome == "declined" and not recruiter_for(self.session.row).needs_id_of_decliner:
-            Identity.objects.filter(participant_id=self.participant).update(external_id="")
+            forget(self.participant)
             forget_submission(self.participant)
-        if first and self.session.design.study.participants.from_crowd:
+        if design.study.participants.from_crowd:
             look_soon(self.session.id)
-
-    def _seconds_waited(self) -> float:
-        if (lobby := self.step("lobby")) is None:
-            return 0
-        waited = lobby.answer.seconds if lobby.answer else self.session.clock() - lobby.opened
-        # A lab's lobby has no deadline until the start, and an extended one runs longer.
-        due = self.session.lobby.deadline(lobby)
-        return waited if due is None else min(waited, due - lobby.opened)
 
     def _by_platform(self, ask: Ask, value: Json) -> Submission:
         seconds = round(self.session.clock() - ask.opened, 3)

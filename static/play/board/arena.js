@@ -3,6 +3,7 @@
 
 import { announce } from "../alerts.js";
 import { h, newId, present, redraw, write } from "../dom.js";
+import { recall, remember } from "../memory.js";
 import { drawMessages } from "../messages/index.js";
 import { tidy } from "../numbers.js";
 import { words } from "../words.js";
@@ -117,7 +118,13 @@ export class Arena {
     this.#board = new Board(facts.world);
     this.#board.node.setAttribute("aria-label", words.board());
     // A page that is loaded during a trial's last window has only to show it.
-    this.#picker = fields && new Picker(fields, () => this.#drawGoals());
+    const kept = `goal ${trialOf(place)}`;
+    const picked = () => {
+      remember(kept, this.#picker.pick);
+      this.#drawGoals();
+    };
+    this.#picker = fields && new Picker(fields, picked);
+    this.#picker?.restore(recall(kept));
     this.#notebook = fields && new Notebook(fields.note, place);
     const keys = facts.world === "cleanup" ? words.cleanupKeys() : words.harvestKeys();
     const help = h("p.hint", { id: newId() }, words.tapToGo(), " ", h("span.shortcuts", {}, keys));
@@ -182,7 +189,10 @@ export class Arena {
     this.#clock.hidden = !starting;
     turn.limit.draw();
     this.#phase.style.setProperty("--left", turn.secondsLeft / (turn.ask.facts.seconds || 1));
-    const notice = inDoubt() ? words.stillThere() : this.#problem;
+    const { field, facts } = turn.ask;
+    const early = field.kind === "continue" && facts.step + turn.tick < facts.steps;
+    const bare = early && turn.tick === facts.frames.length - 1 && words.noApplesLeft();
+    const notice = bare || (inDoubt() ? words.stillThere() : this.#problem);
     redraw(this.#notice, notice, () => notice && h("p.banner", {}, notice));
     this.#drawGoals();
   }

@@ -15,7 +15,7 @@ export function legend({ world, name, hue = "r" }) {
           [{ code: "@@" }, words.apple],
         ]
       : [
-          ...tinted("r", [words.unripe, words.ripe, words.overRipe]),
+          ...tinted("n", [words.unripe, words.ripe, words.overRipe]),
           ...["red", "yellow", "green", "cyan", "purple"].map((colour) => [
             { code: `${colour[0]}1` },
             words[colour],

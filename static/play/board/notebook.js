@@ -1,4 +1,5 @@
 import { h, newId, redraw, write } from "../dom.js";
+import { isSendKey } from "../fields/parts.js";
 import { recall, remember } from "../memory.js";
 import { words } from "../words.js";
 
@@ -20,7 +21,7 @@ export class Notebook {
     [this.#waiting, this.#box.value, this.#editing] = [waiting, draft, editing];
     this.#most = field.fields.text.max_length;
     this.#box.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) this.#save(event);
+      if (isSendKey(event)) this.#save(event);
     });
     const save = h("button.button.small", {}, words.saveNote());
     const form = h("form.field", { onsubmit: (event) => this.#save(event) }, [

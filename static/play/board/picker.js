@@ -45,6 +45,14 @@ export class Picker {
     this.#changed();
   }
 
+  /** A pick from before a reload. */
+  restore(pick) {
+    for (const [key, select] of Object.entries(this.#selects)) {
+      if (pick && key in pick) select.value = pick[key];
+    }
+    this.choose(pick);
+  }
+
   get destination() {
     return this.pick?.goal === "go" ? [this.pick.row, this.pick.column] : null;
   }

@@ -14,6 +14,8 @@ const HUES = {
   g: ["#b4e6b0", "#2f9e44", "#14501f", "M-7-7H7V7H-7z"],
   c: ["#b0eef0", "#12b0c2", "#07515c", "M0-10L9 0L0 10L-9 0z"],
   p: ["#dfc5f5", "#9a55d6", "#47207a", "M0-10L3.5-4L10-3L5.5 2L6.5 9L0 6L-6.5 9L-5.5 2L-10-3L-3.5-4z"],
+  // No apple has it. The legend shows the stages in it.
+  n: ["#dcdcdc", "#8f8f8f", "#3f3f3f", "M-9 0a9 7 0 1 0 18 0a9 7 0 1 0-18 0z"],
 };
 const BLOTS = [[[0, 0]], [[-5, 4], [5, -4]], [[-5, 4], [5, 4], [0, -5]]];
 

@@ -16,3 +16,7 @@ export function blaming(control) {
     return message;
   };
 }
+
+/** Safari ends a composition, as of Chinese, before the Enter that confirms it, whose code is 229. */
+export const isSendKey = ({ key, shiftKey, isComposing, keyCode }) =>
+  key === "Enter" && !shiftKey && !isComposing && keyCode !== 229;

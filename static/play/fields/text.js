@@ -1,6 +1,6 @@
 import { h, newId } from "../dom.js";
 import { words } from "../words.js";
-import { blaming, submitButton } from "./parts.js";
+import { blaming, isSendKey, submitButton } from "./parts.js";
 
 export function text({ prompt, max_length: most = 500, optional }, { send, live, nested }) {
   const chat = live && !nested;
@@ -35,7 +35,7 @@ export function text({ prompt, max_length: most = 500, optional }, { send, live,
 }
 
 function sendOnEnter(event) {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (!isSendKey(event)) return;
   event.preventDefault();
   event.target.form.requestSubmit();
 }

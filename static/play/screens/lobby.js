@@ -1,12 +1,14 @@
 import { marks, redraw, write } from "../dom.js";
 import { words } from "../words.js";
+import { wayOut } from "./notices.js";
 import { Wait } from "./wait.js";
 
 const MOST_SEATS = 48;
 
 export class Lobby extends Wait {
   constructor(leave) {
-    super("lobby", leave);
+    super("lobby");
+    this.node.append(wayOut(leave));
     write(this.help, words.lobbyHelp());
   }
 

@@ -1,9 +1,8 @@
 import { Clock, TICK_MS } from "../countdown.js";
 import { h, marks, newId } from "../dom.js";
 import { words } from "../words.js";
-import { wayOut } from "./notices.js";
 
-/** A wait for other people: how long it can last at most, and the paid way out. */
+/** A wait for other people, with how long it can last at most. */
 export class Wait {
   clock = new Clock(words.longestWait, words.anyMoment);
   picture = h("div", {}, marks("div.pulse", 0, 3));
@@ -12,12 +11,11 @@ export class Wait {
   help = h("p.hint");
   #bar = h("div.elapsed", { hidden: true });
 
-  constructor(kind, leave) {
-    this.wayOut = wayOut(leave);
+  constructor(kind) {
     this.node = h(
       `section.card.centred.${kind}`,
       { tabindex: -1, "aria-labelledby": this.heading.id },
-      [this.picture, this.heading, this.status, this.#bar, this.clock.node, this.help, this.wayOut],
+      [this.picture, this.heading, this.status, this.#bar, this.clock.node, this.help],
     );
     setInterval(() => this.#draw(), TICK_MS);
   }

@@ -1,5 +1,5 @@
 import { h, redraw, write } from "../dom.js";
-import { submitButton } from "../fields/parts.js";
+import { isSendKey, submitButton } from "../fields/parts.js";
 import { drawMessages } from "../messages/index.js";
 import { words } from "../words.js";
 import { KINDS, offerPanel, steppers } from "./pool.js";
@@ -51,7 +51,7 @@ export function move(ask, context) {
 
   take?.node.addEventListener("input", () => setUnsent(true));
   message.node.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    if (!isSendKey(event)) return;
     event.preventDefault();
     (unsent ? buttons.offer : buttons.say).click();
   });
@@ -67,7 +67,9 @@ export function move(ask, context) {
     actions: Object.values(buttons),
     read() {
       const { action, counts } = pressed;
-      return { message: message.read(), action, ...(counts ?? take?.read()) };
+      // A half-typed line goes only by a button that says that it sends.
+      const sends = action === "say" || action === "offer";
+      return { message: sends ? message.read() : "", action, ...(counts ?? take?.read()) };
     },
     // The offer that was on screen may not be the ask's. To offer its split back is to accept it.
     finish(value, { facts: { offered } }) {
@@ -90,6 +92,10 @@ export function move(ask, context) {
       ask = renewed;
       write(count, ask.show[1].text);
       buttons.no_deal.hidden = !("no_deal" in ask.field.fields.action.options);
+      const silent = Boolean(ask.facts.silent);
+      for (const node of [message.node, keys, buttons.say, buttons.offer]) {
+        if (node) node.hidden = silent;
+      }
       const standing = pins.find((pin) => pin.offered);
       redraw(offer, standing, (pin) => pin && offerPanel(pin, facts, accept));
     },

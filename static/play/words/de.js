@@ -27,12 +27,29 @@ export const de = {
   unknownLink: "Dieser Link funktioniert nicht",
   unknownLinkHelp:
     "Falls Sie an einen anderen Computer gesetzt wurden, machen Sie dort weiter. Andernfalls fragen Sie die Studienleitung.",
+  openElsewhere: "Diese Studie ist in einem anderen Browser geöffnet",
+  takeoverWaiting: "Um hier weiterzumachen, erlauben Sie es dort, oder schließen Sie jene Seite.",
+  takeoverRefused:
+    "Die Studie läuft dort weiter. Falls Sie das nicht sind, informieren Sie die Studienleitung.",
+  movedElsewhere: "Die Studie läuft in einem anderen Browser weiter",
+  movedElsewhereHelp: "Falls Sie das nicht sind, informieren Sie die Studienleitung.",
+  continueHere: "Hier weitermachen",
+  secondSeat: "Dieser Browser hat in diesem Spiel schon einen Platz",
+  secondSeatHelp: "Jeder Spieler braucht einen eigenen Browser.",
+  takeoverAlert: "Ein anderer Browser",
+  takeoverAsked: "Ein anderer Browser hat Ihren Link geöffnet. Sind Sie das?",
+  stayHere: "Nein, hier bleiben",
+  moveThere: "Ja, dort weitermachen",
   paused: "Die Studie ist unterbrochen, und die Uhr steht. Bitte lassen Sie diese Seite geöffnet.",
   away: "Sie haben mehrere Entscheidungen verpasst. Das Spiel läuft deshalb ohne Sie weiter.",
   back: "Ich bin wieder da",
   timedOut:
     "Die Zeit für die letzte Frage ist abgelaufen. Sie wurde ohne Ihre Antwort geschlossen.",
-  notSent: "Das Gespräch endete, bevor Ihre letzte Nachricht gesendet werden konnte.",
+  notSent:
+    "Ihre letzte Nachricht wurde nicht gesendet. Sie hatten keine mehr, oder das Gespräch war zu Ende.",
+  surveyTimedOut:
+    "Die Zeit für die Fragen ist abgelaufen. Was Sie ausgefüllt hatten, bleibt erhalten.",
+  substituted: "Sie waren abwesend, deshalb hat hier eine Vertretung für Sie entschieden.",
   message: "Nachricht der Studienleitung",
   dismiss: "Verstanden",
 
@@ -41,7 +58,12 @@ export const de = {
   leave: "Studie verlassen",
   stopWaiting: "Nicht weiter warten und bezahlt werden",
   leaveQuestion: "Studie verlassen?",
-  leaveWarning: "Sie können danach nicht zurückkehren. Sie sehen dann, was Ihnen zusteht.",
+  leaveWarning: "Sie können danach nicht zurückkehren.",
+  leavePays: "Wenn Sie jetzt gehen, erhalten Sie {total}.",
+  leavePaysAtLeast:
+    "Wenn Sie jetzt gehen, erhalten Sie mindestens {total}. Ihren Bonus sehen Sie danach.",
+  leaveUnpaid: "Wenn Sie jetzt gehen, erhalten Sie keine Vergütung.",
+  leaveChanged: "Es hat sich etwas geändert, deshalb sind Sie noch dabei.",
   stay: "Bleiben",
   leaveNow: "Ja, verlassen",
 
@@ -118,6 +140,7 @@ export const de = {
   harvestKeys: "Tasten: Pfeile wählen ein Feld, E isst, Z schießt, W wartet, Esc macht weiter.",
   stillThere:
     "Sind Sie noch da? Berühren Sie die Seite oder drücken Sie eine Taste, um im Spiel zu bleiben.",
+  noApplesLeft: "Es gibt keine Äpfel mehr, deshalb ist dieser Durchgang vorzeitig zu Ende.",
   notebook: "Ihr Notizbuch",
   newNote: "Eine neue Notiz, die im Spiel nur Sie sehen",
   changeNote: "Notiz {n} ändern",

@@ -1,5 +1,6 @@
 """How the console words and formats what is stored."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +10,9 @@ from torbel.engine import Amount, Boolean, Choice, Field, Integer, Text
 from torbel.engine.events import Occupant, Place
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
+from torbel.live.store import failures
 from torbel.participants.markdown import to_html
+from torbel.participants.models import Participant
 from torbel.payments.money import money
 
 register = template.Library()
@@ -57,6 +60,11 @@ def pay_state(state: str) -> str:
 @register.filter
 def pay_tone(state: str) -> str:
     return PAY_STATES[state][1]
+
+
+@register.filter
+def of(remarks: Mapping[int, str], participant: Participant) -> str:
+    return remarks.get(participant.pk, "")
 
 
 @register.filter
@@ -121,6 +129,11 @@ def answers(field: Field[Any]) -> str:
         case Text():
             return f"Text of up to {field.max_length} characters"
     return ""
+
+
+@register.inclusion_tag("console/cannot_store.html")
+def storage_alarm() -> dict[str, str]:
+    return {"error": failures.lasting()}
 
 
 @register.simple_tag(takes_context=True)

@@ -8,6 +8,7 @@ from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -20,6 +21,7 @@ from torbel.console.links import redeem
 from torbel.console.models import ApiToken
 from torbel.console.tokens import make_token
 from torbel.console.views.guard import form_page
+from torbel.lab.steering import leave_rooms_of
 
 
 class SignIn(LoginView):
@@ -109,7 +111,10 @@ def sharing(request: HttpRequest, id: str) -> HttpResponse:
         raise Http404
     shares = access.shares_of(session)
     if "revoke" in request.POST:
-        shares.filter(pk=_number(request, "revoke")).delete()
+        for share in shares.filter(pk=_number(request, "revoke")):
+            with transaction.atomic():
+                share.delete()
+                leave_rooms_of(share.researcher, share.owner, share.study)
         return redirect("console:sharing", id)
     form = ShareForm(request.POST or None, label_suffix="")
     if form.is_valid():

@@ -6,11 +6,15 @@ from django.contrib import messages
 from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from torbel.console import access, forms
 from torbel.console.views.guard import form_page
 from torbel.live.interventions import Action, Refused, intervene
-from torbel.participants.erasure import erase
+from torbel.live.sessions import design_of
+from torbel.participants import quotes
+from torbel.payments.money import money
+from torbel.studies.payment import NOTHING
 
 
 @dataclass
@@ -59,15 +63,9 @@ _OFFERS: dict[str, Offer] = {
     Action.END: Offer(
         "End {}?",
         "Play stops where it is. People in play are told that the game ended early, and are owed "
-        "their base pay and their bonus. All data is kept.",
+        "their base pay, their bonus so far, and a share for what they could not play. All data "
+        "is kept.",
         "End {}",
-        final=True,
-    ),
-    Action.ERASE: Offer(
-        "Erase {}?",
-        "Their outside id and the text that they typed are deleted. Their decisions and the "
-        "accounts stay. Pay them first: afterwards, nothing says who they were.",
-        "Erase",
         final=True,
     ),
 }
@@ -80,29 +78,36 @@ def action_page(
     session = access.find_session(request, id)
     society = None if number is None else access.find_society(session, number)
     participant = None if person is None else access.find_participant(session, person)
-    if action not in _OFFERS or (action == Action.ERASE and participant is None):
+    if action not in _OFFERS:
         raise Http404
     offer, author = _OFFERS[action], request.user.get_username()
     target = str(society or participant or "the session")
+    back = reverse(
+        "lab:board" if request.GET.get("from") == "board" else "console:session", args=[id]
+    )
     form = offer.form(request.POST if request.method == "POST" else None, label_suffix="")
     if form.is_valid():
         try:
-            if action == Action.ERASE and participant:
-                erase(participant, author)
-            else:
-                intervene(
-                    session,
-                    action,
-                    author,
-                    society=society,
-                    participant=participant,
-                    **form.cleaned_data,
-                )
+            intervene(
+                session,
+                action,
+                author,
+                society=society,
+                participant=participant,
+                **form.cleaned_data,
+            )
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             messages.success(request, f"Recorded for {target}: {Action(action).label.lower()}.")
-            return redirect("console:session", id)
+            return redirect(back)
     words = {"title": offer.title.format(target), "button": offer.button.format(target)}
-    context = {"session": session, "offer": offer, "form": form, **words}
+    context = {"session": session, "offer": offer, "form": form, "back": back, **words}
+    if action in (Action.END, Action.REMOVE):
+        people = (society or session).participants.filter(**({"pk": person} if person else {}))
+        owed = list(quotes.if_ended(session, people, removed=action == Action.REMOVE))
+        context |= {
+            "people": len(owed),
+            "owed": money(sum(owed, NOTHING), design_of(id).study.payment.currency),
+        }
     return render(request, "console/action.html", context)

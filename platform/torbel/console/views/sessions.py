@@ -57,8 +57,8 @@ def session_page(request: HttpRequest, id: str) -> HttpResponse:
     session, form = overview.session, ResumeForm(overview)
     if request.method == "POST":
         action = request.POST.get("action", "")
-        if action not in (Action.START, Action.PAUSE, Action.RESUME):
-            raise BadRequest("The action must be start, pause or resume.")
+        if action not in (Action.PAUSE, Action.RESUME):
+            raise BadRequest("The action must be pause or resume.")
         cap = None
         if action == Action.RESUME and session.state == Session.State.PAUSED:
             form = ResumeForm(overview, request.POST)

@@ -12,6 +12,8 @@ from torbel.engine.lens import Lens
 from torbel.engine.rewording import capitalised
 from torbel.engine.values import UNSTORABLE, Json, Seat, encode
 
+RANDOM_TEXT = "Random text"
+
 
 class Boolean(Field[bool], tag="boolean"):
     default: bool | None = None
@@ -149,7 +151,7 @@ class Text(Field[str], tag="text"):
     def sample(self, random: Random) -> Json:
         if self.optional and random.random() < 0.3:
             return ""
-        return f"Random text {random.randrange(10**6)}"[: self.max_length]
+        return f"{RANDOM_TEXT} {random.randrange(10**6)}"[: self.max_length]
 
 
 class Hold(Field[Any], tag="hold"):
