@@ -1,6 +1,7 @@
 """What the lab's tests share: a study, and a researcher who works the console over HTTP."""
 
 import csv
+import re
 
 from tests.console.researcher import post, words
 from tests.support.people import study
@@ -37,7 +38,13 @@ class Lab:
     def board(self):
         return f"/console/lab/sessions/{self.session}/"
 
+    @property
+    def confirmation(self):
+        return re.search('name="seen" value="([^"]*)"', self.http.get(f"{self.board}start/").text)[1]
+
     def do(self, action, **data):
+        if action.startswith("start") and "seen" not in data:
+            data["seen"] = self.confirmation
         return self.say(post(self.http, self.board, action=action, **data))
 
     def say(self, response):

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.console.researcher import Researcher, api_client, new_token, signed_in, with_superuser
 from tests.support.crowd import crowd_study, pay, play
 from tests.support.server import Torbel
 from torbel.rehearsal.stand_in.prolific import Prolific
@@ -26,6 +27,12 @@ def site(stand_in, tmp_path_factory, database):
         yield running
     assert "Traceback" not in running.log
     assert stand_in.TOKEN not in running.log
+
+
+@pytest.fixture(scope="module")
+def boss(site):
+    with signed_in(with_superuser(site)) as http, api_client(site, new_token(http)) as api:
+        yield Researcher("researcher", http, api)
 
 
 @dataclass

@@ -171,3 +171,14 @@ def test_no_value_in_any_place_gives_a_traceback(path, value):
         assert design_from(raw, EXAMPLES, "study.toml").cells
     except StudyError as error:
         assert error.problems
+
+
+def test_a_society_past_the_limit_of_turns_is_refused(problems):
+    part = 'game = "donor"\ngenerations = 1000000000'
+    assert "at most 500,000 turns" in problems(study("defector = 4", part))["parts"]
+
+
+def test_a_vast_text_file_is_refused(problems, tmp_path):
+    (tmp_path / "vast.md").write_text("Words. " * 3_000_000)
+    toml = study("human = 1, defector = 3", people='debrief = "vast.md"')
+    assert "larger than 1 MB" in problems(toml)["participants.debrief"]

@@ -169,6 +169,13 @@ class Torbel:
         self.json("export", session, "--out", out, "--identified")
         return read_tables(out)
 
+    def tables(self):
+        if self.environment.get("DATABASE_URL"):
+            query = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+        else:
+            query = "SELECT name FROM sqlite_master WHERE type = 'table'"
+        return [name for (name,) in self.sql(query)]
+
     def sql(self, query, *parameters):
         if url := self.environment.get("DATABASE_URL"):
             return services.sql(url, query.replace("%", "%%").replace("?", "%s"), parameters)
@@ -186,6 +193,13 @@ def _empty_database():
         torbel.json("erase", "--expired")
         torbel.sql("PRAGMA wal_checkpoint(TRUNCATE)")
         return (torbel.home / "torbel.sqlite3").read_bytes()
+
+
+def restore_over(torbel, backup):
+    """As after losing the database, and nothing else."""
+    for file in torbel.home.glob("torbel.sqlite3*"):
+        file.unlink()
+    torbel.json("restore", backup)
 
 
 def eventually(look, seconds=30):
