@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.crowd import pay_by_hand
 from tests.support.people import study, take_part
 from tests.support.providers import Fail, Say, StandIn, answer
 from tests.support.server import eventually, read_tables
@@ -139,6 +140,7 @@ async def test_a_summary_that_retells_a_persons_words_is_erased_with_them(torbel
         assert (await take_part(url, "gone", choose)).outcome == "completed"
         eventually(lambda: not torbel.sql("SELECT 1 FROM live_log WHERE outcome = ''"))
     assert retold() and not torbel.sql("SELECT 1 FROM live_job")
+    pay_by_hand(torbel, session)
     torbel.json("erase", "--id", "gone", "--yes")
     after = torbel.export(session)
     assert "quince" not in json.dumps(after).lower()

@@ -8,6 +8,7 @@ import pytest
 
 from tests.batch.comparing import CHAT, asks, by_prompt, model_study, tables
 from tests.console.researcher import signed_in, with_superuser
+from tests.support.crowd import pay_by_hand
 from tests.support.people import study, take_part
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, read_tables
@@ -162,5 +163,6 @@ async def test_people_get_a_stand_in_are_not_paid_again_and_are_erased_in_every_
         return server.sql("SELECT DISTINCT log_id FROM live_text WHERE body = ?", words)
 
     assert len(logs_with("Words of Ann.")) == 3
+    pay_by_hand(server, session)
     server.json("erase", "--id", "ann", "--yes")
     assert (len(logs_with("Words of Ann.")), len(logs_with("Words of Bo."))) == (0, 3)

@@ -39,7 +39,7 @@ def said(torbel):
 def test_a_killed_run_is_found_and_resumed_and_equals_an_unbroken_one(torbel):
     with StandIn(handler=(gate := Gate())) as provider:
         file, session = held_in_round_two(torbel, provider)
-        assert "Another process" in torbel.command("run", file, "--out", "out").stderr
+        assert "Another process" in torbel.command("run", file, "--out", "other").stderr
         torbel.kill()
         gate.open.set()
         assert torbel.json("run", file, "--out", "out")["session"] == session

@@ -115,9 +115,11 @@ async def test_offers_without_turns_arrive_while_one_is_typing(server, browser):
     await desk.press("Send offer")
     await phone.sees("Hats: 4", ".offer")
     await look(phone.page, "bargaining-offer")
+    await phone.type("Half a thou")
     await phone.press("Accept")
     for person, own in ((phone, "4 hats"), (desk, "1 book and 1 ball")):
         await person.sees(f"Deal. You get {own}", ".recent")
+        await expect(person.page.get_by_text("Half a thou")).to_have_count(0)
         await look(person.page, "bargaining-next")
         await person.confirm("Next negotiation")
 

@@ -42,6 +42,7 @@ class Game:
         rest = asyncio.create_task(finish(self.partner))
         await expect(self.page.locator(".arena")).to_be_hidden()
         await expect(self.page.locator(".ask")).to_be_visible()
+        await expect(self.page.locator(".ask legend").first).to_be_in_viewport()
         await look(self.page, "commons-quiz")
         for group in await self.page.locator(".ask .options, .ask .segments").all():
             await group.get_by_role("radio").first.check()
@@ -114,6 +115,11 @@ async def test_harvest_by_pointer(begin):
     game, first, own = await begin("harvest", PHONE, 45)
     page = game.page
     await page.get_by_label("To eat: the stage").select_option("unripe")
+    await page.reload()
+    await expect(game.next).to_contain_text("unripe", ignore_case=True)
+    await expect(page.locator(".progress", has_text="Round")).to_have_count(0)
+    pictures = await page.locator(".key svg").evaluate_all("all => all.map((svg) => svg.innerHTML)")
+    assert len(set(pictures)) == len(pictures)
     await page.get_by_role("button", name="Start").click()
     await game.partner.answer(first, first.field.fallback())
 

@@ -22,7 +22,7 @@ async def test_an_answer_with_no_receipt_is_sent_again(script):
 
     await script.socket.close()
     await script.connected(asks=[ask("a", NUMBER)], history=told(1, note("Second.")))
-    assert script.socket.url.endswith("/p/token/socket?since=1&again=1")
+    assert re.search(r"/p/token/socket\?since=1&browser=\w+&again=1$", script.socket.url)
     assert await script.heard() == first
     await expect(script.page.locator(".history .note")).to_have_text(["First.", "Second."])
 
@@ -90,7 +90,7 @@ async def test_a_long_wait_shows_its_progress_and_alerts_when_it_ends(script):
     page = script.page
     await page.clock.install()
     await script.start(waiting={"seconds": 600, "seconds_left": 600})
-    await expect(page.get_by_role("button", name="Stop waiting and be paid")).to_be_visible()
+    await expect(page.get_by_role("button", name="Leave the study")).to_be_visible()
     await page.get_by_role("heading", name="Waiting").click()  # Sound needs a gesture first.
     await page.evaluate("""() => {
         Object.defineProperty(document, "hidden", { value: true });

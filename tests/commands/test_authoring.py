@@ -44,7 +44,7 @@ def test_the_tutorial_runs_as_written(torbel):
 
 async def test_the_starter_study_is_played_by_a_person_as_it_is(server):
     server.json("new", "starter")
-    opened = server.json("open", "starter/study.toml")
+    opened = server.json("open", "starter/study.toml", "--test")
     assert (await take_part(opened["join_url"], "a")).outcome == "completed"
     assert len(server.export(opened["session"])["guess"]) == 9
 

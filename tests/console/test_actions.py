@@ -1,12 +1,15 @@
 """Each action, by the console's forms and by the API, as the people who play meet it."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
 from tests.console.researcher import post, study, words
+from tests.support.crowd import pay_by_hand
 from tests.support.people import enter_lobby, finish, reach, take_part, until
+from tests.support.server import eventually
 from torbel.client import join
 from torbel.engine import Form, Text
 
@@ -24,7 +27,17 @@ def act(request, owner):
 
     def by_form(session, action, society=None, participant=None, **values):
         path = f"/console/sessions/{session}/"
-        if action not in ("start", "pause", "resume"):
+        if action == "start":
+            path = f"/console/lab/sessions/{session}/"
+            page = eventually(
+                lambda: (
+                    "fills" in (text := owner.http.get(f"{path}start/").text)
+                    and "2 people are" in text
+                    and text
+                )
+            )
+            values["seen"] = re.search('name="seen" value="([^"]*)"', page)[1]
+        elif action not in ("pause", "resume"):
             path += f"societies/{society}/" if society else ""
             path += f"participants/{participant}/" if participant else ""
             path += f"{action}/"
@@ -111,6 +124,7 @@ async def test_each_action_reaches_whom_it_is_aimed_at_and_is_exported(server, o
         act(session, "end")
         await until(lambda: c.view["stage"] == d.view["stage"] == "debrief")
         assert {(await finish(me)).outcome for me in (a, c, d)} == {"completed"}
+    pay_by_hand(server, session)
     act(session, "erase", participant=ids[3])
 
     await carried_out(owner, session)
@@ -151,7 +165,7 @@ async def test_a_lab_waits_for_start_and_early_extra_time_holds(server, owner, a
         act(session, "extend", amount=1000)
         await carried_out(owner, session, "extend")
         assert b.view["lobby"]["held"] and b.view["lobby"]["seconds_left"] is None
-        act(session, "start")
+        await asyncio.to_thread(act, session, "start")
         await asyncio.gather(reach(a, "contribution"), reach(b, "contribution"))
         await until(lambda: left(a) > 1100)
         assert left(b) <= 600
@@ -197,7 +211,7 @@ async def test_a_seats_view_is_what_its_person_sees_and_looking_leaves_no_trace(
     assert server.sql(traces, person["id"]) == before
 
 
-async def test_erased_text_leaves_a_seats_view_that_was_already_read(owner):
+async def test_erased_text_leaves_a_seats_view_that_was_already_read(server, owner):
     session, link = owner.open(study("talk", "human = 2", "", game="bargaining"))
     secret = "my street is Elm Row"
 
@@ -210,6 +224,7 @@ async def test_erased_text_leaves_a_seats_view_that_was_already_read(owner):
     await asyncio.gather(*(take_part(link, id, choose) for id in "ab"))
     seat = f"/sessions/{session}/societies/1/seats/1"
     assert secret in str(owner.get(seat)) and secret in words(owner.http.get(f"/console{seat}/"))
+    pay_by_hand(server, session)
     for person in owner.get(f"/sessions/{session}/participants"):
         erased = owner.api.post(f"/sessions/{session}/participants/{person['id']}/erase")
         assert erased.status_code == 204

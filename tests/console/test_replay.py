@@ -8,6 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.researcher import audit, play_until, stand_in_agent, study, visit, words
+from tests.support.crowd import pay_by_hand
 from tests.support.providers import Say, StandIn
 from tests.support.server import read_tables
 from torbel.client import join
@@ -95,7 +96,7 @@ def test_a_step_that_does_not_exist_is_refused(owner, run):
     )
 
 
-async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(owner):
+async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(server, owner):
     session, link = owner.open(study("replayed-live"))
     society, seen = f"/sessions/{session}/societies/1", []
     async with join(f"{link}?id=ann") as me:
@@ -118,6 +119,7 @@ async def test_a_seat_sees_what_it_saw_in_play_until_its_words_are_erased(owner)
     page = f"/console{society}/replay/?step={own[0]['step']}"
     assert SECRET not in owner.http.get(page).text and SECRET in words(owner.http.get(page))
     [person] = owner.get(f"/sessions/{session}/participants")
+    pay_by_hand(server, session)
     erased = owner.api.post(f"/sessions/{session}/participants/{person['id']}/erase")
     assert erased.status_code == 204, erased.text
     assert "[erased]" in words(owner.http.get(page))

@@ -40,7 +40,9 @@ class Lab:
 
     @property
     def confirmation(self):
-        return re.search('name="seen" value="([^"]*)"', self.http.get(f"{self.board}start/").text)[1]
+        return re.search('name="seen" value="([^"]*)"', self.http.get(f"{self.board}start/").text)[
+            1
+        ]
 
     def do(self, action, **data):
         if action.startswith("start") and "seen" not in data:

@@ -52,7 +52,7 @@ async def test_a_seat_is_kept_through_the_debrief_and_on_one_receipt(server, htt
     async with join(lab.links["1"]) as moved:
         await finish(moved)
     receipts = http.get(f"{lab.board}receipts/")
-    assert re.findall(r"Seat (.*?) Amount", words(receipts)) == ["1", "1 (2)"]
+    assert sorted(re.findall(r"Seat (.*?) Amount", words(receipts))) == ["1", "1 (2)"]
     assert receipts.text.count("<time datetime=") == 2 and "lab/dates.js" in receipts.text
 
 

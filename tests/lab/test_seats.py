@@ -5,6 +5,7 @@ import pytest
 
 from tests.console.researcher import as_stranger, new_client, post, signed_in, words
 from tests.lab.staff import Lab, lab_study
+from tests.support.crowd import pay_by_hand
 from tests.support.people import enter_lobby, finish, reach, until
 from torbel.client import JoinError, join
 
@@ -180,6 +181,7 @@ async def test_erasing_a_person_forgets_their_seat(server, http):
         await enter_lobby(me)
         await me.withdraw()
     [(name,)] = lab.rows("external_id", "participants_identity")
+    pay_by_hand(server, lab.session)
     server.json("erase", "--id", name, "--yes")
     assert lab.rows("participant_id", "lab_sitting") == [(None,)]
     assert "Seat – Amount £3.00" in words(http.get(f"{lab.board}receipts/"))

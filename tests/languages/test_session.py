@@ -57,3 +57,9 @@ async def test_from_consent_to_exit_in_german(torbel):
     assert "Text einfügen" in form
     assert person["consent_sha256"] == hashlib.sha256(form.encode()).hexdigest()
     assert person["disclosure"].startswith("Wer mitspielt, Sie mitgezählt:\n- Menschen: 1")
+
+
+def test_an_error_page_is_in_the_browsers_language(server):
+    german = {"Accept-Language": "de"}
+    stale = httpx2.post(f"{server.url}/console/sign-in/", headers=german, timeout=60)
+    assert stale.status_code == 403 and "Formular ist veraltet" in stale.text

@@ -1,13 +1,16 @@
 """Numbers, grammar, what stays as written, and an author's own catalogue."""
 
 from decimal import Decimal
+from random import Random
 
 import pytest
 
 from tests.languages.playing import PARTS, design_of, play
-from tests.languages.sources import GAMES
-from torbel.engine import Amount, Form, Items, Note, Rejected, Said, Seat, Share
+from tests.languages.sources import GAMES, ROOT
+from torbel.engine import Amount, AskView, Form, Items, Note, Rejected, Said, Seat, Share, Text
+from torbel.engine.events import Place
 from torbel.engine.fields import Reading
+from torbel.engine.game import random_bot
 from torbel.engine.language import Language
 from torbel.engine.lens import Lens
 from torbel.engine.numbers import read_number, tidy
@@ -118,3 +121,23 @@ def test_a_broken_catalogue_is_refused_with_the_study(tmp_path, own_game, entry)
     own_game.write_text(f'msgid "Your number?"\nmsgstr {entry}\n')
     with pytest.raises(StudyError, match=r"de\.po"):
         design_of(tmp_path, "de", 'game = "mine.py:guess"')
+
+
+@pytest.mark.parametrize(("code", "said"), [("en", "1 point"), ("de", "1 Punkt")])
+def test_one_of_something_is_singular(code, said):
+    lens = Lens(1, {}, {}, {}, Language.of(code))
+    assert lens.show(Note("{points} points", points=Decimal("1.0")).logged)["text"] == said
+
+
+def test_the_random_bot_writes_in_the_studys_language():
+    ask = AskView("", "", Form("", {"line": Text("", 50)}), Place(), [], {}, "", "de")
+    assert random_bot(ask, Random(1))["line"].startswith("Zufallstext ")
+
+
+def test_chinese_has_one_word_for_you():
+    files = [
+        file
+        for top in ("platform", "experiments", "agents", "static")
+        for file in (ROOT / top).rglob("*zh*")
+    ]
+    assert files and not [file for file in files if "您" in file.read_text("utf-8")]

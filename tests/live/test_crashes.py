@@ -200,5 +200,5 @@ async def test_people_in_a_game_that_stays_broken_are_paid_and_their_data_opens(
     assert "through no fault of yours" in me.view["exit"]["text"]
     tables = torbel.export(session)
     assert [(row["points"], row["finished"]) for row in tables["scores"]] == [("100", "false")]
-    # Base pay, 100 points, and half of the expected bonus for the round that was not played.
-    assert Decimal(tables["payments"][0]["total"]) == 3 + Decimal("1.30") + Decimal("1.50")
+    # Base pay, 100 points, and as many for the round that was not played.
+    assert Decimal(tables["payments"][0]["total"]) == 3 + 2 * Decimal("1.30")

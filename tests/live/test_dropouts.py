@@ -206,7 +206,7 @@ async def test_ending_a_society_pays_those_who_stayed_for_the_part_not_played(la
     assert (rows["leaves"]["outcome"], Decimal(rows["leaves"]["bonus"])) == ("dropped", earned)
     assert (rows["stays"]["outcome"], Decimal(rows["stays"]["bonus"])) == (
         "completed",
-        earned + Decimal("1.50"),
+        2 * earned,  # The other half, at the same rate.
     )
 
 

@@ -61,8 +61,8 @@ def test_validate_names_the_line_of_an_endless_loop(torbel):
 
 
 def priced(provider):
-    url = provider.url()
-    return f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{url}"\ninput_price = 1\noutput_price = 1'
+    prices = "input_price = 1\noutput_price = 1"
+    return f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"\n{prices}'
 
 
 def test_a_reply_that_claims_absurd_usage_has_an_unknown_cost(torbel):

@@ -3,6 +3,7 @@ import json
 
 import httpx2
 
+from tests.support.crowd import pay_by_hand
 from tests.support.people import finish, reach, study, take_part, until
 from tests.support.providers import StandIn, answer
 from tests.support.server import eventually
@@ -48,6 +49,7 @@ async def test_after_erasure_neither_the_id_nor_the_text_is_anywhere(torbel):
             take_part(url, "worker-other", writes("Words that stay")),
         )
         eventually(lambda: not torbel.sql("SELECT 1 FROM live_log WHERE outcome = ''"))
+    pay_by_hand(torbel, session)
     before = torbel.export(session)
     assert any(PLAIN in row["text"] for row in before["chat"] if row["source"] == "model")
     assert PLAIN in json.dumps(before["model_calls"])
@@ -93,6 +95,7 @@ async def test_erasure_leaves_alone_what_only_happens_to_share_the_persons_words
             )
         )
     before = server.export(session)
+    pay_by_hand(server, session)
     server.json("erase", "--id", "terse", "--yes")
     after = server.export(session)
     assert (after["chat"], after["model_calls"]) == (before["chat"], before["model_calls"])
@@ -117,6 +120,7 @@ async def test_erasure_waits_for_the_society_to_end(server):
         await finish(stays)
     playing = "SELECT 1 FROM live_log WHERE session_id = ? AND outcome = ''"
     eventually(lambda: not server.sql(playing, session))
+    pay_by_hand(server, session)
     assert server.json("erase", "--id", "early", "--yes")["erased"]
     assert "no such participant" in server.command("erase", "--id", "early").stderr
 
@@ -139,6 +143,8 @@ async def test_a_server_erases_those_who_are_past_retention(torbel):
     torbel.sql(
         "UPDATE participants_participant SET arrived = datetime('now', '-31 days') WHERE id = 1"
     )
+    assert torbel.json("erase", "--expired", "--yes")["held"] == [1]
+    pay_by_hand(torbel, session)
     assert torbel.json("erase", "--expired")["participants"] == [1]
     torbel.start()
     eventually(lambda: torbel.sql("SELECT 1 FROM live_intervention"))

@@ -24,7 +24,9 @@ def test_an_unfilled_id_gets_the_page_for_an_incomplete_link(server):
         assert httpx2.get(link, params={"id": id}, timeout=60).status_code == 400, id
 
 
-@pytest.mark.parametrize("id", ["ab12", "-NxQ7pLk2", "+447700900123", "a.b@c.de", "R_1x", "0", "李明"])
+@pytest.mark.parametrize(
+    "id", ["ab12", "-NxQ7pLk2", "+447700900123", "a.b@c.de", "R_1x", "0", "李明"]
+)
 def test_a_real_id_is_no_placeholder(id):
     assert not is_placeholder(id, ["id"])
 

@@ -36,7 +36,7 @@ def http(server):
 
 def open_study(server, payment=PAYMENT, **options):
     toml = crowd_study("link", payment=payment, **{"part": ROUNDS} | options)
-    return server.open(toml.replace('bot = "random"', 'bot = "defector"'))
+    return server.open(toml if "bargaining" in toml else toml.replace('"random"', '"defector"'))
 
 
 def pause(server, session, seconds):

@@ -10,6 +10,10 @@ from torbel.payments.draw import draw
 from torbel.studies.payment import Payment
 
 
+def bonus(payment, points):
+    return payment.bounded(points * payment.per_point)
+
+
 @pytest.mark.parametrize(
     ("payment", "points", "owed"),
     [
@@ -23,17 +27,17 @@ from torbel.studies.payment import Payment
     ],
 )
 def test_the_bonus_is_rounded_once_up_to_the_smallest_coin(payment, points, owed):
-    assert str(Payment(**payment).bonus(Decimal(points))) == owed
+    assert str(bonus(Payment(**payment), Decimal(points))) == owed
 
 
 @given(st.decimals(0, 10**6, places=6), st.decimals(0, 10, places=5))
 def test_nobody_is_underpaid_or_overpaid_by_a_whole_coin(points, rate):
-    assert 0 <= Payment(per_point=rate).bonus(points) - points * rate < Decimal("0.01")
+    assert 0 <= bonus(Payment(per_point=rate), points) - points * rate < Decimal("0.01")
 
 
 def test_the_floor_and_the_cap_hold():
     payment = Payment(per_point="0.1", min_bonus="0.50", max_bonus="2")
-    assert [str(payment.bonus(Decimal(n))) for n in (-9, 4, 6, 21)] == [
+    assert [str(bonus(payment, Decimal(n))) for n in (-9, 4, 6, 21)] == [
         "0.50",
         "0.50",
         "0.60",

@@ -138,9 +138,9 @@ async def test_nobody_draws_what_was_cut_short(server, rule):
         pages.append(
             await asyncio.gather(play(stayer, keep_everything), leave_in_round_two(leaver))
         )
-    # Round one's 20 points; and where that is no whole draw, two thirds of the expected 3.00 too.
+    # Round one's 20 points; and where that is no whole draw, as many for the other two rounds.
     assert {stayed["lines"][1][1] for stayed, _ in pages} == {
-        "£2.00" if rule == "round" else "£4.01"
+        "£2.00" if rule == "round" else "£6.00"
     }
     for reason, amount in (left["lines"][1] for _, left in pages):
         assert amount == "£2.00" or (rule == "round" and "did not play" in reason)

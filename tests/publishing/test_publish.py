@@ -7,6 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.support.browser import DESKTOP, PHONE, axe_source, chromium, look, violations
+from tests.support.crowd import pay_by_hand
 from tests.support.people import reach, study, take_part
 from tests.support.providers import Say, StandIn
 from tests.support.server import eventually, read_tables
@@ -212,6 +213,7 @@ async def test_people_are_not_named_and_those_who_leave_are_not_shown(server):
         assert published.said["left_out"] == {"unfinished": 0, "withdrawn": 1}
         assert not re.search(r"worker-|[Pp]articipant|Pearwick|you live|://", published.everything)
 
+    pay_by_hand(server, session)
     server.json("erase", "--id", "worker-a", "--yes")
     again = Publication(server, "people", session, "--i-have-read-the-text")
     assert again.said["left_out"]["withdrawn"] == 2

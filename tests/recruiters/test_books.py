@@ -171,7 +171,9 @@ async def test_an_erased_id_is_on_no_page_and_in_no_table(site, boss, publish, p
     elsewhere, link = site.open(crowd_study("link"))
     await play(f"{link}?id={gone.participant}")
     pay(site, elsewhere, "--yes"), pay(site, elsewhere, "--mark-paid")
-    assert gone.participant in words(boss.http.get(page)) and elsewhere in words(boss.http.get(page))
+    assert gone.participant in words(boss.http.get(page)) and elsewhere in words(
+        boss.http.get(page)
+    )
     next_page = post(boss.http, page).headers["location"]
     assert elsewhere in next_page and post(boss.http, next_page).is_redirect
     assert "is erased" in words(boss.http.get(page))

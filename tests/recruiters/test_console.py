@@ -1,24 +1,14 @@
 """Paying from the console and the API, against the stand-in for Prolific."""
 
-import re
 from decimal import Decimal
-from html import unescape
-
-import pytest
 
 from tests.console.researcher import (
-    Researcher,
-    api_client,
     new_researcher,
-    new_token,
     post,
-    signed_in,
-    with_superuser,
     words,
 )
 from tests.recruiters.desk import Desk, seen
 from tests.support.crowd import cents, crowd_study, play, play_all
-from tests.support.server import eventually
 from torbel.rehearsal.stand_in.serving import Fault
 
 
@@ -59,7 +49,7 @@ async def test_doubt_waits_for_a_person_and_for_prolific(boss, publish, prolific
     desk.check(lambda facts: all(person["approve"] == "3.00" for person in facts["people"]))
     prolific.fault = lambda method, path: Fault(500) if path.endswith("/pay/") else None
     desk.confirm()
-    assert "2 people’s pay is in doubt" in desk.read() and "ran into trouble" in desk.read()
+    assert "2 people’s pay is in doubt" in desk.read() and "has not reached 2" in desk.read()
     assert "In doubt 2 people" in words(boss.http.get(f"/console/sessions/{study.session}/"))
     assert "Nobody is in this state" in desk.read("?state=paid")
 

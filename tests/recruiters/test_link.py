@@ -43,7 +43,7 @@ async def test_a_panel_gets_its_people_back_by_outcome_and_only_at_allowed_addre
         )
     ):
         assert (await play(of(f"p{number}", back=address)))["return_url"] == ""
-    assert pay(server, session, "--yes")["bonus_list"].startswith("'=ann,3.")
+    assert pay(server, session, "--yes")["bonus_list"].startswith("=ann,3.")
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ async def test_a_panel_gets_its_people_back_by_outcome_and_only_at_allowed_addre
     ],
 )
 async def test_presets_credit_only_those_who_are_owed_the_base(server, table, query, back):
-    payment = 'partial = { withdrew = "1.00" }'
+    payment = 'partial = { unmatched = "1.00" }'
     _, url = server.open(crowd_study("link", f"[link]\n{table}", people=2, payment=payment))
     assert httpx2.get(url, timeout=60).status_code == 400
     other = query.replace("=", "=x")

@@ -74,7 +74,7 @@ def test_trap_6_a_study_in_another_currency_than_the_workspace_is_refused(site, 
 
 
 async def test_each_outcome_has_its_code_and_its_pay(publish):
-    payment = 'per_point = "0.013"\nmax_bonus = "6.00"\npartial = { withdrew = "0.40" }'
+    payment = 'per_point = "0.013"\nmax_bonus = "6.00"\npartial = { unmatched = "0.40" }'
     study = publish("[listing]\nplaces = 9", people=2, payment=payment)
     codes = {code["code"]: code for code in study.study["completion_codes"]}
     refuser, leaver, *players, late = (study.start() for _ in range(5))
@@ -172,7 +172,7 @@ async def test_trap_3_approval_waits_for_someone_who_is_still_on_their_way_back(
 
 
 async def test_trap_4_people_who_submit_with_no_code_are_found_by_polling(publish):
-    payment = 'partial = { withdrew = "0.40" }'
+    payment = 'partial = { unmatched = "0.40" }'
     study = publish("[listing]\nplaces = 5", people=2, payment=payment)
     leaver, stranger = await study.finish(leave_lobby, submit=False), study.start()
     for submission in (leaver, stranger):
@@ -180,7 +180,7 @@ async def test_trap_4_people_who_submit_with_no_code_are_found_by_polling(publis
     for _ in range(2):
         report = study.pay("--yes")
     assert (leaver.received, len(leaver.return_requests)) == (40, 1)
-    assert "should return" in report["people"][leaver.participant]["note"]
+    assert "were asked to return" in report["people"][leaver.participant]["note"]
     assert report["strays"] == [stranger.id]
     leaver.status = "APPROVED"  # As Prolific does after 21 days.
     assert study.pay("--yes")["states"] == {"overpaid": 1}
@@ -197,7 +197,7 @@ async def test_places_are_topped_up_and_closed_when_the_seats_are_full(publish):
 
 
 async def test_recruiting_halts_with_the_session_and_at_the_cap_on_people_paid(publish):
-    study = publish("[listing]\nmax_places = 2", people=2, payment='partial = { withdrew = "2" }')
+    study = publish("[listing]\nmax_places = 2", people=2, payment='partial = { unmatched = "2" }')
     for state, status in (("paused", "PAUSED"), ("open", "ACTIVE")):
         study.site.sql("UPDATE live_session SET state = ? WHERE id = ?", state, study.session)
         study.site.sql("UPDATE recruiters_listing SET due = 0 WHERE session_id = ?", study.session)

@@ -13,7 +13,7 @@ def test_the_server_reads_no_pipe_and_leaves_when_its_command_is_killed(torbel):
     scratch = torbel.folder / "scratch"
     scratch.mkdir()
     torbel.environment["TMPDIR"] = str(scratch)
-    path = torbel.study(study("human = 1, cooperator = 3", 'game = "donor"\nseconds = 100000'))
+    path = torbel.study(study("human = 1, cooperator = 11", 'game = "donor"\nseconds = 100000'))
     command = torbel.launch(["rehearse", path, "--speed", 1, "--answer-seconds", 3000], "it")
     try:
         eventually(lambda: list(scratch.glob("*/home/torbel.sqlite3")), 120)

@@ -31,7 +31,9 @@ async def back_up_during_play(torbel):
             assert (await taking)["sessions"] == 2
             playing.cancel()
         links = [link.removeprefix(torbel.url) for link in (url, a.url, b.url)]
-        return file, session, links, paid, torbel.export(paid)
+        tables = torbel.export(paid)
+        tables["payments"][0]["state"] = "in_doubt"  # They might have been paid since.
+        return file, session, links, paid, tables
 
 
 @pytest.fixture(scope="module")

@@ -162,8 +162,8 @@ async def test_a_draining_server_finishes_the_payment_that_it_has_begun(torbel):
         [person] = torbel.json("pay", session)["people"]
         prolific.fault = slowly
         torbel.sql(
-            "INSERT INTO payments_payorder (session_id, author, amounts, created, due, trouble) "
-            "VALUES (?, 'test', ?, CURRENT_TIMESTAMP, ?, '')",
+            "INSERT INTO payments_payorder (session_id, author, amounts, created, due, trouble, "
+            "returns) VALUES (?, 'test', ?, CURRENT_TIMESTAMP, ?, '', '[]')",
             session,
             json.dumps({person["participant"]: person["total"]}),
             time.time(),

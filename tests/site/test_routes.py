@@ -77,6 +77,8 @@ ROUTES = {
     SESSION + "payments/live/": rule("sharer", 200, 405),
     SESSION + "payments/preview/": rule("owner", 200, 302),
     SESSION + "payments/listed/": rule("owner", 200, 302),
+    SESSION + "payments/doubts/": rule("owner", 200, 400),
+    SESSION + "participants/{person}/erase/": rule("owner", 200, 302),
     SESSION + "payments/{person}/": rule("sharer", 200, 400),
     SESSION + "{action}/": rule("sharer", 200, 200),
     SESSION + "participants/{person}/{action}/": rule("sharer", 200, 200),
@@ -109,13 +111,14 @@ ROUTES = {
     API + "/export": rule("sharer", 422, 405),
     API + "/report": rule("sharer", 422, 422),
     API + "/participants": rule("sharer", 200, 405),
-    API + "/participants/{person}/erase": rule("sharer", 405, 409),
+    API + "/participants/{person}/erase": rule("owner", 405, 409),
     API + "/interventions": rule("sharer", 200, 409),
     API + "/payments": rule("sharer", 200, 405),
     API + "/payments/orders": rule("owner", 405, 409),
     API + "/payments/adjustments": rule("owner", 405, 409),
     API + "/payments/paid": rule("sharer", 405, 409),  # Since this session is a lab's.
     API + "/payments/unpaid": rule("owner", 405, 409),
+    API + "/payments/unmark": rule("owner", 405, 409),
     # Last, since it signs everyone out.
     "console/sign-out/": rule("anyone", 405, 302),
 }
@@ -125,6 +128,7 @@ BODIES = {
     "adjustments": SEEN | {"amount": "1.00", "reason": "Why"},
     "paid": {"people": [SEEN]},
     "unpaid": {"people": [SEEN]},
+    "unmark": {"people": [SEEN]},
 }
 
 

@@ -77,7 +77,7 @@ def test_every_error_comes_at_once_with_its_key_and_a_suggestion(problems):
     [
         ('consent = "consent.md"', "", "participants.consent", "needs a consent form"),
         ("[payment]", "[paymnet]", "paymnet", "Did you mean 'payment'?"),
-        ('base = "3.00"', 'base = "3.005"', "payment", "multiple of 0.01"),
+        ('base = "3.00"', 'base = "3.0050"', "payment", "multiple of 0.01"),
         ("defector = 5", "defector = 4", "parts[1]", "even number"),
         ("human = 1, defector = 5", "", "treatments[1].players", "at least one player"),
         ("[[parts]]", "[parts]", "parts", "double brackets"),
@@ -175,7 +175,7 @@ def test_no_value_in_any_place_gives_a_traceback(path, value):
 
 def test_a_society_past_the_limit_of_turns_is_refused(problems):
     part = 'game = "donor"\ngenerations = 1000000000'
-    assert "at most 500,000 turns" in problems(study("defector = 4", part))["parts"]
+    assert "at most 500,000 turns" in problems(study("defector = 12", part))["parts"]
 
 
 def test_a_vast_text_file_is_refused(problems, tmp_path):

@@ -80,5 +80,12 @@ def pay(torbel, session, *flags):
     return report | {"people": people, "ok": done.returncode == 0}
 
 
+def pay_by_hand(torbel, session):
+    """Nobody can be erased while they are owed money."""
+    people = torbel.json("pay", session)["people"]
+    owed = [person["participant"] for person in people if person["state"] == "owed"]
+    torbel.json("pay", session, "--paid-by-hand", *owed)
+
+
 def cents(amount):
     return int(Decimal(amount) * 100)

@@ -42,17 +42,17 @@ def open_session(
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
     """
     earlier = []
-    if not (batch or test) and design.study.has_people:
-        if _PLACEHOLDER in " ".join(design.consent.split()):
-            raise NotReady(
-                f"{design.study.participants.consent} is still the starter consent form. Put your "
-                "own in its place, or open a test session."
-            )
+    if real := not (batch or test) and design.study.has_people:
         sessions = Session.objects.all() if peers is None else peers
         same_study = sessions.filter(name=design.study.name, test=False, batch=False)
         earlier = list(same_study.order_by("created").values_list("series", "pk"))
         design = design.model_copy(update={"earlier_sessions": len(earlier)})
     dry_run(design)
+    if real and _PLACEHOLDER in " ".join(design.consent.split()):
+        raise NotReady(
+            f"{design.study.participants.consent} is still the starter consent form. Put your own "
+            "in its place, or open a test session."
+        )
     calls = check_models(design)
     study = design.study
     with transaction.atomic():

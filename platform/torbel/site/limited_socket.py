@@ -3,7 +3,7 @@
 
 import time
 from typing import Any, ClassVar
-from urllib.parse import parse_qs, unquote
+from urllib.parse import unquote
 
 import msgspec
 from daphne.ws_protocol import WebSocketProtocol
@@ -42,7 +42,7 @@ class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
 
     def onOpen(self) -> None:
         # Counted for each browser, or one that wants to take over could push the other out.
-        self._link = unquote(self.path), parse_qs(self.request.query).get("browser", [""])[0]
+        self._link = unquote(self.path), self.request.params.get("browser", [""])[0]
         self._counting_since = time.monotonic()
         theirs = self._open.setdefault(self._link, [])
         theirs.append(self)

@@ -4,9 +4,9 @@ from decimal import ROUND_CEILING, Decimal
 from typing import Annotated, Literal, Self
 
 from babel.numbers import get_currency_precision, is_currency
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, model_validator
 
-from torbel.studies.sections import MOST_MONEY, Money, Section
+from torbel.studies.sections import MOST_MONEY, Money, Points, Section
 
 NOTHING = Decimal(0)
 # Outside a lab, a session ends when people have waited this long for a researcher's pause.
@@ -36,7 +36,7 @@ class Payment(Section):
     """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
     prize: Money | None = None
     """What the lottery pays."""
-    sure_points: Annotated[Decimal, Field(gt=0, lt=10**30)] | None = None
+    sure_points: Points | None = None
     """The points that make the prize certain. The chance is in proportion."""
     min_bonus: Money = NOTHING
     """The least that the bonus can be, for someone who was seated."""

@@ -73,6 +73,15 @@ def test_an_accepted_offer_is_the_deal(reply):
     assert pair.society.points() == {pair.a: 8, pair.b: 6}
 
 
+def test_someone_who_is_out_of_messages_can_accept_and_say_no_more():
+    pair = Pair(offers=True, turns=False, kind="person", max_turns=4)
+    for words in ("One.", "Two."):
+        pair.move(pair.a, "say", message=words)
+    pair.move(pair.b, "offer", (1, 0, 1))
+    pair.move(pair.a, "offer", (0, 4, 0), message="Three.")
+    assert pair.society.points() == {pair.a: 8, pair.b: 6} and "Three" not in pair.heard(pair.b)
+
+
 def test_an_acceptance_that_crosses_a_newer_offer_does_not_take_it():
     pair = Pair(offers=True, turns=False, kind="person")
     pair.move(pair.a, "offer", (0, 2, 0))
