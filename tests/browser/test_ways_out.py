@@ -16,8 +16,8 @@ questions = [
   { name = "hand", text = "Hand?", options = ["Left", "Right"] },
   { name = "age", text = "Age?", low = 18, high = 99 },
 ]"""
-SAFARI_ENTER = """box => box.dispatchEvent(
-    new KeyboardEvent("keydown", { key: "Enter", keyCode: 229, bubbles: true, cancelable: true }))"""
+SAFARI_ENTER = """box => box.dispatchEvent(new KeyboardEvent("keydown",
+    { key: "Enter", keyCode: 229, bubbles: true, cancelable: true }))"""
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ async def test_a_chat_counts_down_and_a_late_survey_keeps_its_answers(server, pe
     await expect(person.ask("contribution")).to_be_visible()
     await person.type("1")
     await person.confirm()
-    await expect(page.get_by_text("Part 2 of 2")).to_be_visible()
+    await expect(page.locator(".progress")).to_have_text("Part 2 of 2")
     await page.get_by_label("Right").check()
     await look(page, "survey-part")
     await until(lambda: server.sql("SELECT 1 FROM participants_draft"))

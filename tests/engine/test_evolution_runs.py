@@ -4,7 +4,9 @@ import json
 
 from tests.support.people import study
 from torbel.engine.generations.ancestors import read_ancestors
+from torbel.engine.simulation import Simulation, plan_for
 from torbel.reports.evolution import likest
+from torbel_experiments.donor import donor
 
 INVADED = """game = "public_goods"
 rounds = 1
@@ -65,3 +67,12 @@ memory = "none"
         # Quoted once in the prompt, and once more in its JSON.
         quoted = json.dumps(inherited.removeprefix("'"), ensure_ascii=False)
         assert inherited and json.dumps(quoted)[1:-1] in calls[newcomer["decision"]]
+
+
+def test_a_long_run_of_bots_holds_no_more_than_play_needs():
+    plan = plan_for(donor, ["random"] * 6, {"generations": 5, "rounds": 2})
+    whole, lean = Simulation(plan), Simulation(plan, keeps_past=False)
+    for society in (whole, lean):
+        society.finish(society.by_bot)
+    assert lean.state.payouts == whole.state.payouts
+    assert {(len(seat.history), len(seat.asks)) for seat in lean.state.seats.values()} == {(0, 1)}

@@ -164,10 +164,11 @@ async def test_nobody_bargains_with_a_partner_who_has_left(server, turns):
     _, link = open_study(server, payment, people=2, part=part)
     async with AsyncExitStack() as stack:
         ann, bob = [await stack.enter_async_context(join(f"{link}?id={id}")) for id in "ab"]
-        await asyncio.gather(enter_lobby(ann), reach(bob, "instructions"))
-        await enter_lobby(bob)
+        for me in (ann, bob):
+            await me.answer(await reach(me, "instructions"), True)
         await until(lambda: ann.view["stage"] == bob.view["stage"] == "play")
         await bob.withdraw()
+        await until(lambda: turns == "true" or ann.view["stage"] == "debrief")
         asked = []
         await within(finish(ann, lambda ask: asked.append(ask.name) or say_hello(ask)))
     told = [entry["message"].get("text", "") for entry in ann.history]

@@ -76,7 +76,7 @@ async def test_an_order_pays_the_rest_and_says_whom_it_left_out(boss, publish):
     assert f"Participant {number}: Nothing was sent" in desk.read()
     assert "Pay failed" in words(boss.http.get("/console/"))
     study.pay("--paid-by-hand", number)
-    assert "has not reached" not in desk.read() and not desk.facts["order"]["unpaid"]
+    assert "not known to have reached" not in desk.read() and not desk.facts["order"]["unpaid"]
 
 
 async def test_doubt_is_settled_for_many_at_once(boss, publish, prolific):

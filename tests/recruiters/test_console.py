@@ -49,7 +49,9 @@ async def test_doubt_waits_for_a_person_and_for_prolific(boss, publish, prolific
     desk.check(lambda facts: all(person["approve"] == "3.00" for person in facts["people"]))
     prolific.fault = lambda method, path: Fault(500) if path.endswith("/pay/") else None
     desk.confirm()
-    assert "2 people’s pay is in doubt" in desk.read() and "has not reached 2" in desk.read()
+    assert (
+        "2 people’s pay is in doubt" in desk.read() and "not known to have reached 2" in desk.read()
+    )
     assert "In doubt 2 people" in words(boss.http.get(f"/console/sessions/{study.session}/"))
     assert "Nobody is in this state" in desk.read("?state=paid")
 

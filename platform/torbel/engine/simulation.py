@@ -20,11 +20,21 @@ LONGEST_LOG = 1_000_000
 
 
 class Simulation:
-    def __init__(self, plan: Plan, log: Iterable[Event] = (), texts: Texts | None = None) -> None:
-        """Start a society, or resume it from its log. Raises `GameError` where the game fails."""
+    def __init__(
+        self,
+        plan: Plan,
+        log: Iterable[Event] = (),
+        texts: Texts | None = None,
+        keeps_past: bool = True,
+    ) -> None:
+        """Start a society, or resume it from its log. Raises `GameError` where the game fails.
+
+        Without `keeps_past`, `log` stays empty, and a long game needs little memory.
+        """
         self.plan = plan
         self.log: list[Event] = []
-        self.state = State(plan.language)
+        self._keeps_past, self._length = keeps_past, 0
+        self.state = State(plan.language, keeps_past)
         self.clock = 0.0
         self.state.texts.update(texts or {})
         self.driver = Driver(plan.script, self.state.texts)
@@ -41,7 +51,7 @@ class Simulation:
     ) -> "Simulation":
         """Answer the oldest open ask until the society ends."""
         while self.state.outcome is None:
-            if len(self.log) > longest:
+            if self._length > longest:
                 raise GameError(f"The game has not ended after {longest:,} events.")
             self.submit(answer(next(iter(self.state.open.values()))))
         return self
@@ -88,7 +98,9 @@ class Simulation:
 
     def _append(self, events: Iterable[Event]) -> None:
         for event in events:
-            self.log.append(event)
+            self._length += 1
+            if self._keeps_past:
+                self.log.append(event)
             self.state.apply(event, self.clock)
             self.driver.follow(event)
 

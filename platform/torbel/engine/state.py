@@ -106,7 +106,9 @@ class SeatState:
 
 
 class State:
-    def __init__(self, language: Language | None = None) -> None:
+    def __init__(self, language: Language | None = None, keeps_past: bool = True) -> None:
+        """Without `keeps_past`, it holds only the asks and messages that play still needs."""
+        self._keeps_past = keeps_past
         self.language = language or Language()
         self.texts: dict[str, str] = {}
         self.seats: dict[int, SeatState] = {}
@@ -192,6 +194,8 @@ class State:
             ask.due = earlier.due if earlier else due
             self._races[event.race, event.seat] = ask
         self.open[event.id] = seat.open[event.id] = ask
+        if not (self._keeps_past or seat.seated.occupant.kind in ("person", "recording")):
+            seat.asks.clear()
         seat.asks.append(ask)
         self.place = seat.place = event.place
 
@@ -247,13 +251,15 @@ class State:
             seat.place = event.place
             if event.pin:
                 seat.pins[event.pin] = Heard(message, event.place, seat.lens)
-            else:
+            elif self._keeps_past or seat.seated.occupant.kind != "bot":
                 seat.history.append(Heard(message, event.place, seat.lens))
 
     def _seat(self, event: Seated) -> None:
         seat = self.seats.setdefault(event.seat, SeatState(event, Lens(event.seat, {}, {}, {})))
         if seat.seated.occupant != event.occupant:
             seat.missed, seat.away, seat.substitute, seat.time_factor = 0, False, None, 1.0
+        if not self._keeps_past:
+            seat.history.clear()
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
         seat.summary = Summary()
         seat.pins.clear()

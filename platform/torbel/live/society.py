@@ -38,6 +38,9 @@ class SocietyLog(LiveLog):
     def __init__(self, hub: "Hub", session: "LiveSession", society: Society) -> None:
         design = session.design
         super().__init__(hub, session, society.log, design.language_of(society.treatment))
+        # Only people look back, and a fork, which compares itself with its parent.
+        self._keeps_past = bool(society.people or session.row.parent_id)
+        self.state = State(self.state.language, self._keeps_past)
         self.number = society.number
         self.treatment = design.study.treatment(society.treatment)
         self._society = society
@@ -62,7 +65,8 @@ class SocietyLog(LiveLog):
 
     def start_afresh(self) -> None:
         """Forget all, to read it again from the log."""
-        self.state, self.length, self._stale = State(self.state.language), 0, True
+        self.state = State(self.state.language, self._keeps_past)
+        self.length, self._stale = 0, True
         self.driver = Driver(self._plan.script, self.state.texts) if self._plan else None
 
     @property

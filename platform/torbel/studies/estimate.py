@@ -103,7 +103,7 @@ def _one_society(design: Design, treatment: Treatment) -> Cell:
         replace(part, settings=part.settings.model_copy(update=rehearsal.settings))
         for part, rehearsal in zip(plan.parts, rehearsals, strict=True)
     ]
-    society = Simulation(replace(plan, parts=shortened))
+    society = Simulation(replace(plan, parts=shortened), keeps_past=False)
     longest_prompt: dict[str, int] = defaultdict(int)
     asks: dict[str, float] = defaultdict(float)
     decisions = seconds = 0.0
