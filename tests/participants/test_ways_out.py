@@ -157,10 +157,18 @@ async def test_a_survey_that_times_out_keeps_what_was_filled_in(server):
     assert not server.sql("SELECT 1 FROM participants_draft")
 
 
-@pytest.mark.parametrize("turns", ["true", "false"])
-async def test_nobody_bargains_with_a_partner_who_has_left(server, turns):
+async def test_leaving_a_study_that_is_only_a_survey_is_withdrawing(server):
+    _, link = open_study(server, part=SURVEY.partition("[[parts]]")[2])
+    async with join(f"{link}?id=ann") as me:
+        await reach(me, "survey")
+        await me.withdraw()
+        assert amounts((await finish(me)).view["exit"])[0] == 0
+
+
+@pytest.mark.parametrize(("turns", "rule"), [("true", "all"), ("false", "generation")])
+async def test_nobody_bargains_with_a_partner_who_has_left(server, turns, rule):
     part = f'game = "bargaining"\nnegotiations = 4\nturns = {turns}'
-    payment = 'per_point = "0.10"\nexpected_bonus = "2.00"'
+    payment = f'per_point = "0.10"\nrule = "{rule}"'
     _, link = open_study(server, payment, people=2, part=part)
     async with AsyncExitStack() as stack:
         ann, bob = [await stack.enter_async_context(join(f"{link}?id={id}")) for id in "ab"]

@@ -50,6 +50,36 @@ async def test_a_wrong_mark_is_taken_back_by_a_new_entry(boss, publish):
     assert [cents(row["amount"]) for row in transfers[:2]] == [cents(total), -cents(total)]
 
 
+async def test_a_marked_bonus_does_not_stand_for_the_base(publish, prolific):
+    study, [ann] = await finished(publish, 1)
+    faults = {"transition": Fault(400), "pay": Fault(429, True)}
+    prolific.fault = lambda method, path: faults.get(path.split("/")[-2])
+    prolific.hold_bonuses = True
+    number = account(study, ann, "--yes")["participant"]
+    prolific.fault = None
+    study.pay("--mark-paid", number)
+    total = account(study, ann, "--yes")["total"]
+    assert (ann.status, ann.received) == ("APPROVED", cents(total))
+    prolific.release_bonuses()
+
+
+async def test_an_adjustment_that_was_paid_on_the_site_is_not_taken_for_a_mark(publish):
+    study, [ann] = await finished(publish, 1)
+    ann.status, number = "RETURNED", account(study, ann)["participant"]
+    study.pay("--paid-by-hand", number)
+    study.site.json("adjust", study.session, number, "1.00", "--reason", "Sorry")
+    ann.bonuses.append(100)
+    assert account(study, ann, "--yes")["state"] == "paid" and ann.bonuses == [100]
+
+
+async def test_a_submission_that_cannot_be_read_holds_up_nobody_else(publish, prolific):
+    study, [lost, ann] = await finished(publish, 2)
+    prolific.fault = lambda _, path: Fault(404) if lost.id in path else None
+    report = study.pay("--yes")["people"]
+    assert report[ann.participant]["state"] == "paid" and not lost.received
+    assert "nothing is sent" in report[lost.participant]["note"]
+
+
 async def test_nobody_who_completed_is_asked_to_return(publish):
     study, [marked, docked] = await finished(publish, 2)
     study.pay("--paid-by-hand", account(study, marked)["participant"])

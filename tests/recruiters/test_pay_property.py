@@ -59,7 +59,7 @@ class Researcher:
 
     def marks_wrongly(self, number):
         before = self.books()[number]
-        if before["state"] == "owed":
+        if before["state"] == "owed" and number not in self.erased:
             assert self.books("--paid-by-hand", number)[number]["state"] == "paid"
             assert self.books("--unmark", number)[number]["paid"] == before["paid"]
 

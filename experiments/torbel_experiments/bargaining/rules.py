@@ -17,6 +17,9 @@ from torbel_experiments.bargaining.settings import Settings
 from torbel_experiments.bargaining.splits import Counts, counts_in, rest
 from torbel_experiments.bargaining.talk import MISSED, Move, Talk
 
+# The pool is worth 10 points to each side.
+_EVEN_SPLIT = 5
+
 
 @game(
     settings=Settings,
@@ -115,7 +118,7 @@ def _call_off(table: Table) -> None:
             table.pay(seat, 0)
         else:
             news.tell_partner_left(table, seat)
-            table.excuse(seat)
+            table.excuse(seat, _EVEN_SPLIT)
 
 
 async def _take_turns(negotiation: Negotiation) -> str:

@@ -190,6 +190,8 @@ class Paid(_Event, tag="paid"):
     place: Place
     # No points, since this round could not be played through no fault of theirs.
     excused: bool = False
+    # What such a round usually earns.
+    usual: Decimal = Decimal(0)
 
 
 class Recorded(_Event, tag="recorded"):

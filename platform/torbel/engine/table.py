@@ -168,10 +168,11 @@ class Table(Branch):
         """Whether its person is away, with nobody playing for them."""
         return self.stage.driver.away.get(seat, seat) is None
 
-    def excuse(self, seat: Seat) -> None:
+    def excuse(self, seat: Seat, usual: Decimal | int = 0) -> None:
         """In place of `pay`, for a round that they could not play through no fault of theirs. A
-        person's bonus then treats it like the rest of a game that ends early."""
-        self._emit(events.Paid(self._number(seat), Decimal(0), self.place, excused=True))
+        person's bonus then treats it like the rest of a game that ends early, and goes by the
+        `usual` points of such a round if there is nothing else to go by."""
+        self._emit(events.Paid(self._number(seat), Decimal(0), self.place, True, Decimal(usual)))
 
     def points(self, seat: Seat) -> Decimal:
         """What the seat has been paid in this generation."""

@@ -47,6 +47,7 @@ def result_of(
         "cut_short": not finished or any(paid.excused for paid in payouts[-1:]),
         "played": Decimal(1 - left - excused),
         "unplayed": Decimal(excused + (left if ending == "cut_short" else 0)),
+        "usual_points": sum(paid.usual for paid in payouts) / excused if excused else Decimal(0),
         "draw": draw_for(design, treatment.name, state, person, ending, luck),
         "players": treatment.size,
         "agents": agents,
@@ -69,6 +70,7 @@ def _left(design: Design, treatment: str, paid: Place | None, seat: SeatState | 
 def _has_played_all(design: Design, treatment: str, seat: SeatState, left: Decimal) -> bool:
     """Whether only surveys and closing questions remain for them."""
     part = seat.left_in if seat.away else seat.place.part
-    if part and not any(later.instructions for later in design.cells[treatment][part - 1 :]):
+    games = [number for number, each in enumerate(design.cells[treatment], 1) if each.instructions]
+    if games and part > games[-1]:
         return True
     return not (left or seat.away) and all(ask.event.aside for ask in seat.open.values())

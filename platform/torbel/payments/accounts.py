@@ -60,6 +60,11 @@ class Account:
         return total(t for t in live if t.kind == Transfer.Kind.REWARD)
 
     @property
+    def has_base(self) -> bool:
+        """Whether approving them would pay their base a second time."""
+        return bool(self.reward) or any(mark.kind != Transfer.Kind.BONUS for mark in self.marks)
+
+    @property
     def marks(self) -> dict[Transfer, Decimal]:
         """What is paid on a researcher's word alone, with how much of each still stands."""
         marked = (t for t in self.transfers if t.state == State.PAID and not t.shown)

@@ -24,6 +24,7 @@ from torbel.site.locks import Busy, exclusive
 from torbel.studies.sections import MOST_MONEY
 
 _WAIT_SECONDS = 10
+_ERASED = "They have been erased, so nothing more could reach them."
 
 
 def adjust(
@@ -41,7 +42,7 @@ def adjust(
         if not account.participant.outcome:
             raise Refused("They have not finished, so their pay is not worked out yet.")
         if amount > 0 and is_erased(account.participant):
-            raise Refused("They have been erased, so nothing more could reach them.")
+            raise Refused(_ERASED)
         if -amount > (unpaid := max(account.due, Decimal(0))):
             left = money(unpaid, payment.currency)
             raise Refused(f"Only {left} is still unpaid, so no more can be taken off.")
@@ -97,6 +98,8 @@ def unmark(session: Session, seen: Mapping[int, str], author: str) -> None:
     with _accounts(session, seen) as found:
         if unmarked := next((account for account in found if not account.marks), None):
             raise Refused(f"Participant {unmarked.participant.pk} has no mark to take back.")
+        if any(is_erased(account.participant) for account in found):
+            raise Refused(_ERASED)
         note = "The mark as paid was taken back."
         for account in found:
             transfers.store(transfers.take_back(account, account.latest_mark, author, note))

@@ -1,5 +1,6 @@
 """The luck in a person's pay: which round or generation counts, or whether they win the prize."""
 
+from collections import defaultdict
 from decimal import Decimal
 from random import Random
 from typing import Any, Literal
@@ -66,11 +67,15 @@ def points_by_place(
         last = _order(state.last_paid.get(person, Place()))
         asked = [place for place in asked if _order(place) <= last]
     played = {unit(place, rule): NOTHING for place in asked}
+    payouts = defaultdict(list)
     for paid in state.payouts.get(person, ()):
-        place = unit(paid.place, rule)
-        played[place] = played.get(place, NOTHING) + paid.points
-        if paid.excused and rule == "round":
-            del played[place]
+        payouts[unit(paid.place, rule)].append(paid)
+    for place, paid_there in payouts.items():
+        # Rounds that were excused count as if they had gone like the others there.
+        if points := [paid.points for paid in paid_there if not paid.excused]:
+            played[place] = sum(points, NOTHING) * len(paid_there) / len(points)
+        else:
+            played.pop(place, None)
     return played
 
 

@@ -102,9 +102,12 @@ class _Working:
         payment = self.payment
         if payment.expected_bonus is not None:
             return payment.expected_bonus
-        if play["played"] <= 0:
+        played = play["played"]
+        if played <= 0 and usual:
             return usual
-        points: Decimal = max(play["points"], NOTHING) / play["played"]
+        points: Decimal = (
+            max(play["points"], NOTHING) / played if played > 0 else play["usual_points"]
+        )
         return (
             chance(payment, points) * payment.prize if payment.prize else points * payment.per_point
         )

@@ -81,7 +81,9 @@ def record_shown(
             ours.settled, ours.settled_by = timezone.now(), recruiter
             ours.save(update_fields=["state", "shown", "note", "settled", "settled_by"])
             continue
-        marked = _marked_as(account, kind, amount)
+        # A bonus of just what is still due was meant to pay that.
+        pays_debt = kind == Kind.BONUS and amount == account.due
+        marked = {} if pays_debt else _marked_as(account, kind, amount)
         found = draft(account, kind, amount, currency, State.PAID, author=recruiter, shown=True)
         note = f"{recruiter} now shows this much of what was marked, so it counts once."
         store([found, *take_back(account, marked, recruiter, note)])

@@ -204,7 +204,7 @@ class Recruiter:
         if account.due > 0 and not account.external_id:
             return Step(account, note="Their id has been erased.")
         due, base = NOTHING if account.open else max(account.due, NOTHING), self.study.payment.base
-        unapproved = self.approves(account) and not (account.reward or account.marks)
+        unapproved = self.approves(account) and not account.has_base
         reward = base if due >= base and unapproved else NOTHING
         return Step(account, reward, due - reward)
 

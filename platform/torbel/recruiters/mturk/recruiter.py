@@ -97,7 +97,7 @@ class MTurk(base.Recruiter):
 
     def next_payment(self, account: Account) -> Step:
         status, due = submission_of(account.participant).status, account.due
-        unapproved = status == "Submitted" and not (account.reward or account.marks)
+        unapproved = status == "Submitted" and not account.has_base
         reward = self.reward if unapproved else NOTHING
         if due <= 0 and not reward:
             return Step(account)

@@ -35,8 +35,7 @@ def step(prolific: Recruiter, account: Account, reward: Decimal) -> Step:
         return Step(account, note=f"Prolific {seen}, so nothing is sent. Settle it by hand.")
     waits = any(transfer.kind == Kind.BONUS for transfer in account.open)
     bonus = NOTHING if waits else due
-    # Approving someone who is marked as paid would pay their base again.
-    unreviewed = status in (*STILL_IN, REVIEW) and not (account.reward or account.marks)
+    unreviewed = status in (*STILL_IN, REVIEW) and not account.has_base
     covered = min(reward, prolific.study.payment.base)
     note = _UNSUBMITTED if due and status in STILL_IN else ""
     if unreviewed and due >= covered:
@@ -54,7 +53,9 @@ def _less_than_reward(prolific: Recruiter, account: Account, bonus: Decimal) -> 
     if submission.return_asked or by_code:
         return Step(account, bonus=bonus, note=f"They were asked to return it. {_UNREVIEWED}")
     earned_base = any(entry.kind == LedgerEntry.Kind.BASE for entry in account.entries)
-    if asks_to_return(prolific, account.participant.terms) or not earned_base:
+    told = asks_to_return(prolific, account.participant.terms) or not earned_base
+    # A code for the full reward shows that their page said otherwise, as before a restore.
+    if told and not submission.code:
         note = f"Paying asks them to return their submission: “{RETURN_REASON}”"
         return Step(account, bonus=bonus, note=note, asks_return=True)
     note = "They are owed less than the reward, so nothing is sent. Review them on Prolific."

@@ -130,7 +130,12 @@ class Prolific(Recruiter):
         if status == "APPROVED":
             reconciling.record_reward(self, account, self.reward)
         if row and (thorough or reconciling.awaits_bonus(account) or stored.status != status):
-            reconciling.record_bonuses(self, account, row)
+            try:
+                reconciling.record_bonuses(self, account, row)
+            except api.ProlificError as error:
+                if not error.refused:
+                    raise
+                status = "UNKNOWN"  # Nothing is sent to them, and the rest are paid.
         if (stored.status, stored.code) != (status, code):
             Submission.objects.update_or_create(
                 participant=account.participant, defaults={"status": status, "code": code}
