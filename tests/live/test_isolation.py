@@ -133,12 +133,14 @@ def test_a_full_disk_shows_in_readiness_and_in_the_console(torbel):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It limits another process's files")
 def test_a_run_stops_on_a_full_disk_and_says_how_to_go_on(torbel):
-    with StandIn(delay=0.2) as provider:
-        toml = study("m = 2", ROUNDS.replace("= 3", "= 500"), more=priced(provider))
+    def fill_it_during_play(request):
+        if len(provider.requests) == 3:
+            fill_the_disk(run.pid, 20_000)
+
+    with StandIn(handler=fill_it_during_play) as provider:
+        toml = study("m = 2", ROUNDS, more=priced(provider))
         run = torbel.launch(["run", torbel.study(toml), "--out", "out", "--yes"], "run")
-        eventually(lambda: len(provider.requests) > 2)
-        fill_the_disk(run.pid, 20_000)
-        eventually(lambda: run.poll() is not None, 60)
+        eventually(lambda: run.poll() is not None, 120)
     assert "--resume" in (torbel.folder / "run.log").read_text().partition("disk full")[2]
 
 
