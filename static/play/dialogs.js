@@ -55,5 +55,6 @@ export function leaveDialog(askQuote, leave) {
     if (!allowed) node.close();
   }
   const refresh = () => node.open && askQuote();
+  setInterval(refresh, 5000); // Pay for waiting grows while they make up their mind.
   return { node, opener, open, quoted, update, refresh };
 }

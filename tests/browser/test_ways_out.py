@@ -36,6 +36,15 @@ async def test_the_way_out_of_the_lobby_shows_its_amount_first(server, person):
     await expect(person.page.locator(".total")).to_contain_text("£2.00")
 
 
+async def test_that_amount_grows_with_the_wait(server, person):
+    _, link = server.open(crowd_study("link", people=2, payment='waiting_per_hour = "36.00"'))
+    await person.enter(f"{link}?id=ann")
+    await person.press("Stop waiting and be paid")
+    amount = person.page.get_by_role("dialog").get_by_role("status")
+    await expect(amount).to_contain_text("£")
+    await expect(amount).not_to_have_text(await amount.inner_text(), timeout=30_000)
+
+
 async def test_a_chat_counts_down_and_a_late_survey_keeps_its_answers(server, person):
     session, link = server.open(crowd_study("link", part=TWO_PARTS))
     page = person.page

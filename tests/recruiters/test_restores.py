@@ -1,5 +1,6 @@
 """A restored backup pays nobody twice, and brings back nobody who was erased."""
 
+from tests.console.researcher import signed_in, with_superuser, words
 from tests.support.clock import skip
 from tests.support.crowd import cents, crowd_study, pay, play
 from tests.support.people import finish, reach, until
@@ -49,6 +50,9 @@ async def test_with_nobody_to_ask_whoever_was_unpaid_is_in_doubt(tmp_path):
         await restore_and_time_out(torbel, session)
     report = pay(torbel, session, "--yes")
     assert report["states"] == {"in_doubt": 1} and not report["bonus_list"]
+    with with_superuser(torbel), signed_in(torbel) as http:
+        page = words(http.get(f"/console/sessions/{session}/payments/"))
+    assert "Listed, sent or in doubt To pay £0.00" in page
     pay(torbel, session, "--mark-unpaid", report["people"]["ann"]["participant"])
     assert pay(torbel, session, "--yes")["bonus_list"].startswith("ann,")
 
@@ -63,6 +67,7 @@ async def test_an_erasure_outlasts_a_restore(tmp_path):
     pay(torbel, session, "--yes"), pay(torbel, session, "--mark-paid")
     torbel.json("erase", "--id", "worker-77310", "--yes")
     restore_over(torbel, tmp_path / "backup.zip")
-    assert set(pay(torbel, session)["people"]) == {"", "worker-other"}
+    states = {id: row["state"] for id, row in pay(torbel, session)["people"].items()}
+    assert states == {"": "paid", "worker-other": "in_doubt"}
     files = [file for file in torbel.home.rglob("*") if file.is_file()]
     assert not any(b"worker-77310" in file.read_bytes() for file in files)

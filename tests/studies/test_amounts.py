@@ -37,6 +37,10 @@ def test_pay_with_two_readings_is_refused(problems, key, written):
     )
 
 
+def test_a_comma_gets_advice_on_how_to_write_the_amount(problems):
+    assert "nothing between thousands" in problems(paying('base = "25,000"'))["payment.base"]
+
+
 def test_so_are_a_cap_a_minimum_and_a_games_numbers(problems):
     part = 'game = "donor"\nendowment = "1.000"\nrounds = 2.000\nmultiplier = 1.333'
     more = "[listing]\nmin_hourly = 30.000"

@@ -52,11 +52,12 @@ class Payments:
     @cached_property
     def totals(self) -> dict[str, Decimal]:
         accounts = [step.account for step in self.preview.steps]
+        restored = sum((account.due for account in accounts if account.restored), NOTHING)
         return {
             "earned": sum((account.earned for account in accounts), NOTHING),
             "paid": sum((account.paid for account in accounts), NOTHING),
-            "unconfirmed": total(transfer for account in accounts for transfer in account.open),
-            "due": sum((max(account.due, NOTHING) for account in accounts), NOTHING),
+            "unconfirmed": total(t for account in accounts for t in account.open) + restored,
+            "due": sum((max(account.due, NOTHING) for account in accounts), NOTHING) - restored,
         }
 
     @cached_property

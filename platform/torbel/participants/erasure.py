@@ -75,7 +75,8 @@ def _erase(participant: Participant, author: str) -> None:
         if reason := obstacle(participant):
             raise Refused(reason)
         erase_rows(participant, author)
-        journal.write([journal.Erasure(journal.key(participant), author)])
+        paid = account_of(participant.pk).paid
+        journal.write([journal.Erasure(journal.key(participant), author, paid)])
 
 
 def erase_rows(participant: Participant, author: str) -> None:

@@ -18,6 +18,8 @@ Key = tuple[int, datetime]
 class Erasure(msgspec.Struct, tag="erasure"):
     who: Key
     author: str
+    # All that they had been paid, which nobody can look up once their id is gone.
+    paid: Decimal
 
 
 class Bonus(msgspec.Struct, tag="bonus"):

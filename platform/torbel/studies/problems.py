@@ -92,7 +92,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, also: Iterable[str]) 
             return "This should be a table of keys and values."
     shown = repr(given) if isinstance(given, str) else str(given)
     wanted = detail["msg"].replace("Input should", "This should").partition(", unable to")[0]
-    return f"{wanted}, not {shown[:60]}."
+    how = " Write decimals after a point, and nothing between thousands."
+    return f"{wanted}, not {shown[:60]}.{how if detail['type'] == 'decimal_parsing' else ''}"
 
 
 def _model_at(model: type[BaseModel], location: tuple[int | str, ...]) -> type[BaseModel]:

@@ -48,7 +48,8 @@ def restore(file: Path) -> Manifest:
 def _check_target(backup: Archive) -> None:
     if tables.has_data(apps):
         raise BackupError(
-            "This database has data already. Restore into a new TORBEL_HOME or DATABASE_URL."
+            "This database has data already. Keep TORBEL_HOME, which remembers erasures, and move "
+            "its files torbel.sqlite3* elsewhere, or give DATABASE_URL an empty database."
         )
     if Server.objects.filter(heartbeat__gt=time.time() - OUTAGE_SECONDS).exists():
         raise BackupError("A server is using this database, with another signing key. Stop it.")

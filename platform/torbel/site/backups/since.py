@@ -1,5 +1,7 @@
 """Allows, in a restored database, for what may have happened since its backup was taken."""
 
+from decimal import Decimal
+
 from django.utils import timezone
 
 from torbel.participants import erasure, journal
@@ -12,6 +14,7 @@ from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.models import Listing
 
 _MAY_BE_PAID = "A backup was restored, and this may have been paid since."
+_PAID_SINCE = "A backup was restored. What they got before they were erased is entered as one sum."
 
 
 def doubt_the_unpaid() -> None:
@@ -29,9 +32,20 @@ def doubt_the_unpaid() -> None:
 def replay_journal() -> None:
     for person, entry in journal.read():
         if isinstance(entry, journal.Erasure):
+            _enter_paid(person, entry.paid)
             erasure.erase_rows(person, entry.author)
         elif entry.at > timezone.now() - PATIENCE:
             _doubt_bonus(person, entry)
+
+
+def _enter_paid(person: Participant, paid: Decimal) -> None:
+    account, currency = account_of(person.pk), recruiter_for(person.session).currency
+    transfers.settle(account.open, State.FAILED, "restore", _PAID_SINCE)
+    if (since := paid - account.paid) > 0:
+        details = {"note": _PAID_SINCE, "author": "restore"}
+        transfers.store(
+            [transfers.draft(account, Kind.BY_HAND, since, currency, State.PAID, **details)]
+        )
 
 
 def _doubt_bonus(person: Participant, bonus: journal.Bonus) -> None:

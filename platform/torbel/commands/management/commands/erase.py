@@ -33,7 +33,9 @@ class Command(base.Command):
         free = [person for person in people if person.pk not in obstacles]
         for person in free if options.yes else ():
             erasure.erase(person, base.author())
-        closing = f"Erased: {len(free)}." if options.yes else "Nothing was erased. Add --yes."
+        allowed = free and (options.expired or not obstacles)
+        preview = "Nothing was erased. Add --yes." if allowed else "Nothing was erased."
+        closing = f"Erased: {len(free)}." if options.yes else preview
         result = {
             "participants": [person.pk for person in (free if options.yes else people)],
             "held": list(obstacles),

@@ -61,7 +61,9 @@ class Command(base.Command):
             if unsettled:
                 by_hand.mark_paid(session, _seen(unsettled), author)
             elif not options.mark_paid:
-                raise CommandError("Nobody is listed. Use --yes first.")
+                raise CommandError(
+                    "Nobody is listed. Use --yes first, or give the numbers of those in doubt."
+                )
         elif options.paid_by_hand:
             accounts = _named(session, options.paid_by_hand)
             if any(account.open for account in accounts):

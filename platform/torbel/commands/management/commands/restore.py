@@ -25,6 +25,8 @@ class Command(base.Command):
             [
                 f"Restored, as of {manifest.taken:%Y-%m-%d %H:%M} UTC. Sessions: {sessions}.",
                 "Whoever was unpaid then is in doubt, until their recruiter or you say what they "
-                "got since. Erasures that were made from this TORBEL_HOME still hold.",
+                "got since.",
+                "Later erasures hold if they are in this TORBEL_HOME's journal.jsonl. If the "
+                "backup came from another home and you did not copy that file, make them again.",
             ],
         )
