@@ -3,8 +3,8 @@
 import asyncio
 import math
 import random
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 from torbel.engine import Field, Rejected
 from torbel.engine.language import translate
 from torbel.engine.values import Json
+from torbel_agents import costs
 from torbel_agents.calls import Call, Reply
 from torbel_agents.context import Context
-from torbel_agents.output import Output, read_object
+from torbel_agents.output import Output, read_object, split_thinking
 from torbel_agents.prompts import Prompt
 from torbel_agents.spec import ModelSpec
 from torbel_agents.wording import say
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from torbel_agents.connection import Connection, Transient
 
 Log = Callable[[Call], Awaitable[None]]
-Permit = Callable[[], Awaitable[None]]
+Permit = Callable[[Call], Awaitable[None]]
 
 UNUSABLE = ("parse", "invalid", "length")
 FIRST_WAIT = 0.5
@@ -44,13 +45,11 @@ class Asking:
 
     async def ask(self, prompt: Prompt, field: Field[Any]) -> Reply:
         now = asyncio.get_running_loop().time
-        output = Output.fitted(field, self.spec, prompt.language)
+        output = Output.fitted(field, self.spec, prompt)
         earlier, request = [{"role": "system", "content": prompt.system}], prompt.user
         context = Context(self.spec, prompt)
         mistakes = setbacks = 0
         for attempt in count(1):
-            if now() < self.deadline:
-                await self.permit()
             if now() >= self.deadline:
                 break
             messages, schema = [*earlier, self._say(request, output)], output.schema()
@@ -64,7 +63,8 @@ class Asking:
             )
             if not fits:
                 return await self._too_long(call, context)
-            value, transient = await self._attempt(call, output)
+            await self._wait_for_permit(call)
+            value, transient = await self._attempt(call, output, context.stable_until)
             if not call.failure:
                 return Reply(value)
             failed = Reply(None, call.failure, call.error)
@@ -86,8 +86,10 @@ class Asking:
                 "Your last reply could not be used. {why} Try again.",
                 why=translate(call.error, prompt.language, __file__),
             )
-            if call.failure == "length":
-                output = output.shortened()
+            # A server that enforces the schema can then give no number out of range.
+            output = replace(
+                output.shortened() if call.failure == "length" else output, bounded=True
+            )
             if call.failure == "length" or not call.reply.strip():
                 # With no reply worth showing, the turn is redone: some servers insist that
                 # the user and the model take turns.
@@ -96,6 +98,13 @@ class Asking:
                 earlier = [*messages, {"role": "assistant", "content": call.reply}]
                 request = correction
         return Reply(None, "deadline", "The time ran out before the call could be made.")
+
+    async def _wait_for_permit(self, call: Call) -> None:
+        """A wait for room under the spending cap is no time of the model's."""
+        now = asyncio.get_running_loop().time
+        started, call.worst_cost = now(), costs.worst_of(self.spec, call)
+        await self.permit(call)
+        self.deadline += now() - started
 
     async def _too_long(self, call: Call, context: Context) -> Reply:
         call.failure, call.cost = "context", Decimal(0)
@@ -110,12 +119,14 @@ class Asking:
         instruction = output.instruction(self.connection.needs_schema_in_prompt)
         return {"role": "user", "content": f"{text}\n\n{instruction}"}
 
-    async def _attempt(self, call: Call, output: Output) -> tuple[Json, "Transient | None"]:
+    async def _attempt(
+        self, call: Call, output: Output, stable_until: Sequence[int]
+    ) -> tuple[Json, "Transient | None"]:
         now = asyncio.get_running_loop().time
         started = now()
         try:
             async with asyncio.timeout_at(self.deadline):
-                transient = await self.connection.send(call)
+                transient = await self.connection.send(call, stable_until)
             return self._judge(call, output), transient
         except TimeoutError:
             call.failure, call.error = "deadline", "The time ran out before the model replied."
@@ -131,19 +142,25 @@ class Asking:
         """The reply's answer, if valid. One that ends on its very last token is still whole."""
         if call.failure not in ("", "length"):
             return None
+        thought, reply = split_thinking(call.reply)
+        call.reasoning = f"{call.reasoning}\n\n{thought}".strip()
         try:
-            read = read_object(call.reply)
+            read = read_object(reply)
             if isinstance(reason := read.get("reasoning"), str):
                 both = f"{call.reasoning}\n\n{self.connection.storable(reason)}"
                 call.reasoning = both.strip()
-            output.check(read["answer"])
+            value = output.checked(read["answer"])
         except Rejected as rejection:
             if not call.failure:
                 call.failure = "parse" if rejection.code == "parse" else "invalid"
                 call.error = rejection.worded(output.language)
             return None
         call.failure, call.error = "", ""
-        return read["answer"]
+        return value
+
+
+async def always(call: Call) -> None:
+    """The permit where there is no cap."""
 
 
 def _back_off(setbacks: int) -> float:

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from torbel_agents.names import is_same_model
+
 Failure = Literal[
     "parse",
     "invalid",
@@ -27,16 +29,28 @@ class Call(Struct, kw_only=True):
     model_version: str = ""
     prompt: list[dict[str, Any]]
     schema: dict[str, Any] = {}
+    # The rest of the request, as it went over the wire.
+    settings: dict[str, Any] = {}
     reply: str = ""
     reasoning: str = ""
     input_tokens: int = 0
+    # Of the input, what was read from the provider's cache, and what was written to it.
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
+    # The most that it could have cost, which a spending cap sets aside beforehand.
+    worst_cost: Decimal | None = None
     seconds: float = 0.0
     failure: Failure | Literal[""] = ""
     error: str = ""
     # How many of the history's oldest messages were left out, to fit the model's context.
     dropped: int = 0
+
+    @property
+    def served_by(self) -> str:
+        """The model that replied, if it is not the one that was named."""
+        return "" if is_same_model(self.model, self.model_version) else self.model_version
 
 
 class Reply(Struct):

@@ -1,12 +1,13 @@
 """One HTTP attempt through Pydantic AI, with whatever happens to it named. Slow to import."""
 
 import json
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, cast
 
-from pydantic_ai import exceptions, messages
+from pydantic_ai import messages
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
@@ -15,10 +16,12 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
 from torbel.engine.values import UNSTORABLE
-from torbel_agents.calls import Call, Failure
+from torbel_agents import failures
+from torbel_agents.calls import Call
 from torbel_agents.costs import price
-from torbel_agents.providers import build_model, http_client
+from torbel_agents.providers import build_model
 from torbel_agents.spec import ModelSpec
+from torbel_agents.wire import http_client, noting_settings
 
 _LONGEST_ERROR = 2000
 # Far more than any one call can use, or cost.
@@ -26,8 +29,6 @@ _MOST_TOKENS = 10**8
 _MOST_DOLLARS = 10**4
 # Anything shorter is a placeholder, and hiding it would mangle ordinary words.
 _SHORTEST_KEY = 8
-# Servers that only imitate a provider lack its error code.
-_TOO_LONG = re.compile("context (size|length|window)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,14 @@ class Transient:
 
 
 class Connection:
-    def __init__(self, spec: ModelSpec, key: str) -> None:
+    def __init__(self, spec: ModelSpec, key: str, offline: bool = False) -> None:
+        """`offline`, a request is made ready and then refused, without leaving the process."""
         self._spec, self._key = spec, key
-        self._http = http_client(spec, key)
+        self._http = http_client(spec, key, offline)
         self._model = build_model(spec, key, self._http)
-        profile = self._model.profile
+        self.profile = profile = self._model.profile
+        # Other servers cache by themselves, and some take a message only in one piece.
+        self._marks_cache = profile.get("supports_cache", False)
         native = profile.get("supports_json_schema_output", False)
         self._mode = spec.output or ("native" if native else "tool")
         self.needs_schema_in_prompt = self._mode == "prompted" or (
@@ -53,20 +57,24 @@ class Connection:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def send(self, call: Call) -> Transient | None:
+    async def send(self, call: Call, stable_until: Sequence[int] = ()) -> Transient | None:
         """Send the call's prompt and schema, and fill in what came back."""
+        conversation = [_message(**message) for message in call.prompt]
+        if stable_until and self._marks_cache:
+            conversation[1] = _cached(call.prompt[1]["content"], stable_until)
         try:
-            response = await model_request(
-                self._model,
-                [_message(**message) for message in call.prompt],
-                model_settings=self._settings(),
-                model_request_parameters=self._parameters(call.schema),
-            )
+            with noting_settings(call):
+                response = await model_request(
+                    self._model,
+                    conversation,
+                    model_settings=self._settings(),
+                    model_request_parameters=self._parameters(call.schema),
+                )
             self._record(call, response)
         except Exception as error:  # SDKs raise all sorts of things at a malformed response.
-            call.failure, transient = _diagnose(error)
-            call.error = self.storable(_describe(error))[:_LONGEST_ERROR]
-            if isinstance(error, exceptions.ModelHTTPError):
+            call.failure, transient = failures.diagnose(error)
+            call.error = self.storable(failures.describe(error))[:_LONGEST_ERROR]
+            if failures.was_free(error):
                 call.cost = price(self._spec, 0, 0)
             return Transient(getattr(error, "retry_after", None) or 0) if transient else None
         return Transient(0) if call.failure == "server" else None
@@ -79,13 +87,24 @@ class Connection:
 
     def _settings(self) -> ModelSettings:
         spec = self._spec
-        settings = {
+        settings: dict[str, object] = {
             "max_tokens": spec.max_tokens,
             "temperature": spec.temperature,
             "thinking": spec.thinking,
             # The Responses API keeps prompts by default, and these hold participants' words.
             "openai_store": False if spec.provider == "openai" else None,
+            "cache": {"messages": False} if self._marks_cache else None,
         }
+        chosen = spec.temperature is not None or spec.thinking is not None
+        if spec.provider == "openrouter" and chosen:
+            # Or it may pick a host that ignores them.
+            settings["openrouter_provider"] = {"require_parameters": True}
+        if spec.provider == "anthropic" and spec.temperature is not None:
+            # Later versions of the API take no temperature.
+            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
+        if spec.provider == "anthropic" and spec.base_url and spec.thinking is False:
+            # Another server's models may think unless they are told not to.
+            settings["anthropic_thinking"] = {"type": "disabled"}
         return cast(ModelSettings, {k: v for k, v in settings.items() if v is not None})
 
     def _parameters(self, schema: dict[str, Any]) -> ModelRequestParameters:
@@ -128,10 +147,12 @@ class Connection:
 
     def _record_usage(self, call: Call, usage: RequestUsage, charged: object) -> None:
         """Figures that cannot be true are left unknown."""
-        counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens
+        cached = usage.cache_read_tokens, usage.cache_write_tokens
+        counts = usage.input_tokens, usage.output_tokens, *cached
         if not all(0 <= count <= _MOST_TOKENS for count in counts):
             return
         call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
+        call.cache_read_tokens, call.cache_write_tokens = cached
         stated = isinstance(charged, int | float) and 0 <= charged <= _MOST_DOLLARS
         if stated and not self._spec.base_url and self._spec.input_price is None:
             call.cost = Decimal(str(charged))  # OpenRouter states what it charged.
@@ -147,33 +168,8 @@ def _message(role: str, content: str) -> messages.ModelMessage:
     return messages.ModelRequest([messages.UserPromptPart(content)])
 
 
-def _diagnose(error: Exception) -> tuple[Failure, bool]:
-    """The failure's name, and whether it may pass."""
-    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else 0
-    if isinstance(error, exceptions.ModelQuotaExceededError) or status == 402:
-        return "quota", False
-    if isinstance(error, exceptions.ModelRateLimitError) or status == 429:
-        return "quota", True
-    if isinstance(error, exceptions.ContentFilterError):
-        return "refusal", False
-    if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):
-        return "auth", False
-    too_long = status == 413 or (status in (400, 422) and _TOO_LONG.search(_describe(error)))
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or too_long:
-        return "context", False
-    if isinstance(error, exceptions.OutputTokenLimitExceeded):
-        return "length", False
-    if status in (408, 409) or status >= 500:
-        return "server", True
-    if status or isinstance(error, exceptions.ModelRequestRejectedError | exceptions.UserError):
-        return "request", False
-    return "server", True
-
-
-def _describe(error: Exception) -> str:
-    if not isinstance(error, exceptions.ModelHTTPError):
-        return str(error) or type(error).__name__
-    body: Any = error.body
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return f"HTTP {error.status_code}: {body}"
+def _cached(text: str, stable_until: Sequence[int]) -> messages.ModelMessage:
+    """A provider finds an earlier call's cache only where a block ended, so each end is kept."""
+    blocks = [text[start:end] for start, end in pairwise([0, *stable_until])]
+    part = messages.UserPromptPart([*blocks, messages.CachePoint(), text[stable_until[-1] :]])
+    return messages.ModelRequest([part])

@@ -23,6 +23,11 @@ class Context:
         limit = spec.context_tokens or (None if spec.base_url else _known(spec.vendor, spec.name))
         self.room = limit - spec.max_tokens if limit and limit > spec.max_tokens else None
 
+    @property
+    def stable_until(self) -> tuple[int, ...]:
+        """A history that is cut begins differently each time."""
+        return () if self.dropped else self._prompt.stable_until
+
     def fit(self, messages: Messages, schema: dict[str, Any]) -> bool:
         """Drop as little as is needed. False if all of the history would not be enough."""
         if self.room is None:

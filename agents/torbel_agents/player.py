@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from torbel.engine import Field, Integer
-from torbel_agents.asking import UNUSABLE, Asking, Log, Permit
+from torbel_agents.asking import UNUSABLE, Asking, Log, Permit, always
 from torbel_agents.calls import Reply
+from torbel_agents.costs import is_priced
 from torbel_agents.keys import UnusableKey, api_key, key_variable
 from torbel_agents.prompts import Prompt
 from torbel_agents.slots import Slots
@@ -17,7 +18,7 @@ from torbel_agents.spec import ModelSpec
 if TYPE_CHECKING:
     from torbel_agents.connection import Connection
 
-__all__ = ["ModelUnavailable", "Reply", "answer", "check", "close"]
+__all__ = ["ModelUnavailable", "Reply", "answer", "check", "close", "vet"]
 
 MOST_SETBACKS = 8
 # A model that thinks, or has to be loaded, is slow but well. An error shows much sooner.
@@ -88,7 +89,24 @@ async def answer(
         slots.release()
 
 
-async def check(spec: ModelSpec, log: Log) -> None:
+async def vet(spec: ModelSpec, capped: bool) -> None:
+    """With no key and no call, raise `ModelUnavailable` if it would not run as it is described."""
+    from torbel_agents import vetting
+
+    try:
+        problem = await vetting.problem(spec)
+    except Exception as error:  # An SDK refuses a model's name, an address or a setting.
+        problem = f"{spec.model} cannot be set up. {error}"
+    if capped and not (problem or is_priced(spec)):
+        problem = (
+            f"The price of {spec.model} is unknown, so no cap could hold. Give its input_price "
+            "and output_price, in US dollars for a million tokens. They may be 0."
+        )
+    if problem:
+        raise ModelUnavailable(problem)
+
+
+async def check(spec: ModelSpec, log: Log, permit: Permit = always) -> None:
     """Make one small call with the study's settings, or raise `ModelUnavailable`."""
     try:
         connection = _connect(spec, api_key(spec))
@@ -99,7 +117,7 @@ async def check(spec: ModelSpec, log: Log) -> None:
         spec.model_copy(update={"attempts": 1, "reasoning": False}),
         connection,
         log,
-        permit=lambda: asyncio.sleep(0),
+        permit,
         deadline=started + min(spec.seconds, _CHECK_SECONDS),
         last_retry=started + _CHECK_RETRY_SECONDS,
         most_setbacks=3,

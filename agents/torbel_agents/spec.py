@@ -54,7 +54,9 @@ class ModelSpec(BaseModel):
     output: Literal["native", "tool", "prompted"] | None = None
     """How the answer's schema reaches the model. By default, native wherever it is supported."""
     reasoning: bool = True
-    """Whether the model writes a short reason before its answer."""
+    """Whether the model writes its reasons before its answer."""
+    reasoning_length: int | None = Field(default=None, ge=20, le=100_000)
+    """The most characters in those reasons. By default, only `max_tokens` limits them."""
     attempts: int = Field(default=3, ge=1, le=10)
     """How many unusable replies make a failure."""
     concurrency: int | None = Field(default=None, ge=1)
@@ -134,6 +136,12 @@ class ModelSpec(BaseModel):
                 f"context_tokens includes the reply, so it must be above max_tokens "
                 f"({self.max_tokens}). Raise the one, or lower the other."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_reasons_to_limit(self) -> Self:
+        if self.reasoning_length and not self.reasoning:
+            raise ValueError("reasoning_length needs reasoning = true.")
         return self
 
     @model_validator(mode="after")

@@ -10,7 +10,6 @@ const SIGNS = { "\uff0e": ".", "\uff0c": ",", "\uff0d": "-", "−": "-" };
 const local = (number, style) => number.toLocaleString(document.documentElement.lang, style);
 const decimalMark = () => local(0.5)[1];
 
-export const percent = (share) => local(share, { style: "percent" });
 export const tidy = (number) =>
   local(Number(number) || 0, { maximumFractionDigits: 2 }).replace("-", "−");
 export const rounded = (number, places) => Math.round(number * 10 ** places) / 10 ** places;

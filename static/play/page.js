@@ -145,7 +145,7 @@ export class Page {
     // The board shows the window that has just been played, and counts its own steps.
     const where = playing ? { ...place, ...(this.arena.shown && { round: 0 }) } : { part: place.part };
     const inPart = playing || (seated && parts > 1);
-    if (inPart) redraw(this.#where, where, () => progress({ ...where, parts }));
+    if (inPart) redraw(this.#where, where, () => progress({ ...where, parts: parts ?? 1 }));
     else redraw(this.#where, seated ? "play" : stage, steps);
     redraw(this.#banners, [paused, away, seated, exit], () => [
       paused && !exit && pausedBanner(seated && (() => this.leave.open())),

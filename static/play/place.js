@@ -16,8 +16,9 @@ const STEPS = [
   [words.earnings, ["debrief", "exit"]],
 ];
 
+// A level with no total is one whose length the players are not told.
 const levelsOf = (place, levels = LEVELS) =>
-  levels.filter(([level, total]) => place[level] && place[total] > 1);
+  levels.filter(([level, total]) => place[level] && place[total] !== 1);
 const nameOf = (place, level) => words[(level === "play" && place.play_word) || level](place[level]);
 
 export const placeKey = (place) => [place.part, place.generation, place.play, place.round].join();
@@ -33,6 +34,7 @@ export const partName = ({ part }, parts) => words.outOf(words.part(part), parts
 export function progress(place) {
   const levels = levelsOf(place, [["part", "parts"], ...LEVELS]).map(([level, count]) => {
     const [now, total] = [place[level], place[count]];
+    if (!total) return h("li", {}, nameOf(place, level));
     const ticks = Math.min(total, MOST_TICKS);
     const bar = marks("span.ticks", (now * ticks) / total, ticks);
     return h("li", {}, words.outOf(nameOf(place, level), total), bar);

@@ -15,7 +15,7 @@ async def server(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setattr(asking, "FIRST_WAIT", 0.001)
     # On a stalled machine, a connection that timed out would be one call more than was scripted.
-    monkeypatch.setattr("torbel_agents.providers._TIMEOUT", httpx2.Timeout(24 * 3600))
+    monkeypatch.setattr("torbel_agents.wire.TIMEOUT", httpx2.Timeout(24 * 3600))
     with StandIn() as stand_in:
         for name, value in stand_in.environment().items():
             monkeypatch.setenv(name, value)

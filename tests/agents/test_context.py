@@ -1,6 +1,5 @@
 """Going over a model's context, and memory in whole runs. The provider is a loopback stand-in."""
 
-import asyncio
 import json
 
 import pytest
@@ -15,6 +14,7 @@ from torbel.engine.view import Entry, View
 from torbel.studies.estimate import estimate
 from torbel.studies.reader import read_study
 from torbel_agents import player
+from torbel_agents.asking import always
 from torbel_agents.context import Context
 from torbel_agents.prompts import build_prompt
 from torbel_agents.spec import ModelSpec
@@ -43,7 +43,7 @@ def ask(server, calls):
             PICK,
             seconds=None,
             log=calls.log,
-            permit=lambda: asyncio.sleep(0),
+            permit=always,
         )
 
     return ask

@@ -17,10 +17,16 @@ def test_only_a_vendors_own_model_has_its_price():
 
 def test_cached_input_is_cheaper():
     spec = ModelSpec(model="openai:gpt-4o")
-    assert price(spec, 2000, 0, cached_tokens=1500) < price(spec, 2000, 0)
+    assert price(spec, 2000, 0, read=1500) < price(spec, 2000, 0)
+
+
+def test_writing_to_the_cache_is_dearer():
+    for prices in ({}, {"input_price": 3, "output_price": 15}):
+        spec = ModelSpec(model="anthropic:claude-sonnet-4-6", **prices)
+        assert price(spec, 3000, 0, read=1000, written=1000) == Decimal("0.00705")
 
 
 def test_the_worst_case_covers_every_attempt_and_the_replies_sent_back():
     spec = ModelSpec(**LOCAL, input_price=1, output_price=10, max_tokens=100, attempts=2)
     first, second = 500 + 600, 500 + 600 + 100 + 150
-    assert worst_case(spec, 1000) == Decimal(first + second + 2 * 100 * 10) / 10**6
+    assert worst_case(spec, 1000) == (Decimal("1.25") * (first + second) + 2 * 100 * 10) / 10**6

@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from tests.support.people import within
-from tests.support.providers import KEY, VERSION, Fail, HangUp, Raw, Say, Stall, answer
+from tests.support.providers import DATE, KEY, Fail, HangUp, Raw, Say, Stall, answer
 from torbel.engine import Amount, Boolean, Choice, Continue, Form, Integer, Text
 from torbel_agents import asking, player
 from torbel_agents.patterns import amount_pattern
@@ -30,7 +30,7 @@ MODELS = {
 }
 CHAT = "openai-chat:gpt-4o-mini"
 GIFT = Amount("How much?", Decimal(0), Decimal(10))
-PROMPT = Prompt("The rules.", "How much?")
+PROMPT = Prompt("The rules.", 'How much?\n- "integer" from 3 to 5\nA number from 0 to 10.')
 
 
 @pytest.fixture(params=MODELS)
@@ -40,7 +40,7 @@ def model(request):
 
 @pytest.fixture
 def ask(server, calls):
-    async def ask(model=CHAT, field=GIFT, left=None, permit=lambda: asyncio.sleep(0), **settings):
+    async def ask(model=CHAT, field=GIFT, left=None, permit=asking.always, **settings):
         spec = ModelSpec(model=model, **settings)
         return await player.answer(spec, PROMPT, field, seconds=left, log=calls.log, permit=permit)
 
@@ -70,7 +70,7 @@ async def test_a_call_is_answered_and_logged_in_full(model, ask, server, calls):
     server.script = [Say(said.text, thinking="Let me see.")]
     assert await ask(model) == Reply("2.50")
     [call], [request] = calls, server.requests
-    assert (call.attempt, call.model, call.model_version) == (1, model, VERSION)
+    assert (call.attempt, call.model, call.model_version) == (1, model, request.model + DATE)
     assert (call.reply, call.reasoning) == (said.text, "Let me see.\n\nFair.")
     assert (call.input_tokens, call.output_tokens, call.cost) == (1000, 100, Decimal(MODELS[model]))
     assert [message["content"] for message in call.prompt] == request.texts
@@ -100,8 +100,14 @@ async def test_openai_gets_a_strict_schema_and_keeps_nothing(ask, server):
     body = server.requests[0].body
     assert (body["store"], body["temperature"], body["max_output_tokens"]) == (False, 0.3, 500)
     assert body["text"]["format"]["strict"]
-    amount = server.requests[0].schema["properties"]["answer"]
-    assert amount["pattern"] == amount_pattern(GIFT.low, GIFT.high)
+
+
+async def test_an_amounts_bounds_enter_the_schema_once_a_model_has_missed_them(ask, server):
+    server.script = [answer("11")]
+    await ask()
+    await ask(attempts=1)
+    patterns = [request.schema["properties"]["answer"]["pattern"] for request in server.requests]
+    assert [p == amount_pattern(GIFT.low, GIFT.high) for p in patterns] == [False, True, True]
 
 
 async def test_thinking_fits_within_max_tokens(ask, server):
@@ -264,7 +270,7 @@ async def test_hundreds_of_calls_can_be_in_flight(ask, server):
 
 
 async def test_permit_can_stop_a_retry(ask, server, calls):
-    async def permit():
+    async def permit(call):
         if calls:
             raise TimeoutError("The caller's own exception.")
 

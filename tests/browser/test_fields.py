@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import msgspec
+import pytest
 from playwright.async_api import expect
 
 from tests.browser.script import ask, told
@@ -33,8 +34,6 @@ async def test_an_amount_starts_empty_and_previews_what_is_entered(script):
     await expect(box).to_have_value("")
     await expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", "Nothing chosen")
 
-    await page.get_by_role("button", name="50%").click()
-    await expect(box).to_have_value("6.25")
     await page.get_by_role("slider").press("End")
     await expect(result).to_have_text("35")
     await box.fill("13")
@@ -43,6 +42,26 @@ async def test_an_amount_starts_empty_and_previews_what_is_entered(script):
     await expect(result).to_have_text("15")
     await box.press("Enter")
     assert await script.heard() == {"type": "answer", "ask": "a", "value": "2,5"}
+
+
+@pytest.mark.parametrize(
+    ("field", "offered"),
+    [(Integer("?", 1, 7), "1234567"), (Integer("?", 0, 20), ""), (Amount("?", 0, 8), "")],
+)
+async def test_a_number_has_a_shortcut_for_every_value_or_for_none(script, field, offered):
+    await script.start(asks=[ask("a", shown(field))])
+    await expect(script.page.get_by_role("textbox")).to_be_visible()
+    await expect(script.page.locator(".picks button")).to_have_text(list(offered))
+    for value in offered:
+        await script.page.get_by_role("button", name=value).click()
+        await expect(script.page.get_by_role("textbox")).to_have_value(value)
+    await look(script.page, f"shortcuts-{len(offered)}")
+
+
+async def test_a_round_is_counted_without_a_total_that_is_not_announced(script):
+    await script.start(place={"part": 1, "round": 3}, asks=[ask("a", shown(Integer("?", 0, 10)))])
+    await expect(script.page.locator(".progress")).to_have_text("Round 3")
+    await look(script.page, "open-ended")
 
 
 async def test_a_number_with_one_possible_value_is_a_button(script):

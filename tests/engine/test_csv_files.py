@@ -15,10 +15,10 @@ PLAIN = "city,mean_gift\nZürich,2.5\nSamara,10\n"
 SAVED = {
     "plain": PLAIN.encode(),
     **{
-        encoding: PLAIN.encode(encoding)
-        for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+        encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32", "cp1252")
     },
     **{f"ends {end!r}": PLAIN.replace("\n", end).encode() for end in ("\r", "\r\n", "\r\r\n")},
+    "big-endian": f"\ufeff{PLAIN}".encode("utf-16-be"),
     "decimal commas": PLAIN.replace(",", ";").replace(".", ",").encode(),
     "tabs": PLAIN.replace(",", "\t").encode(),
     "padded": PLAIN.replace(",", ", ").encode(),
@@ -53,8 +53,12 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
         (b'city,mean_gift\r\n"Bo\r\nnn",1\r\nTotal\r\n', "Line 4 has 1 cells"),
         (b'city,mean_gift\nBonn,1\n"Minsk,2\n', "Line 3: .* quotation mark missing"),
         (b"city,mean_gift\nBonn,1\nMi\x00nsk,2\n", "Line 3 has a NUL"),
-        (PLAIN.encode() + "Köln,1\n".encode("cp1252"), "Line 4 is not UTF-8 .* mixes encodings"),
-        (PLAIN.encode("utf-16")[:-1], "Line 3 is not UTF-16"),
+        (PLAIN.encode() + "Köln,1\n".encode("cp1252"), "Line 2 is in another encoding"),
+        ("city,mean_gift\nBonn,1\n北京,2\n".encode("gbk"), "Line 3 is in another .* as UTF-8"),
+        ("city,mean_gift\nПиши,2\n".encode("cp1251"), "Line 2 is in another encoding"),
+        (PLAIN.encode("cp850"), "Save it as UTF-8"),
+        (PLAIN.encode("utf-16-le"), "NUL .* Save it as UTF-8"),
+        (PLAIN.encode("utf-16")[:-1], "Save it as UTF-8"),
         (b"PK\x03\x04", "Office"),
     ],
 )
@@ -113,4 +117,4 @@ def test_free_text_survives_exactly(texts, delimiter, encoding):
 
 
 def test_plain_text_gets_one_kind_of_line_end():
-    assert decode_text("„Gruß“\r\nb\rc\r\r\n".encode("cp1252")) == "„Gruß“\nb\nc\n"
+    assert decode_text("„Gruß“\r\nb\rc\r\r\n".encode("utf-16")) == "„Gruß“\nb\nc\n"

@@ -93,7 +93,7 @@ def test_a_fraction_is_no_whole_number():
 
 @given(st.sampled_from(FIELDS), JSON)
 def test_any_answer_is_rejected_or_survives_the_log(field, raw):
-    reading = Reading("ask", LABELS)
+    reading = Reading("ask", LABELS.get)
     try:
         value = field.parse(raw, reading)
     except Rejected as rejection:
@@ -105,15 +105,15 @@ def test_any_answer_is_rejected_or_survives_the_log(field, raw):
 @given(st.sampled_from(FIELDS), st.integers())
 def test_a_sample_of_the_shown_field_is_a_valid_answer(field, seed):
     shown = field.shown(Lens(1, LABELS, {}, {}))
-    assert field.parse(shown.sample(Random(seed)), Reading("ask", LABELS)) is not None
+    assert field.parse(shown.sample(Random(seed)), Reading("ask", LABELS.get)) is not None
 
 
 def test_answers_by_label_reach_the_true_seats():
     field = PerSeat("?", [2, 3], Integer("?", 0, 10, 0))
     assert list(field.shown(Lens(1, LABELS, {}, {})).fields) == ["A", "B"]
-    assert field.parse({"A": 9, "B": 1}, Reading("ask", LABELS)) == {Seat(2): 1, Seat(3): 9}
+    assert field.parse({"A": 9, "B": 1}, Reading("ask", LABELS.get)) == {Seat(2): 1, Seat(3): 9}
     with pytest.raises(Rejected):
-        field.parse({"2": 9, "3": 1}, Reading("ask", LABELS))
+        field.parse({"2": 9, "3": 1}, Reading("ask", LABELS.get))
 
 
 @pytest.mark.parametrize("text", ["x" * 21, "a\x00b", "\ud800", "  \n"])

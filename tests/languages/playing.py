@@ -11,10 +11,10 @@ from torbel.engine.simulation import Simulation
 from torbel.engine.view import ask_view, view_of
 from torbel.studies.reader import design_from
 from torbel_agents.output import Output
-from torbel_agents.prompts import build_prompt
+from torbel_agents.prompts import prompt_for
 from torbel_agents.spec import ModelSpec
 
-SPEC = ModelSpec(model="openai-chat:none", max_tokens=150)
+SPEC = ModelSpec(model="openai-chat:none", max_tokens=150, memory="window", window_messages=3)
 PARTS = {
     "donor": 'game = "donor"\ngenerations = 2\nrounds = 4\nallow_repeats = true\n'
     "endowment = 1234.5\nmultiplier = 1.5",
@@ -56,10 +56,8 @@ def play(plan, seed):
 
     def answer(ask):
         asked = ask_view(ask)
-        prompt = build_prompt(view_of(society.state, ask.event.seat), asked, SPEC, "none")
-        output = Output.fitted(asked.field, SPEC)
-        if language := getattr(prompt, "language", None):
-            output = Output.fitted(asked.field, SPEC, language)
+        prompt = prompt_for(plan, society.state, ask, SPEC)
+        output = Output.fitted(asked.field, SPEC, prompt)
         shown.extend([prompt.system, prompt.user, output.instruction(with_schema=False)])
         shown.extend(effect.label for effect in getattr(asked.field, "preview", ()))
         if random.random() < 1 / 7:

@@ -17,7 +17,7 @@ SPEAKING = {
     "../participants/exit_page ../participants/steps ../participants/views ../payments/earnings "
     "../participants/notices ../live/answering "
     "../live/sockets ../studies/disclosure ../recruiters/pages",
-    AGENTS: "asking output prompts",
+    AGENTS: "asking output prompts questions",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",
     GAMES / "bargaining/rules.py": "bots news phrases questions quiz reading rules",

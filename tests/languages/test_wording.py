@@ -85,7 +85,7 @@ questions = [{ name = "q", text = "Your strategy", options = ["Yes", "A person"]
     ethics = '[ethics]\nagent_earnings = "Continue"'
     shown = shown_in(design_of(tmp_path, "de", survey, more=ethics))
     assert "\nContinue\n" in shown and "\nSurvey\n" in shown and "(Your strategy)" in shown
-    assert '"Yes" (Yes), "A person" (A person), "declined" (Keine Angabe)' in shown
+    assert '"Yes", "A person", "Keine Angabe"' in shown
 
 
 def test_only_the_default_title_is_translated(tmp_path):

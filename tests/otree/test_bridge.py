@@ -240,10 +240,10 @@ def test_a_model_that_fails_on_a_live_page_bids_the_adapters_default(otree, brid
 
 def test_the_cap_stops_a_run_that_has_no_people(otree, bridge):
     with StandIn() as model:
-        priced = f"{model_at(model)} --set input_price=1000 --set output_price=0"
-        result = bridge.run(f"--config goods --seats 2 {priced} --max-cost 1", code=1)
+        priced = f"{model_at(model)} --set input_price=0 --set output_price=10000 --max-tokens 100"
+        result = bridge.run(f"--config goods --seats 2 {priced} --max-cost 1.5", code=1)
         assert "spending cap" in result["error"] and len(model.requests) == 1
-        resumed = bridge.run("--resume --max-cost 10")
+        resumed = bridge.run("--resume --max-cost 4")
     assert (resumed["sources"], Decimal(resumed["cost"])) == ({"model": 2}, 4)
     assert assert_exported(bridge, otree.export(result["session"])) == 2
 
@@ -276,8 +276,34 @@ def test_a_page_with_no_button_is_not_the_end_while_apps_remain(otree, bridge):
     otree.submit(f"/InitializeParticipant/{result['agents'][0]['participant']}", "Listen")
     bridge.start("--resume")
     assert bridge.process.wait(120) == 0, bridge.said
-    assert "For 1 of them that is survey/Thanks" in bridge.said
+    assert "1 of 1 agents reached the end." in bridge.said
     assert otree.export(result["session"])[0]["participant.torbel_defaults"] == ""
+
+
+def test_a_model_sees_labels_and_no_codes_and_no_hidden_question(otree, bridge):
+    with StandIn(CHECKED, answer({"move": "Square"})) as model:
+        result = bridge.run(f"--config awkward --param page=Shapes --seats 1 {model_at(model)}")
+    sent = str(model.requests[-1].body)
+    assert "Circle" in sent and not any(word in sent for word in ("cooperate", "defect", "trap"))
+    assert bridge.answers("field", "value") == [("move", "defect")]
+    assert otree.export(result["session"])[0]["awkward.1.player.move"] == "defect"
+
+
+def test_a_task_that_is_done_in_javascript_is_not_posted_as_a_zero(otree, bridge):
+    result = bridge.run("--config awkward --param page=Boxes --seats 1", code=1)
+    assert "awkward/Boxes: JavaScript fills in number" in result["error"]
+    assert otree.export(result["session"])[0]["awkward.1.player.number"] == ""
+
+
+def test_those_who_left_at_consent_did_not_reach_the_end(bridge):
+    done = bridge.torbel.command(*bridge.words("--config consent --seats 4"))
+    assert done.returncode == 0 and "1 of 4 agents reached the end." in done.stdout
+    assert "3 left early: oTree showed them nothing after consent/Consent." in done.stdout
+
+
+def test_a_page_with_no_button_in_the_middle_of_the_last_app_is_not_the_end(bridge):
+    result = bridge.run("--config consent --param page=Listen --seats 2", code=1)
+    assert "can get no further than consent/Listen" in result["error"]
 
 
 def test_agents_pass_a_live_page_so_that_a_person_can_go_on(otree, bridge):

@@ -26,7 +26,7 @@ def test_the_text_is_what_a_person_sees():
         <table><tr><th></th><th>No</th><th>Yes</th></tr><tr><td>Fair?</td>
         <td><input type="radio" name="fair" value="0"></td>
         <td><input type="radio" name="fair" value="1"></td></tr></table>""")
-    assert page.text == "You earn 5.\n- | No | Yes\nFair? | [fair=0] | [fair=1]"
+    assert page.text == "You earn 5.\n- | No | Yes\nFair? | [fair #1] | [fair #2]"
 
 
 def test_end_tags_may_be_left_out():
@@ -78,6 +78,28 @@ def test_a_random_retry_changes_only_the_refused_field():
     drawn = form.draw(Random(0), {"a": "kept", "b": "wrong"})
     assert drawn["a"] == "kept" and drawn["b"] != "wrong"
     assert form.default() == {"a": "[no answer]", "b": "[no answer]"}
+
+
+def test_what_a_person_cannot_see_is_posted_untouched_and_never_asked():
+    form = page_of("""<style>.off { display: none } @media print { label { display: none } }</style>
+        <div class="off"><input name="styled" value="3"></div>
+        <p hidden><input type="checkbox" name="box"></p>
+        <label><input type="radio" name="seen" value="a" hidden>Pretty</label>""").form
+    assert (list(form.controls), form.fixed, form.scripted) == (["seen"], [("styled", "3")], [])
+
+
+@pytest.mark.parametrize(
+    ("html", "scripted"),
+    [
+        ('<input type="hidden" name="n" value="b"><script>let other = 1</script>', []),
+        ('<input type="hidden" name="n"><script>forminputs.n.value = 1</script>', ["n"]),
+        ('<input type="hidden" name="n2"><script>set("n" + i)</script>', ["n2"]),
+        ('<input name="n" readonly><script src="/static/task.js"></script>', ["n"]),
+        ('<div class="d-none"><input name="n" required></div>', ["n"]),
+    ],
+)
+def test_a_field_that_a_script_fills_in_is_known(html, scripted):
+    assert page_of(html).form.scripted == scripted
 
 
 def test_a_page_that_a_script_sends_on_is_no_dead_end():

@@ -51,7 +51,7 @@ def test_a_model_is_profiled_with_its_failures_and_nothing_is_bought_twice(torbe
 def test_the_cap_stops_the_whole_battery(torbel):
     with StandIn() as provider:
         torbel.environment.update(provider.environment())
-        model = "--model", "anthropic:claude-sonnet-4-5", "--societies", 1
+        model = "--model", "anthropic:claude-sonnet-4-6", "--societies", 1
         assert torbel.json("profile", *model, "--estimate")["trials"] == 5
         assert not provider.requests
         done = torbel.command("profile", *model, "--max-cost", "0.01", "--out", "out", "--json")

@@ -8,6 +8,7 @@ import numpy as np
 from torbel.engine import simulate
 from torbel.engine.findings import Evidence, Observation
 from torbel.reports.samples import against, among, samples, treatment_of
+from torbel.stats import across
 from torbel_experiments.public_goods import public_goods
 from torbel_experiments.public_goods.findings import findings
 
@@ -40,6 +41,12 @@ def two_arms(random, effect, sizes=(6, 6), correlation=0.0, spreads=(1, 1), skew
             row = where(f"arm {arm}", 100 * arm + society)
             seen += [Observation(row, value) for value in arm * truth + spreads[arm] * noise]
     return contrast(seen), truth
+
+
+def main_effect(random, effect):
+    """Two factors and three societies in a cell, of which one has thrice the others' spread."""
+    cells = random.normal([[[effect], [0]]] * 2, [[[3], [1]], [[1], [1]]], size=(2, 2, 3))
+    return across(cells.tolist()), float(effect)
 
 
 def paired(random, effect):
@@ -84,6 +91,14 @@ SCENARIOS = {
     "many": partial(two_arms, correlation=0.8, sizes=(10, 10)),
     "skewed": partial(two_arms, correlation=0.8, skewed=True),
     "unequal": partial(two_arms, correlation=0.8, sizes=(5, 10), spreads=(2, 1)),
+    "near-constant, fewest": partial(two_arms, correlation=0.8, sizes=(4, 4), spreads=(1, 0.01)),
+    "near-constant": partial(two_arms, correlation=0.8, spreads=(1, 0.01)),
+    "near-constant, many": partial(two_arms, correlation=0.8, sizes=(10, 10), spreads=(1, 0.01)),
+    "thrice the spread": partial(two_arms, correlation=0.8, spreads=(3, 1)),
+    "skewed against near-constant": partial(
+        two_arms, correlation=0.8, spreads=(1, 0.01), skewed=True
+    ),
+    "main effect": main_effect,
     "paired": paired,
     "real play": real_play,
 }

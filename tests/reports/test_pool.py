@@ -117,9 +117,10 @@ def test_an_unfinished_generation_gives_no_score_and_no_point(pool):
     found = outcomes(pool)
     assert samples(found["Resources"].observations, treatment_of) == {"only": {("s", 1): 20}}
     assert "Resources in the last generation" not in found
-    topics = games.topics(pool, list(found.values()))
+    pool.add("s", pool.designs["s"], gift(1, 4, "human", 7), [])
+    topics = games.topics(pool, list(outcomes(pool).values()))
     drawn = [chart.numbers.title for topic in topics for chart in topic.charts]
-    assert "Share given by round" in drawn and "Share given by generation" not in drawn
+    assert "Share given, people only, by round" in drawn and "generation" not in str(drawn)
 
 
 def test_no_strategy_is_shown_where_a_model_could_have_copied_a_persons(pool):

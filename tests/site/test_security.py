@@ -17,7 +17,7 @@ from tests.console.researcher import (
 )
 from tests.support.providers import KEY, StandIn
 from tests.support.server import Torbel
-from torbel.participants.markdown import to_html
+from torbel.engine.markdown import to_html
 
 PUBLIC = "https://lab.test"
 BY_PROXY = {"Host": "lab.test", "X-Forwarded-Proto": "https"}

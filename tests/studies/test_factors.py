@@ -1,6 +1,5 @@
 import re
 import tomllib
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy import stats
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, read_tables
 from torbel.console.uploads import UploadReader
-from torbel.reports import inference
+from torbel.stats import across
 from torbel.studies.design import Design
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -135,27 +134,15 @@ def test_a_story_that_all_share_is_still_read_only_by_those_who_are_seated(read)
 
 def test_a_main_effect_is_tested_within_the_other_factors_cells():
     strata = [([3, 4, 6], [1, 2, 3.5]), ([104, 107, 105], [100, 103, 101])]
-
-    def t(dealt):
-        variance = sum(np.var(side, ddof=1) / 3 for pair in dealt for side in pair)
-        return abs(sum(np.mean(a) - np.mean(b) for a, b in dealt)) / variance**0.5
-
-    def deals(values):
-        masks = (np.array(m) for m in product((True, False), repeat=6) if sum(m) == 3)
-        return [(np.array(values)[m], np.array(values)[~m]) for m in masks]
-
-    every = [t(dealt) for dealt in product(*(deals(a + b) for a, b in strata))]
-    found = inference.across(strata)
-    assert found.exact and found.p == pytest.approx(np.mean(np.array(every) >= t(strata) - 1e-9))
+    found = across(strata)
     assert found.value == pytest.approx((13 - 6.5 + 316 - 304) / 6)
-    assert 0 < found.interval[0] < found.value < found.interval[1]
+    assert found.p < 0.05 and 0 < found.interval[0] < found.value < found.interval[1]
 
 
-def test_drawn_permutations_agree_with_the_interval():
+def test_with_many_societies_a_main_effects_test_is_the_usual_one():
     cells = np.random.default_rng(3).normal([[[0.4], [0]]] * 3, size=(3, 2, 12))
-    found = inference.across(cells.tolist())
+    found = across(cells.tolist())
     error = np.sqrt(cells.var(axis=2, ddof=1).sum() / 12) / 3
-    assert not found.exact
     assert found.p == pytest.approx(2 * stats.t.sf(abs(found.value) / error, 66), abs=0.02)
 
 

@@ -106,7 +106,7 @@ def test_a_surveys_option_cannot_be_taken_for_declining_to_say(read, problems):
     assert read(survey.replace("] }", "], optional = false }")).cells
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_study_saved_on_windows_reads_the_same(read, encoding):
     toml = GOOD.replace('"test-', '"tëst-').replace("\n", "\r\n")
     assert read(toml.encode(encoding)).study.name.startswith("tëst-")

@@ -12,8 +12,9 @@ from decimal import ROUND_DOWN, Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100
-VERSION = "stand-in-1"
+DATE = "-2026-01-01"
 KEY = "dummy-key-for-tests"
+_RANGE = r"(?:from|von) (-?[\d.]*\d) (?:to|bis) (-?[\d.]*\d)"
 
 
 @dataclass
@@ -23,6 +24,10 @@ class Say:
     text: str
     finish: str = "stop"
     thinking: str = ""
+    # By default, the model that was asked for, with a date.
+    model: str = ""
+    # In place of the usual counts, as the provider writes them.
+    usage: dict | None = None
 
 
 @dataclass
@@ -72,9 +77,11 @@ class Request:
     @property
     def texts(self):
         """The text of every message, the system prompt first."""
-        keys = ("system", "systemInstruction", "instructions", "messages", "input", "contents")
-        found = _find([{"text": self.body.get(key)} for key in keys], "text", "content")
-        return [text for text in found if isinstance(text, str)]
+        system = [self.body.get(key) for key in ("system", "systemInstruction", "instructions")]
+        turns = next(filter(None, map(self.body.get, ("messages", "input", "contents"))))
+        found = (_find({"text": message}, "text", "content") for message in (*system, *turns))
+        texts = ("".join(text for text in blocks if isinstance(text, str)) for blocks in found)
+        return list(filter(None, texts))
 
     @property
     def tool(self):
@@ -87,8 +94,8 @@ class Request:
         return next(sent, None) or json.loads(self.texts[-1].splitlines()[-1])
 
     def valid(self):
-        """A valid reply, made from the schema alone: the middle of a range, the first option."""
-        return Say(json.dumps(_example(self.schema)))
+        """A valid reply, made from the request alone: the middle of a range, the first option."""
+        return Say(json.dumps(_example(self.schema, self.texts[1])))
 
 
 class StandIn:
@@ -158,7 +165,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.path, headers, json.loads(sent))
         match reply := self.server.stand_in.reply_to(request):
             case Say():
-                self._send(200, json.dumps(_REPLIES[request.protocol](request, reply)).encode())
+                body = _REPLIES[request.protocol](request, reply)
+                body |= {"usage": reply.usage} if reply.usage else {}
+                self._send(200, json.dumps(body).encode())
             case Fail():
                 body = json.dumps(_error(request, reply)).encode()
                 self._send(reply.status, body, retry_after=reply.retry_after)
@@ -192,13 +201,16 @@ def _find(value, *keys):
             yield from _find(item, *keys)
 
 
-def _example(schema):
+def _example(schema, prompt, key=""):
     if "const" in schema or "enum" in schema:
         return schema["const"] if "const" in schema else schema["enum"][0]
     if schema["type"] == "object":
-        return {key: _example(part) for key, part in schema["properties"].items()}
-    # Some providers' SDKs move the limits into the description.
-    if bounds := re.search(r"from (\S+) to (\S+)", schema.get("description", "")):
+        return {key: _example(part, prompt, key) for key, part in schema["properties"].items()}
+    # Some providers' SDKs move the limits into the description. An unbounded schema has none.
+    numeric = schema["type"] == "integer" or "[0-9]" in str(schema)
+    if bounds := re.search(_RANGE, schema.get("description", "")) or (
+        numeric and _stated(prompt, key)
+    ):
         middle = (Decimal(bounds[1]) + Decimal(bounds[2])) / 2
         whole = schema["type"] == "integer"
         return int(middle) if whole else str(middle.quantize(Decimal("0.01"), ROUND_DOWN))
@@ -206,6 +218,12 @@ def _example(schema):
         return True
     longest = re.search(r"maxLength\W+(\d+)", str(schema))
     return "Words from a stand-in."[: longest and int(longest[1])]
+
+
+def _stated(prompt, key):
+    lines = [line for line in prompt.splitlines() if re.search(_RANGE, line)]
+    own = [line for line in lines if line.lstrip().startswith(f'- "{key}"')]
+    return list(re.finditer(_RANGE, (own or lines)[-1]))[-1]
 
 
 def _error(request, fail):
@@ -231,7 +249,7 @@ def _chat(request, say):
         "id": "reply",
         "object": "chat.completion",
         "created": 1,
-        "model": VERSION,
+        "model": say.model or request.model + DATE,
         "provider": "stand-in",
         "choices": [{"index": 0, **choice}],
         "usage": {
@@ -261,7 +279,7 @@ def _responses(request, say):
         "id": "reply",
         "object": "response",
         "created_at": 1,
-        "model": VERSION,
+        "model": say.model or request.model + DATE,
         "status": "incomplete" if cut else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
         "output": [*thoughts, {"id": "item", "status": "completed", **item}],
@@ -279,7 +297,7 @@ def _anthropic(request, say):
         "id": "reply",
         "type": "message",
         "role": "assistant",
-        "model": VERSION,
+        "model": say.model or request.model + DATE,
         "content": [thought, block] if say.thinking else [block],
         "stop_reason": reasons[say.finish],
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
@@ -293,7 +311,7 @@ def _google(request, say):
     parts = [{"text": say.thinking, "thought": True}, part] if say.thinking else [part]
     reason = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.finish]
     return {
-        "modelVersion": VERSION,
+        "modelVersion": say.model or request.model + DATE,
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
         "usageMetadata": {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS},
     }

@@ -34,6 +34,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of negotiations that ended in a deal.",
         share=True,
         baselines=_people(evidence, "agreement"),
+        shared=True,
     )
     yield Outcome(
         "Pareto-optimal deals",
@@ -41,6 +42,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of deals that no other split improves for one side at no cost to the other.",
         share=True,
         baselines=_people(evidence, "pareto"),
+        shared=True,
     )
     yield Outcome(
         "Score",
@@ -54,7 +56,9 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "A player's points where there was a deal.",
         baselines=_people(evidence, "score_agreed"),
     )
-    yield Outcome("Turns", observed(rows, itemgetter("turns")), "The length of a talk.")
+    yield Outcome(
+        "Turns", observed(rows, itemgetter("turns")), "The length of a talk.", shared=True
+    )
     if deals := list(filter(measures.is_deal, rows)):
         yield _splits(deals)
     if rows:

@@ -24,6 +24,7 @@ _EVEN_SPLIT = 5
 @game(
     settings=Settings,
     instructions="instructions.md",
+    tells_codes=True,
     title="Deal or no deal",
     players=4,
     shows_points=True,

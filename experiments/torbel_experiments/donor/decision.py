@@ -80,9 +80,10 @@ def donation(
     show: Sequence[Message],
 ) -> Question[Any]:
     """A plain amount, unless the donor has more to choose from than giving."""
+    gain = "If you give, {who} would hold" if settings.has_actions else "{who} would hold"
     preview = [
         Effect("You would hold", held, Decimal(-1)),
-        Effect(Phrase("{who} would hold", who=other), theirs, settings.multiplier),
+        Effect(Phrase(gain, who=other), theirs, settings.multiplier),
     ]
     facts: dict[str, object] = {
         "held": held,
@@ -97,6 +98,8 @@ def donation(
     if settings.punishment:
         actions["punish"] = Phrase("Punish {who}", who=other)
         facts["punishment_multiplier"] = settings.punishment_multiplier
+        loss = Phrase("If you punish, {who} would hold", who=other)
+        preview.append(Effect(loss, theirs, -settings.punishment_multiplier, least=NOTHING))
     if settings.partner_choice:
         actions["refuse"] = Phrase("Refuse to play with {who}", who=other)
     form = Form(

@@ -20,6 +20,7 @@ _DEMO = ["discriminator", "stern_judge", "cooperator", "defector", "discriminato
     settings=Settings,
     instructions="instructions.md",
     shows_points=True,
+    tells_codes=True,
     title="The donor game",
     players=12,
     memory="none",

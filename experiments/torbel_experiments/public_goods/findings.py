@@ -20,6 +20,7 @@ _CREDIT = (
     "Herrmann, Thöni and Gächter 2008, doi 10.1126/science.1153808; data doi 10.5061/dryad.87301. "
     "People in the lab, in fixed groups of 4 with 20 tokens each and a return of 0.4."
 )
+_seat = itemgetter("session", "society", "generation", "seat")
 _CONDITIONS = {"P-experiment": "punishment", "N-experiment": "no punishment"}
 
 
@@ -45,9 +46,10 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
             # It is the whole society's, whatever became of the first row's decision.
             Observation({**rows[0], "source": None}, efficiency)
             for rows in by_society(evidence.rows("public_goods"))
-            if (efficiency := measures.efficiency(rows)) is not None
+            if (efficiency := measures.surplus_share(rows)) is not None
         ],
-        "Earnings as a share of the most possible. A group's round with a default is left out.",
+        "The share of the possible gain from cooperating that was earned: 0% if all keep their "
+        "tokens. A group's round with a default is left out.",
         share=True,
     )
     punishments = evidence.choices("punishments")
@@ -68,9 +70,13 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         share=True,
         baselines=_people(evidence, "antisocial_share"),
     )
+    players = {_seat(row): row["player"] for row in evidence.rows("scores")}
     yield Outcome(
         "Votes for punishment",
-        observed(evidence.choices("punishment_votes"), itemgetter("vote"), player=None),
+        [
+            Observation(row, row["vote"], players[_seat(row)])
+            for row in evidence.choices("punishment_votes")
+        ],
         "The share of the ballots cast.",
         share=True,
     )

@@ -33,15 +33,17 @@ def free_rider_share(rows: Iterable[Row]) -> float | None:
 
 
 def efficiency(rows: Iterable[Row]) -> float | None:
-    """Earnings as a share of the most that the groups could have earned.
-
-    One member's failure changes what all earn, so that group's round is left out whole.
-    """
-    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[tuple(map(row.get, _GROUP_ROUND))].append(row)
-    whole = [row for group in groups.values() if all(map(_all_chosen, group)) for row in group]
+    """Earnings as a share of the most that the groups could have earned."""
+    whole = _whole_rounds(rows)
     return _ratio(_total(whole, "earned"), _total(whole, "optimum"))
+
+
+def surplus_share(rows: Iterable[Row]) -> float | None:
+    """What was earned beyond the endowments, as a share of the most that could have been. Unlike
+    `efficiency`, the same contributions give the same share at any return."""
+    whole = _whole_rounds(rows)
+    kept = _total(whole, "endowment")
+    return _ratio(_total(whole, "earned") - kept, _total(whole, "optimum") - kept)
 
 
 def antisocial_share(punishments: Iterable[Row]) -> float | None:
@@ -49,6 +51,14 @@ def antisocial_share(punishments: Iterable[Row]) -> float | None:
     rows = list(filter(_all_chosen, punishments))
     antisocial = [r for r in rows if int(r["target_contribution"]) >= int(r["giver_contribution"])]
     return _ratio(_total(antisocial, "points"), _total(rows, "points"))
+
+
+def _whole_rounds(rows: Iterable[Row]) -> list[Row]:
+    """One member's failure changes what all earn, so that group's round is left out whole."""
+    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[tuple(map(row.get, _GROUP_ROUND))].append(row)
+    return [row for group in groups.values() if all(map(_all_chosen, group)) for row in group]
 
 
 def _contributions(rows: Iterable[Row]) -> list[int]:

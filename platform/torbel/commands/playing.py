@@ -22,6 +22,7 @@ from torbel.commands.base import say
 from torbel.live import batch, jobs
 from torbel.live.batch import Standing
 from torbel.live.models import Session
+from torbel.live.other_models import other_models
 from torbel.site.locks import Busy, exclusive
 from torbel.studies.design import Design
 
@@ -159,6 +160,7 @@ def result(session: Session, standing: Standing, out: Path) -> dict[str, Any]:
         "decisions": standing.sources.total(),
         "model_failures": standing.sources["model_failure"],
         "shortened_asks": jobs.shortened_asks(session.pk),
+        "alarms": list(map(str, other_models(session))),
         "cost": standing.spent,
         "reused_calls": session.calls.filter(reused=True).count(),
         "workers": batch.shares(session),
@@ -166,8 +168,14 @@ def result(session: Session, standing: Standing, out: Path) -> dict[str, Any]:
     }
 
 
+def sound_alarms(session: Session) -> None:
+    for other in other_models(session):
+        say(f"ALARM: {other}")
+
+
 def judge(session: Session, standing: Standing, again: str) -> None:
     """A run that is unfinished, or in which a model mostly failed, must not look healthy."""
+    sound_alarms(session)
     if standing.troubles:
         trouble = "\n".join(standing.troubles)
         more = " --max-cost DOLLARS" if batch.is_capped(session) else ""
@@ -183,3 +191,5 @@ def judge(session: Session, standing: Standing, again: str) -> None:
             f"Most asks to {', '.join(failing)} failed, and got the game's default. "
             "model_calls.jsonl says why."
         )
+    if not all(other.own_server for other in other_models(session)):
+        raise CommandError("Another model replied. decisions.csv says where, under served_by.")

@@ -7,9 +7,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import values
 from torbel.commands.base import counted, say
+from torbel.live.model_checks import vet_models
 from torbel.studies.design import Design
 from torbel.studies.totals import Totals
-from torbel_agents.costs import is_priced
 
 # In a terminal, a command asks first if nothing keeps it from costing more dollars than this.
 _WORTH_ASKING = 1
@@ -34,23 +34,12 @@ def describe(totals: Totals) -> str:
 
 def agree(design: Design, totals: Totals, cap: Decimal | None, yes: bool) -> None:
     """Raises `CommandError` if the person at the terminal declines."""
+    vet_models(design, cap)
     say(describe(totals))
     say("There is no cap." if cap is None else f"The cap is ${cap:,.2f}.")
-    for name, model in design.models.items():
-        if not is_priced(model):
-            say(f"The price of {name!r} is unknown, so NO CAP COUNTS ITS CALLS.")
     worst = totals.worst_model_cost
     dear = worst is None or (cap is None and worst > _WORTH_ASKING)
     if dear and not yes and sys.stdin.isatty() and sys.stderr.isatty():
         print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise CommandError("Nothing was played. --max-cost sets a cap.")
-
-
-def check_cap_can_hold(design: Design, cap: Decimal | None) -> None:
-    """`cap` is what --max-cost gave."""
-    if cap is not None and design.models and not any(map(is_priced, design.models.values())):
-        raise CommandError(
-            "--max-cost would cap nothing, since no model here has a known price. "
-            "Give each its input_price and output_price."
-        )

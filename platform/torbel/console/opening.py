@@ -18,6 +18,7 @@ from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.freezing.bundle import HASH
 from torbel.freezing.freezer import read_frozen
+from torbel.live.model_checks import vet_models
 from torbel.live.models import Session
 from torbel.live.sessions import NotReady, open_session
 from torbel.participants.entry import admit
@@ -83,8 +84,8 @@ def read_upload(files: dict[str, bytes]) -> Design:
         raise NotOpened(f"{studies[0]} is larger than {size} KB. {USE_THE_FOLDER}")
     try:
         raw = parse_study(files[studies[0]])
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise _faulty(studies[0], [("", f"It is not valid TOML. {error}")]) from None
+    except UnreadableFile as error:
+        raise _faulty(studies[0], [("", str(error))]) from None
     if problems := list(dict.fromkeys(problems_before_reading(raw))):
         raise _faulty(studies[0], problems)
     reader = UploadReader(raw, files)
@@ -103,6 +104,13 @@ def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: s
     for number in range(1, seats + 1):
         admit(session, f"preview-{number}")
     return session
+
+
+def vet(design: Design) -> None:
+    try:
+        vet_models(design, design.study.max_cost)
+    except ModelUnavailable as error:
+        raise NotOpened(str(error)) from None
 
 
 def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:

@@ -20,6 +20,7 @@ from torbel.console.people import STEPS, Person, step_name
 from torbel.console.standing import Standing
 from torbel.engine.events import Source
 from torbel.live.models import Intervention, Session, Society
+from torbel.live.other_models import OtherModel, other_models
 from torbel.live.sessions import design_of
 from torbel.live.society import PATIENCE_SECONDS
 from torbel.participants.entry import erasures
@@ -170,6 +171,10 @@ class Overview:
         return [
             {**row, "model": self.models[row["agent"]].model} for row in by_agent.order_by("agent")
         ]
+
+    @cached_property
+    def other_models(self) -> list[OtherModel]:
+        return other_models(self.session)
 
     @cached_property
     def failures(self) -> list[Row]:

@@ -49,6 +49,8 @@ class SocietyReport:
         points: dict[int, Decimal] = defaultdict(Decimal)
         for score in self._scores:
             points[score["player"]] += score["points"]
+        seats = self._state.seats
+        latest = {(s.seated.role, s.seated.occupant): s for s in seats.values() if s.seated.role}
         return [
             {
                 "seated": seat.seated,
@@ -57,7 +59,10 @@ class SocietyReport:
                 "points": points[seat.seated.player],
                 "earned": self._state.earned(seat.seated.occupant),
             }
-            for _, seat in sorted(self._state.seats.items())
+            for _, seat in sorted(seats.items())
+            if not seat.seated.role
+            or seat.open
+            or seat is latest[seat.seated.role, seat.seated.occupant]
         ]
 
     def generations(self) -> list[Row]:

@@ -1,7 +1,6 @@
 """Reads a study from someone who is trusted with neither the server's files nor its keys."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from torbel.engine import Game
-from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.site import limits
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.reader import Reader
@@ -33,11 +32,10 @@ Found = Iterator[tuple[str, str]]
 
 
 def parse_study(data: bytes) -> dict[str, Any]:
-    """Raises `ValueError`, `ArithmeticError` or `RecursionError` for what is not TOML."""
     text = decode_text(data)
     if any(line.count(".") > _DOTS_A_LINE for line in text.split("\n")):
-        raise ValueError(f"A line has more than {_DOTS_A_LINE} dots.")
-    return tomllib.loads(text, parse_float=Decimal)
+        raise UnreadableFile(f"A line has more than {_DOTS_A_LINE} dots.")
+    return parse_toml(text)
 
 
 def problems_before_reading(raw: dict[str, Any]) -> Found:

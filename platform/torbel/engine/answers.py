@@ -29,7 +29,7 @@ def chosen(ask: Ask, raw: object, source: Source, clock: float = 0.0) -> Submiss
     """Check an answer, or raise `Rejected`. Recordings name true seats; all others use labels."""
     reading = Reading(ask.event.id)
     if source != "recorded":
-        reading.labels, reading.language = ask.lens.labels, ask.lens.language.code
+        reading.label, reading.language = ask.lens.label, ask.lens.language.code
     value = encode(ask.event.field.parse(raw, reading))
     return Submission(
         Answered(ask.event.id, source, value, value, _since(ask, clock)), reading.texts
@@ -45,7 +45,7 @@ def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Subm
     """A form's time-out. What is valid in the draft is chosen, and the rest gets its default."""
     form, language = ask.event.field, ask.lens.language.code
     assert isinstance(form, Form)
-    reading, kept = Reading(ask.event.id, ask.lens.labels, language=language), {}
+    reading, kept = Reading(ask.event.id, ask.lens.label, language=language), {}
     for key, raw in draft.items() if isinstance(draft, dict) else ():
         with suppress(Rejected):
             if key in form.fields and raw != "":

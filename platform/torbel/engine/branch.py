@@ -9,6 +9,7 @@ from random import Random
 from typing import Any, Self, TypeVar, cast
 
 from torbel.engine import events
+from torbel.engine.acquaintances import Acquaintances
 from torbel.engine.driver import Aids, AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import Occupant, Place
@@ -36,6 +37,8 @@ class Stage:
     players: int = 0
     # Whether agents must seem to take as long as people over what only people are asked.
     paced: bool = False
+    # Kept only where people will guess who was a program.
+    acquaintances: Acquaintances | None = None
 
     @cached_property
     def memories(self) -> Memories:
@@ -58,11 +61,13 @@ class Branch:
         self.seconds = _float(seconds)
         self.stage = stage
         self._path = path
+        # The numbers of rounds and plays that `place` leaves out.
+        self._unannounced: dict[str, int] = {}
         self._splits = 0
         self._races = 0
         # The last field whose default was found valid.
         self._sound: Field[Any] | None = None
-        self._asked: Counter[Seat] = Counter()
+        self._asked: Counter[int] = Counter()
         self._open: dict[str, events.Asked] = {}
 
     @cached_property
@@ -125,18 +130,21 @@ class Branch:
             self.stage.driver.detach(self.stage.memories.wait_beside(ask))
 
     def _next_id(self, seat: Seat) -> str:
-        self._asked[seat] += 1
-        return f"{self._path}/{seat}.{self._asked[seat]}"
+        # Which seat a guest got depends on the pace of other branches, so all count as seat 0.
+        owner = 0 if self.stage.seated[Seat(self._number(seat))].role else seat
+        self._asked[owner] += 1
+        return f"{self._path}/{owner}.{self._asked[owner]}"
 
     async def _split(
         self, branches: Sequence[tuple[Sequence[Seat], Callable[[Self], Coroutine[Any, Any, T]]]]
     ) -> list[T]:
         self._splits += 1
         path = f"{self._path}.{self._splits}"
-        running = [
-            play(type(self)(self.stage, f"{path}.{n}", seats, self.place, self.seconds))
-            for n, (seats, play) in enumerate(branches, 1)
-        ]
+        running = []
+        for number, (seats, play) in enumerate(branches, 1):
+            branch = type(self)(self.stage, f"{path}.{number}", seats, self.place, self.seconds)
+            branch._unannounced = self._unannounced
+            running.append(play(branch))
         return await AllOf(running) if running else []
 
     def _number(self, seat: Seat) -> int:
@@ -146,6 +154,8 @@ class Branch:
 
     def _emit(self, event: events.Output) -> None:
         self.stage.driver.emit(event)
+        if self.stage.acquaintances:
+            self.stage.acquaintances.follow(event)
 
 
 def _float(seconds: float | None) -> float | None:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -20,6 +21,7 @@ from torbel.engine.state import Ask
 from torbel.engine.view import view_of
 
 _SEEDS = 3
+_SEEDS_FOR_LENGTHS = 8
 _SEALED_ANSWERS = 12
 _LONGEST_LOG = 200_000
 # Loads the game in a fresh interpreter, where sets and hashes have another order.
@@ -53,6 +55,7 @@ def check_game(
     - each bot gives valid answers;
     - another process replays the log exactly;
     - a sealed answer changes no other seat's view before the reveal;
+    - no announced number of rounds or plays is drawn by lot;
     - players' text stays out of the log, where it could not be erased.
     """
     seats = players or game.players
@@ -63,12 +66,29 @@ def check_game(
     for seed in range(_SEEDS):
         played = _play_at_random(plan(seed, ["random"] * seats))
         _check_text_is_apart(played)
-    Simulation(played.plan).finish(lambda ask: answers.defaulted(ask, "timeout"), _LONGEST_LOG)
+    check_lengths(played.plan)
     for name in game.bots:
         society = Simulation(plan(0, [name] * seats))
         society.finish(society.by_bot, _LONGEST_LOG)
     _check_replay(game, played, dict(files or {}))
     _check_sealed_answers(played)
+
+
+def check_lengths(plan: Plan) -> None:
+    """Every ask times out, so that only the seed can make a length vary, and no player's choice."""
+    announced: dict[str, set[frozenset[int]]] = {"rounds": set(), "plays": set()}
+    for seed in range(_SEEDS_FOR_LENGTHS):
+        society = Simulation(replace(plan, seed=str(seed)))
+        society.finish(lambda ask: answers.defaulted(ask, "timeout"), _LONGEST_LOG)
+        places = {e.place for e in society.log if isinstance(e, events.Asked | events.Told)}
+        for name, lengths in announced.items():
+            lengths.add(frozenset(getattr(place, name) for place in places) - {0})
+    for name, lengths in announced.items():
+        if len(lengths - {frozenset()}) > 1:
+            raise GameError(
+                f"The number of {name} varies with the seed, and every player is told it. Use "
+                f"table.{name}(n, announce=False), or table.rounds(continue_with=...)."
+            )
 
 
 def _play_at_random(plan: Plan) -> Simulation:

@@ -13,12 +13,14 @@ from pydantic import ValidationInfo
 
 from torbel.engine.errors import Rejected
 from torbel.engine.numbers import MAYBE_THOUSANDS, read_number
-from torbel.engine.text_files import UnreadableFile, decode_lines
+from torbel.engine.text_files import UnreadableFile, decode_table
 
 T = TypeVar("T")
 
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DELIMITERS = ",;\t|"
+# Some Windows programs double the CR.
+_LINES = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _HEADER_WITHIN = 100
 _SCIENTIFIC = re.compile(r"[+-]?[0-9]([.,][0-9]{1,30})?[eE][+-]?[0-9]{1,2}")
 _GROUPED = re.compile(
@@ -60,7 +62,7 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
     repeats of the header are passed over. A cell keeps its spaces and line ends. Anything doubtful
     raises `UnreadableFile` with its line.
     """
-    lines = decode_lines(data)
+    lines = _LINES.findall(decode_table(data))
     if not any(line.strip() for line in lines):
         raise UnreadableFile("The file is empty.")
     start, delimiter, header = _find_header(lines, columns)
@@ -125,6 +127,7 @@ def _is_header(cells: list[str], header: list[str]) -> bool:
 
 
 def _find_header(lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The separator is the one that gives the wanted columns, so it is never guessed."""
     nearest: tuple[int, list[str]] = (0, list(columns))
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in _DELIMITERS:

@@ -27,6 +27,11 @@ _WORDING = {
     ("maybe", False): "The other players may include computer programs. You are not told which, "
     "or how many.",
 }
+_GUESS = "Which of the other players do you think were computer programs?"
+_GUESS_BY_LETTER = (
+    "Which of these players do you think were computer programs? They have the letters that you "
+    "saw last."
+)
 _WHO = "Who is playing, counting you"
 STATEMENTS = (_WHO, *_ROSTER.values(), *_WORDING.values())
 
@@ -59,12 +64,19 @@ class Disclosure:
         for number, remark in enumerate([*earnings, *self.remarks], 1):
             table.tell(table.seats, remark, pin=f"disclosure {number}")
 
-    async def ask_guess(self, table: Table, seat: Seat, society: Sequence[Seat]) -> None:
-        others = [other for other in society if other != seat]
-        if not (self.hidden and others):
+    async def ask_guess(self, table: Table, seat: Seat, group: Sequence[Seat]) -> None:
+        """About those whom the person can tell apart. `group` is the last that they played in."""
+        if table.stage.acquaintances is None:
             return
+        others, letters = table.stage.acquaintances.of(seat)
+        if not others and len(group) == 2:
+            others, letters = [other for other in group if other != seat], {}
+        if not others:
+            return
+        if letters:
+            table.restore_labels(letters)
         field = PerSeat(
-            "Which of the other players do you think were computer programs?",
+            _GUESS_BY_LETTER if letters else _GUESS,
             others,
             Boolean("", False, "A program", "A person"),
         )

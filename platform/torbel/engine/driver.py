@@ -145,8 +145,10 @@ class Driver:
         now = events.dump(emitted) if emitted else "nothing"
         if now != (then := events.dump(logged)):
             self.error = GameError(
-                "The game does not replay. Was it edited, or does it use a clock, the order of a "
-                f"set, or randomness other than table.random?\n  logged: {then}\n  now:    {now}",
+                "The game does not replay, so this log cannot be resumed or reproduced. Either the "
+                "game has changed since, by an edit or an upgrade of Torbel, or it uses a clock, "
+                "the order of a set, or randomness other than table.random."
+                f"\n  logged: {then}\n  now:    {now}",
                 line,
             )
 

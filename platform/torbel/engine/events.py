@@ -9,10 +9,9 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from torbel.engine.fields import AnyField
-
-GUEST = 0
 
 Kind = Literal["person", "model", "bot", "recording"]
 TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
@@ -26,7 +25,8 @@ PlayWord = Literal["play", "trial"]
 
 
 class Place(Struct, frozen=True, omit_defaults=True, gc=False):
-    """Where in the study something happened. Each counts from 1; 0 means not applicable."""
+    """Where in the study something happened. Each counts from 1; 0 means not applicable, or for a
+    total, that the players are not told."""
 
     part: int = 0
     generation: int = 0
@@ -192,6 +192,12 @@ class Paid(_Event, tag="paid"):
     excused: bool = False
     # What such a round usually earns.
     usual: Decimal = Decimal(0)
+    # The numbers of rounds and plays that the place leaves out, since players are not told them.
+    unannounced: dict[str, int] = {}
+
+    @property
+    def true_place(self) -> Place:
+        return replace(self.place, **self.unannounced) if self.unannounced else self.place
 
 
 class Recorded(_Event, tag="recorded"):

@@ -14,6 +14,8 @@ Number = float | Decimal
 
 # The sources of a value that no player chose: a default, or what a fork put in.
 UNCHOSEN = ("timeout", "model_failure", "fork")
+# With fewer on a side, their spread is too uncertain for an interval or a test.
+FEWEST_SOCIETIES = 4
 # How the name of a table ends if it holds a board's frames, for the console to animate.
 FRAMES = "_frames"
 
@@ -42,8 +44,8 @@ class Evidence:
         return [row for row in self.rows(table) if row.get("source") not in UNCHOSEN]
 
     def scores(self) -> list[Row]:
-        """Those of finished generations."""
-        return [row for row in self.rows("scores") if row["finished"]]
+        """Those of finished generations, in which no default was applied for the player."""
+        return [row for row in self.rows("scores") if row["finished"] and not row["defaults"]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,8 @@ class Outcome:
     # Columns to draw it along, such as "round".
     over: Sequence[str] = ()
     baselines: Sequence[Baseline] = ()
+    # Whether those who play together have one value, as both sides of a deal do.
+    shared: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from torbel.engine.quiz import QuizItem
 from torbel.engine.settings import GameSettings
 from torbel.engine.state import Ask
 from torbel.engine.table import Table
+from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.engine.view import AskView
 
 Bot = Callable[[AskView, Random], object]
@@ -48,6 +49,13 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     finalize=_printed,
 )
+
+
+def _read(file: Path) -> str:
+    try:
+        return decode_text(file.read_bytes())
+    except UnreadableFile as error:
+        raise GameError(f"{file.name}: {error}") from None
 
 
 @cache
@@ -79,6 +87,7 @@ class Game(Generic[S]):
     stem: str = "instructions"
     oracles: Sequence[str] = ()
     shows_points: bool = False
+    tells_codes: bool = False
 
     def problem(self, settings: S, players: int) -> str | None:
         for generation, era in settings.eras():
@@ -94,13 +103,16 @@ class Game(Generic[S]):
             return f"{self.name} needs a multiple of {self.group} players, not {players}"
         return settings.problem(players)
 
-    def instructions(self, settings: S, players: int, language: str = ENGLISH) -> str:
+    def instructions(
+        self, settings: S, players: int, language: str = ENGLISH, people: bool = True
+    ) -> str:
+        """`people` is whether the study has any. Only then are there time limits to speak of."""
         translated = self.source.with_name(f"{self.stem}.{language}.md")
-        values = {**dict(settings), "settings": settings, "_language": language}
+        values = {"people": people, **dict(settings), "settings": settings, "_language": language}
         try:
             template = self.template
             if translated.is_file():
-                template = _TEMPLATES.from_string(translated.read_text(encoding="utf-8"))
+                template = _TEMPLATES.from_string(_read(translated))
             own = template.render(values, players=settings.together(players)).strip()
             added = _on_generations(language).render(values, players=players) if self.scored else ""
             return f"{own}\n\n{added}".strip()
@@ -158,6 +170,7 @@ def game(
     players: int | None = None,
     memory: Memory = "full",
     shows_points: bool = False,
+    tells_codes: bool = False,
     bots: Mapping[str, Bot] | None = None,
     oracles: Sequence[str] = (),
     planners: Mapping[str, Planner] | None = None,
@@ -167,12 +180,15 @@ def game(
     """Declare a game.
 
     instructions: a Markdown file beside the game, or else the function's docstring. Either is a
-        Jinja template over the settings and `players`. docs/languages.md says how to translate it.
+        Jinja template over the settings, `players` and `people`. docs/languages.md says how to
+        translate it.
     group: split the society into fixed groups of this size, and play once for each.
     players: the size of society for the demo and the conformance test.
     memory: whether a model's prompt holds its history, unless the study says otherwise.
     shows_points: players are told their points as they are paid, so someone who is about to leave
         can be shown their bonus.
+    tells_codes: models answer a `Choice` with its keys, which are plain names for its options.
+        Otherwise they get only the labels, as people do.
     oracles: the names of the bots that get a question's `hidden`, in a `BotView`.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
@@ -190,11 +206,7 @@ def game(
         if unknown := sorted({*oracles} - {*(bots or ())}):
             raise GameError(f"The oracle {unknown[0]!r} is not among the bots.", calling_line())
         source = Path(inspect.getfile(play))
-        text = (
-            source.with_name(instructions).read_text(encoding="utf-8")
-            if instructions
-            else inspect.getdoc(play)
-        )
+        text = _read(source.with_name(instructions)) if instructions else inspect.getdoc(play)
         if not text:
             raise GameError("A game needs instructions: a docstring, or a file.", calling_line())
         return Game(
@@ -214,6 +226,7 @@ def game(
             stem=Path(instructions).stem if instructions else play.__name__,
             oracles=tuple(oracles),
             shows_points=shows_points,
+            tells_codes=tells_codes,
         )
 
     return declare

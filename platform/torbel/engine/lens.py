@@ -7,12 +7,13 @@ from decimal import Decimal
 from typing import Any
 
 from torbel.engine.language import Language, filled
+from torbel.engine.markdown import without_comments
 from torbel.engine.numbers import tidy
 from torbel.engine.rewording import capitalised
 from torbel.engine.values import Json, Texts
 
 # The parts of a message that are not wording.
-_AS_LOGGED = ("kind", "markdown", "lines", "heights", "private")
+_AS_LOGGED = ("kind", "lines", "heights", "private")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +23,25 @@ class Lens:
     tags: Mapping[int, str]
     texts: Texts
     language: Language = field(default_factory=Language)
+    # By seat, each guest's role and tag. All lenses share it, since there can be thousands.
+    guests: Mapping[int, tuple[str, str]] = field(default_factory=dict)
     # For a person's page, in a round that an agent played for them.
     substituted: bool = False
 
     def label(self, seat: int) -> str:
-        return self.labels.get(seat, "?")
+        return self.labels.get(seat) or self.guests.get(seat, "?")[0]
 
     def name(self, seat: int) -> str:
         say = self.language.say
         if seat == self.viewer:
             return say("your substitute" if self.substituted else "you")
-        name = say("Player {label}").format(label=self.label(seat))
-        tag = self.tags.get(seat)
+        if seat in self.guests:
+            name, tag = self.guests[seat]
+        else:
+            name, tag = (
+                say("Player {label}").format(label=self.label(seat)),
+                self.tags.get(seat, ""),
+            )
         return say("{name} ({tag})").format(name=name, tag=say(tag)) if tag else name
 
     def ordered(self, seats: Iterable[int]) -> list[int]:
@@ -63,6 +71,8 @@ class Lens:
         if value.get("kind") == "items" and "rows" in value:
             named = [[picture, *self.show(rest)] for picture, *rest in value["rows"]]
             return self._message(value | {"rows": []}) | {"rows": named}
+        if value.get("kind") == "page" and "markdown" in value:
+            return value | {"markdown": without_comments(value["markdown"])}
         if isinstance(value.get("kind"), str):
             return self._message(value)
         return {key: self.show(item) for key, item in value.items()}

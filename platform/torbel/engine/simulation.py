@@ -8,7 +8,7 @@ from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError
-from torbel.engine.events import GUEST, Answered, Event, Occupant, Paid, Recorded
+from torbel.engine.events import Answered, Event, Occupant, Paid, Recorded
 from torbel.engine.fields import Hold
 from torbel.engine.game import Game
 from torbel.engine.own_code import Files
@@ -64,7 +64,7 @@ class Simulation:
 
     def points(self) -> dict[int, Decimal]:
         """Each seat's points over the whole log."""
-        totals = {seat: Decimal(0) for seat in self.state.seats if seat != GUEST}
+        totals = {n: Decimal(0) for n, seat in self.state.seats.items() if not seat.seated.role}
         for event in self.log:
             if isinstance(event, Paid):
                 totals[event.seat] += event.points

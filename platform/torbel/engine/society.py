@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from torbel.engine.acquaintances import Acquaintances
 from torbel.engine.branch import Stage
 from torbel.engine.disclosure import Disclosure
 from torbel.engine.driver import Driver
@@ -31,7 +32,7 @@ class Part:
     seconds: float = 60
     # Whether people read this part's instructions before they were seated.
     briefed: bool = True
-    # A treatment's own, in place of the game's.
+    # As the session froze them. Without these, the game's own are written out.
     instructions: str = ""
     # The same from each later generation in which the settings change.
     later_instructions: Mapping[int, str] = field(default_factory=dict)
@@ -74,7 +75,10 @@ class Plan:
     async def script(self, driver: Driver) -> None:
         labelled = self.has_people and not self.disclosure.hidden
         stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {}, self.summaries)
+        stage.acquaintances = Acquaintances(stage.seated) if self.paced else None
         seats = [Seat(number) for number in range(1, len(self.lineup) + 1)]
+        # By seat, the group in which it last played a game.
+        groups: dict[Seat, Sequence[Seat]] = {}
         for number, part in enumerate(self.parts, 1):
             # Deadlines spare people from waiting. Without people, agents keep their own limits.
             seconds = part.seconds if self.has_people else None
@@ -82,11 +86,13 @@ class Plan:
             if number == 1:
                 for seat, occupant in zip(seats, self.lineup, strict=True):
                     table.replace(seat, occupant)
-            await self._play_part(table, part, last=number == len(self.parts))
+            await self._play_part(table, part, groups, last=number == len(self.parts))
         for seat in seats:
             stage.memories.forget(seat)
 
-    async def _play_part(self, table: Table, part: Part, last: bool) -> None:
+    async def _play_part(
+        self, table: Table, part: Part, groups: dict[Seat, Sequence[Seat]], last: bool
+    ) -> None:
         game, planned = part.game, part.settings
         # Nobody waits for anyone in a closing survey.
         table.stage.paced = self.paced and (game.scored or not last)
@@ -96,9 +102,10 @@ class Plan:
         early = last and planned.generations == 1
 
         async def play_group(settings: GameSettings, group: Table) -> None:
+            groups.update(dict.fromkeys(group.seats if game.scored else (), group.seats))
             await game.play(group, settings)
             if early:
-                await self._see_off(group, table.seats)
+                await self._see_off(group, groups)
 
         async def play(settings: GameSettings, society: Table) -> None:
             await society.in_groups(_groups(society, game, settings), partial(play_group, settings))
@@ -121,7 +128,7 @@ class Plan:
             table.restore_labels()
             population.end()
         if last and not early:
-            await self._see_off(table, table.seats)
+            await self._see_off(table, groups)
 
     def _instructions(self, part: Part, players: int) -> str:
         code = self.language.code
@@ -159,11 +166,11 @@ class Plan:
         if quizzed:
             await take_quiz(table, seat, items, self.briefing.attempts)
 
-    async def _see_off(self, table: Table, society: Sequence[Seat]) -> None:
+    async def _see_off(self, table: Table, groups: Mapping[Seat, Sequence[Seat]]) -> None:
         async def see_off(alone: Table) -> None:
             [seat] = alone.seats
             alone.restore_labels()
-            await self.disclosure.ask_guess(alone, seat, society)
+            await self.disclosure.ask_guess(alone, seat, groups.get(seat, ()))
             table.stage.driver.emit(Dismissed(int(seat)))
 
         people = [[seat] for seat in table.seats if table.occupant(seat).kind == "person"]

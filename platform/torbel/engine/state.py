@@ -2,25 +2,15 @@
 
 import zlib
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, assert_never
 
 import msgspec
 
 from torbel.engine import events
-from torbel.engine.events import (
-    GUEST,
-    TAGS,
-    Answered,
-    Asked,
-    Began,
-    Event,
-    Occupant,
-    Place,
-    Seated,
-    Told,
-)
+from torbel.engine.events import TAGS, Answered, Asked, Began, Event, Occupant, Place, Seated, Told
 from torbel.engine.language import Language
 from torbel.engine.lens import Lens
 
@@ -29,7 +19,7 @@ _MOST_UNPACKED = 6
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """A model's own account of its seat's history up to entry `covers`. `text` is an id."""
+    """A model's own account of its seat's memory up to entry `covers`. `text` is an id."""
 
     text: str = ""
     covers: int = 0
@@ -46,7 +36,7 @@ class Ask:
     due: float | None
     answer: Answered | None = None
     advanced: bool = False
-    # The seat's summary, and the length of its history, when it was asked.
+    # The seat's summary, and the length of its memory, when it was asked.
     summary: Summary = Summary()
     heard: int = 0
     packed: bytes = b""
@@ -85,6 +75,8 @@ class SeatState:
     history: list[Heard] = field(default_factory=list)
     # Where in the history the present player's part of it starts.
     arrived: int = 0
+    # All that the present player has to remember: rules, messages, and asks once they have closed.
+    memory: list[Began | Heard | Ask] = field(default_factory=list)
     summary: Summary = Summary()
     pins: dict[str, Heard] = field(default_factory=dict)
     asks: list[Ask] = field(default_factory=list)
@@ -112,6 +104,8 @@ class State:
         self.language = language or Language()
         self.texts: dict[str, str] = {}
         self.seats: dict[int, SeatState] = {}
+        self._guests: dict[int, tuple[str, str]] = {}
+        self._public = Lens(0, {}, {}, self.texts, self.language, self._guests)
         self.open: dict[str, Ask] = {}
         # Answered, but not yet revealed to the game.
         self.held: dict[str, Ask] = {}
@@ -140,14 +134,13 @@ class State:
                 occupant = self.seats[event.seat].seated.occupant
                 away = self.seats[event.seat].away
                 (self._unclaimed if away else self.payouts)[occupant].append(event)
-                self.last_paid[occupant] = event.place
+                self.last_paid[occupant] = event.true_place
             case events.Recorded():
                 pass
             case events.Relabelled():
                 for viewer, labels in event.labels.items():
                     self.seats[viewer].shuffled = bool(labels)
-                    shuffled = Lens(viewer, labels, {}, self.texts, self.language)
-                    self.seats[viewer].lens = shuffled if labels else self._public_lens(viewer)
+                    self.seats[viewer].lens = self._lens(viewer, labels)
             case events.Withdrawn() | events.Revealed():
                 # A summary may have come in the same commit as the answer that calls it off.
                 if not self.held.pop(event.ask, None) and event.ask in self.open:
@@ -162,6 +155,7 @@ class State:
                 self.part = event
                 for seat in self.seats.values():
                     seat.pins.clear()
+                    seat.memory.append(event)
                     seat.place = Place(part=event.part)
             case events.Attendance():
                 seat = self.seats[event.seat]
@@ -188,7 +182,7 @@ class State:
         seat = self.seats[event.seat]
         due = None if event.seconds is None else clock + event.seconds * seat.time_factor
         ask = Ask(event, seat.lens, seat.seated, clock, due, summary=seat.summary)
-        ask.heard = len(seat.history)
+        ask.heard = len(seat.memory)
         if event.race:
             earlier = self._races.get((event.race, event.seat))
             ask.due = earlier.due if earlier else due
@@ -241,8 +235,14 @@ class State:
 
     def _close(self, id: str) -> Ask:
         ask = self.open.pop(id)
-        del self.seats[ask.event.seat].open[id]
+        seat = self.seats[ask.event.seat]
+        del seat.open[id]
+        if self._remembers(seat) and ask.seated is seat.seated:
+            seat.memory.append(ask)
         return ask
+
+    def _remembers(self, seat: SeatState) -> bool:
+        return self._keeps_past or seat.seated.occupant.kind != "bot"
 
     def _tell(self, event: Told) -> None:
         message = msgspec.json.encode(event.message)
@@ -251,27 +251,33 @@ class State:
             seat.place = event.place
             if event.pin:
                 seat.pins[event.pin] = Heard(message, event.place, seat.lens)
-            elif self._keeps_past or seat.seated.occupant.kind != "bot":
-                seat.history.append(Heard(message, event.place, seat.lens))
+            elif self._remembers(seat):
+                seat.history.append(heard := Heard(message, event.place, seat.lens))
+                seat.memory.append(heard)
 
     def _seat(self, event: Seated) -> None:
-        seat = self.seats.setdefault(event.seat, SeatState(event, Lens(event.seat, {}, {}, {})))
+        seat = self.seats.setdefault(event.seat, SeatState(event, self._lens(event.seat)))
         if seat.seated.occupant != event.occupant:
             seat.missed, seat.away, seat.substitute, seat.time_factor = 0, False, None, 1.0
         if not self._keeps_past:
             seat.history.clear()
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
-        seat.summary = Summary()
+        seat.summary, seat.memory = Summary(), [self.part] if self.part else []
         seat.pins.clear()
-        self._rename()
+        if event.role:
+            self._guests[event.seat] = event.role, event.tag
+        else:
+            self._rename()
 
     def _rename(self) -> None:
-        public = self._public_lens(GUEST)
+        players = {n: seat for n, seat in self.seats.items() if not seat.seated.role}
+        labels = {n: str(seat.seated.player) for n, seat in players.items()}
+        tags = {n: TAGS[seat.answerer.kind] for n, seat in players.items() if seat.seated.tag}
+        self._public = replace(self._public, labels=labels, tags=tags)
         for viewer, other in self.seats.items():
             if not other.shuffled:
-                other.lens = Lens(viewer, public.labels, public.tags, self.texts, self.language)
+                other.lens = self._lens(viewer)
 
-    def _public_lens(self, viewer: int) -> Lens:
-        labels = {n: seat.seated.role or str(seat.seated.player) for n, seat in self.seats.items()}
-        tags = {n: TAGS[seat.answerer.kind] for n, seat in self.seats.items() if seat.seated.tag}
-        return Lens(viewer, labels, tags, self.texts, self.language)
+    def _lens(self, viewer: int, letters: Mapping[int, str] | None = None) -> Lens:
+        labels, tags = (letters, {}) if letters else (self._public.labels, self._public.tags)
+        return Lens(viewer, labels, tags, self.texts, self.language, self._guests)

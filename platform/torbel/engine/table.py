@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from torbel.engine import events
 from torbel.engine.branch import Branch
 from torbel.engine.errors import GameError
-from torbel.engine.events import GUEST, TAGS, Occupant, PlayWord
+from torbel.engine.events import TAGS, Occupant, PlayWord
 from torbel.engine.fields import Hold
 from torbel.engine.memory import SUMMARY_LENGTH, TABLE
 from torbel.engine.messages import Message, Note
@@ -53,18 +53,41 @@ def _must_await(
 
 
 class Table(Branch):
-    def rounds(self, count: int) -> Iterator[int]:
+    def rounds(
+        self,
+        count: int | None = None,
+        *,
+        announce: bool = True,
+        continue_with: Decimal | float | None = None,
+    ) -> Iterator[int]:
+        """That many, or after each round another with a chance, which is never announced."""
+        if (count is None) == (continue_with is None):
+            raise GameError("Give either a number of rounds or continue_with.")
+        if count is None:
+            if not (isinstance(continue_with, Decimal | float | int) and 0 <= continue_with < 1):
+                raise GameError(f"continue_with is a chance below 1, not {continue_with!r}.")
+            count, announce = 1, False
+            while self.random.random() < continue_with:
+                count += 1
         for number in range(1, count + 1):
-            self.place = replace(self.place, round=number, rounds=count)
+            self.place = replace(self.place, round=number)
+            self._set_total("rounds", count, announce)
             yield number
 
-    def plays(self, count: int, word: PlayWord = "play") -> Iterator[int]:
+    def plays(self, count: int, word: PlayWord = "play", *, announce: bool = True) -> Iterator[int]:
         if word not in get_args(PlayWord):
             raise GameError(f'A play is called "play" or "trial", not {word!r}.')
         self.place = replace(self.place, play_word=word)
         for number in range(1, count + 1):
-            self.place = replace(self.place, play=number, plays=count, round=0, rounds=0)
+            self.place = replace(self.place, play=number, round=0)
+            self._set_total("plays", count, announce)
+            self._set_total("rounds", 0, announce=True)
             yield number
+
+    def _set_total(self, name: str, total: int, announce: bool) -> None:
+        self.place = replace(self.place, **{name: total if announce else 0})
+        others = {key: each for key, each in self._unannounced.items() if key != name}
+        self._unannounced = others if announce else others | {name: total}
 
     @_must_await
     async def ask(self, seat: Seat, name: str, question: Asking[T]) -> T:
@@ -162,7 +185,8 @@ class Table(Branch):
         if not Decimal(points).is_finite():
             raise GameError(f"Nobody can be paid {points} points.")
         self.stage.points[seat] += points
-        self._emit(events.Paid(self._number(seat), Decimal(exact(points)), self.place))
+        number, points = self._number(seat), Decimal(exact(points))
+        self._emit(events.Paid(number, points, self.place, unannounced=self._unannounced))
 
     def absent(self, seat: Seat) -> bool:
         """Whether its person is away, with nobody playing for them."""
@@ -172,7 +196,8 @@ class Table(Branch):
         """In place of `pay`, for a round that they could not play through no fault of theirs. A
         person's bonus then treats it like the rest of a game that ends early, and goes by the
         `usual` points of such a round if there is nothing else to go by."""
-        self._emit(events.Paid(self._number(seat), Decimal(0), self.place, True, Decimal(usual)))
+        number, none = self._number(seat), Decimal(0)
+        self._emit(events.Paid(number, none, self.place, True, Decimal(usual), self._unannounced))
 
     def points(self, seat: Seat) -> Decimal:
         """What the seat has been paid in this generation."""
@@ -226,16 +251,18 @@ class Table(Branch):
         self._emit(self.stage.seated[seat])
 
     def guest(self, role: str, agent: str) -> Seat:
-        """A seat for one of the study's agents that is asked things but is no player.
+        """A new seat for one of the study's agents, which is asked things but is no player.
 
-        It knows only what each ask shows it. There is one such seat, shared by all tables.
+        It knows only what it is told and asked in that seat.
         """
-        occupant = self.stage.agents[agent]
-        seated = events.Seated(GUEST, 0, occupant, TAGS[occupant.kind], role)
-        if self.stage.seated.get(Seat(GUEST)) != seated:
-            self.stage.seated[Seat(GUEST)] = seated
-            self._emit(seated)
-        return Seat(GUEST)
+        if not role:
+            raise GameError('Give the guest a role, such as "mediator".')
+        occupant, seated = self.stage.agents[agent], self.stage.seated
+        # The first has seat 0, and the others follow the players.
+        seat = Seat(len(seated) if 0 in seated else 0)
+        seated[seat] = events.Seated(int(seat), 0, occupant, TAGS[occupant.kind], role)
+        self._emit(seated[seat])
+        return seat
 
     def shuffle_labels(self) -> None:
         """Give each seat fresh letters for the others at this table, so nobody can be tracked."""
@@ -246,8 +273,9 @@ class Table(Branch):
             labels[int(viewer)] = {int(viewer): "you", **named}
         self._emit(events.Relabelled(labels))
 
-    def restore_labels(self) -> None:
-        self._emit(events.Relabelled({int(viewer): {} for viewer in self.seats}))
+    def restore_labels(self, letters: Mapping[int, str] | None = None) -> None:
+        """Go back to the players' numbers, or to letters that were in use before."""
+        self._emit(events.Relabelled({int(viewer): dict(letters or {}) for viewer in self.seats}))
 
 
 def _letters(index: int) -> str:

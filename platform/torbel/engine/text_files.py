@@ -1,66 +1,83 @@
 """Text as people's editors and spreadsheets save it."""
 
-import codecs
 import re
+import tomllib
+import unicodedata
+from decimal import Decimal
+from typing import Any
+
+from bs4.dammit import UnicodeDammit
 
 
 class UnreadableFile(ValueError):
     """Says what is wrong with a user's file, and where."""
 
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
+_UNICODE = ("utf-8", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
+_WESTERN = "windows-1252"
+_SAVE = "Save it as UTF-8."
+_DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")
 # Some Windows programs double the CR.
 _LINE_END = re.compile(r"\r*\n|\r")
-# UTF-8's mark, accented letters and punctuation. Windows-1252 text hardly ever has these bytes.
-_UTF8_SIGNS = re.compile(rb"\xef\xbb\xbf|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+# How another code page, or some UTF-8, comes out when it is read as Windows-1252.
+_GARBLED = re.compile("[^\x00-\x7f]{4}|[ÂÃ][\xa0-\xbf]|â€")
+# What a word processor or a Chinese keyboard puts in place of TOML's own characters.
+_LOOKALIKES = {
+    "curly quotes": ("“”„«»\u2018\u2019\u201a", 'Type straight ones: "'),
+    "a no-break space": ("\u00a0\u202f", "Type a plain space."),
+}
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    """For what people or models will read. Only Unicode, since a code page can only be guessed."""
     return _LINE_END.sub("\n", _decode(data))
 
 
-def decode_lines(data: bytes) -> list[str]:
-    """Each line with the end that it has in the file."""
-    return re.findall(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", _decode(data))
+def decode_table(data: bytes) -> str:
+    """Also Windows-1252, in which Excel saves a CSV file. The line ends stay as they are."""
+    return _decode(data, _WESTERN)
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF")):
-        raise UnreadableFile("This is an Office or PDF file. Save it as plain text or CSV.")
-    encoding = _encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = _line_after(data[: error.start].decode(encoding, "replace"))
-        raise UnreadableFile(
-            f"Line {line} is not {encoding} text. The file is damaged, mixes encodings or is not "
-            "a text file. Save it as UTF-8."
-        ) from None
+def _decode(data: bytes, *code_page: str) -> str:
+    if data.startswith(_DOCUMENTS):
+        raise UnreadableFile(f"This is an Office, RTF or PDF file, and not plain text. {_SAVE}")
+    read = UnicodeDammit(data, user_encodings=["utf-8", *code_page])
+    text, encoding = read.unicode_markup or "", read.original_encoding
+    if data and (encoding not in (*_UNICODE, *code_page) or read.contains_replacement_characters):
+        raise UnreadableFile(f"This file is in an encoding that cannot be read safely. {_SAVE}")
     if "\x00" in text:
-        line = _line_after(text.partition("\x00")[0])
-        raise UnreadableFile(f"Line {line} has a NUL character, so this is not plain text.")
+        line = _line_at(text, text.index("\x00"))
+        raise UnreadableFile(f"Line {line} has a NUL character, so this is not plain text. {_SAVE}")
+    if encoding == _WESTERN and (garbled := _GARBLED.search(text)):
+        line = _line_at(text, garbled.start())
+        raise UnreadableFile(f"Line {line} is in another encoding than Windows-1252. {_SAVE}")
     return text.lstrip("\ufeff")
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero in each space, digit and Latin letter.
-    if data.count(0) > max(1, len(data) // 50):
-        return "UTF-16-BE" if data[::2].count(0) > data[1::2].count(0) else "UTF-16-LE"
+def _line_at(text: str, index: int) -> int:
+    return len(_LINE_END.findall(text[:index])) + 1
+
+
+def parse_toml(text: str) -> dict[str, Any]:
     try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "UTF-8" if _UTF8_SIGNS.search(data) else "Windows-1252"
-    return "UTF-8"
+        return tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise UnreadableFile(f"It is not valid TOML. {_lookalike(text, error) or error}") from None
 
 
-def _line_after(text: str) -> int:
-    return len(_LINE_END.findall(text)) + 1
+def _lookalike(text: str, error: Exception) -> str | None:
+    """Names a character that looks right in an editor, where the parser only gives its place."""
+    if not (at := re.search(r"at line (\d+), column (\d+)", str(error))):
+        lines = text.rstrip().split("\n")  # The parser ran into the end.
+        number, column = len(lines), len(lines[-1]) + 1
+    else:
+        lines, number, column = text.split("\n"), int(at[1]), int(at[2])
+    line = lines[number - 1]
+    # A curly quote that should have closed a string is noticed only at the line's end.
+    for sign in line[column - 1 : column] or line:
+        for name, (signs, advice) in _LOOKALIKES.items():
+            if sign in signs:
+                return f"Line {number} has {name}. {advice}"
+        if not (sign.isascii() or sign.isalnum()):
+            return f"Line {number} has the character {unicodedata.name(sign, '')}. Type it again."
+    return None

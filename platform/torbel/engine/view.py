@@ -1,15 +1,17 @@
 """The one exit for what a seat may see. Browsers, models and bots all get it from here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct
 
-from torbel.engine.events import Place
+from torbel.engine.events import Began, Place
 from torbel.engine.fields import Field, Hold
 from torbel.engine.language import ENGLISH
+from torbel.engine.markdown import without_comments
 from torbel.engine.messages import Shown
-from torbel.engine.state import Ask, Heard, State
+from torbel.engine.state import Ask, Heard, SeatState, State
 
 # A game's own pins, such as the points so far, would be false in a survivor's next generation.
 _LIFELONG = ("strategy", "personality")
@@ -38,6 +40,8 @@ class Entry(Struct, omit_defaults=True):
     message: Shown
     # A substitute played this round for the person who is reading.
     substituted: bool = False
+    # In a model's history, the rules that held then, if others hold now.
+    rules: str = ""
 
 
 class View(Struct):
@@ -52,26 +56,22 @@ class View(Struct):
     # The treatment's wording, for what a prompt or a page says around all this.
     reword: dict[str, str] = {}
     opening: str | None = None
-    # A model's own summary, and how many of the history's first entries it stands for.
+    # A model's own summary of what came before its history.
     summary: str = ""
-    summarised: int = 0
 
 
 def view_of(state: State, number: int, since: int | None = None, to_person: bool = False) -> View:
     """A seat's view, with its history from entry `since`, or else the present player's own."""
     seat = state.seats[number]
-    start = seat.arrived if since is None else since
-    history = seat.history[start:]
+    history = seat.history[seat.arrived if since is None else since :]
     say, role = state.language.say, seat.seated.role
     return View(
         you=say(f"the {role}") if role else say("Player {label}").format(label=seat.seated.player),
         guest=bool(role),
         reword=dict(state.language.reword),
         opening=state.language.opening,
-        summary=state.texts.get(seat.summary.text, ""),
-        summarised=max(0, seat.summary.covers - start),
         title=say(state.part.title) if state.part else "",
-        instructions=state.part.instructions if state.part else "",
+        instructions=without_comments(state.part.instructions) if state.part else "",
         place=seat.place,
         pins=[
             {**pin.shown(), "pin": name}
@@ -89,14 +89,53 @@ def _entry(heard: Heard, substituted: bool) -> Entry:
     return Entry(heard.place, heard.shown(), substituted)
 
 
-def view_for(state: State, ask: Ask) -> View:
-    """What a model answers from. A summary that comes in after the ask changes nothing in it."""
-    start = max(state.seats[ask.event.seat].arrived, ask.summary.covers)
-    view = view_of(state, ask.event.seat, start)
-    view.summary, view.summarised = state.texts.get(ask.summary.text, ""), 0
+def view_for(state: State, ask: Ask, with_asks: bool = True) -> View:
+    """What a model answers from. Its history also holds what a person would have in their head:
+    earlier asks with their own answers, and earlier rules."""
+    seat = state.seats[ask.event.seat]
+    view = view_of(state, ask.event.seat, since=len(seat.history))
+    # A summary that comes in after the ask changes nothing in it.
+    view.summary = state.texts.get(ask.summary.text, "")
+    view.history = list(_remembered(seat, ask, view.instructions, with_asks))
     if ask.event.remembers:
-        view.history, view.pins = view.history[: ask.heard - start], []
+        view.pins = []
     return view
+
+
+def _remembered(seat: SeatState, ask: Ask, rules_now: str, with_asks: bool) -> Iterator[Entry]:
+    rules = ""
+    for index, item in enumerate(seat.memory[: ask.heard if ask.event.remembers else None]):
+        if isinstance(item, Began):
+            rules = without_comments(item.instructions)
+            rules = "" if rules == rules_now else rules
+        elif index < ask.summary.covers:
+            continue
+        elif isinstance(item, Heard):
+            yield Entry(item.place, item.shown(), rules=rules)
+        # Of asks that are open together, none may depend on which was answered first.
+        elif with_asks and index < ask.heard and _is_recalled(item):
+            yield Entry(item.event.place, _answered(item), rules=rules)
+
+
+def _is_recalled(ask: Ask) -> bool:
+    """A person's quizzes and surveys are not for the model that stands in for them."""
+    event = ask.event
+    private = event.aside and ask.seated.occupant.kind == "person"
+    return not (private or event.remembers or isinstance(event.field, Hold))
+
+
+def _answered(ask: Ask) -> Shown:
+    """With no `answer` where the player gave none."""
+    answer, lens = ask.answer, ask.lens
+    given = {"answer": lens.fact(answer.applied)} if answer and not answer.defaulted else {}
+    field = ask.event.field.shown(lens)
+    return {
+        "kind": "ask",
+        "name": ask.event.name,
+        "show": lens.show(ask.show),
+        "field": field,
+        **given,
+    }
 
 
 def ask_view(ask: Ask) -> AskView:

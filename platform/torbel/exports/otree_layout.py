@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import IO, Any
 
-from torbel.engine.events import GUEST, Occupant, Place, Seated
+from torbel.engine.events import Occupant, Place, Seated
 from torbel.engine.values import Words
 from torbel.exports import factors, people, rows
 from torbel.exports.society import Row, SocietyRows
@@ -167,7 +167,7 @@ def _turns(read: SocietyRows) -> dict[int, dict[Moment, dict[Slot, _Turn]]]:
         return turns.setdefault((seated.seat, seated.occupant), _Turn(seated.player))
 
     for ask, answer in read.settled():
-        if ask.seated.seat != GUEST:
+        if not ask.seated.role:
             turn = turn_of(ask.place, ask.seated)
             turn.add(ask.name, read.value(answer.chosen), answer.source)
             if ask.name != "strategy":
@@ -176,7 +176,7 @@ def _turns(read: SocietyRows) -> dict[int, dict[Moment, dict[Slot, _Turn]]]:
         if ask.answer:
             turn_of(ask.place, ask.seated).add(question, given, ask.answer.source)
     for paid, seated in read.payouts:
-        if seated.seat != GUEST:
+        if not seated.role:
             turn_of(paid.place, seated).payoff += paid.points
     for score in read.scores():
         for moment, turns in parts[score["part"]].items():

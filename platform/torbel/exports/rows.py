@@ -22,11 +22,16 @@ def session_rows(
 ) -> Iterator[tuple[str, Row]]:
     """By table. The logs' entries go to `copy` as they are read."""
     disclosed: dict[int, str] = {}
+    others = session.calls.exclude(served_by="").exclude(ask="").order_by("pk")
+    served = others.values_list("log__society__number", "ask", "served_by")
+    served_by = {decision_id(society, ask): model for society, ask, model in served}
     for society, rows in societies(session, copy, frames):
         where = people.placed(session.pk, society)
         disclosed |= rows.disclosed
         for table, row in rows.by_table():
             row.update(where)
+            if table == "decisions":
+                row["served_by"] = served_by.get(row["decision"])
             yield table, row
     for person in people.people(session):
         where = people.whose(person)
@@ -50,11 +55,11 @@ def societies(
 
 def call_rows(session: Session) -> Iterator[Row]:
     columns = ("log__society__treatment", "log__society__number", "ask", "agent", "at", "cost")
-    calls = session.calls.order_by("pk").values_list("pk", *columns, "reused", "call")
+    calls = session.calls.order_by("pk").values_list("pk", *columns, "reused", "served_by", "call")
     after = 0
     while page := list(calls.filter(pk__gt=after)[:_CALLS_AT_ONCE]):
         after = page[-1][0]
-        for _, treatment, society, ask, agent, at, cost, reused, call in page:
+        for _, treatment, society, ask, agent, at, cost, reused, served_by, call in page:
             yield {
                 "session": session.pk,
                 "treatment": treatment,
@@ -65,6 +70,7 @@ def call_rows(session: Session) -> Iterator[Row]:
                 **msgspec.json.decode(call),
                 "cost": cost,
                 "reused": reused,
+                "served_by": served_by or None,
             }
 
 

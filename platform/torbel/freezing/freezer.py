@@ -8,6 +8,7 @@ from torbel.engine.text_files import UnreadableFile
 from torbel.freezing.bundle import HASH, Bundle
 from torbel.freezing.contents import contents
 from torbel.freezing.differences import deviations
+from torbel.live.model_checks import vet_models
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.problems import StudyError
@@ -18,6 +19,7 @@ from torbel.studies.registration import Registration
 def freeze(study: Path, out: Path) -> Bundle:
     """`out` must be new or empty, or hold this very bundle."""
     design = read_study(study)
+    vet_models(design, design.study.max_cost)
     dry_run(design)
     files = {path: file.content for path, file in contents(study, design).items()}
     bundle = Bundle.of(files | {"README.md": _readme(design).encode()})

@@ -16,7 +16,7 @@ from torbel.engine.view import ask_view, view_for
 from torbel.studies.design import Design
 from torbel.studies.schema import Treatment
 from torbel_agents.output import Output
-from torbel_agents.prompts import build_prompt
+from torbel_agents.prompts import prompt_for
 
 # More than one, since a model may not get every role in the first.
 _SOCIETIES = 3
@@ -53,8 +53,7 @@ class Samples:
     def _play(self, number: int) -> None:
         design, name = self._design, self._treatment.name
         plan = design.plan(name, number, design.lineup(name, number, range(self._treatment.people)))
-        rules = [frozen.instructions for frozen in design.cells[name]]
-        parts = list(map(_shortened, plan.parts, rules))
+        parts = list(map(_shortened, plan.parts))
         society = Simulation(replace(plan, parts=parts))
 
         def answer(ask: Ask) -> Submission:
@@ -97,9 +96,8 @@ class Samples:
 
     def _prompt(self, society: Simulation, ask: Ask, agent: str) -> str:
         spec, asked = self._design.models[agent], ask_view(ask)
-        memory = society.plan.game_of(ask).memory
-        prompt = build_prompt(view_for(society.state, ask), asked, spec, memory)
-        output = Output.fitted(asked.field, spec, prompt.language)
+        prompt = prompt_for(society.plan, society.state, ask, spec)
+        output = Output.fitted(asked.field, spec, prompt)
         sections = {
             "system": prompt.system,
             "user": f"{prompt.user}\n\n{output.instruction(with_schema=False)}",
@@ -120,9 +118,9 @@ def _last_change(settings: GameSettings) -> int:
     return max(2, *invasions, *(start for start, _ in settings.eras()))
 
 
-def _shortened(part: Part, rules: str) -> Part:
+def _shortened(part: Part) -> Part:
     """A long game is cut short as for `validate`, but keeps its true instructions."""
     changes = part.settings.rehearsal().settings if len([*part.settings.eras()]) == 1 else {}
     settings = part.settings.model_copy(update=changes)
     same = all(getattr(part.settings, name) == value for name, value in changes.items())
-    return part if same else replace(part, settings=settings, instructions=rules)
+    return part if same else replace(part, settings=settings)

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 
-from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.engine.text_files import UnreadableFile, decode_table
 
 LONGEST_LABEL = 100
 MOST_SEATS = 1000
@@ -22,7 +22,7 @@ def numbered(count: int) -> list[str]:
 
 def read_labels(data: bytes) -> list[str]:
     """In the file's order. Anything doubtful raises `UnreadableFile` with its line."""
-    cells = _under_header(_cells(unicodedata.normalize("NFC", decode_text(data))))
+    cells = _under_header(_cells(unicodedata.normalize("NFC", decode_table(data))))
     # oTree splits at any space. But a few such lines among single labels are titles or notes.
     spaced = [line for line, cell in cells.items() if len(cell.split()) > 1]
     if 0 < len(spaced) < len(cells) / 2:
@@ -48,7 +48,7 @@ def read_labels(data: bytes) -> list[str]:
 def _cells(text: str) -> dict[int, str]:
     """By line, what is left without a spreadsheet's quotes and empty columns."""
     cells = {}
-    for line, row in enumerate(text.split("\n"), 1):
+    for line, row in enumerate(re.split(r"\r*\n|\r", text), 1):
         row = row.strip().lstrip("\ufeff")
         if _EXCEL_HINT.fullmatch(row):
             continue

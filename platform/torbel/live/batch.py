@@ -9,17 +9,19 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.db import OperationalError
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from torbel.engine.events import Place
 from torbel.live import sessions
 from torbel.live.caller import caller
 from torbel.live.dealing import Dealer
 from torbel.live.hub import Hub
+from torbel.live.model_checks import check_models
 from torbel.live.models import Job, Session
 from torbel.live.store import failures, in_database
 from torbel.live.sweeper import Sweeper
 from torbel.studies.design import Design
+from torbel_agents.budget import CAPPED
 
 _LOOK_SECONDS = 0.1
 # For a database that reads, but stores nothing.
@@ -51,11 +53,11 @@ def unfinished(design: Design) -> Session | None:
 
 def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
     """For the one process that plays it. With `check`, its models are tried first."""
-    if max_cost is not None:
-        Session.objects.filter(pk=session.pk, ended=None).update(max_cost=max_cost)
-    if check and not session.ended and not is_capped(session):
-        for agent, call in sessions.check_models(sessions.design_of(session.pk)):
+    design, cap = sessions.design_of(session.pk), session.max_cost if max_cost is None else max_cost
+    if check and not session.ended:
+        for agent, call in check_models(design, cap, session.spent):
             sessions.record_calls(session.pk, agent, [call])
+    Session.objects.filter(pk=session.pk, ended=None).update(max_cost=cap)
     # A fault is found again on replay if it is still there.
     session.logs.filter(outcome="").update(fault="", fault_clock=None, due=sessions.NOW)
     dealt = session.societies.filter(log__outcome="").exclude(worker="")
@@ -100,7 +102,7 @@ async def _calling(id: str, workers: bool) -> bool:
 
 
 def is_capped(session: Session) -> bool:
-    return Session.objects.filter(pk=session.pk, spent__gte=F("max_cost")).exists()
+    return Session.objects.filter(pk=session.pk, alarm__startswith=CAPPED).exists()
 
 
 def shares(session: Session) -> dict[str, int]:

@@ -7,7 +7,7 @@ import asyncio
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import cache
@@ -21,9 +21,10 @@ from torbel.engine.fields import AnyField, Field
 from torbel.live import sessions
 from torbel.live.hints import Hints
 from torbel.live.models import Job, ModelCall, Session
+from torbel.live.reservations import Reservations
 from torbel.live.store import PASSING, in_database, in_turn, query, report
-from torbel.payments.money import money
 from torbel_agents import player
+from torbel_agents.budget import OverBudget
 from torbel_agents.calls import Call
 from torbel_agents.player import Reply
 from torbel_agents.prompts import Prompt
@@ -36,8 +37,10 @@ _PUT_DOWN = -1
 # About what a call costs this process. Started all at once, each would wait for all the others.
 _SPACING_SECONDS = 0.006
 _SLACK_SECONDS = 0.1
+# Between two looks for room under the spending cap.
+_CAP_SECONDS = 0.05
 _WANTED = """
-    SELECT spent >= max_cost FROM live_job JOIN live_session ON live_session.id = session_id
+    SELECT max_cost IS NOT NULL FROM live_job JOIN live_session ON live_session.id = session_id
     WHERE live_job.id = %s AND state = 'open'"""
 # This many asks in a row lost to the provider mean an outage, not a player's bad luck.
 OUTAGE_STREAK = 20
@@ -76,7 +79,9 @@ class Caller:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._held: set[int] = set()
+        self._held: dict[int, Reservations] = {}
+        # By session, so that calls wait for room under its cap in turn.
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claiming = True
         self._woken: set[str] = set()
         self._one_claim = asyncio.Lock()
@@ -115,7 +120,7 @@ class Caller:
             return report(logger, "Could not claim model calls", error)
         for job, seconds in leased:
             if job.pk not in self._held:
-                self._held.add(job.pk)
+                self._held[job.pk] = Reservations(job.session_id, _LEASE_SECONDS)
                 self._next_start = max(self._next_start + _SPACING_SECONDS, self._loop.time())
                 self._loop.call_at(self._next_start, self._start, self._work(job, seconds))
         return None
@@ -125,8 +130,10 @@ class Caller:
             await asyncio.sleep(_LEASE_SECONDS / 3)
             if self._held:
                 held = Job.objects.filter(pk__in=list(self._held))
+                until = time.time() + _LEASE_SECONDS
                 try:
-                    await in_database(held.update, leased_until=time.time() + _LEASE_SECONDS)
+                    await in_database(held.update, leased_until=until)
+                    await in_database(Reservations.renew, list(self._held.values()), until)
                 except Exception as error:
                     report(logger, "Could not renew the leases on model calls", error)
 
@@ -135,11 +142,11 @@ class Caller:
         answered: list[Call] = []
         try:
             try:
-                replies = await _draw(job, seconds, answered)
+                replies = await self._draw(job, seconds, answered)
                 await self._watch_provider(job, min(replies, key=lambda reply: bool(reply.failure)))
             except _Halted:
                 replies = []
-            await _keep(job, answered, replies)
+            await _keep(job, self._held[job.pk], answered, replies)
             if not replies:
                 await in_database(Job.objects.filter(pk=job.pk).update, leased_until=_PUT_DOWN)
             self._hints.replied()
@@ -150,7 +157,36 @@ class Caller:
             if not isinstance(error, PASSING):
                 await self._watch_crashes(job, error)
         finally:
-            self._held.discard(job.pk)
+            del self._held[job.pk]
+
+    async def _draw(self, job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
+        reserved = self._held[job.pk]
+        spec = (await in_database(sessions.design_of, job.session_id)).models[job.agent]
+        work = msgspec.json.decode(job.work, type=Work)
+
+        async def log(call: Call) -> None:
+            if call.failure:
+                return await in_database(_store, job, reserved, [call], [])
+            answered.append(call)
+            if work.draws > 1:  # The other draws may be waiting for its room.
+                await in_database(reserved.land, call)
+            return None
+
+        async def permit(call: Call) -> None:
+            if await in_database(_is_capped, job):
+                async with self._turns[job.session_id]:
+                    while not await in_database(_reserve, job, reserved, call):
+                        await asyncio.sleep(_CAP_SECONDS)
+
+        calls = (
+            player.answer(spec, work.prompt, work.field, seconds=seconds, log=log, permit=permit)
+            for _ in range(work.draws)
+        )
+        results = await asyncio.gather(*calls, return_exceptions=True)
+        replies = [result for result in results if isinstance(result, Reply)]
+        if not replies:
+            raise cast(BaseException, results[0])
+        return replies
 
     async def _watch_crashes(self, job: Job, error: Exception) -> None:
         """Each new lease has a new deadline, so people would wait for such a job for ever."""
@@ -176,39 +212,16 @@ class Caller:
             raise _Halted
 
 
-async def _keep(job: Job, calls: list[Call], replies: list[Reply]) -> None:
+async def _keep(job: Job, reserved: Reservations, calls: list[Call], replies: list[Reply]) -> None:
     """A reply has been paid for, so it outwaits an outage of the database."""
     again = False
     while True:
         try:
-            return await in_database(_store, job, calls, replies, again)
+            return await in_database(_store, job, reserved, calls, replies, again)
         except PASSING as error:
             report(logger, "Could not store a model's reply", error)
             again = True
             await asyncio.sleep(1)
-
-
-async def _draw(job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
-    async def log(call: Call) -> None:
-        if call.failure:
-            await in_database(_store, job, [call], [])
-        else:
-            answered.append(call)
-
-    async def permit() -> None:
-        await in_database(_permit, job)
-
-    spec = (await in_database(sessions.design_of, job.session_id)).models[job.agent]
-    work = msgspec.json.decode(job.work, type=Work)
-    calls = (
-        player.answer(spec, work.prompt, work.field, seconds=seconds, log=log, permit=permit)
-        for _ in range(work.draws)
-    )
-    results = await asyncio.gather(*calls, return_exceptions=True)
-    replies = [result for result in results if isinstance(result, Reply)]
-    if not replies:
-        raise cast(BaseException, results[0])
-    return replies
 
 
 @cache
@@ -243,15 +256,19 @@ def _time_is_up(job: Job) -> bool:
     ).exists()
 
 
-def _permit(job: Job) -> None:
+def _is_capped(job: Job) -> bool:
+    """Raises `_Halted` if the call is no longer wanted."""
     if not (wanted := query(_WANTED, job.pk)):
         raise _Halted
-    if wanted[0][0]:
-        session = Session.objects.only("spent", "max_cost").get(pk=job.session_id)
-        assert session.max_cost is not None
-        spent, cap = money(round(session.spent, 4), "USD"), money(session.max_cost, "USD")
-        _sound(session.pk, f"Model calls have cost {spent}, and the cap is {cap}.")
-        raise _Halted
+    return bool(wanted[0][0])
+
+
+def _reserve(job: Job, reserved: Reservations, call: Call) -> bool:
+    try:
+        return not _is_capped(job) or reserved.take(call)
+    except OverBudget as error:
+        _sound(job.session_id, str(error))
+        raise _Halted from None
 
 
 def _sound(session: str, alarm: str) -> None:
@@ -259,7 +276,9 @@ def _sound(session: str, alarm: str) -> None:
         logger.error("Session %s is paused. %s", session, alarm)
 
 
-def _store(job: Job, calls: list[Call], replies: list[Reply], again: bool = False) -> None:
+def _store(
+    job: Job, reserved: Reservations, calls: list[Call], replies: list[Reply], again: bool = False
+) -> None:
     """`again` after an attempt that may have been committed before the connection broke."""
     if again and calls:
         last = msgspec.json.encode(calls[-1]).decode()
@@ -270,3 +289,4 @@ def _store(job: Job, calls: list[Call], replies: list[Reply], again: bool = Fals
             reply = msgspec.json.encode(replies).decode()
             query("UPDATE live_job SET reply = %s WHERE id = %s AND reply = ''", reply, job.pk)
         sessions.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
+        reserved.release(calls)

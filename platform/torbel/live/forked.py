@@ -13,11 +13,11 @@ from torbel.engine.answers import Submission
 from torbel.engine.events import Answered, Attendance, Event, Occupant, Revealed
 from torbel.engine.fields import Hold
 from torbel.engine.state import Ask, SeatState, State
-from torbel.live import jobs
 from torbel.live.models import ModelCall, Society
 from torbel.live.original import Original, sight
 from torbel.live.sessions import design_of
 from torbel.live.society import SocietyLog
+from torbel_agents.prompts import prompt_for
 
 if TYPE_CHECKING:
     from torbel.live.hub import Hub, LiveSession
@@ -120,7 +120,7 @@ class ForkedLog(SocietyLog):
         if answerer.kind != "model" or ask.event.id in self._queued:
             return False
         agent = self.session.design.models[answerer.agent]
-        prompt = jobs.prompt_for(self._plan, self.state, agent, ask)
+        prompt = prompt_for(self._plan, self.state, ask, agent)
         return self._past.original.was_sent(ask.event.id, answerer.agent, prompt)
 
     def _replace_people(self, clock: float) -> Iterator[Submission]:

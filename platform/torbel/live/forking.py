@@ -1,6 +1,7 @@
 """Opens a fork: a society's log up to one decision, with another answer there."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from torbel.engine.state import Ask, State
 from torbel.engine.values import decode
 from torbel.live import offshoots, sessions
 from torbel.live.interventions import Refused
+from torbel.live.model_checks import check_models
 from torbel.live.models import Session, Society
 from torbel.live.original import Original
 from torbel.live.store import Stored
@@ -25,7 +27,12 @@ _HINT = "Give a value from the `decision` column of its decisions.csv."
 
 
 def open_fork(
-    parent: Session, decision: str, answer: object, stand_in: str = "", fresh: bool = False
+    parent: Session,
+    decision: str,
+    answer: object,
+    stand_in: str = "",
+    fresh: bool = False,
+    max_cost: Decimal | None = None,
 ) -> Session:
     """With the answer that was given, the fork is whole already, and has ended.
 
@@ -57,7 +64,9 @@ def open_fork(
         entries = [*entries[:at], last]
         replaced = original.as_given(ask.answer).texts
         texts = {key: text for key, text in texts.items() if key not in replaced} | change.texts
-    checks = sessions.check_models(design) if change else []
+    checks = (
+        check_models(design, parent.max_cost if max_cost is None else max_cost) if change else []
+    )
     with transaction.atomic():
         session = offshoots.open_offshoot(parent, design, ended=not change, decision=decision)
         offshoots.add_society(session, original, entries, texts)

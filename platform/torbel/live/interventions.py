@@ -10,6 +10,7 @@ from torbel.live import sessions
 from torbel.live.models import Intervention, Session, Society, unguessable
 from torbel.participants.models import Participant
 from torbel.studies.amounts import unambiguous
+from torbel_agents.costs import is_priced
 
 Action = Intervention.Action
 
@@ -152,3 +153,6 @@ def _check_resume(session: Session, cap: Decimal | None) -> None:
         not cap.is_finite() or not 0 <= cap < 10**9 or (session.spent and cap <= session.spent)
     ):
         raise Refused(f"Give a spending cap above the ${session.spent:.2f} that is spent.")
+    models = sessions.design_of(session.pk).models.values()
+    if cap is not None and (unpriced := [each.model for each in models if not is_priced(each)]):
+        raise Refused(f"The price of {unpriced[0]} is unknown, so no cap could hold.")

@@ -8,26 +8,20 @@ from torbel.engine.answers import Submission
 from torbel.engine.events import Answered, Event, Intervened, Stopped, Withdrawn
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
-from torbel.engine.view import ask_view, view_for
 from torbel.live.caller import Work
 from torbel.live.models import ModelCall
 from torbel.live.store import query
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply
-from torbel_agents.prompts import Prompt, build_prompt
+from torbel_agents.prompts import prompt_for
 
 _DROP = "DELETE FROM live_job WHERE log_id = %s"
 _EXTEND = "UPDATE live_job SET due = due + %s WHERE log_id = %s"
 
 
-def prompt_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> Prompt:
-    view = view_for(state, ask)
-    return build_prompt(view, ask_view(ask), agent, plan.game_of(ask).memory)
-
-
 def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> str:
-    prompt = prompt_for(plan, state, agent, ask)
+    prompt = prompt_for(plan, state, ask, agent)
     return Work.of(prompt, ask.event.field.shown(ask.lens), draws(plan, agent, ask))
 
 

@@ -236,10 +236,30 @@ class ModelCall(models.Model):
     at = models.DateTimeField(auto_now_add=True)
     failure = models.CharField(max_length=16, blank=True)
     cost = Dollars(max_digits=18, decimal_places=8, null=True)
+    # The model that replied, where it is not the one that the study names.
+    served_by = models.CharField(max_length=255, blank=True, default="", db_default="")
     # Copied from the session's parent, and so not bought.
     reused = models.BooleanField(default=False, db_default=False)
     # A `torbel_agents.calls.Call`, as JSON.
     call = models.TextField()
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["session"], name="other_model", condition=~models.Q(served_by=""))
+        ]
+
     def __str__(self) -> str:
         return f"{self.agent} on {self.ask}"
+
+
+class Reservation(models.Model):
+    """A call's worst case, set aside under the spending cap until its true cost is stored. That of
+    a call that was cut off stays, since the provider may have billed it."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="reservations")
+    dollars = Dollars(max_digits=18, decimal_places=8)
+    # Its worker moves this on while the call is in flight.
+    leased_until = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"${self.dollars}"

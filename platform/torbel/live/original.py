@@ -48,6 +48,7 @@ class Original:
                 ask=ask,
                 agent=logged.agent,
                 failure=logged.call.failure,
+                served_by=logged.call.served_by[:255],
                 cost=0,
                 reused=True,
                 call=msgspec.json.encode(

@@ -18,7 +18,9 @@ from torbel.live.store import Stored
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
 from torbel.studies.schema import ModelAgent
+from torbel_agents.option_codes import restated
 from torbel_agents.output import read_object
+from torbel_agents.prompts import field_for
 
 
 def reproduce(parent: Session, done: Callable[[float], object]) -> tuple[Session, list[str]]:
@@ -102,10 +104,12 @@ class _Again:
         calls = [each.call for each in self.original.calls[logged.ask] if not each.call.failure]
         if any(not call.prompt for call in calls):
             return given  # The reply was erased.
-        read = []
+        read, shown = [], ask.event.field.shown(ask.lens)
+        told = field_for(self._plan.game_of(ask), shown, self._plan.language.reword)
         for call in calls:
             with suppress(Rejected):
-                read.append(answers.chosen(ask, read_object(call.reply)["answer"], "model"))
+                answer = restated(read_object(call.reply)["answer"], told, shown)
+                read.append(answers.chosen(ask, answer, "model"))
         if not read:
             raise GameError(f"No logged reply is a valid answer to {logged.ask}.")
         # An agent that plans ahead drew several, and played one of them.

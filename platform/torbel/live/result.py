@@ -36,7 +36,7 @@ def result_of(
     finished = running or played_all or bool(seat and seat.dismissed)
     ending: Ending = "left" if paid_as != "completed" else "finished" if finished else "cut_short"
     payouts = state.payouts.get(person, [])
-    excused = sum(design.share(treatment.name, paid.place) for paid in payouts if paid.excused)
+    excused = sum(design.share(treatment.name, paid.true_place) for paid in payouts if paid.excused)
     nth = (society.seated or []).index(participant)
     luck = Random(f"{design.luck(society.number)}/pay/{nth}")
     agents = treatment.size - treatment.people

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 
 from torbel.engine.events import Place
+from torbel.engine.markdown import to_html
 from torbel.engine.messages import Shown
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import AskView, View, view_of
 from torbel.live.society import SocietyLog
 from torbel.live.store import in_database
 from torbel.participants.exit_page import exit_page
-from torbel.participants.markdown import to_html
 from torbel.participants.steps import ME
 from torbel.participants.visit import Visit
 from torbel.studies.disclosure import hides_headcount

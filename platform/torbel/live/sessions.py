@@ -1,6 +1,5 @@
 """Opening, pausing and ending sessions. Each is a change of rows, which any process may make."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -14,11 +13,11 @@ from django.db.models.functions import Least
 from django.utils import timezone
 
 from torbel.live.columns import MOST_DOLLARS
+from torbel.live.model_checks import check_models
 from torbel.live.models import Intervention, Log, ModelCall, Session, Society
 from torbel.participants.models import Participant
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
-from torbel_agents import player
 from torbel_agents.calls import Call
 
 logger = logging.getLogger(__name__)
@@ -35,11 +34,16 @@ class NotReady(Exception):
 
 
 def open_session(
-    design: Design, batch: bool = False, test: bool = False, peers: QuerySet[Session] | None = None
+    design: Design,
+    batch: bool = False,
+    test: bool = False,
+    peers: QuerySet[Session] | None = None,
+    max_cost: Decimal | None = None,
 ) -> Session:
     """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated.
 
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
+    `max_cost` takes the place of the study's own.
     """
     earlier = []
     if real := not (batch or test) and design.study.has_people:
@@ -53,8 +57,9 @@ def open_session(
             f"{design.study.participants.consent} is still the starter consent form. Put your own "
             "in its place, or open a test session."
         )
-    calls = check_models(design)
     study = design.study
+    cap = study.max_cost if max_cost is None else max_cost
+    calls = check_models(design, cap)
     with transaction.atomic():
         session = Session.objects.create(
             name=study.name,
@@ -65,7 +70,7 @@ def open_session(
             series=(earlier[0][0] or earlier[0][1]) if earlier else "",
             seating=study.participants.recruiter != "lab",
             full=not study.has_people,
-            max_cost=study.max_cost,
+            max_cost=cap,
         )
         arms = [study.treatment(name) for name in design.assignment()]
         logs = Log.objects.bulk_create(
@@ -103,23 +108,6 @@ def of_study(session: Session, among: QuerySet[Session]) -> QuerySet[Session]:
     return same.order_by("created", "pk")
 
 
-def check_models(design: Design) -> list[tuple[str, Call]]:
-    calls = []
-
-    async def check(agent: str) -> None:
-        async def keep(call: Call) -> None:
-            calls.append((agent, call))
-
-        try:
-            await player.check(design.models[agent], keep)
-        except player.ModelUnavailable as error:
-            raise player.ModelUnavailable(f"The agent {agent!r} cannot play. {error}") from None
-
-    for agent in design.models:
-        asyncio.run(check(agent))
-    return calls
-
-
 def record_calls(
     session: str, agent: str, calls: Sequence[Call], log: int | None = None, ask: str = ""
 ) -> None:
@@ -131,6 +119,7 @@ def record_calls(
                 ask=ask,
                 agent=agent,
                 failure=call.failure,
+                served_by=call.served_by[:255],
                 cost=call.cost and min(call.cost, MOST_DOLLARS),
                 call=msgspec.json.encode(call).decode(),
             )

@@ -10,12 +10,12 @@ from typing import Any, Literal
 from torbel.engine import Field
 from torbel.engine.fields import Reading
 from torbel.otree.errors import BridgeError
-from torbel.otree.model import OverBudget
 from torbel.otree.pages import Address
 from torbel.otree.run import Run
 from torbel.otree.seating import Participant
+from torbel_agents.budget import OverBudget
 
-State = Literal["playing", "waiting", "parked", "stuck", "finished"]
+State = Literal["playing", "waiting", "parked", "stuck", "finished", "left"]
 Note = Mapping[str, Any]
 
 
@@ -35,7 +35,7 @@ class NoAnswer(Exception):
 class Agent:
     def __init__(self, run: Run, who: Participant, memory: list[Note], defaults: str) -> None:
         self.run, self.who = run, who
-        self.address = Address("")
+        self.address = self.last_page = Address("")
         self.state: State = "playing"
         self.looked = 0.0  # When it last found that it could not go on.
         self._memory, self._defaults = memory, defaults
@@ -83,12 +83,14 @@ class Agent:
         assert run.model
         try:
             reply = await run.model.ask(self.where, self._memory, present, field, seconds)
-        except OverBudget:
-            reached = f"The spending cap of ${run.setup.max_cost} is reached."
+        except OverBudget as error:
+            reached = f"The spending cap is reached. {error}"
             if not run.has_people:
                 raise BridgeError(f"{reached} Raise --max-cost.") from None
             run.report(self.address, reached, "The agents send defaults from")
             raise NoAnswer("budget") from None
+        for other in sorted(run.model.served_by):
+            run.warn(f"ALARM: {other} is replying, and not {run.model.spec.model}.")
         if reply.failure:
             run.warn(f"The model failed at {self.page_name} ({reply.failure}).")
             raise NoAnswer(reply.failure)

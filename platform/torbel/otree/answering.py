@@ -7,9 +7,11 @@ from typing import Any
 
 from torbel.otree.agent import Agent, NoAnswer, Note, Origin
 from torbel.otree.errors import Crashed, Unplayable
+from torbel.otree.model import as_seen
 from torbel.otree.pages import Page
 
 RANDOM_TRIES = 100
+_BY_SCRIPT = Origin("skipped", "default", "script")
 
 
 class Left(Exception):
@@ -56,7 +58,7 @@ class Answering:
             except NoAnswer as failure:
                 return str(failure)
             await self._submit(Origin("model"), answer)
-            refused.append({"kind": "refused", "answer": answer})
+            refused.append({"kind": "refused", "answer": as_seen(answer, field)})
         return "rejected"
 
     async def _at_random(self, origin: Origin) -> None:
@@ -93,7 +95,7 @@ class Answering:
         is_timeout = origin.sent == "timeout"
         pairs = [("timeout_happened", "1")] if is_timeout else form.sent(answer)
         is_missed = origin.source in ("model_failure", "skipped")
-        if is_missed:
+        if is_missed or form.scripted:
             await agent.mark_default()
         outcome, message = "unknown", ""
         try:
@@ -111,9 +113,14 @@ class Answering:
             raise
         finally:
             agent.record(origin, answer, outcome, self._attempts, message)
+            if form.scripted and not is_timeout:
+                untouched = dict.fromkeys(form.scripted) | {
+                    n: v for n, v in pairs if n in form.scripted
+                }
+                agent.record(_BY_SCRIPT, untouched, outcome, self._attempts, message)
         agent.remember("page", text=self._text)
         if is_missed:
             agent.remember("missed")
         elif answer:
-            agent.remember("answered", answer=answer)
+            agent.remember("answered", answer=as_seen(answer, form.field()))
         raise Left

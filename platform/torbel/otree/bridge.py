@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from torbel.otree.agent import Agent
+from torbel.otree.endings import judge_endings
 from torbel.otree.errors import BridgeError, Unplayable
 from torbel.otree.model import Model
 from torbel.otree.playing import play
@@ -30,6 +31,8 @@ class Result:
     links: dict[int, str]
     join_url: str | None
     agents: list[dict[str, object]]
+    # How many the session has, if that could be learned.
+    pages: int | None
     sources: dict[str, int]
     cost: Decimal
     problems: list[dict[str, str]]
@@ -58,8 +61,11 @@ class Bridge:
             run = await self._open(server)
             agents = await self._seat(run)
             stopped = await self._play(run, agents)
-            server.reconnect = min(server.reconnect, 1)
-            return await _result(run, agents, stopped)
+            server.reconnect, pages = min(server.reconnect, 1), None
+            if not stopped:
+                with suppress(BridgeError, Unplayable):
+                    pages = await judge_endings(run, agents)
+            return await _result(run, agents, stopped or _held(agents), pages)
         except Unplayable as problem:
             raise BridgeError(f"Cannot take the seats: {problem}") from None
         finally:
@@ -110,8 +116,7 @@ class Bridge:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-        held = sorted({a.page_name for a in agents if a.state not in ("finished", "parked")})
-        return f"The agents can get no further than {', '.join(held)}." if held else ""
+        return ""
 
     def _is_over(self, run: Run, unfinished: Sequence[Agent]) -> bool:
         """Whether each has looked again, long enough after anything last happened."""
@@ -125,6 +130,11 @@ class Bridge:
         else:
             patience = _BRIEFLY if "stuck" in states else PATIENCE
         return all(agent.looked > run.moved + patience for agent in unfinished)
+
+
+def _held(agents: Sequence[Agent]) -> str:
+    held = sorted({a.page_name for a in agents if a.state not in ("finished", "parked", "left")})
+    return f"The agents can get no further than {', '.join(held)}." if held else ""
 
 
 def _invitation(seating: Seating, agent: str) -> str:
@@ -146,7 +156,12 @@ async def _unfinished_people(run: Run) -> list[dict[str, object]]:
     return found
 
 
-async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
+def _ending(agent: Agent) -> dict[str, object]:
+    last = f"{agent.last_page.app}/{agent.last_page.name}" if agent.last_page.index else None
+    return {"label": agent.who.label, "state": agent.state, "last_page": last}
+
+
+async def _result(run: Run, agents: Sequence[Agent], stopped: str, pages: int | None) -> Result:
     held_up: list[dict[str, object]] = []
     remains = not run.server.has_lost_session
     may_hold_up = remains and run.has_people and bool(stopped or run.problems)
@@ -159,9 +174,10 @@ async def _result(run: Run, agents: Sequence[Agent], stopped: str) -> Result:
         out=str(run.records.folder),
         links=run.seating.links,
         join_url=run.seating.join_url,
-        agents=[agent.where | {"label": agent.who.label, "state": agent.state} for agent in agents],
+        agents=[agent.where | _ending(agent) for agent in agents],
+        pages=pages,
         sources=dict(run.sources),
-        cost=run.model.spent if run.model else Decimal(0),
+        cost=run.model.budget.spent if run.model else Decimal(0),
         problems=run.problems,
         warnings=run.warnings,
         stopped=stopped,

@@ -1,7 +1,7 @@
 """A page's form as typed fields, and an answer to them as what a browser would post."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -13,19 +13,21 @@ from torbel.engine.fields import Reading
 from torbel.engine.values import Json
 from torbel.otree import controls
 from torbel.otree.controls import Control, Pairs
-from torbel.otree.text import attribute, label_of
+from torbel.otree.text import attribute, is_shown, label_of, position
 
 _CONTROLS = ["input", "select", "textarea", "button"]
 
 
 @dataclass(frozen=True)
 class PageForm:
-    """`fixed` is what the page itself fills in. `refused` are the fields that show an error."""
+    """`fixed` is what the page itself fills in. Of those fields, JavaScript would change
+    the `scripted`. `refused` are the fields that show an error."""
 
     controls: dict[str, Control]
     fixed: Pairs
     refused: set[str]
     has_button: bool
+    scripted: list[str]
 
     def field(self, prompt: str = "") -> Form:
         return Form(prompt, {name: control.field for name, control in self.controls.items()})
@@ -47,28 +49,52 @@ class PageForm:
         return [*pairs, *(pair for pair in self.fixed if pair[0] not in dict(pairs))]
 
 
-def read_form(form: Tag) -> PageForm:
+def read_form(form: Tag, is_scripted: Callable[[Tag], bool]) -> PageForm:
     named: dict[str, list[Tag]] = defaultdict(list)
-    fixed, buttons = [], []
+    fixed, buttons, scripted = [], [], []
     for tag in form.find_all(_CONTROLS):
         name, kind = attribute(tag, "name"), _kind(tag)
         if kind == "submit":
             buttons.append(tag)
         elif not name or tag.has_attr("disabled") or kind in ("button", "reset", "file"):
             continue
-        elif kind == "hidden" or tag.has_attr("readonly"):
-            fixed.append((name, tag.text.strip() if kind == "textarea" else _value(tag)))
+        elif kind == "hidden" or tag.has_attr("readonly") or not _is_offered(tag, form):
+            fixed += [(name, value) for value in _untouched(tag)]
+            # Only a script can bring a hidden question into view.
+            if is_scripted(tag) or (tag.has_attr("required") and not any(_untouched(tag))):
+                scripted.append(name)
         else:
             named[name].append(tag)
     found = {name: _control(name, tags, form) for name, tags in named.items()}
-    # If all are disabled, a script enables them later.
-    if pressable := [tag for tag in buttons if not tag.has_attr("disabled")] or buttons:
+    # If all are disabled or hidden, a script offers them later.
+    if pressable := [t for t in buttons if is_shown(t) and not t.has_attr("disabled")] or buttons:
         name, button = _button(pressable, found)
         if len(button.field.schema()["enum"]) > 1:
             found[name] = button
         else:
             fixed += button.sent(button.default)
-    return PageForm(found, fixed, _refused(form), bool(buttons))
+    scripted = [name for name in dict.fromkeys(scripted) if name not in found]
+    return PageForm(found, fixed, _refused(form), bool(buttons), scripted)
+
+
+def _is_offered(tag: Tag, form: Tag) -> bool:
+    """Styled radio buttons and checkboxes are often hidden, and pressed by their labels."""
+    label = form.find("label", attrs={"for": attribute(tag, "id")}) if tag.get("id") else None
+    label = label or tag.find_parent("label")
+    return is_shown(tag) or bool(_kind(tag) in ("radio", "checkbox") and label and is_shown(label))
+
+
+def _untouched(tag: Tag) -> list[str]:
+    """What a browser posts for a control that nobody has used."""
+    match _kind(tag):
+        case "radio" | "checkbox":
+            return [_value(tag)] if tag.has_attr("checked") else []
+        case "select":
+            options = tag.select("option[selected]") or tag.select("option")[:1]
+            return list(map(_value, options))
+        case "textarea":
+            return [tag.text.strip()]
+    return [_value(tag)]
 
 
 def _kind(tag: Tag) -> str:
@@ -90,9 +116,13 @@ def _control(name: str, tags: list[Tag], form: Tag) -> Control:
     required = any(tag.has_attr("required") for tag in tags)
     question = _label_for(f"id_{name}", form)
     if kind == "radio" or (kind == "checkbox" and len(tags) > 1):
-        options = {_value(tag): _label(tag, form) or _value(tag) for tag in tags}
+        options = {_value(tag): _label(tag, form) or position(tag) for tag in tags}
     elif kind == "select":
-        offered = (tag for tag in first.find_all("option") if not tag.has_attr("disabled"))
+        offered = (
+            tag
+            for tag in first.find_all("option")
+            if is_shown(tag) and not tag.has_attr("disabled")
+        )
         options = {_value(tag): label_of(tag) for tag in offered if _value(tag)}
         question = _label(first, form)
     elif kind == "checkbox":
@@ -108,11 +138,12 @@ def _control(name: str, tags: list[Tag], form: Tag) -> Control:
 def _button(buttons: list[Tag], taken: Collection[str]) -> tuple[str, Control]:
     """Only the pressed button is posted, so all of them make one choice."""
     names = {attribute(tag, "name") for tag in buttons} - {""}
-    options = []
+    options: list[tuple[str, str, Pairs]] = []
     for tag in buttons:
         name, value = attribute(tag, "name"), _value(tag)
+        label = label_of(tag) if tag.name == "button" else attribute(tag, "alt") or value
         key = f"{name}={value}" if name and len(names) > 1 else value
-        options.append((key, label_of(tag) or value, [(name, value)] if name else []))
+        options.append((key, label or f"#{len(options) + 1}", [(name, value)] if name else []))
     name = names.pop() if len(names) == 1 else "button"
     while name in taken:
         name += "_"

@@ -20,6 +20,7 @@ from torbel.exports.cells import as_json
 from torbel.otree.agent import Agent, NoAnswer, Origin
 from torbel.otree.answering import Left
 from torbel.otree.errors import BridgeError, Unplayable
+from torbel.otree.model import as_seen
 from torbel.otree.pages import Page
 from torbel.otree.run import Adapter
 
@@ -69,7 +70,7 @@ class LivePage:
             try:
                 answer = await agent.ask(shown, present, self._page.seconds_to_answer)
                 origin = Origin("model")
-                agent.remember("answered", answer={name: answer})
+                agent.remember("answered", answer={name: as_seen(answer, shown)})
             except NoAnswer as failure:
                 origin = Origin("model_failure", "default", str(failure))
                 await agent.mark_default()

@@ -11,11 +11,15 @@ from torbel.engine import AskView, Field, View
 from torbel.engine.events import Place
 from torbel.engine.language import translate
 from torbel.engine.messages import Shown
+from torbel.engine.values import Json
 from torbel.engine.view import Entry
 from torbel.exports.cells import as_json
+from torbel.otree.errors import BridgeError
 from torbel.otree.records import Records
 from torbel_agents import player
+from torbel_agents.budget import Budget, OverBudget
 from torbel_agents.calls import Call, Reply
+from torbel_agents.option_codes import restated, says_more, without_codes
 from torbel_agents.prompts import build_prompt
 from torbel_agents.spec import ModelSpec
 
@@ -33,8 +37,9 @@ WORDING = {
 }
 
 
-class OverBudget(Exception):
-    pass
+def as_seen(answer: Json, field: Field[Any]) -> Json:
+    """An answer as the model gave it, with labels in place of codes."""
+    return restated(answer, field, without_codes(field, says_more))
 
 
 class Model:
@@ -42,11 +47,18 @@ class Model:
         self, spec: ModelSpec, language: str, max_cost: Decimal | None, records: Records
     ) -> None:
         self.spec, self._language = spec, language
-        self._max_cost, self._records = max_cost, records
-        self.spent = Decimal(sum(call["cost"] or 0 for call in records.lines("model_calls")))
+        self._records, self.budget = records, Budget(max_cost)
+        self.served_by: set[str] = set()
+        for call in records.lines("model_calls"):
+            self.budget.count(call["cost"], call.get("worst_cost"))
 
     async def check(self) -> None:
-        await player.check(self.spec, partial(self._log, {"page": "(connection check)"}))
+        await player.vet(self.spec, capped=self.budget.cap is not None)
+        log = partial(self._log, {"page": "(connection check)"})
+        try:
+            await player.check(self.spec, log, self.budget.permit)
+        except OverBudget as error:
+            raise BridgeError(f"{error} Raise --max-cost.") from None
 
     async def ask(
         self,
@@ -63,11 +75,11 @@ class Model:
         ask = AskView("", "", field, place, list(map(self._shown, present)), {}, "", language)
         return await player.answer(
             self.spec,
-            build_prompt(view, ask, self.spec, "full"),
+            build_prompt(view, ask, self.spec, "full", field=without_codes(field, says_more)),
             field,
             seconds=seconds,
             log=partial(self._log, where),
-            permit=self._permit,
+            permit=self.budget.permit,
         )
 
     def say(self, key: str) -> str:
@@ -79,9 +91,7 @@ class Model:
         return {"kind": "note", "text": "\n".join([heading, *quoted])}
 
     async def _log(self, where: Mapping[str, object], call: Call) -> None:
-        self.spent += call.cost or 0
-        self._records.add_line("model_calls", {**where, **asdict(call)})
-
-    async def _permit(self) -> None:
-        if self._max_cost is not None and self.spent >= self._max_cost:
-            raise OverBudget
+        self.budget.settle(call)
+        self.served_by |= {call.served_by} - {""}
+        line = {**where, **asdict(call), "served_by": call.served_by or None}
+        self._records.add_line("model_calls", line)

@@ -14,7 +14,6 @@ from torbel.engine.language import ENGLISH, LANGUAGES
 from torbel.otree.errors import BridgeError
 from torbel.otree.records import Records, Setup
 from torbel.otree.seating import Wanted
-from torbel_agents.costs import is_priced
 from torbel_agents.spec import ModelSpec
 
 _MODEL = ("model", "base_url", "api_key_env", "persona", "max_tokens", "temperature")
@@ -88,11 +87,6 @@ def setup_of(options: Namespace, records: Records) -> Setup:
         setup = Setup(model=_model(options), seed=seed, language=options.language or ENGLISH)
     if options.max_cost is not None:
         setup.max_cost = options.max_cost
-        if setup.model and not is_priced(setup.model):
-            raise BridgeError(
-                f"The price of {setup.model.model} is unknown, so --max-cost cannot count it. Add "
-                "--set input_price=X --set output_price=Y, in dollars per million tokens."
-            )
     return setup
 
 

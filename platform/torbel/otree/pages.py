@@ -4,17 +4,21 @@ import json
 import re
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
+
+from bs4 import Tag
 
 from torbel.otree.errors import Unplayable
 from torbel.otree.forms import PageForm, read_form
 from torbel.otree.markup import Markup, form_of
-from torbel.otree.text import attribute, label_of, text_of
+from torbel.otree.text import attribute, hide_as_styled, label_of, text_of
 
 _PATH = re.compile(r"/p/[^/]+/([^/]+)/([^/]+)/(\d+)")
 _TIMER = re.compile(r"remainingTimeoutSeconds\s*=\s*(-?[\d.]+(?:e-?\d+)?)")
 _JS_VARS = re.compile(r"\s*var js_vars = (.*);\s*", re.DOTALL)
 _NOT_FOR_AGENTS = ".debug-info, .otree-chat, .otree-btn-back"
+_LIBRARY = re.compile("/static/otree/|bootstrap|jquery|mathjax|katex|highcharts", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\(")
 
 
@@ -72,18 +76,19 @@ def read_page(html: str, is_wait: bool = False) -> Page:
     has_chat = bool(soup.select(".otree-chat"))
     for tag in [*soup.select(_NOT_FOR_AGENTS), *form.select(_NOT_FOR_AGENTS)]:
         tag.extract()
+    hide_as_styled(soup, soup, form)
     scripts = [tag.text for tag in soup.find_all("script")]
     timer = next(filter(None, map(_TIMER.search, scripts)), None)
     js_vars = next(filter(None, map(_JS_VARS.fullmatch, scripts)), None)
     live = soup.select_one("script#otree-live")
     own_code = [
         *(script for script in scripts if not _TIMER.search(script)),
-        *(attribute(tag, "onclick") for tag in soup.select("[onclick]")),
+        *(str(code) for tag in soup.find_all() for on, code in tag.attrs.items() if on[:2] == "on"),
     ]
     errors = soup.select(".otree-form-errors, .form-control-errors")
     return Page(
         text=text_of(soup),
-        form=read_form(form),
+        form=read_form(form, partial(_may_be_scripted, soup, own_code)),
         is_wait=is_wait,
         errors=" ".join(map(label_of, errors)),
         deadline=time.monotonic() + float(timer[1]) if timer else None,
@@ -93,6 +98,16 @@ def read_page(html: str, is_wait: bool = False) -> Page:
         has_chat=has_chat,
         has_trials=bool(soup.select("#_trials-submit-form")),
     )
+
+
+def _may_be_scripted(page: Markup, own_code: list[str], control: Tag) -> bool:
+    """Whether the page's code names it, or has a file of its own, which might."""
+    files = (attribute(script, "src") for script in page.select("script[src]"))
+    # A script may put the name together, from this and a number.
+    stems = {attribute(control, key).rstrip("0123456789_") for key in ("name", "id")} - {""}
+    named = re.compile("|".join(rf"(?<![a-zA-Z]){re.escape(stem)}(?![a-zA-Z])" for stem in stems))
+    code = (each for each in own_code if not _JS_VARS.fullmatch(each))
+    return any(map(named.search, code)) or not all(map(_LIBRARY.search, files))
 
 
 def _json(text: str) -> Any:

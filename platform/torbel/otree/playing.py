@@ -15,7 +15,7 @@ async def play(agent: Agent) -> None:
             if not agent.address.index:
                 agent.become("finished")
                 return
-            run.any_page = agent.address
+            run.any_page = agent.last_page = agent.address
             agent.become("playing")
             if isinstance(page := await run.server.get(agent.address), Page):
                 await _play_page(agent, page)
@@ -37,10 +37,22 @@ async def _play_page(agent: Agent, page: Page) -> None:
         await _wait(agent, page)
     elif is_live:
         await _live(agent, page)
+    elif page.form.scripted:
+        await _scripted(agent, page)
     elif not page.is_dead_end or page.deadline is not None:
         await Answering(agent, page).answer()
     else:
         await _dead_end(agent, page)
+
+
+async def _scripted(agent: Agent, page: Page) -> None:
+    """What the page's JavaScript would have put in is no choice of the agent's."""
+    problem = f"JavaScript fills in {', '.join(page.form.scripted)}, and agents run none."
+    if not (page.form.controls or agent.run.has_people):
+        raise Unplayable(problem)
+    agent.run.report(agent.address, problem, "The agents send marked defaults from")
+    answering = Answering(agent, page)
+    await (answering.answer() if page.form.controls else answering.skip("script"))
 
 
 async def _dead_end(agent: Agent, page: Page) -> None:
@@ -52,7 +64,7 @@ async def _dead_end(agent: Agent, page: Page) -> None:
         await _stay(agent, "stuck")
     else:
         run.warn(
-            f"{agent.page_name} has no button, so it is taken for the end. If you advance "
+            f"{agent.page_name} has no button, so the agents stop there. If you advance "
             "people from it by hand, run or --resume with a long --patience."
         )
         await _stay(agent, "parked")

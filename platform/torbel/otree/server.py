@@ -1,9 +1,11 @@
 """An oTree server: its REST API, and its pages as a participant's browser gets them.
 
-Never ask it for an export: that bypasses its lock, and can crash someone's request in mid-play.
+An export bypasses its lock, and can crash someone's request. Never ask for one during play.
 """
 
 import asyncio
+import csv
+import io
 import os
 import time
 from collections.abc import Callable
@@ -51,6 +53,13 @@ class Server:
             return response.json()
         except ValueError:
             raise self._not_otree() from None
+
+    async def page_count(self, session: str) -> int | None:
+        """Only an export says."""
+        export = await self._rest("GET", "export_wide", params={"session_code": session})
+        first = next(csv.DictReader(io.StringIO(export.text)), {})
+        count = first.get("participant._max_page_index", "")
+        return int(count) if count.isdecimal() else None
 
     def link(self, participant: str) -> str:
         return f"{self.url}/InitializeParticipant/{participant}"

@@ -1,8 +1,10 @@
 """HTML as the plain text that a person would read, with a mark where each control stands."""
 
 import re
+from contextlib import suppress
 
 from bs4.element import NavigableString, PageElement, Tag
+from soupsieve import SelectorSyntaxError
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "datalist"}
 _UNSEEN_CLASSES = {"debug-info", "otree-timer", "otree-chat", "powered-by-otree", "d-none"}
@@ -11,6 +13,8 @@ _BLOCKS = re.compile(
     "|article|header|footer|blockquote|details|summary"
 )
 _STYLED_AWAY = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_CONDITIONAL = re.compile(r"/\*.*?\*/|@[^{;]*(;|\{([^{}]|\{[^{}]*\})*\})", re.DOTALL)
+_RULE = re.compile(r"([^{}]+)\{([^{}]*)\}")
 
 
 def attribute(tag: Tag, name: str) -> str:
@@ -20,6 +24,28 @@ def attribute(tag: Tag, name: str) -> str:
 def text_of(tag: Tag) -> str:
     lines = (" ".join(line.split()).strip("| ") for line in _inside(tag, True).split("\n"))
     return "\n".join(filter(None, lines))
+
+
+def is_shown(tag: Tag) -> bool:
+    return not any(map(_is_unseen, [tag, *tag.parents]))
+
+
+def position(tag: Tag) -> str:
+    """What a radio button or a checkbox goes by where it has no label. Its value is a code."""
+    earlier = tag.find_all_previous("input", attrs={"name": attribute(tag, "name")})
+    return f"#{len(earlier) + 1}"
+
+
+def hide_as_styled(page: Tag, *parts: Tag) -> None:
+    """Marks in the parts what the page's own style sheets hide, on any screen."""
+    sheets = " ".join(style.text for style in page.find_all("style"))
+    for selector, rules in _RULE.findall(_CONDITIONAL.sub("", sheets)):
+        # A selector that only a browser understands, such as `::after`, hides no control.
+        with suppress(SelectorSyntaxError, NotImplementedError):
+            for part in parts if _STYLED_AWAY.search(rules) else ():
+                for tag in part.select(selector):
+                    if "display" not in attribute(tag, "style"):
+                        tag["hidden"] = ""
 
 
 def label_of(tag: Tag) -> str:
@@ -62,6 +88,8 @@ def _mark(tag: Tag) -> str:
         return ""
     if tag.name == "button":
         return label_of(tag)
-    if kind == "submit" or tag.has_attr("readonly") or tag.has_attr("disabled"):
-        return value
-    return f"{name}={value}" if kind == "radio" else name
+    if kind in ("radio", "checkbox"):
+        return f"{name} {position(tag)}"
+    return (
+        value if kind == "submit" or tag.has_attr("readonly") or tag.has_attr("disabled") else name
+    )

@@ -60,6 +60,8 @@ def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
             case Answered() if event.source in ("human", "fork", "timeout"):
                 if state.open[event.ask].seated.occupant.participant == participant:
                     own.add(event.ask)
+                    # A model that stands in for them is reminded of their answers.
+                    informed.add(state.open[event.ask].event.seat)
             case Answered() if state.open[event.ask].event.seat in informed:
                 exposed.add(event.ask)
                 if state.open[event.ask].event.remembers:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from torbel.console.replay.happenings import name_of
 from torbel.console.templatetags.console import plain, where, who
 from torbel.engine import events
-from torbel.engine.events import GUEST, Event, Occupant, Place
+from torbel.engine.events import Event, Occupant, Place
 from torbel.engine.lens import Lens
 from torbel.engine.messages import Shown
 from torbel.engine.state import State
@@ -57,6 +57,8 @@ class Reader:
         self._models = {name: agent.model for name, agent in design.models.items()}
         self._state = State()
         self._labels: dict[int, str] = {}
+        self._players: dict[int, Player] = {}
+        self._seats: set[int] = set()
         shown = dict.fromkeys(texts, WITHHELD) if withhold else texts
         self._lens = Lens(_ABOVE, self._labels, {}, shown)
         self._scenes: dict[tuple[int, ...], Scene] = {}
@@ -88,13 +90,19 @@ class Reader:
             self._labels[event.seat] = event.role or str(event.player)
             model = self._models.get(event.occupant.agent, "")
             player = Player(name_of(event), played_by(event.occupant), model)
-            self._transcript.players.setdefault(event.player, player)
+            listed = self._transcript.players
+            if not event.role:
+                self._seats.add(event.seat)
+                player = listed.setdefault(event.player, player)
+            elif player not in listed.values():  # Guests that are alike are listed once.
+                listed[-event.seat] = player
+            self._players[event.seat] = player
             if self._state.part and not event.role:
                 player.points[self._state.part.part] = Decimal(0)
         elif event.game != survey.name:
             self._transcript.games[event.part] = event.title
-            for seat in self._state.seats.keys() - {GUEST}:
-                self._player(seat).points.setdefault(event.part, Decimal(0))
+            for seat in self._seats:
+                self._players[seat].points.setdefault(event.part, Decimal(0))
 
     def _note(self, event: Event) -> None:
         match event:
@@ -110,10 +118,10 @@ class Reader:
             case events.Relabelled():
                 self._transcript.relabelled |= any(event.labels.values())
             case events.Attendance(away=False, substitute=Occupant()):
-                news = f"A stand-in played on for {self._player(event.seat).name}."
+                news = f"A stand-in played on for {self._players[event.seat].name}."
                 self._lines(self._state.place, [event.seat]).append(Notice(news))
             case events.Attendance():
-                name = self._player(event.seat).name
+                name = self._players[event.seat].name
                 news = f"{name} was away." if event.away else f"{name} came back."
                 self._lines(self._state.place, [event.seat]).append(Notice(news))
             case events.Intervened(action="message"):
@@ -124,7 +132,7 @@ class Reader:
         ask = self._state.open[event.ask].event
         if ask.aside or event.is_silence(ask.race):
             return
-        seat, player = self._state.seats[ask.seat], self._player(ask.seat)
+        seat, player = self._state.seats[ask.seat], self._players[ask.seat]
         in_person = event.source in ("human", "timeout")
         caveat = _CAVEATS.get(event.source, "")
         if event.defaulted:
@@ -162,8 +170,8 @@ class Reader:
 
     def _tell(self, event: events.Told) -> None:
         seats = self._lens.ordered(event.audience)
-        names = [self._player(seat).name for seat in seats]
-        players = len(self._state.seats.keys() - {GUEST}) + (GUEST in seats)
+        names = [self._players[seat].name for seat in seats]
+        players = len(self._seats.union(seats))
         telling = Telling(self._shown(event.message), names, players, bool(event.pin))
         match event.message:
             case {"kind": "said", "words": {"$verbatim": {"$text": id}}} if id in self._unspoken:
@@ -189,15 +197,12 @@ class Reader:
         return shown | {"words": WITHHELD} if hidden else shown
 
     def _pay(self, event: events.Paid) -> None:
-        player = self._player(event.seat)
+        player = self._players[event.seat]
         player.points[event.place.part] = player.points.get(event.place.part, 0) + event.points
         lines = self._lines(event.place, [event.seat])
         if not (lines and isinstance(points := lines[-1], Points)):
             lines.append(points := Points({}))
         points.earned[player.name] = points.earned.get(player.name, Decimal(0)) + event.points
-
-    def _player(self, seat: int) -> Player:
-        return self._transcript.players[self._state.seats[seat].seated.player]
 
     def _lines(self, place: Place, seats: list[int]) -> list[Line]:
         """Groups play at their own pace, so lines are gathered by round and not by arrival."""

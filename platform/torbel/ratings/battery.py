@@ -120,7 +120,7 @@ def describe(agent: Agent) -> str:
 def measure(entry: Entry, session: Session) -> None:
     """Fills in the entry's measure, from the societies that were completed."""
     # These bring numpy and scipy, which `--help` and `--estimate` do not need.
-    from torbel.reports import inference
+    from torbel import stats
     from torbel.reports.samples import samples
 
     found, tables = entry.measure, _tables(session)
@@ -141,13 +141,13 @@ def measure(entry: Entry, session: Session) -> None:
     if not values:
         found.note = "No completed society gave a choice to measure."
         return
-    estimate = inference.mean(values)
+    estimate = stats.mean(values)
     found.value = estimate.value
     if estimate.interval:
         low, high = estimate.interval
         found.interval = max(float(low), entry.trial.least), min(float(high), 1)
-    elif len(values) < inference.FEWEST_A_SIDE:
-        found.note = f"An interval needs {inference.FEWEST_A_SIDE} societies."
+    elif len(values) < stats.FEWEST_SOCIETIES:
+        found.note = f"An interval needs {stats.FEWEST_SOCIETIES} societies."
     else:
         found.note = "Every society gave the same value, so there is no spread for an interval."
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import fmean, variance
 
 from torbel.engine.findings import Outcome
@@ -10,7 +11,7 @@ from torbel.exports.rows import call_rows, session_rows
 from torbel.live.models import Session
 from torbel.live.sessions import design_of
 from torbel.rehearsal.power import Need, needed
-from torbel.reports.games import findings_of
+from torbel.reports.games import by_whose, findings_of
 from torbel.reports.pool import Pool
 from torbel.reports.samples import in_order, samples, treatment_of
 from torbel.site.snapshot import snapshot
@@ -23,7 +24,8 @@ def from_pilot(session: Session, effect: float | None) -> Iterator[Need]:
         rows = session_rows(session, frames=False)
         pool.add(session.pk, design_of(session.pk), rows, call_rows(session))
     for part in sorted(part for part in pool.parts if part.game != survey.name):
-        for outcome in (f for f in findings_of(pool, part, {}) if isinstance(f, Outcome)):
+        outcomes = [f for f in findings_of(pool, part, {}) if isinstance(f, Outcome)]
+        for outcome in chain.from_iterable(by_whose(pool, outcomes).values()):
             name = f"{outcome.name} (part {part.number})" if len(pool.parts) > 1 else outcome.name
             groups = in_order(samples(outcome.observations, treatment_of), pool.treatments)
             arms = {arm: [*each.values()] for arm, each in groups.items() if len(each) > 1}

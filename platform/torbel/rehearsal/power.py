@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from scipy.stats import nct, t
 
+from torbel.engine.findings import FEWEST_SOCIETIES
+
 POWER, ALPHA = 0.8, 0.05
-# With four a side, the report's test rejects only if the sides do not overlap at all, and so has
-# less power than the t test promises.
-FEWEST, MOST = 5, 100_000
+MOST = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,16 @@ class Need:
 
 
 def power(size: float, societies: int) -> float:
-    """Of a two-sided t test between two treatments. `size` is the effect over the sd."""
+    """Of the report's test, whose critical value has one treatment's degrees of freedom. `size`
+    is the effect over the sd."""
     freedom, shift = 2 * societies - 2, abs(size) * math.sqrt(societies / 2)
-    return float(nct.sf(t.isf(ALPHA / 2, freedom), freedom, min(shift, 20)))
+    return float(nct.sf(t.isf(ALPHA / 2, societies - 1), freedom, min(shift, 20)))
 
 
 def needed(effect: float, sd: float) -> int | None:
     if not sd:
         return None
-    counts = range(FEWEST, MOST + 1)
+    counts = range(FEWEST_SOCIETIES, MOST + 1)
     index = bisect_left(counts, POWER, key=lambda count: power(effect / sd, count))
     return counts[index] if index < len(counts) else None
 

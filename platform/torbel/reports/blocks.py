@@ -1,18 +1,19 @@
 """The pieces of the page, and how numbers are written on it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from torbel import stats
 from torbel.engine.findings import Chart, Listing, Outcome
-from torbel.reports import inference
-from torbel.reports.inference import Estimate
 from torbel.reports.samples import Contrast
+from torbel.stats import Estimate
 
 NOTHING = "–"
 _TOO_FEW = (
-    f"Too few societies: a test needs {inference.FEWEST_A_SIDE} on each side, or "
-    f"{inference.FEWEST_PAIRS} if paired. Those rows have no interval and no p-value."
+    f"Too few societies: a test needs {stats.FEWEST_SOCIETIES} on each side. Those rows have no "
+    "interval and no p-value."
 )
 
 
@@ -60,11 +61,19 @@ def interval(estimate: Estimate, share: bool, unit: str = "%") -> str:
 
 
 def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) -> list[Listing]:
-    """None or one. Its tests are one family for Holm's correction."""
-    ps = [c.estimate.p for _, c in contrasts if c.estimate.p is not None]
-    adjusted = iter(inference.holm(ps))
+    """None or one. Each outcome's tests are one family for Holm's correction."""
+    families: dict[str, dict[int, float]] = defaultdict(dict)
+    for index, (outcome, (_, _, estimate)) in enumerate(contrasts):
+        if estimate.p is not None and not estimate.is_all_alike:
+            families[outcome.name][index] = estimate.p
+    adjusted = {
+        index: p
+        for family in families.values()
+        for index, p in zip(family, stats.holm([*family.values()]), strict=True)
+    }
+    tested = [contrast.estimate.p is not None for _, contrast in contrasts]
     rows = []
-    for outcome, (first, second, estimate) in contrasts:
+    for index, (outcome, (first, second, estimate)) in enumerate(contrasts):
         sizes = " and ".join(map(str, estimate.societies))
         row = [
             outcome.name,
@@ -73,21 +82,18 @@ def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) 
             sizes if len(estimate.societies) == 2 else f"{sizes}, paired",
         ]
         if estimate.p is not None:
-            p = _p(estimate.p) + ("" if estimate.exact else "†")
             spread = interval(estimate, outcome.share, "") if estimate.interval else "no spread"
-            row += [spread, p, _p(next(adjusted))]
-        elif ps:
+            row += [spread, _p(estimate.p), _p(adjusted.get(index, 1))]
+        elif any(tested):
             row += ["too few societies", NOTHING, NOTHING]
         rows.append(row)
-    notes = [_TOO_FEW] if len(ps) < len(rows) else []
+    notes = [] if all(tested) else [_TOO_FEW]
     if any(outcome.share for outcome, _ in contrasts):
         notes.append("pp: percentage points.")
-    if any(c.estimate.p is not None and not c.estimate.exact for _, c in contrasts):
-        notes.append(f"† From {inference.DRAWS:,} seeded permutations, and not all of them.")
-    if len(ps) > 1:
-        notes.append(f"Holm's p allows for the {len(ps)} tests in this table.")
+    if any(tested):
+        notes.append("Holm's p allows for the other contrasts of the same outcome.")
     columns = ["Outcome", "Contrast", "Difference", "Societies"]
-    columns += ["95% interval", "p", "Holm's p"] if ps else []
+    columns += ["95% interval", "p", "Holm's p"] if any(tested) else []
     return [Listing(title, columns, rows, " ".join(notes))] if rows else []
 
 

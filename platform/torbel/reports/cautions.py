@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from torbel.console.arms import Arm
 from torbel.live.models import Session
+from torbel.live.other_models import other_models
 from torbel.reports.pool import Pool
 from torbel.studies.design import Design
 
 
 def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> Iterator[str]:
+    for session in sessions:
+        yield from (f"Session {session.pk}: {other}" for other in other_models(session))
     yield from _differences(pool)
     yield from _repeats(pool)
     if tests := [session.pk for session in sessions if session.test]:

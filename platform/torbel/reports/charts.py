@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from torbel import stats
 from torbel.engine.findings import Baseline, Chart, Listing, Outcome
-from torbel.reports import inference
 from torbel.reports.blocks import amount, interval
-from torbel.reports.inference import Estimate
 from torbel.reports.samples import Sample
+from torbel.stats import Estimate
 
 # After Okabe and Ito's colours for colour-blind readers. Lines differ in their marks too.
 COLOURS = ["#11605b", "#d55e00", "#56b4e9", "#cc79a7", "#e69f00", "#0072b2", "#000000"]
@@ -27,7 +27,7 @@ def means(
     title: str, outcome: Outcome, groups: Mapping[str, Sample], baselines: Sequence[Baseline] = ()
 ) -> Chart:
     """A row for each group: its societies, their mean and its interval."""
-    estimates = {name: inference.mean([*sample.values()]) for name, sample in groups.items()}
+    estimates = {name: stats.mean([*sample.values()]) for name, sample in groups.items()}
     rows = [
         {"label": f"{shortened(name)}: {amount(estimate.value, outcome.share)}", **_point(estimate)}
         for name, estimate in estimates.items()
@@ -96,7 +96,7 @@ def course(
 ) -> Chart:
     """A line for each treatment, in a band for its interval. Its place in `order` gives its look,
     which is then the same in every figure."""
-    estimates = {key: inference.mean([*sample.values()]) for key, sample in points.items()}
+    estimates = {key: stats.mean([*sample.values()]) for key, sample in points.items()}
     names = list(dict.fromkeys(name for name, _ in points))
     keys, layers = legend_keys(names), _layers(estimates, names)
     domain = list(keys.values())
@@ -157,7 +157,8 @@ def course(
     covered = ["A line that others cover is drawn wider."] if any(layers.values()) else []
     note = " ".join([outcome.note, *covered, *credits])
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
-    return Chart(spec, Listing(f"{outcome.name} by {column}", columns, numbers, note))
+    title = f"{outcome.name}{',' * (',' in outcome.name)} by {column}"
+    return Chart(spec, Listing(title, columns, numbers, note))
 
 
 def _layers(estimates: Mapping[tuple[str, int], Estimate], names: Sequence[str]) -> dict[str, int]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from torbel import stats
 from torbel.engine.findings import Observation, Outcome
-from torbel.reports import inference
 from torbel.reports.blocks import Topic, contrast_listing
 from torbel.reports.pool import Pool
 from torbel.reports.samples import Contrast, samples
@@ -13,13 +13,13 @@ Cell = frozenset[tuple[str, str]]
 
 _METHOD = (
     "A main effect is the difference between two levels, averaged with equal weight over the "
-    "combinations of the other factors that have both. Its test permutes societies within those "
-    "combinations, and needs two societies in every cell. An average can hide an interaction, so "
+    "combinations of the other factors that have both. Its test needs two societies in every "
+    "cell. An average can hide an interaction, so "
     "read it beside the cells below."
 )
 
 
-def topic(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
+def topic(pool: Pool, outcomes: Sequence[Outcome], title: str = "Main effects") -> Topic:
     factors: dict[str, dict[str, None]] = defaultdict(dict)
     for design in pool.designs.values():
         for factor, levels in design.factors.items():
@@ -35,9 +35,9 @@ def topic(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
         for factor, (first, *others) in factors.items():
             for level in others:
                 if strata := _strata(cells, (factor, level), (factor, first)):
-                    contrast = Contrast(f"{factor}: {level}", first, inference.across(strata))
+                    contrast = Contrast(f"{factor}: {level}", first, stats.across(strata))
                     contrasts.append((outcome, contrast))
-    listings = contrast_listing("Main effects", contrasts)
+    listings = contrast_listing(title, contrasts)
     return Topic("By factor", [_METHOD] if listings else [], listings=listings)
 
 

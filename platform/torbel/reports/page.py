@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.text import slugify
 
 from torbel.console.arms import arms
-from torbel.engine.findings import Chart, Listing, Outcome, Row
+from torbel.engine.findings import FEWEST_SOCIETIES, Chart, Listing, Outcome, Row
 from torbel.engine.survey import survey
 from torbel.exports.rows import call_rows, session_rows
 from torbel.freezing.record import record
@@ -18,7 +18,6 @@ from torbel.reports import (
     drawing,
     evolution,
     games,
-    inference,
     preregistration,
     running,
     spotting,
@@ -64,7 +63,7 @@ def report(
         },
         "cautions": warnings,
         "sections": [_section(section) for section in sections],
-        "inference": inference,
+        "fewest": FEWEST_SOCIETIES,
     }
     return one_file("report/report.html", sessions, context), warnings
 

@@ -62,6 +62,7 @@ class Pool:
         self._substituted: set[tuple[Any, ...]] = set()
         self._shared_seats: set[tuple[Any, ...]] = set()
         self._unanswered: Counter[tuple[Any, ...]] = Counter()
+        self._lapsed: set[tuple[str, int]] = set()
         self._unfinished: set[tuple[Any, ...]] = set()
 
     def add(
@@ -101,6 +102,8 @@ class Pool:
             elif table == "scores":
                 self._players[*society_of(row), row["player"]] = self.actor_named(row)
                 self._excuse_silence(row)
+                if row["defaults"] and row["agent"] == HUMAN:
+                    self._lapsed.add(society_of(row))
                 if not row["finished"]:
                     self._unfinished.add(_generation(row))
             elif row.get("oracle") and "agent" in row:
@@ -170,6 +173,10 @@ class Pool:
 
     def had_substitute(self, row: Row, player: int) -> bool:
         return (*society_of(row), player) in self._shared_seats
+
+    def had_default(self, row: Row) -> bool:
+        """Whether one was applied for a person in that society."""
+        return society_of(row) in self._lapsed
 
     def finished(self, row: Row) -> bool:
         return _generation(row) not in self._unfinished

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import combinations
+from math import isclose
 from typing import NamedTuple, TypeVar
 
+from torbel import stats
 from torbel.engine.findings import UNCHOSEN, Observation, society_of
-from torbel.reports import inference
-from torbel.reports.inference import Estimate
+from torbel.stats import Estimate
 
 Group = TypeVar("Group", bound=Hashable)
 Sample = dict[tuple[str, int], float]
@@ -50,15 +51,20 @@ def among(groups: Mapping[str, Sample]) -> Iterator[Contrast]:
     """Groups that share no society: every pair, or if there are many, each against the first."""
     pairs = list(combinations(groups, 2))
     for earlier, later in pairs if len(groups) <= _ALL_PAIRS_UP_TO else pairs[: len(groups) - 1]:
-        estimate = inference.between([*groups[later].values()], [*groups[earlier].values()])
+        estimate = stats.compare([*groups[later].values()], [*groups[earlier].values()])
         yield Contrast(later, earlier, estimate)
 
 
-def against(first: Sample, second: Sample) -> Iterator[Estimate]:
-    """Paired in the societies that have both, and unpaired between those that have only one."""
-    if shared := [first[society] - second[society] for society in first if society in second]:
-        yield inference.within(shared)
+def against(first: Sample, second: Sample, shared: bool = False) -> Iterator[Estimate]:
+    """Paired in the societies that have both, and unpaired between those that have only one.
+
+    A `shared` outcome is the same for both where they only ever played each other.
+    """
+    both = [(first[society], second[society]) for society in first if society in second]
+    gaps = [0 if isclose(one, other) else one - other for one, other in both]
+    if any(gaps) if shared else gaps:
+        yield stats.mean(gaps)
     only_first = [value for society, value in first.items() if society not in second]
     only_second = [value for society, value in second.items() if society not in first]
     if only_first and only_second:
-        yield inference.between(only_first, only_second)
+        yield stats.compare(only_first, only_second)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from operator import itemgetter
 
+from torbel import stats
 from torbel.engine.findings import (
     UNCHOSEN,
     Listing,
@@ -12,7 +13,7 @@ from torbel.engine.findings import (
     observed,
     society_of,
 )
-from torbel.reports import charts, inference
+from torbel.reports import charts
 from torbel.reports.blocks import Topic, contrast_listing, rate
 from torbel.reports.pool import PEOPLE, Actor, Pool
 from torbel.reports.samples import Contrast, in_order, samples, treatment_of
@@ -51,7 +52,7 @@ def topic(pool: Pool) -> Topic:
     people, contrasts = found.get(PEOPLE, {}), []
     for agent in (actor for actor in actors if actor != PEOPLE):
         if gaps := [share - people[key] for key, share in found[agent].items() if key in people]:
-            contrasts.append((suspected, Contrast(str(agent), "people", inference.within(gaps))))
+            contrasts.append((suspected, Contrast(str(agent), "people", stats.mean(gaps))))
     arms = in_order(samples(right.observations, treatment_of), pool.treatments)
     return Topic(
         notes=notes,

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from torbel.engine import GameError, GameSettings
+from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.errors import MISTAKES
 from torbel.engine.rewording import reworded
 from torbel.studies import wording
@@ -80,12 +80,16 @@ class CellReader(PieceReader):
                     "With these settings" if self.crossing else f"In treatment {treatment.name!r}"
                 )
                 raise GameError(f"{cell}, {problem}")
-            instructions = game.instructions(settings, treatment.size, self.language.code)
+            instructions = self._usual(game, settings, treatment)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
             later = self._later_instructions(key, treatment, number, settings)
         except MISTAKES as error:
             self.problems.add(where, GameError.caused_by(error).problem)
             return None
+        if "goal" in raw and settings.generations == 1:
+            other = settings.model_copy(update={"goal": not settings.goal})
+            if self._usual(game, other, treatment) == instructions:
+                self.problems.add(f"{where}.goal", f"This changes nothing in {game.name}")
         worded = self._instructions(key, treatment, number, settings, instructions)
         return FrozenPart(
             game=part.game,
@@ -99,13 +103,18 @@ class CellReader(PieceReader):
             agents=list(settings.agents().values()),
         )
 
+    def _usual(self, game: Game[Any], settings: GameSettings, treatment: Treatment) -> str:
+        """Alike in all treatments, whichever of them have people."""
+        people = any(each.people for each in self.treatments.values())
+        return game.instructions(settings, treatment.size, self.language.code, people)
+
     def _later_instructions(
         self, key: str, treatment: Treatment, number: int, settings: GameSettings
     ) -> dict[int, str]:
-        """The treatment's own after each scheduled change, which they must not keep quiet about."""
+        """Those after each scheduled change, which a treatment's own must not keep quiet about."""
 
         def texts(era: GameSettings) -> tuple[str, str]:
-            usual = self.games[number].instructions(era, treatment.size, self.language.code)
+            usual = self._usual(self.games[number], era, treatment)
             return usual, self._instructions(key, treatment, number, era, usual)
 
         later = {}
@@ -124,8 +133,7 @@ class CellReader(PieceReader):
                         f"{treatment.name!r} do not. Show each setting that changes in them, as "
                         "in {{ rounds }}"
                     )
-            if worded != usual:
-                later[generation] = worded
+            later[generation] = worded
         return later
 
     def _instructions(

@@ -1,6 +1,5 @@
 """What tables and their columns mean. A game says so in a `codebook.toml` beside its source."""
 
-import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Literal, cast
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from torbel.engine import GameError
-from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 
 Kind = Literal["integer", "number", "boolean", "text"]
 
@@ -46,9 +45,9 @@ def read_codebook(beside: Path) -> Codebook:
     if not path.is_file():
         return {}
     try:
-        return TypeAdapter(Codebook).validate_python(tomllib.loads(decode_text(path.read_bytes())))
-    except (UnreadableFile, tomllib.TOMLDecodeError) as error:
-        raise GameError(f"{path} is not valid TOML. {error}") from None
+        return TypeAdapter(Codebook).validate_python(parse_toml(decode_text(path.read_bytes())))
+    except UnreadableFile as error:
+        raise GameError(f"{path}: {error}") from None
     except ValidationError as error:
         key = ".".join(map(str, error.errors()[0]["loc"]))
         raise GameError(

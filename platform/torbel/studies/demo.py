@@ -28,7 +28,7 @@ def demo_design(reference: str, model: str | None, base_url: str | None, folder:
     study = {
         "name": f"demo-{game.name}",
         "title": "Torbel demo",
-        "max_cost": 5,
+        "max_cost": None if base_url else 5,
         "payment": {"currency": "GBP", "base": "3.00", "per_point": "0.02", "max_bonus": "6.00"},
         # Someone trying it out may well wander off to the console.
         "participants": {"consent": str(_CONSENT), "dropout_after": 100},

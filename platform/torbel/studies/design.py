@@ -39,7 +39,7 @@ class FrozenPart(BaseModel):
     agents: list[str] = []
     # Whether the instructions are the treatment's own, and not what the game would say.
     worded: bool = False
-    # Its own from each generation in which a schedule changes the settings.
+    # From each generation in which a schedule changes the settings.
     later_instructions: dict[int, str] = {}
 
 
@@ -158,9 +158,8 @@ class Design(BaseModel):
         for number, frozen in enumerate(self.cells[treatment], 1):
             game = find_game(frozen.game, Path(self.folder))
             settings = game.settings.model_validate(frozen.settings, context=files)
-            own = frozen.instructions if frozen.worded else ""
             briefed, later = number in self.briefing, frozen.later_instructions
-            parts.append(Part(game, settings, frozen.seconds, briefed, own, later))
+            parts.append(Part(game, settings, frozen.seconds, briefed, frozen.instructions, later))
         people = self.study.participants
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(

@@ -10,12 +10,11 @@ from torbel.engine.answers import Submission
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
-from torbel.engine.view import ask_view, view_for
 from torbel.studies.design import Design
 from torbel.studies.players import draws
 from torbel.studies.schema import HUMAN, POOL, Treatment
 from torbel_agents import costs
-from torbel_agents.prompts import build_prompt
+from torbel_agents.prompts import prompt_for
 
 # Guesses, for a study that does not give its own length: for the consent form and for each part's
 # instructions, and for all that has a time limit.
@@ -119,8 +118,7 @@ def _one_society(design: Design, treatment: Treatment) -> Cell:
         decisions += times * (not ask.event.aside)
         if spec := models.get(agent):
             asks[agent] += times * draws(society.plan, spec, ask)
-            memory = society.plan.game_of(ask).memory
-            prompt = build_prompt(view_for(society.state, ask), ask_view(ask), spec, memory)
+            prompt = prompt_for(society.plan, society.state, ask, spec)
             characters = len(prompt.system + prompt.user) + rehearsal.growth
             longest_prompt[agent] = max(longest_prompt[agent], characters)
         seconds += times * max(0, (ask.due or 0) - society.clock)

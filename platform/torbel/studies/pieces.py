@@ -6,6 +6,7 @@ from typing import Any
 
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.language import Language
+from torbel.engine.markdown import without_comments
 from torbel.engine.own_code import Files
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies import size
@@ -108,8 +109,12 @@ class PieceReader:
         except UnreadableFile as error:
             self.problems.add(key, str(error))
             return ""
-        if name is not None and not text:
+        if name is not None and not without_comments(text):
             self.problems.add(key, f"{name} is empty")
+        if "<!--" in text.rpartition("-->")[2]:
+            self.problems.add(
+                key, f"{name} opens a comment with <!--, and never closes it with -->"
+            )
         return text
 
     def _settings(self, game: Game[Any], raw: dict[str, Any], key: str) -> GameSettings | None:

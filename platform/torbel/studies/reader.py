@@ -1,14 +1,12 @@
 """Reads a study file into a design, or says all that is wrong with it at once."""
 
 import secrets
-import tomllib
 from collections import Counter
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
-from torbel.engine.text_files import UnreadableFile, decode_text
+from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.studies import size
 from torbel.studies.cells import CellReader
 from torbel.studies.design import Design
@@ -33,13 +31,11 @@ _SECTIONS = (
 
 def read_study(path: Path) -> Design:
     try:
-        raw = tomllib.loads(decode_text(size.read_at_most(path, size.TEXT_MB)), parse_float=Decimal)
+        raw = parse_toml(decode_text(size.read_at_most(path, size.TEXT_MB)))
     except OSError as error:
         raise StudyError(str(path), [("", f"Cannot read it: {error.strerror}.")]) from None
     except UnreadableFile as error:
         raise StudyError(str(path), [("", str(error))]) from None
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise StudyError(str(path), [("", f"It is not valid TOML. {error}")]) from None
     return design_from(raw, path.resolve().parent, str(path))
 
 

@@ -192,7 +192,7 @@ class Heading(Section):
     shuffle_seats: bool = True
     """Whether seats are drawn, or filled in the order of `players`."""
     max_cost: Money | None = None
-    """The session pauses once model calls have cost this many US dollars."""
+    """The most US dollars that model calls may cost. The session pauses before it is passed."""
 
     @property
     def shown_title(self) -> str:

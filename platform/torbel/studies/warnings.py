@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from torbel.engine.findings import FEWEST_SOCIETIES
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.estimate import length
@@ -40,14 +41,27 @@ def warnings(design: Design) -> Iterator[str]:
     for treatment in study.treatments:
         if treatment.pool and study.societies * treatment.players[POOL] < len(treatment.pool):
             yield f"{treatment.name!r} has too few societies for all of its pool to play."
-    unpriced = [name for name, spec in design.models.items() if not costs.is_priced(spec)]
-    for name in unpriced:
-        yield (
-            f"The price of {name!r} is unknown, so max_cost cannot count its calls. "
-            "Give input_price and output_price."
-        )
-    if study.max_cost is None and len(unpriced) < len(design.models):
+    if design.models:
+        from torbel_agents import vetting  # Slow to import.
+
+        yield from dict.fromkeys(d for spec in design.models.values() for d in vetting.doubts(spec))
+    if study.max_cost is None and any(map(costs.is_priced, design.models.values())):
         yield "There is no max_cost, so nothing caps what model calls may cost."
+    yield from analysis_warnings(design)
+
+
+def analysis_warnings(design: Design) -> Iterator[str]:
+    """A single society of a single treatment is a try-out, and aims at no test."""
+    study = design.study
+    mixed = any(0 < treatment.people < treatment.size for treatment in study.treatments)
+    compares = len(study.treatments) > 1 or (mixed and study.societies > 1)
+    if compares and study.societies < FEWEST_SOCIETIES:
+        yield (
+            f"With societies = {study.societies}, the report can find no difference between "
+            f"{'treatments' if len(study.treatments) > 1 else 'people and agents'}, however large. "
+            f"A test needs {FEWEST_SOCIETIES} societies in each treatment, over all the sessions "
+            "that you pool."
+        )
 
 
 def recruitment_warnings(design: Design) -> Iterator[str]:

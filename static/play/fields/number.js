@@ -1,19 +1,18 @@
 // Integers and amounts. Nothing is filled in at first, since a starting value would anchor people.
 
 import { h, newId, write } from "../dom.js";
-import { percent, readNumber, rounded, tidy, typeable } from "../numbers.js";
+import { readNumber, rounded, tidy, typeable } from "../numbers.js";
 import { words } from "../words.js";
 import { radios } from "./choice.js";
 import { blaming, fixed, submitButton } from "./parts.js";
 
 const SLIDER_STOPS = 100;
 const LONGEST_SCALE = 11;
-const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
 export function number(field, { nested, survey }) {
   const range = new Range(field);
   if (!range.span) return onlyValue(field);
-  if (survey && range.whole && range.span < LONGEST_SCALE) return scale(field, range);
+  if (survey && range.short) return scale(field, range);
 
   const hint = h("p.hint", { id: newId() }, range.description);
   const box = h("input", {
@@ -29,7 +28,7 @@ export function number(field, { nested, survey }) {
     box.dispatchEvent(new Event("input", { bubbles: true }));
   };
   const bar = slider(field, range, choose);
-  const picks = nested ? null : quickPicks(range, choose);
+  const picks = range.short && !nested ? quickPicks(range, choose) : null;
   const effects = field.preview?.length ? preview(field.preview) : null;
   const refresh = () => {
     const value = range.read(box.value);
@@ -43,7 +42,7 @@ export function number(field, { nested, survey }) {
       "div.field",
       {},
       h("div", {}, h("label.prompt", { for: box.id }, field.prompt), hint),
-      h(picks ? "div.entry.with-picks" : "div.entry", {}, box, bar.node, picks?.node),
+      h("div.entry", {}, box, bar.node, picks?.node),
       effects?.node,
     ),
     read: () => box.value,
@@ -64,6 +63,7 @@ class Range {
     this.low = Number(field.low);
     this.high = Number(field.high);
     this.span = this.high - this.low;
+    this.short = this.whole && this.span < LONGEST_SCALE;
     const describe = this.whole ? words.wholeRange : words.amountRange;
     this.description = describe(tidy(field.low), tidy(field.high));
   }
@@ -114,13 +114,11 @@ function slider(field, range, choose) {
   return { node, show };
 }
 
-function quickPicks(range, choose) {
-  const shares = new Map(QUARTERS.map((share) => [range.at(share), share]));
-  const inPercent = !range.whole && range.low === 0 && shares.size === QUARTERS.length;
-  const buttons = [...shares].map(([text, share]) => {
-    const label = inPercent ? percent(share) : tidy(text);
-    const button = h("button.button", { type: "button", onclick: () => choose(share) }, label);
-    return [Number(text), button];
+/** A button for every value. With only some, those would be chosen more often. */
+function quickPicks({ low, span }, choose) {
+  const buttons = Array.from({ length: span + 1 }, (_, step) => {
+    const onclick = () => choose(step / span);
+    return [low + step, h("button.button", { type: "button", onclick }, tidy(low + step))];
   });
   const group = { role: "group", "aria-label": words.quickPicks() };
   return {

@@ -2,15 +2,14 @@ import { fill, h } from "../dom.js";
 import { drawMessages } from "../messages/index.js";
 
 /** A donor's action, and then its amount, with a preview of what that action would do. */
-export function donation({ field, facts, show }, { draw }) {
+export function donation({ field, show }, { draw }) {
   const action = draw({ ...field.fields.action, prompt: field.prompt }, {});
   const slot = h("div");
   let amount = null;
 
   // Drawn afresh, so that an amount meant as a gift never becomes a punishment.
   function offerAmount() {
-    const [mine, gain] = field.fields.amount.preview;
-    const loss = { ...gain, per_unit: -facts.punishment_multiplier, least: 0 };
+    const [mine, gain, loss] = field.fields.amount.preview;
     const theirs = { give: gain, punish: loss }[action.read()];
     amount = theirs && draw({ ...field.fields.amount, preview: [mine, theirs] }, {});
     fill(slot, amount?.node);

@@ -4,7 +4,6 @@ import pytest
 
 from tests.experiments.bargaining.play import HEADER, SCENARIO, Pair
 from torbel.engine import Rejected, answers, check_game, simulate
-from torbel.engine.events import GUEST
 from torbel.engine.simulation import Simulation, plan_for
 from torbel_experiments.bargaining import bargaining
 
@@ -190,7 +189,7 @@ def test_the_reader_holds_up_neither_the_result_nor_the_next_negotiation():
     assert "score 8 points" in pair.heard(pair.a)
     waiting = {(ask.event.name, ask.event.place.round) for ask in pair.society.state.open.values()}
     assert waiting == {("reading", 1), ("move", 2)}
-    assert "values" not in pair.view(GUEST).facts
+    assert "values" not in pair.view(0).facts
 
 
 def test_read_offers_are_marked_by_the_readers_true_kind():

@@ -73,7 +73,7 @@ async def test_words_reach_only_their_audience(server, monkeypatch):
     assert len(tables["island_votes"]) == 9
     for row in tables["island_votes"]:
         assert SECRET.fullmatch(row["reasons"])
-        assert not readers(row["reasons"])
+        assert readers(row["reasons"]) <= {row["seat"]} & prompts.keys()  # A model recalls its own.
     quoted = json.dumps(FORGERY)
     for prompt in prompts.values():
         lines = [line for line in prompt.splitlines() if "vote for 3" in line]

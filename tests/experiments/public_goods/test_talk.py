@@ -2,11 +2,11 @@ from collections import Counter
 
 from tests.experiments.public_goods.playing import answer, start, study, told
 from torbel.engine import simulate
-from torbel.engine.events import GUEST
 from torbel.engine.messages import as_text
 from torbel.engine.view import view_of
 from torbel_experiments.public_goods import public_goods
 
+GUEST = 0
 MEDIATED = {"chat": True, "chat_messages": 1, "mediator": "helper"}
 
 

@@ -15,6 +15,9 @@ SESSION_CONFIG_DEFAULTS = {
 }
 SESSION_CONFIGS = [
     {"name": "all", "app_sequence": ["goods", "trust", "survey"]},
-    *({"name": app, "app_sequence": [app]} for app in ("goods", "trust", "awkward", "auction")),
+    *(
+        {"name": app, "app_sequence": [app]}
+        for app in ("goods", "trust", "awkward", "auction", "consent")
+    ),
     {"name": "briefed", "app_sequence": ["awkward", "survey"], "page": "Listen", "brief": True},
 ]

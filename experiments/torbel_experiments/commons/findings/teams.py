@@ -57,7 +57,11 @@ def of_players(
     note: str,
     share: bool = False,
 ) -> Outcome:
-    seen = observed((row for team in teams for row in team), value)
+    """Less any trial in which a person was absent, and their figure went on without them."""
+    rows = (row for team in teams for row in team)
+    seen = observed(
+        (row for row in rows if not (row["agent"] == "human" and row["invalid"])), value
+    )
     return Outcome(name, seen, note, share, BY_TRIAL)
 
 

@@ -16,6 +16,8 @@ class Game:
     # By seat and step.
     cast: dict[tuple[int, int], Row] = field(default_factory=dict)
     defaults: int = 0
+    # The seats for which one was applied.
+    defaulted: set[int] = field(default_factory=set)
     # The seats that a substitute played for any of it.
     substituted: set[int] = field(default_factory=set)
 
@@ -56,6 +58,8 @@ def games_in(evidence: Evidence) -> list[Game]:
         game(row).talk.append(row)
     for row in evidence.rows("scores"):
         game(row).defaults += row["defaults"]
+        if row["defaults"]:
+            game(row).defaulted.add(row["seat"])
         if row["substituted"]:
             game(row).substituted.add(row["seat"])
     return [game for game in games.values() if game.rounds]

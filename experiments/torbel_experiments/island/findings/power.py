@@ -28,8 +28,9 @@ def wins(games: Sequence[Game]) -> Iterator[Finding]:
         for winner in (row for row in final if row["won"]):
             for row in players:
                 won = row["seat"] == winner["seat"]
-                # With no round, it is nobody's if a substitute played any of the game.
-                seen.append(Observation({**row, "round": None}, won, row["player"]))
+                if row["seat"] not in game.defaulted:
+                    # With no round, it is nobody's if a substitute played any of the game.
+                    seen.append(Observation({**row, "round": None}, won, row["player"]))
                 if row["seat"] not in game.substituted:
                     entry = won, 1 / len(players), won and bool(winner["tie"]), game.defaults > 0
                     totals[row["treatment"], row["agent"]].append(entry)

@@ -10,6 +10,7 @@ from torbel.console.making.entries import Entry, entry_for
 from torbel.engine import Game, GameSettings
 from torbel.studies.payment import Payment
 from torbel.studies.schema import HUMAN, Heading, Part
+from torbel_agents.spec import ModelSpec
 
 PART, PLAYERS, PAYMENT = "parts[1]", "treatments[1].players", "payment"
 # The names that the study file gives its two agents.
@@ -52,6 +53,7 @@ def _players(game: Game[Any]) -> list[Entry]:
     bots = [(name, name) for name in game.bots]
     example = "As in `anthropic:claude-sonnet-4-6`. A setting can name it as `model`."
     local = "For a local model, named `openai-chat:NAME`. `TORBEL_MODEL_ENDPOINTS` must list it."
+    priced = "US dollars for a million tokens, if no price is published. For a local model, 0."
     return [
         Entry(f"{PLAYERS}.{HUMAN}", "People", int, 1),
         Entry(f"{PLAYERS}.{BOT}", "Bots", int, game.players - 1),
@@ -59,6 +61,8 @@ def _players(game: Game[Any]) -> list[Entry]:
         Entry(f"{PLAYERS}.{MODEL}", "Models", int, 0),
         Entry(f"agents.{MODEL}.model", "Which model", str, about=example),
         Entry(f"agents.{MODEL}.base_url", "Model’s address", str, about=local),
+        _drawn(ModelSpec, f"agents.{MODEL}.input_price", label="Input price", about=priced),
+        _drawn(ModelSpec, f"agents.{MODEL}.output_price", label="Output price", about=priced),
         _drawn(Heading, "max_cost", label="Spending cap", initial=5, limits=""),
     ]
 

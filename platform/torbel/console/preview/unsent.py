@@ -1,10 +1,11 @@
 """Takes a job down a real call's path, and stops short of sending it. Slow to import."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import lru_cache
 
 from torbel.live.caller import Work
-from torbel_agents.asking import Asking
+from torbel_agents.asking import Asking, always
 from torbel_agents.calls import Call
 from torbel_agents.connection import Connection
 from torbel_agents.player import ModelUnavailable
@@ -12,7 +13,7 @@ from torbel_agents.spec import ModelSpec
 
 
 class _Unsent(Connection):
-    async def send(self, call: Call) -> None:
+    async def send(self, call: Call, stable_until: Sequence[int] = ()) -> None:
         call.failure = "refusal"  # Which is never tried again.
 
 
@@ -33,7 +34,7 @@ def first_call(spec: ModelSpec, work: Work) -> Call:
 
     async def ask() -> None:
         deadline = asyncio.get_running_loop().time() + 3600
-        asking = Asking(spec, connection, keep, lambda: asyncio.sleep(0), deadline)
+        asking = Asking(spec, connection, keep, always, deadline)
         await asking.ask(work.prompt, work.field)
 
     asyncio.run(ask())

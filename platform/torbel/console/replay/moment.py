@@ -24,7 +24,9 @@ class Wanted(BaseModel):
     generation: int | None = None
     play: int | None = None
     round: int | None = None
-    seat: int | None = Field(None, description="Leave it out to look from above. A guest is 0.")
+    seat: int | None = Field(
+        None, description="Leave it out to look from above. The first guest is 0."
+    )
     history: Literal["latest", "all"] = "latest"
 
 
@@ -44,6 +46,7 @@ class Moment:
     place: Place
     seat: int | None
     seat_numbers: list[int]
+    guests: list[int]
     seats: list[Row]
     happenings: list[Row]
     decision: Row | None
@@ -62,6 +65,10 @@ def moment_of(society: Society, wanted: Wanted) -> Moment:
         if seat is not None:
             rows = [row for row in rows if row.get("calls") and row["seat"] == seat]
             decision = decision if decision and decision["seat"] == seat else None
+        # A game may have a new guest in every round, so only those being asked are listed.
+        listed = {
+            n: f for n, f in frames.items() if n == seat or f.seat.open or not f.seat.seated.role
+        }
         stops = range(1, reel.last + 1) if seat is None else [1, *reel.stops[seat], reel.last]
         moment = Moment(
             step=number,
@@ -72,8 +79,9 @@ def moment_of(society: Society, wanted: Wanted) -> Moment:
             title=step.part.title if step.part else "",
             place=step.place,
             seat=seat,
-            seat_numbers=sorted(reel.state.seats),
-            seats=[_seat_row(frame) for n, frame in frames.items() if seat in (None, n)],
+            seat_numbers=sorted({*listed, *([] if seat is None else [seat])}),
+            guests=[n for n, each in reel.state.seats.items() if each.seated.role],
+            seats=[_seat_row(frame) for n, frame in listed.items() if seat in (None, n)],
             happenings=rows,
             decision=decision,
         )

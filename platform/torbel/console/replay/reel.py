@@ -138,6 +138,10 @@ class Reel:
                 return [self.asks[event.ask].event.seat]
             case Told():
                 return event.audience
+            case events.Seated() if event.role:
+                return [event.seat]
+            case events.Relabelled():
+                return event.labels
             case events.Recorded():
                 return []
         return self.state.seats

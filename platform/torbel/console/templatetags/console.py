@@ -8,10 +8,10 @@ from django import template
 
 from torbel.engine import Amount, Boolean, Choice, Field, Integer, Text
 from torbel.engine.events import Occupant, Place
+from torbel.engine.markdown import to_html
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.live.store import failures
-from torbel.participants.markdown import to_html
 from torbel.participants.models import Participant
 from torbel.payments.money import money
 

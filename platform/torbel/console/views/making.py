@@ -43,6 +43,7 @@ def make_page(request: HttpRequest, game: str) -> HttpResponse:
                 owner, bot = access.researcher(request), able_bots(design)[0]
                 session = opening.open_preview(owner, design, TREATMENT, 1, bot)
                 return redirect("console:play", session.pk)
+            opening.vet(design)
             context |= {"valid": True, "warnings": list(warnings(design))}
         except opening.NotOpened as refusal:
             context |= {"refusal": refusal, "sections": draft.filled(refusal.problems)}

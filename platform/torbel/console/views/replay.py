@@ -27,7 +27,7 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
     levels = (
         ("part", "part", standing.parts > 1),
         ("generation", "generation", place.generations > 1),
-        ("play", place.play_word, place.plays > 1),
+        ("play", place.play_word, place.plays > 1 or (place.play and not place.plays)),
         ("round", "round", True),
     )
     context = {

@@ -1,6 +1,6 @@
 """What every field does."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Generic, TypeVar
@@ -21,12 +21,9 @@ class Reading:
     """The context of one answer: the labels that it may use, and the text that it brings."""
 
     ask: str = ""
-    labels: Mapping[int, str] | None = None
+    label: Callable[[int], str] = "{:d}".format
     texts: dict[str, str] = field(default_factory=dict)
     language: str = ENGLISH
-
-    def label(self, seat: int) -> str:
-        return str(int(seat)) if self.labels is None else self.labels[seat]
 
     def keep(self, text: str) -> Words:
         id = f"{self.ask}#{len(self.texts) + 1}"

@@ -15,16 +15,19 @@ from torbel.engine.numbers import exact, read_number, rounded, tidy
 from torbel.engine.values import Json, encode
 
 
-class Effect(Struct):
-    """A line in the preview of a choice: `base + per_unit × the number being entered`."""
+class Effect(Struct, omit_defaults=True):
+    """A line in the preview of a choice: `base + per_unit × the number being entered`, and never
+    less than `least`."""
 
     label: Any
     base: Decimal
     per_unit: Decimal
+    least: Decimal | None = None
 
     def __post_init__(self) -> None:
         self.label = encode(self.label)
         self.base, self.per_unit = Decimal(exact(self.base)), Decimal(exact(self.per_unit))
+        self.least = None if self.least is None else Decimal(exact(self.least))
 
     def shown(self, lens: Lens) -> "Effect":
         return replace(self, label=lens.show(self.label))

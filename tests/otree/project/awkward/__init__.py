@@ -1,6 +1,15 @@
 """Shows the one page that the config names, and then waits for everyone."""
 
-from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page, WaitPage, models
+from otree.api import (
+    BaseConstants,
+    BaseGroup,
+    BasePlayer,
+    BaseSubsession,
+    Page,
+    WaitPage,
+    models,
+    widgets,
+)
 
 
 class C(BaseConstants):
@@ -21,6 +30,12 @@ class Player(BasePlayer):
     number = models.IntegerField(label="Two and two?", min=0, max=9)
     token = models.StringField()
     timed_out = models.BooleanField()
+    move = models.StringField(
+        label="Pick one.",
+        choices=[["cooperate", "Circle"], ["defect", "Square"]],
+        widget=widgets.RadioSelect,
+    )
+    trap = models.StringField(label="Only a program sees this.", blank=True)
 
 
 def is_chosen(name):
@@ -67,8 +82,20 @@ class Listen(Page):
     is_displayed = is_chosen("Listen")
 
 
+class Shapes(Page):
+    form_model = "player"
+    form_fields = ["move", "trap"]
+    is_displayed = is_chosen("Shapes")
+
+
+class Boxes(Page):
+    form_model = "player"
+    form_fields = ["number"]
+    is_displayed = is_chosen("Boxes")
+
+
 class Everyone(WaitPage):
     pass
 
 
-page_sequence = [Quiz, Timed, Crash, Scripted, Listen, Everyone]
+page_sequence = [Quiz, Timed, Crash, Scripted, Listen, Shapes, Boxes, Everyone]

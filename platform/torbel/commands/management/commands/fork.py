@@ -35,7 +35,9 @@ class Command(base.Command):
     def _fork(self, options: Namespace) -> None:
         parent, answer = base.find_session(options.session), _read(options.answer)
         options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
-        session = open_fork(parent, options.decision, answer, options.stand_in, options.fresh)
+        session = open_fork(
+            parent, options.decision, answer, options.stand_in, options.fresh, options.max_cost
+        )
         changed, again = not session.ended, playing.to_resume(session, options.out)
         if changed:
             with playing.alone_with(session):
@@ -71,7 +73,6 @@ def _agree_to_cost(fork: Session, options: Namespace) -> None:
     treatments = [treatment.model_copy(update={"players": dict(players)})]
     study = design.study.model_copy(update={"treatments": treatments, "societies": 1})
     totals = Totals.of(cells_of(design.model_copy(update={"study": study})))
-    spending.check_cap_can_hold(design, options.max_cost)
     base.say("A fork buys only the calls that its change alters. If that were all of them:")
     cap = fork.max_cost if options.max_cost is None else options.max_cost
     spending.agree(design, totals, cap, options.yes)

@@ -3,8 +3,9 @@ from pathlib import Path
 
 from django.core.management.base import CommandParser
 
-from torbel.commands import base, frozen
+from torbel.commands import base, frozen, playing
 from torbel.live.sessions import open_session
+from torbel.studies.warnings import analysis_warnings
 
 
 class Command(base.Command):
@@ -20,6 +21,9 @@ class Command(base.Command):
     def run(self, options: Namespace) -> None:
         design = frozen.chosen_design(options)
         session = open_session(design, test=options.test)
+        for warning in () if options.test else analysis_warnings(design):
+            base.say(f"Warning: {warning}")
+        playing.sound_alarms(session)
         listed = design.study.participants.recruiter in ("prolific", "mturk")
         way_in = (
             f"To see its listing and cost, run: torbel recruit {session.pk}"

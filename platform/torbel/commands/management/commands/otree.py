@@ -57,11 +57,15 @@ async def _until_interrupted(bridge: Bridge) -> Result:
 
 
 def _summary(result: Result) -> Iterator[str]:
-    ended = [agent for agent in result.agents if agent["state"] in ("finished", "parked")]
-    yield f"{len(ended)} of {len(result.agents)} agents reached the end."
-    parked = Counter("{app}/{page}".format_map(a) for a in ended if a["state"] == "parked")
-    for page, count in parked.items():
-        yield f"For {count} of them that is {page}, which has no button. Check that it is the last."
+    endings = Counter((agent["state"], agent["last_page"]) for agent in result.agents)
+    sure = ("finished", "parked") if result.pages else ("finished",)
+    ended = sum(count for (state, _), count in endings.items() if state in sure)
+    yield f"{ended} of {len(result.agents)} agents reached the end."
+    for (state, page), count in endings.items():
+        if state == "left":
+            yield f"{count} left early: oTree showed them nothing after {page}."
+        elif state == "parked" and not result.pages:
+            yield f"{count} stopped at {page}, which has no button. Check that it is the last page."
     if result.sources:
         counts = ", ".join(f"{source} {count}" for source, count in result.sources.items())
         yield f"Decisions by source: {counts}."

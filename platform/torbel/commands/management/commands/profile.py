@@ -11,6 +11,7 @@ from django.core.management.base import CommandError, CommandParser
 from torbel.commands import base, playing, spending, values
 from torbel.exports.writer import export
 from torbel.live import batch, sessions
+from torbel.live.model_checks import vet_models
 from torbel.live.models import Session
 from torbel.ratings import battery
 from torbel.ratings.battery import Battery, Entry, Measure
@@ -18,7 +19,6 @@ from torbel.studies.design import Design
 from torbel.studies.games import find_game
 from torbel.studies.problems import suggestion
 from torbel.studies.totals import Totals, cells_of
-from torbel_agents import costs
 
 _AGAIN = "the same command"
 
@@ -64,9 +64,8 @@ class Command(base.Command):
         if options.estimate:
             return self.report({"trials": len(designs), **asdict(totals)}, [words])
         base.say(words)
-        models = [model for design in designs for model in design.models.values()]
-        if options.max_cost is not None and not all(map(costs.is_priced, models)):
-            base.say("Warning: --max-cost cannot count the calls of a model with no price.")
+        for design in designs:
+            vet_models(design, options.max_cost)
         options.out.mkdir(parents=True, exist_ok=True)
         troubles = _play(entries, options)
         measures = [entry.measure for entry in entries]
@@ -125,12 +124,12 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
             entry.measure.note = "The battery stopped before this trial."
             continue
         session = None if options.fresh else _earlier(entry.design)
-        resumed, session = bool(session), session or sessions.open_session(entry.design, batch=True)
+        left = None if options.max_cost is None else max(options.max_cost - spent, Decimal(0))
+        resumed = bool(session)
+        session = session or sessions.open_session(entry.design, batch=True, max_cost=left)
         base.say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
         with playing.alone_with(session):
-            if options.max_cost is None:
-                Session.objects.filter(pk=session.pk, ended=None).update(max_cost=None)
-            left = None if options.max_cost is None else max(options.max_cost - spent, Decimal(0))
+            session.max_cost = left
             batch.ready(session, left, check=resumed)
             standing = playing.play(session, _AGAIN)
         export([session], options.out / entry.name)

@@ -88,7 +88,6 @@ class Command(base.Command):
             max_cost=options.max_cost,
         )
         if real:
-            spending.check_cap_can_hold(copy, options.max_cost)
             spending.agree(copy, Totals.of(cells_of(copy)), copy.study.max_cost, options.yes)
         habits = Habits(**{name: getattr(options, name) for name in _HABITS})
         base.say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")

@@ -13,6 +13,7 @@ from torbel.live.models import Session
 from torbel.live.reproducing import reproduce
 from torbel.studies.design import Design
 from torbel.studies.totals import Totals, cells_of
+from torbel.studies.warnings import analysis_warnings
 
 _SHORTENED = "In {:,} asks, the oldest history was left out to fit a model's context."
 
@@ -58,16 +59,19 @@ class Command(base.Command):
             base.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
         if design.models:
-            spending.check_cap_can_hold(design, options.max_cost)
             cap = design.study.max_cost if options.max_cost is None else options.max_cost
             spending.agree(design, Totals.of(cells_of(design)), cap, options.yes)
-        return self._play(sessions.open_session(design, batch=True), options, resumed=False)
+        for warning in analysis_warnings(design):
+            base.say(f"Warning: {warning}")
+        session = sessions.open_session(design, batch=True, max_cost=options.max_cost)
+        return self._play(session, options, resumed=False)
 
     def _play(self, session: Session, options: Namespace, resumed: bool) -> None:
         again = playing.to_resume(session, options.out, options.workers)
         with playing.alone_with(session):
             base.say(f"Session {session.pk}. If it stops: {again}")
             batch.ready(session, options.max_cost, check=resumed)
+            playing.sound_alarms(session)
             standing = playing.play(session, again, options.workers)
         session.refresh_from_db()
         export([session], options.out)

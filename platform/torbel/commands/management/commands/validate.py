@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 
 from torbel.commands import base, frozen, spending
 from torbel.freezing.freezer import read_frozen
+from torbel.live.model_checks import vet_models
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
@@ -25,6 +26,7 @@ class Command(base.Command):
     def run(self, options: Namespace) -> None:
         design = read_frozen(options.study)
         study, payment = design.study, design.study.payment
+        vet_models(design, study.max_cost)
         cells = cells_of(design)
         dry_run(design)
         people = study.societies * sum(treatment.people for treatment in study.treatments)
