@@ -80,7 +80,7 @@ def test_a_cap_that_could_count_nothing_is_refused(torbel):
     with StandIn() as provider:
         text = model_study(provider).replace("input_price = 0\noutput_price = 1000", "")
         done = torbel.command("run", torbel.study(text), "--out", "out", "--max-cost", "1")
-    assert done.returncode and "would cap nothing" in done.stderr and not provider.requests
+    assert done.returncode and "no cap could hold" in done.stderr and not provider.requests
 
 
 def test_a_run_that_was_ended_early_does_not_pass_for_whole(torbel):

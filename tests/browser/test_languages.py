@@ -63,7 +63,7 @@ async def test_german_numbers_in_the_box_and_the_preview(script):
     page = script.page
     await expect(page.locator(".talk .own .words")).to_have_text("Hallo")
     await expect(page.get_by_text("von 0 bis 2.500,5")).to_be_visible()
-    await page.get_by_role("button", name="50").click()
+    await page.get_by_role("slider").fill("50")
     await expect(page.get_by_role("textbox")).to_have_value("1250,25")
     await expect(page.locator(".preview dd")).to_have_text("2.250,25")
     await page.get_by_role("slider").press("End")

@@ -44,7 +44,8 @@ _FORMULA = re.compile(r"^- (.*): ([-\d.+× ]*x)(?:, but at least (\S+))?$", re.M
 _PAGE = """() => {
     const page = document.querySelector("#page").cloneNode(true);
     const each = (selector, change) => page.querySelectorAll(selector).forEach(change);
-    each(".clock, .preview dd, .worth, output, .picks, button[hidden]", (node) => node.remove());
+    each(".clock, .preview dd, .worth, output, .picks", (node) => node.remove());
+    each("button[hidden], .arena[hidden]", (node) => node.remove());
     each(".counter", (node) => (node.textContent = node.textContent.replace(/\\d+/, "")));
     each(".board tr", (row) => (row.textContent = row.textContent));
     const texts = document.createTreeWalker(page, NodeFilter.SHOW_TEXT), all = [];

@@ -50,7 +50,7 @@ async def test_a_phone_shows_the_disclosure_and_the_input_together(server, brows
             scale = page.get_by_role("group", name="How much did you trust").last
             await expect(scale.locator("label")).to_have_text([str(n) for n in range(11)])
         if name == "guess":
-            await expect(page.get_by_role("radio")).to_have_count(22)
+            await expect(page.get_by_role("radio")).to_have_count(6)
             assert (await page.locator(".checklist").bounding_box())["height"] < 500
 
     tour = Tour(page, stop)

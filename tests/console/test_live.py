@@ -71,6 +71,9 @@ async def test_the_page_follows_play_and_steers_it(server, browser):
 async def test_an_alarm_is_loud_and_a_higher_cap_lets_play_go_on(server, browser):
     with StandIn() as provider:
         players, agents = "human = 1, stand-in = 2, saint = 1", stand_in_agent(provider)
+        # Each call costs its worst case of 11 cents.
+        prices = "input_price = 0\noutput_price = 1100\nmax_tokens = 100"
+        agents = agents.replace("input_price = 100\noutput_price = 100", prices)
         session, link = server.open(study("capped", players, agents, top='max_cost = "0.30"'))
         provider.script.append(Say("<i>Not JSON</i>"))
         page = await visit(browser, server, f"/console/sessions/{session}/")
@@ -82,7 +85,7 @@ async def test_an_alarm_is_loud_and_a_higher_cap_lets_play_go_on(server, browser
             await expect(page.locator(".failures")).to_contain_text("parse 1 call to stand-in")
 
             cap = page.get_by_label("New spending cap")
-            for typed, error in (("lots", "Enter an amount"), ("", "already spent")):
+            for typed, error in (("lots", "Enter an amount"), ("", "above $0.30")):
                 await cap.fill(typed)
                 await cap.press("Enter")
                 await expect(page.locator("#resume")).to_contain_text(error)

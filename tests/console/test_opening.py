@@ -75,8 +75,9 @@ def test_what_is_no_study_is_refused_plainly(owner):
         return [row["id"] for row in owner.get("/sessions")]
 
     before = sessions()
-    for toml in ("name = ", "a = " + "[" * 5000, "a = " + "9" * 5000, "PK\x03\x04"):
+    for toml in ("name = ", "a = " + "[" * 5000, "a = " + "9" * 5000):
         assert "not valid TOML" in problems(owner.upload(toml))[""]
+    assert "Office" in problems(owner.upload("PK\x03\x04"))[""]
     for toml, others, error in (
         (study(), {"second.toml": ""}, "exactly one .toml"),
         (study(), {"torbel-bundle.sha256": ""}, "A bundle can hold code"),

@@ -175,7 +175,8 @@ async def test_someone_who_has_left_is_shown_no_more_of_the_game(lab):
 async def test_someone_who_leaves_after_their_own_game_ends_nobody_elses(lab):
     (lab.folder / "solo.py").write_text(
         "from torbel.engine import *\n@game(group=1)\nasync def solo(table, settings):\n"
-        "    'Rules.'\n    await table.ask_all('go', Continue('Go'))\n"
+        "    'Rules.'\n    table.tell(table.seats, Note('{who}', who=[Seat(1), Seat(2)]))\n"
+        "    await table.ask_all('go', Continue('Go'))\n"
     )
     toml = study(
         "human = 2", 'game = "solo.py:solo"', people='dropout = "end"\npace_seconds = 0.01'

@@ -116,12 +116,12 @@ def test_a_key_that_stops_working_pauses_the_run_and_defaults_nothing(torbel):
 
 def test_the_spending_cap_pauses_and_resuming_buys_no_call_twice(torbel):
     with StandIn() as provider:
-        model = stand_in(provider, more=f"{PRICED}\nconcurrency = 1")
-        toml = study("m = 6", top='max_cost = "0.5"', more=model)
+        model = stand_in(provider, more=f"{PRICED}\nmax_tokens = 100")
+        toml = study("m = 6", top='max_cost = "3.5"', more=model)
         done = torbel.command("run", torbel.study(toml), "--out", "out", "--json")
-        assert done.returncode and "the cap is $0.50" in done.stderr
+        assert done.returncode and "the cap is $3.50" in done.stderr
         calls = read_tables(torbel.folder / "out")["model_calls"]
-        assert 0.5 <= sum(call["cost"] for call in calls) <= 0.5 + 2 * calls[-1]["cost"]
+        assert sum(call["cost"] for call in calls) == len(provider.requests) == 3
         session = json.loads(done.stdout)["session"]
         result = torbel.json("run", "--resume", session, "--max-cost", "100", "--out", "out")
     assert (result["decisions"], result["model_failures"]) == (18, 0)

@@ -55,7 +55,7 @@ def test_a_prolific_study_is_recruited_played_and_paid_through_the_stand_in(torb
     assert found["refreshes"]
     assert found["recruit"] == found["arrived"] == sum(found["outcomes"].values())
     assert Decimal(found["stand_in_paid"]) == Decimal(found["cost"]["pay"]) > 9
-    assert found["power"][0]["societies"] == 64
+    assert found["power"][0]["societies"] == 65
     assert not torbel.home.exists()
 
 

@@ -38,6 +38,7 @@ rounds = 2
 """
 MIXED = f"""game = "public_goods"
 rounds = 1
+shuffle_labels = false
 [[parts]]
 game = "bargaining"
 [[parts]]
@@ -171,7 +172,7 @@ def test_people_are_set_against_agents_and_a_failure_is_no_choice(mixed):
     }
     assert "p" not in rows[0] and "Too few societies" in mixed.text
     assert int(mixed.table("Cost of models")[0]["Calls"]) > 3
-    assert len(mixed.table("“cooperate” for “move” by round")) == 2
+    assert len(mixed.table("“cooperate” for “move”, people only, by round")) == 2
     assert "Agreement" in mixed.html
 
 

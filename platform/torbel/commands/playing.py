@@ -178,7 +178,8 @@ def judge(session: Session, standing: Standing, again: str) -> None:
     sound_alarms(session)
     if standing.troubles:
         trouble = "\n".join(standing.troubles)
-        more = " --max-cost DOLLARS" if batch.is_capped(session) else ""
+        session.refresh_from_db(fields=["alarm"])
+        more = " --max-cost DOLLARS" if session.is_capped else ""
         raise CommandError(
             f"The run is unfinished.\n{trouble}\nOnce that is put right: {again}{more}"
         )

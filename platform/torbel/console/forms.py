@@ -27,9 +27,9 @@ class ResumeForm(forms.Form):
         session = self._overview.session
         new: Decimal | None = self.cleaned_data["max_cost"]
         cap = session.max_cost if new is None else new
-        if self._overview.models and cap is not None and cap <= session.spent:
+        if self._overview.models and cap is not None and cap <= session.cap_to_exceed:
             raise forms.ValidationError(
-                f"Set a cap above the {dollars(session.spent)} already spent, "
+                f"Set a cap above {dollars(session.cap_to_exceed)}, "
                 "or the session would pause again at once."
             )
         return new

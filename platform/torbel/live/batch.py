@@ -21,7 +21,6 @@ from torbel.live.models import Job, Session
 from torbel.live.store import failures, in_database
 from torbel.live.sweeper import Sweeper
 from torbel.studies.design import Design
-from torbel_agents.budget import CAPPED
 
 _LOOK_SECONDS = 0.1
 # For a database that reads, but stores nothing.
@@ -99,10 +98,6 @@ async def play(
 async def _calling(id: str, workers: bool) -> bool:
     leased = Job.objects.filter(session_id=id, reply="", leased_until__gt=time.time())
     return await in_database(leased.exists) if workers else caller().busy
-
-
-def is_capped(session: Session) -> bool:
-    return Session.objects.filter(pk=session.pk, alarm__startswith=CAPPED).exists()
 
 
 def shares(session: Session) -> dict[str, int]:

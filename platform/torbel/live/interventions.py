@@ -44,7 +44,7 @@ def intervene(
     """
     with transaction.atomic():
         sessions.lock(session.pk)
-        session.refresh_from_db(fields=["state", "spent", "max_cost", "seating"])
+        session.refresh_from_db(fields=["state", "spent", "max_cost", "alarm", "seating"])
         _check(session, action, society, participant, amount, text)
         return Intervention.objects.create(
             session=session,
@@ -149,10 +149,11 @@ def _check_values(action: str, amount: Decimal | None, text: str) -> None:
 def _check_resume(session: Session, cap: Decimal | None) -> None:
     if session.state != Session.State.PAUSED:
         raise Refused("The session is not paused.")
+    least = session.cap_to_exceed
     if cap is not None and (
-        not cap.is_finite() or not 0 <= cap < 10**9 or (session.spent and cap <= session.spent)
+        not cap.is_finite() or not 0 <= cap < 10**9 or (least and cap <= least)
     ):
-        raise Refused(f"Give a spending cap above the ${session.spent:.2f} that is spent.")
+        raise Refused(f"Give a spending cap above ${least:.2f}, or it would pause again at once.")
     models = sessions.design_of(session.pk).models.values()
     if cap is not None and (unpriced := [each.model for each in models if not is_priced(each)]):
         raise Refused(f"The price of {unpriced[0]} is unknown, so no cap could hold.")

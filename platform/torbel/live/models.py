@@ -1,11 +1,13 @@
 import secrets
 import time
+from decimal import Decimal
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from torbel.live.columns import Dollars
+from torbel_agents.budget import CAPPED
 
 # No vowels, so that an id spells no word; no digits first, so that a spreadsheet keeps it as text.
 _LETTERS = "bcdfghjkmnpqrstvwxz"
@@ -71,6 +73,15 @@ class Session(models.Model):
     @property
     def paused_by_hand(self) -> bool:
         return self.state == self.State.PAUSED and not self.alarm
+
+    @property
+    def is_capped(self) -> bool:
+        return self.alarm.startswith(CAPPED)
+
+    @property
+    def cap_to_exceed(self) -> Decimal:
+        """With no higher cap than this, it would pause again at once."""
+        return max(self.spent, self.max_cost or self.spent) if self.is_capped else self.spent
 
     @property
     def join_url(self) -> str:
