@@ -14,6 +14,7 @@ from torbel.engine.view import ask_view, view_of
 from torbel.studies.games import find_game
 from torbel.studies.problems import StudyError
 from torbel.studies.reader import design_from
+from torbel.studies.warnings import warnings
 
 GO = Boolean("Go on?", default=True)
 
@@ -139,3 +140,8 @@ def test_the_goal_is_told_in_one_generation_of_public_goods(tmp_path, language):
 def test_a_goal_that_a_game_never_tells_is_refused(tmp_path):
     with pytest.raises(StudyError, match="goal: This changes nothing in island"):
         design_of(tmp_path, "random = 5", 'game = "island"\ngoal = false')
+
+
+def test_validate_speaks_of_a_drawn_length_too(tmp_path):
+    design = design_of(tmp_path, "random = 2", f'game = "{__file__}:drawn"')
+    assert "varies with the seed" in " ".join(warnings(design))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from torbel.engine import GameError
+from torbel.engine.conformance import check_lengths
 from torbel.engine.findings import FEWEST_SOCIETIES
 from torbel.payments.money import money
 from torbel.studies.design import Design
@@ -47,7 +49,18 @@ def warnings(design: Design) -> Iterator[str]:
         yield from dict.fromkeys(d for spec in design.models.values() for d in vetting.doubts(spec))
     if study.max_cost is None and any(map(costs.is_priced, design.models.values())):
         yield "There is no max_cost, so nothing caps what model calls may cost."
+    yield from _drawn_lengths(design)
     yield from analysis_warnings(design)
+
+
+def _drawn_lengths(design: Design) -> Iterator[str]:
+    """For a game of the researcher's own, which may never have met `check_game`."""
+    arm = design.study.treatments[0]
+    if any(":" in part.game for part in design.cells[arm.name]):
+        try:
+            check_lengths(design.plan(arm.name, 1, design.lineup(arm.name, 1, range(arm.people))))
+        except GameError as error:
+            yield str(error)
 
 
 def analysis_warnings(design: Design) -> Iterator[str]:
