@@ -51,6 +51,7 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
         (b"city,City,mean_gift\n", "Line 1: there are two columns named 'city'"),
         (b"city,mean_gift\rBonn,1\rMinsk,2,5\r", "Line 3 has 3 cells"),
         (b'city,mean_gift\r\n"Bo\r\nnn",1\r\nTotal\r\n', "Line 4 has 1 cells"),
+        (b"city,mean_gift\nBonn,1\nMinsk,2\nTotal,3\n", "Line 4 looks like a total"),
         (b'city,mean_gift\nBonn,1\n"Minsk,2\n', "Line 3: .* quotation mark missing"),
         (b"city,mean_gift\nBonn,1\nMi\x00nsk,2\n", "Line 3 has a NUL"),
         (PLAIN.encode() + "Köln,1\n".encode("cp1252"), "Line 2 is in another encoding"),

@@ -22,6 +22,7 @@ _DELIMITERS = ",;\t|"
 # Some Windows programs double the CR.
 _LINES = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _HEADER_WITHIN = 100
+_TOTALS = ("total", "totals", "grand_total", "sum")
 _SCIENTIFIC = re.compile(r"[+-]?[0-9]([.,][0-9]{1,30})?[eE][+-]?[0-9]{1,2}")
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '’\u00a0\u202f])[0-9]{3}((?P=mark)[0-9]{3})*"
@@ -79,6 +80,8 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
                 f"Line {line} has {len(cells)} cells, but the header has {width}. Remove "
                 f"any note or total, and put quotes around a cell that holds {delimiter!r}."
             )
+        if _name(cells[0]).rstrip(":") in _TOTALS:
+            raise UnreadableFile(f"Line {line} looks like a total. Remove it.")
         rows.append(Row(line, dict(zip(header, cells, strict=False))))
     if not rows:
         raise UnreadableFile(f"There are no rows under the header on line {start + 1}.")
