@@ -18,19 +18,19 @@ def has_room(
     cap: Decimal, spent: Decimal, unsure: Decimal, in_flight: Decimal, wanted: Decimal | None
 ) -> bool:
     """False while calls in flight may yet leave room. `unsure` is the worst case of those that
-    were cut off, which a provider may still bill."""
+    were cut off or reported no usage, which a provider may still bill."""
     if wanted is not None and spent + unsure + in_flight + wanted <= cap:
         return True
     if in_flight:
         return False
-    words = [f"{CAPPED} {_dollars(spent)}, and the cap is {_dollars(cap)}."]
+    words = [f"{CAPPED} {dollars(spent)}, and the cap is {dollars(cap)}."]
     if unsure:
-        words.append(f"Calls that were cut off may have cost {_dollars(unsure)} more.")
-    next_call = "has no known price" if wanted is None else f"could cost {_dollars(wanted)}"
+        words.append(f"Calls of unknown cost may have cost {dollars(unsure)} more.")
+    next_call = "has no known price" if wanted is None else f"could cost {dollars(wanted)}"
     raise OverBudget(" ".join([*words, f"The next call {next_call}."]))
 
 
-def _dollars(amount: Decimal) -> str:
+def dollars(amount: Decimal) -> str:
     return f"${amount:,.2f}" if amount >= Decimal("0.1") or not amount else f"${amount:.4f}"
 
 

@@ -31,7 +31,8 @@ def diagnose(error: Exception) -> tuple[Failure, bool]:
         return "quota", False
     if isinstance(error, exceptions.ModelRateLimitError) or status == 429:
         return "quota", True
-    filtered = status not in (0, 401) and _FILTERED.search(str(getattr(error, "body", "")))
+    about_content = 400 <= status < 500 and status != 401
+    filtered = about_content and _FILTERED.search(str(getattr(error, "body", "")))
     if isinstance(error, exceptions.ContentFilterError) or filtered:
         return "refusal", False
     if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):

@@ -14,10 +14,18 @@ def is_same_model(named: str, reported: str) -> bool:
     ours, theirs = _plain(named.partition(":")[2]), _plain(reported)
     if theirs.endswith("gguf"):  # llama.cpp reports the file that it loaded.
         return _letters(ours) in _letters(theirs)
+    if ours.endswith("-latest"):
+        (family, version), served = _parts(_undated(ours)), _parts(_undated(theirs))
+        return not theirs or (family == served[0] and version in ("", served[1]))
     # Two dates are two models, but a name without one stands for any.
     pairs = ((ours, theirs), (ours, _undated(theirs)), (_undated(ours), theirs))
-    latest = ours.endswith("-latest") and _undated(ours) == _undated(theirs)
-    return not theirs or latest or any(_letters(a) == _letters(b) for a, b in pairs)
+    return not theirs or any(_parts(a) == _parts(b) for a, b in pairs)
+
+
+def _parts(name: str) -> tuple[str, str]:
+    """Its letters and its digits, since providers put a version in different places."""
+    name = re.sub(r"(?<=\d)[-.]0$", "", name)
+    return re.sub("[^a-z]", "", name), re.sub(r"\D", "", name)
 
 
 def _plain(name: str) -> str:

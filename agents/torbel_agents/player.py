@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from torbel.engine import Field, Integer
 from torbel_agents.asking import UNUSABLE, Asking, Log, Permit, always
-from torbel_agents.calls import Reply
+from torbel_agents.calls import Call, Reply
 from torbel_agents.costs import is_priced
 from torbel_agents.keys import UnusableKey, api_key, key_variable
 from torbel_agents.prompts import Prompt
@@ -65,15 +65,18 @@ async def answer(
         return Reply(None, "auth", str(error))
     except ModelUnavailable as error:
         return Reply(None, "request", str(error))
-    # From now, since the first connection loads an SDK, which is no time of the model's.
-    deadline = None if seconds is None else now() + seconds
     connection = shared.connections[wire]
     slots = shared.slots[spec.vendor, (spec.base_url or "").rstrip("/")]
     try:
-        async with asyncio.timeout_at(deadline):
-            await slots.take(spec.calls_in_flight)
+        # From now, since the first connection loads an SDK, which is no time of the model's.
+        left = await slots.take(spec.calls_in_flight, seconds)
     except TimeoutError:
         return Reply(None, "deadline", "The time ran out in the queue. Raise `concurrency`.")
+
+    async def permit_stalling(call: Call) -> None:
+        with slots.stalled():
+            await permit(call)
+
     # The slot is kept between attempts: a retry must not go to the back of the queue, and a
     # provider that asks for a pause should not get other calls instead.
     try:
@@ -81,9 +84,9 @@ async def answer(
             spec,
             connection,
             log,
-            permit,
-            deadline=now() + spec.seconds if deadline is None else deadline,
-            most_setbacks=MOST_SETBACKS if deadline is None else math.inf,
+            permit_stalling,
+            deadline=now() + (spec.seconds if left is None else left),
+            most_setbacks=MOST_SETBACKS if left is None else math.inf,
         ).ask(prompt, field)
     finally:
         slots.release()
@@ -127,7 +130,7 @@ async def check(spec: ModelSpec, log: Log, permit: Permit = always) -> None:
         reply = await asking.ask(prompt, Integer(prompt.user, 1, 3))
     finally:
         await connection.close()
-    if reply.failure not in ("", "refusal", *UNUSABLE):
+    if reply.failure not in ("", *UNUSABLE):
         raise ModelUnavailable(
             f"{spec.model} cannot be used. {_advice(spec, reply)} ({reply.error})"
         )
@@ -165,6 +168,8 @@ def _advice(spec: ModelSpec, reply: Reply) -> str:
             return f"{server} wants a key: name its environment variable in api_key_env."
         case "quota":
             return "The account is out of credit or over its rate limit: top it up, or wait."
+        case "refusal":
+            return "Even a harmless question was refused: check the account's standing."
         case "request" | "context":
             address = ", base_url" if spec.base_url else ""
             return f"The request was refused: check the model's name{address} and settings."

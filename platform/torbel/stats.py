@@ -88,7 +88,7 @@ def holm(ps: Sequence[float]) -> list[float]:
 
 
 def _numbers(values: Values) -> Numbers:
-    x = np.array([float(value) for value in values])
+    x = np.array(list(values), dtype=float)
     if not (len(x) and np.isfinite(x).all()):
         raise ValueError("Give one finite number for each society, and at least one society.")
     return x

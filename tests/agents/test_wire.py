@@ -1,5 +1,6 @@
 """What reaches each provider, through its real SDK, and what is made of odd replies."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from torbel.studies.reader import read_study
 from torbel_agents import player
 from torbel_agents.player import ModelUnavailable, Reply
 from torbel_agents.prompts import Prompt
+from torbel_agents.slots import Slots
 from torbel_agents.spec import ModelSpec
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -112,6 +114,10 @@ async def test_every_examples_models_would_run_as_described(server):
         ("openrouter:meta-llama/llama-3.3-70b:free", "meta-llama/llama-3.3-70b", True),
         ("openai-chat:llama3.2", "llama3.2:latest", True),
         ("openai-chat:smollm2", "/models/SmolLM2-135M.Q4.gguf", True),
+        ("openai-chat:claude-sonnet-4-0", "claude-sonnet-4-20250514", True),
+        ("openai-chat:gemini-flash-latest", "gemini-3.5-flash", True),
+        ("openai-chat:claude-sonnet-4.5", "anthropic/claude-4.5-sonnet-20250929", True),
+        ("openai-chat:gemini-flash-latest", "gemini-3.5-pro", False),
         ("openai:gpt-4o", "gpt-4o-mini-2024-07-18", False),
         ("openai:gpt-4o-2024-11-20", "gpt-4o-2024-08-06", False),
         ("anthropic:claude-opus-4", "claude-opus-4-8", False),
@@ -142,6 +148,29 @@ async def test_a_reply_from_another_model_is_known_as_such(
 async def test_a_content_filter_is_a_refusal(model, fail, ask, server, calls):
     server.script = [fail]
     assert (await ask(model)).failure == "refusal" and len(calls) == 1
+
+
+async def test_a_moderation_service_that_is_down_is_tried_again(ask, server):
+    server.script = [Fail(503, "Moderation service unavailable"), answer(2)]
+    assert await ask() == Reply(2)
+
+
+async def test_an_account_that_refuses_everything_fails_the_check(server, calls):
+    server.script = [Fail(403, "This account has been flagged.")]
+    with pytest.raises(ModelUnavailable, match="harmless question"):
+        await player.check(ModelSpec(model=CHAT), calls.log)
+
+
+async def test_a_wait_under_the_cap_uses_up_no_time_of_those_in_the_queue():
+    slots = Slots()
+    await slots.take(1, None)
+    with slots.stalled():
+        queued = asyncio.create_task(slots.take(1, 0.01))
+        await asyncio.sleep(0.1)
+        slots.release()
+        assert await queued == pytest.approx(0.01)
+    with pytest.raises(TimeoutError):
+        await slots.take(1, 0.01)
 
 
 @pytest.mark.parametrize(

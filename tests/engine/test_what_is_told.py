@@ -1,16 +1,30 @@
 """Lengths that are not announced, guesses about players who were seen, and rules that apply."""
 
 import tomllib
+from decimal import Decimal
 from statistics import fmean
 
 import pytest
 
 from tests.support.people import study
-from torbel.engine import Boolean, GameError, answers, check_game, game, simulate
+from torbel.engine import (
+    Boolean,
+    Choice,
+    Effect,
+    GameError,
+    Rows,
+    answers,
+    check_game,
+    events,
+    game,
+    simulate,
+)
 from torbel.engine.events import Occupant
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
-from torbel.engine.view import ask_view, view_of
+from torbel.engine.state import State
+from torbel.engine.view import ask_view, view_for, view_of
+from torbel.studies.estimate import estimate
 from torbel.studies.games import find_game
 from torbel.studies.problems import StudyError
 from torbel.studies.reader import design_from
@@ -145,3 +159,55 @@ def test_a_goal_that_a_game_never_tells_is_refused(tmp_path):
 def test_validate_speaks_of_a_drawn_length_too(tmp_path):
     design = design_of(tmp_path, "random = 2", f'game = "{__file__}:drawn"')
     assert "varies with the seed" in " ".join(warnings(design))
+
+
+def test_a_choice_is_told_by_its_label():
+    @game(group=1)
+    async def nets(table, settings):
+        "Fish."
+        net = Choice("Which net?", {"greed": "Large net"}, default="greed")
+        chosen = await table.ask_all("net", net)
+        table.tell(table.seats, Rows("Nets", table.choices("net", chosen)))
+
+    [told] = view_of(simulate(nets, ["random"]).state, 1).history
+    assert "Large net" in str(told.message) and "greed" not in str(told.message)
+
+
+def test_a_preview_takes_a_number_as_it_was_written():
+    assert Effect("Left", 10, -1.1).per_unit == Decimal("-1.1")
+
+
+def test_an_ask_that_was_called_off_is_not_recalled():
+    state, place = State(), events.Place(part=1)
+    state.apply(events.Seated(1, 1, Occupant("m", "model")))
+    for id in ("1/1.1", "1/1.2", "1/1.3"):
+        state.apply(events.Asked(id=id, seat=1, name="go", field=GO, place=place))
+        if id != "1/1.3":
+            state.apply(events.Answered(id, "model", True, hold=1))
+            state.apply((events.Withdrawn if id == "1/1.1" else events.Revealed)(id))
+    assert len(view_for(state, state.open["1/1.3"]).history) == 1
+
+
+def test_the_estimate_of_a_drawn_length_counts_every_society(tmp_path):
+    (tmp_path / "pond.py").write_text(
+        "from torbel.engine import *\n"
+        "@game(group=1)\n"
+        "async def pond(table, settings):\n"
+        "    'Fish.'\n"
+        "    for _ in table.rounds(continue_with=0.9):\n"
+        "        await table.ask_all('go', Boolean('Go?', default=True))\n"
+    )
+    raw = {
+        "name": "pond",
+        "seed": 9,
+        "societies": 6,
+        "agents": {"random": {"bot": "random"}},
+        "treatments": [{"name": "t", "players": {"random": 1}}],
+        "parts": [{"game": "pond.py:pond"}],
+    }
+    design, played = design_from(raw, tmp_path, "study.toml"), []
+    for number in range(1, 7):
+        society = Simulation(design.plan("t", number, design.lineup("t", number, [])))
+        played.append(society.finish(society.by_bot).state.sources.total())
+    assert estimate(design, design.study.treatments[0]).decisions == round(fmean(played))
+    assert played[0] != round(fmean(played))

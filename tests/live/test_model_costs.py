@@ -45,7 +45,16 @@ def test_a_call_that_was_cut_off_counts_as_its_worst_case(torbel, provider):
     provider.handler = lambda request: Stall() if len(provider.requests) > 1 else None
     toml = study("m = 4", ROUND, top='max_cost = "0.6"', more=f"{CLAUDE}{DIME}seconds = 2")
     _, said = stopped(torbel, "run", torbel.study(toml), "--out", "out")
-    assert len(provider.requests) == 3 and "cut off may have cost $0.40 more" in said
+    assert len(provider.requests) == 3 and "unknown cost may have cost $0.40 more" in said
+
+
+def test_checks_of_unknown_cost_count_against_the_cap(torbel, provider):
+    nothing = {"input_tokens": 0, "output_tokens": 0}
+    provider.handler = lambda request: replace(request.valid(), usage=nothing)
+    toml = study("m = 4", ROUND, top='max_cost = "0.7"', more=CLAUDE + DIME)
+    result, _ = stopped(torbel, "run", torbel.study(toml), "--out", "out")
+    stopped(torbel, "run", "--resume", result["session"], "--out", "out")
+    assert len(provider.requests) == 3
 
 
 def test_an_agents_candidates_do_not_wait_for_each_other_for_ever(torbel, provider):

@@ -88,6 +88,15 @@ def test_what_a_person_cannot_see_is_posted_untouched_and_never_asked():
     assert (list(form.controls), form.fixed, form.scripted) == (["seen"], [("styled", "3")], [])
 
 
+def test_what_a_later_rule_or_a_wide_screen_shows_again_is_seen():
+    form = page_of("""<style>.tab { display: none } .tab.active { display: block }</style>
+        <div class="tab"><input name="a" value="1"></div>
+        <div class="tab active"><input name="b"></div>
+        <div class="d-none d-md-block"><input name="c"></div>
+        <div class="invisible"><input name="d" value="1"></div>""").form
+    assert list(form.controls) == ["b", "c"]
+
+
 @pytest.mark.parametrize(
     ("html", "scripted"),
     [

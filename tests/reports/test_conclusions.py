@@ -100,3 +100,22 @@ def test_a_design_that_can_find_nothing_is_told_so_beforehand(design_of, societi
     treatments = {bot: {bot: 4} for bot in ("cooperator", "defector")}
     said = " ".join(warnings(design_of('game = "public_goods"', societies, treatments)))
     assert ("can find no difference" in said) == warned
+
+
+@pytest.mark.parametrize(("societies", "warned"), [(4, True), (5, False)])
+def test_so_is_one_that_cannot_pass_holm_without_spread(design_of, societies, warned):
+    treatments = {bot: {bot: 4} for bot in ("cooperator", "defector", "random")}
+    said = " ".join(warnings(design_of('game = "public_goods"', societies, treatments)))
+    assert ("cannot pass Holm" in said) == warned
+
+
+def test_treatments_of_agents_alone_are_compared_beside_a_mixed_one(design_of):
+    treatments = {
+        "mixed": {"human": 1, "cooperator": 3},
+        "saints": {"cooperator": 4},
+        "riders": {"defector": 4},
+    }
+    design = design_of('game = "public_goods"\nrounds = 1', 4, treatments)
+    rows = contrasts(report_of(design, lambda _: "random"))
+    [row] = [r for r in rows if r["Outcome"] == "Contribution, societies of agents alone"]
+    assert (row["Contrast"], row["Difference"]) == ("riders − saints", "−20.00")

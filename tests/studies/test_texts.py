@@ -24,6 +24,8 @@ def read(folder, consent=b"Consent", toml=TOML):
         "If gift<mean and pot>40 you may be fined.",
         "If a<b and c>d, then (a+b)*(c+d)*(e) or x**2+y**2.",
         "Write <your name> here.",
+        "收益=0.4*总额-罚款*3*次数",
+        "[Payment]: 5",
         ">50 points earn a bonus.",
     ],
 )
@@ -57,6 +59,8 @@ def test_unicode_is_read(tmp_path, encoding):
 @pytest.mark.parametrize(
     "consent",
     [
+        "Привет".encode("utf-16-le"),
+        "同意します".encode("iso-2022-jp"),
         "# 知情同意书\n\n你可以随时退出。".encode("gbk"),
         "Sie können gehen.".encode("cp1252"),
         "Dziękujemy".encode("cp1250"),

@@ -179,7 +179,7 @@ def judge(session: Session, standing: Standing, again: str) -> None:
     if standing.troubles:
         trouble = "\n".join(standing.troubles)
         session.refresh_from_db(fields=["alarm"])
-        more = " --max-cost DOLLARS" if session.is_capped else ""
+        more = " --max-cost NEW_TOTAL" if session.is_capped else ""
         raise CommandError(
             f"The run is unfinished.\n{trouble}\nOnce that is put right: {again}{more}"
         )

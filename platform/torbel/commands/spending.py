@@ -10,6 +10,7 @@ from torbel.commands.base import counted, say
 from torbel.live.model_checks import vet_models
 from torbel.studies.design import Design
 from torbel.studies.totals import Totals
+from torbel_agents.budget import dollars
 
 # In a terminal, a command asks first if nothing keeps it from costing more dollars than this.
 _WORTH_ASKING = 1
@@ -36,7 +37,7 @@ def agree(design: Design, totals: Totals, cap: Decimal | None, yes: bool) -> Non
     """Raises `CommandError` if the person at the terminal declines."""
     vet_models(design, cap)
     say(describe(totals))
-    say("There is no cap." if cap is None else f"The cap is ${cap:,.2f}.")
+    say("There is no cap." if cap is None else f"The cap is {dollars(cap)}.")
     worst = totals.worst_model_cost
     dear = worst is None or (cap is None and worst > _WORTH_ASKING)
     if dear and not yes and sys.stdin.isatty() and sys.stderr.isatty():

@@ -13,7 +13,7 @@ from torbel.engine.acquaintances import Acquaintances
 from torbel.engine.driver import Aids, AllOf, Driver, NextAnswer
 from torbel.engine.errors import GameError
 from torbel.engine.events import Occupant, Place
-from torbel.engine.fields import AnyField, Field
+from torbel.engine.fields import AnyField, Choice, Field
 from torbel.engine.memory import Memories, Summaries
 from torbel.engine.question import Asking, Question
 from torbel.engine.values import Decision, Seat, decode, encode
@@ -117,8 +117,9 @@ class Branch:
             await self.stage.memories.wait_beside(ask.id)
         seat = Seat(ask.seat)
         kept = tuple(answer.chosen or ()) if answer.defaulted else ()
+        labels = cast(Any, ask.field.options) if isinstance(ask.field, Choice) else None
         self.stage.decisions[seat, ask.name] = Decision(
-            ask.id, answer.defaulted, answer.oracle, kept
+            ask.id, answer.defaulted, answer.oracle, kept, labels
         )
         return seat, decode(answer.applied, self.stage.driver.texts)
 

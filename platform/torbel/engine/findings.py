@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from itertools import combinations
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 Row = Mapping[str, Any]
 Number = float | Decimal
 
@@ -129,3 +131,9 @@ def observed(
         for row in rows
         if (number := value(row)) is not None
     ]
+
+
+def compared_pairs(groups: Sequence[T]) -> list[tuple[T, T]]:
+    """Every pair, or if there are more than four groups, each against the first."""
+    pairs = list(combinations(groups, 2))
+    return pairs if len(groups) <= 4 else pairs[: len(groups) - 1]

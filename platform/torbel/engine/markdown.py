@@ -14,33 +14,48 @@ _CODE_OR_COMMENT = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _TAG = re.compile(r"""</?(\w+)(?:\s+[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+))*\s*/?>""")
-# Chinese has no spaces, so asterisks between its characters are emphasis.
-_OPERAND = r"[^\W\u2e80-\uffff]"
+# Chinese has no spaces, so two asterisks between its characters are emphasis.
+_LATIN = r"[^\W\u2e80-\uffff]"
 _OPERATOR = re.compile(
-    rf"(?:(?<={_OPERAND})|(?<=[)\]%}}]))(?:\*(?={_OPERAND}|[(\[{{$£€−]|[-.]\d)|\*\*(?={_OPERAND}))"
+    rf"(?<=[\w)\]%}}）])\*(?=[\w(\[{{$£€−（]|[-.]\d)"  # noqa: RUF001
+    rf"|(?:(?<={_LATIN})|(?<=[)\]%}}]))\*\*(?={_LATIN})"
 )
+# Where a link definition that serves as a comment points.
+_NOWHERE = ("", "#", "//")
 _COMPARISON = re.compile(r"^( {0,3})>(?=[\d=])", re.MULTILINE)
 
 
 @lru_cache(maxsize=256)
 def without_comments(markdown: str) -> str:
-    """Less its HTML comments, and the unused link definitions that also serve as comments."""
+    """Less its HTML comments, and the link definitions that also serve as comments."""
     text = _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", markdown)
     lines = text.split("\n")
-    for token in reversed(_PARSER.parse(text) if "]:" in text else ()):
-        if token.type == "definition" and token.map:
-            start, end = token.map
-            others = (line for line in lines if "]:" not in line)
-            if not any(f"[{token.meta['label']}]".lower() in line.lower() for line in others):
-                del lines[start:end]
+    for start, end, target in reversed(_unused_definitions(text)):
+        if target in _NOWHERE:
+            del lines[start:end]
     return "\n".join(lines).strip()
+
+
+def _unused_definitions(text: str) -> list[tuple[int, int, str]]:
+    """The lines and the target of each, such as `[Payment]: 5`, which Markdown would not show."""
+    uses = " ".join(line for line in text.lower().split("\n") if "]:" not in line)
+    return [
+        (token.map[0], token.map[1], token.meta["url"])
+        for token in (_PARSER.parse(text) if "]:" in text else ())
+        if token.type == "definition" and token.map
+        if f"[{token.meta['label']}]".lower() not in uses
+    ]
 
 
 @lru_cache(maxsize=256)
 def to_html(markdown: str) -> str:
     """Links open in a new tab, so that nobody leaves a game by reading its consent form."""
+    text = _COMPARISON.sub(r"\1\\>", without_comments(markdown))
+    lines = text.split("\n")
+    for start, _, _ in _unused_definitions(text):
+        lines[start] = lines[start].replace("[", "\\[", 1)
     return nh3.clean(
-        _PARSER.render(_COMPARISON.sub(r"\1\\>", without_comments(markdown))),
+        _PARSER.render("\n".join(lines)),
         attributes=nh3.ALLOWED_ATTRIBUTES | {"li": {"value"}},
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )

@@ -36,6 +36,7 @@ class Ask:
     due: float | None
     answer: Answered | None = None
     advanced: bool = False
+    withdrawn: bool = False
     # The seat's summary, and the length of its memory, when it was asked.
     summary: Summary = Summary()
     heard: int = 0
@@ -143,8 +144,9 @@ class State:
                     self.seats[viewer].lens = self._lens(viewer, labels)
             case events.Withdrawn() | events.Revealed():
                 # A summary may have come in the same commit as the answer that calls it off.
-                if not self.held.pop(event.ask, None) and event.ask in self.open:
-                    self._close(event.ask)
+                if event.ask in self.held or event.ask in self.open:
+                    closed = self.held.pop(event.ask, None) or self._close(event.ask)
+                    closed.withdrawn = isinstance(event, events.Withdrawn)
             case events.Dismissed():
                 self.seats[event.seat].dismissed = True
             case events.Flagged():

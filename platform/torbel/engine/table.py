@@ -225,13 +225,15 @@ class Table(Branch):
         return self.stage.decisions[seat, name]
 
     def choices(self, name: str, answers: Mapping[Seat, object]) -> dict[Seat, object]:
-        """The answers to the latest ask of that name, for telling: defaults are marked as such."""
-        return {
-            seat: Phrase("{value} (no choice made)", value=value)
-            if self.decision(seat, name).defaulted
-            else value
-            for seat, value in answers.items()
-        }
+        """The answers to the latest ask of that name, for telling: a `Choice` goes by its label,
+        and defaults are marked as such."""
+
+        def told(decision: Decision, value: object) -> object:
+            if decision.labels and isinstance(value, str):
+                value = decision.labels.get(value, value)
+            return Phrase("{value} (no choice made)", value=value) if decision.defaulted else value
+
+        return {seat: told(self.decision(seat, name), value) for seat, value in answers.items()}
 
     def player(self, seat: Seat) -> int:
         return self.stage.seated[seat].player

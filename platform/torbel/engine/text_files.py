@@ -19,6 +19,7 @@ _SAVE = "Save it as UTF-8."
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")
 # Some Windows programs double the CR.
 _LINE_END = re.compile(r"\r*\n|\r")
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1b-\x1f]")
 # How another code page, or some UTF-8, comes out when it is read as Windows-1252.
 _GARBLED = re.compile("[^\x00-\x7f]{4}|[ÂÃ][\xa0-\xbf]|â€")
 # What a word processor or a Chinese keyboard puts in place of TOML's own characters.
@@ -30,7 +31,11 @@ _LOOKALIKES = {
 
 def decode_text(data: bytes) -> str:
     """For what people or models will read. Only Unicode, since a code page can only be guessed."""
-    return _LINE_END.sub("\n", _decode(data))
+    text = _LINE_END.sub("\n", _decode(data))
+    if control := _CONTROL.search(text):
+        line = _line_at(text, control.start())
+        raise UnreadableFile(f"Line {line} has a control character, so it is no text. {_SAVE}")
+    return text
 
 
 def decode_table(data: bytes) -> str:

@@ -6,7 +6,7 @@ In the log a special value is a JSON object with one key that starts with `$`.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from typing import Any, Self
@@ -81,6 +81,8 @@ class Decision:
     oracle: bool = False
     # Of a form whose time ran out, the parts that had been filled in.
     kept: tuple[str, ...] = ()
+    # What players see for each key, if it was a `Choice`.
+    labels: Mapping[str, Any] | None = field(default=None, compare=False)
 
 
 def encode(value: object) -> Json:

@@ -121,7 +121,7 @@ def _is_recalled(ask: Ask) -> bool:
     """A person's quizzes and surveys are not for the model that stands in for them."""
     event = ask.event
     private = event.aside and ask.seated.occupant.kind == "person"
-    return not (private or event.remembers or isinstance(event.field, Hold))
+    return not (private or ask.withdrawn or event.remembers or isinstance(event.field, Hold))
 
 
 def _answered(ask: Ask) -> Shown:

@@ -92,7 +92,7 @@ class SocietyRows:
     def _ask(self, event: Asked | skimming.Asked) -> None:
         branch, _, own = event.id.partition("/")
         place, seated = event.place, self._state.seats[event.seat].seated
-        order = _order(place, branch), int(own.partition(".")[2]), event.seat
+        order = _order(place, branch), int(own.partition(".")[2]), 0 if seated.role else event.seat
         self._asks[event.id] = Decided(
             event.id, event.name, place, branch, order, event.aside, bool(event.race), seated
         )

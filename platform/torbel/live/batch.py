@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.db import OperationalError
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from torbel.engine.events import Place
 from torbel.live import sessions
@@ -40,10 +40,15 @@ class Standing:
     moving: bool
 
 
+def unfinished_runs(study: str) -> QuerySet[Session]:
+    """The latest first."""
+    runs = Session.objects.filter(batch=True, parent=None, ended=None, name=study)
+    return runs.defer("design").order_by("-created")
+
+
 def unfinished(design: Design) -> Session | None:
     """The latest run of these very files that has not ended."""
-    runs = Session.objects.filter(batch=True, parent=None, ended=None, name=design.study.name)
-    for run in runs.defer("design").order_by("-created"):
+    for run in unfinished_runs(design.study.name):
         stored = sessions.design_of(run.pk)
         if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
             return run
@@ -54,8 +59,7 @@ def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
     """For the one process that plays it. With `check`, its models are tried first."""
     design, cap = sessions.design_of(session.pk), session.max_cost if max_cost is None else max_cost
     if check and not session.ended:
-        for agent, call in check_models(design, cap, session.spent):
-            sessions.record_calls(session.pk, agent, [call])
+        sessions.record_checks(session, check_models(design, cap, session.spent, session.reserved))
     Session.objects.filter(pk=session.pk, ended=None).update(max_cost=cap)
     # A fault is found again on replay if it is still there.
     session.logs.filter(outcome="").update(fault="", fault_clock=None, due=sessions.NOW)

@@ -70,8 +70,7 @@ def open_fork(
     with transaction.atomic():
         session = offshoots.open_offshoot(parent, design, ended=not change, decision=decision)
         offshoots.add_society(session, original, entries, texts)
-        for agent, call in checks:
-            sessions.record_calls(session.pk, agent, [call])
+        sessions.record_checks(session, checks)
     return session
 
 

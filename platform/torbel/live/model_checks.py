@@ -21,11 +21,11 @@ def vet_models(design: Design, cap: Decimal | None) -> None:
 
 
 def check_models(
-    design: Design, cap: Decimal | None, spent: Decimal = NOTHING
+    design: Design, cap: Decimal | None, spent: Decimal = NOTHING, unsure: Decimal = NOTHING
 ) -> list[tuple[str, Call]]:
     """One small call to each model, with the agent that it was made for."""
     vet_models(design, cap)
-    calls, budget = [], Budget(cap, spent)
+    calls, budget = [], Budget(cap, spent, unsure)
 
     async def check(agent: str) -> None:
         async def keep(call: Call) -> None:

@@ -79,6 +79,11 @@ class Session(models.Model):
         return self.alarm.startswith(CAPPED)
 
     @property
+    def reserved(self) -> Decimal:
+        """The most that its calls of unknown cost can add to `spent`."""
+        return sum(self.reservations.values_list("dollars", flat=True), Decimal(0))
+
+    @property
     def cap_to_exceed(self) -> Decimal:
         """With no higher cap than this, it would pause again at once."""
         return max(self.spent, self.max_cost or self.spent) if self.is_capped else self.spent

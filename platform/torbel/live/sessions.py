@@ -87,8 +87,7 @@ def open_session(
             )
             for number, (arm, log) in enumerate(zip(arms, logs, strict=True), 1)
         )
-        for agent, call in calls:
-            record_calls(session.pk, agent, [call])
+        record_checks(session, calls)
     return session
 
 
@@ -127,6 +126,13 @@ def record_calls(
         )
         if cost := sum(call.cost or 0 for call in calls):
             Session.objects.filter(pk=session).update(spent=Least(F("spent") + cost, MOST_DOLLARS))
+
+
+def record_checks(session: Session, checks: Sequence[tuple[str, Call]]) -> None:
+    for agent, call in checks:
+        record_calls(session.pk, agent, [call])
+        if call.cost is None and call.worst_cost:
+            session.reservations.create(dollars=call.worst_cost, leased_until=0)
 
 
 def record_edit(society: Society, edit: str) -> None:

@@ -7,12 +7,13 @@ from bs4.element import NavigableString, PageElement, Tag
 from soupsieve import SelectorSyntaxError
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "datalist"}
-_UNSEEN_CLASSES = {"debug-info", "otree-timer", "otree-chat", "powered-by-otree", "d-none"}
+_UNSEEN_CLASSES = {"debug-info", "otree-timer", "otree-chat", "powered-by-otree", "invisible"}
 _BLOCKS = re.compile(
     "h[1-6]|p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|caption|form|fieldset|legend|pre|section"
     "|article|header|footer|blockquote|details|summary"
 )
-_STYLED_AWAY = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_SHOWING = re.compile(r"(?<![\w-])(display|visibility)\s*:\s*([\w-]+)", re.IGNORECASE)
+_ON_WIDE_SCREENS = re.compile(r"\bd-(sm|md|lg|xl)-(?!none)")
 _CONDITIONAL = re.compile(r"/\*.*?\*/|@[^{;]*(;|\{([^{}]|\{[^{}]*\})*\})", re.DOTALL)
 _RULE = re.compile(r"([^{}]+)\{([^{}]*)\}")
 
@@ -37,15 +38,15 @@ def position(tag: Tag) -> str:
 
 
 def hide_as_styled(page: Tag, *parts: Tag) -> None:
-    """Marks in the parts what the page's own style sheets hide, on any screen."""
+    """Marks in the parts what the page's own style sheets hide, on any screen. Of two rules about
+    one element, the later wins."""
     sheets = " ".join(style.text for style in page.find_all("style"))
     for selector, rules in _RULE.findall(_CONDITIONAL.sub("", sheets)):
         # A selector that only a browser understands, such as `::after`, hides no control.
         with suppress(SelectorSyntaxError, NotImplementedError):
-            for part in parts if _STYLED_AWAY.search(rules) else ():
-                for tag in part.select(selector):
-                    if "display" not in attribute(tag, "style"):
-                        tag["hidden"] = ""
+            for name, value in _SHOWING.findall(rules):
+                for tag in (tag for part in parts for tag in part.select(selector)):
+                    tag[f"data-sheet-{name.lower()}"] = value.lower()
 
 
 def label_of(tag: Tag) -> str:
@@ -74,11 +75,15 @@ def _written(node: PageElement, marks: bool) -> str:
 
 
 def _is_unseen(tag: Tag) -> bool:
+    classes = " ".join(tag.get_attribute_list("class"))
+    style = {name: attribute(tag, f"data-sheet-{name}") for name in ("display", "visibility")}
+    style |= _SHOWING.findall(attribute(tag, "style").lower())
     return bool(
         tag.name in _UNSEEN
         or tag.has_attr("hidden")
-        or _UNSEEN_CLASSES.intersection(tag.get_attribute_list("class"))
-        or _STYLED_AWAY.search(attribute(tag, "style"))
+        or _UNSEEN_CLASSES.intersection(classes.split())
+        or ("d-none" in classes.split() and not _ON_WIDE_SCREENS.search(classes))
+        or {"none", "hidden"}.intersection(style.values())
     )
 
 

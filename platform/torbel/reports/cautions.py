@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from torbel.console.arms import Arm
+from torbel.live.batch import failing_agents
 from torbel.live.models import Session
 from torbel.live.other_models import other_models
 from torbel.reports.pool import Pool
@@ -13,6 +14,11 @@ from torbel.studies.design import Design
 def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> Iterator[str]:
     for session in sessions:
         yield from (f"Session {session.pk}: {other}" for other in other_models(session))
+        if failing := failing_agents(session):
+            yield (
+                f"Session {session.pk}: most asks to {', '.join(failing)} failed. The results "
+                "rest on the few that were answered, and on the other players."
+            )
     yield from _differences(pool)
     yield from _repeats(pool)
     if tests := [session.pk for session in sessions if session.test]:

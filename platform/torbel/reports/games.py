@@ -30,6 +30,7 @@ from torbel.reports.samples import (
 # With more agents than this, as from a pool, those of a kind are shown together.
 _MOST_AGENTS_APART = 6
 _TOGETHER = "people and agents together"
+_ALONE = "societies of agents alone"
 _APART = (
     "Some societies here have both people and agents. An average over both would mostly show who "
     "was seated, so people come first, and then each agent."
@@ -78,8 +79,8 @@ def _compared(pool: Pool, outcomes: Sequence[Outcome], whose: str = "") -> list[
 
 
 def by_whose(pool: Pool, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
-    """Where a society has people and agents: people's outcomes, then each agent's, and last those
-    that only a whole society has. Otherwise all of them, under no name."""
+    """Where a society has people and agents: people's outcomes, each agent's, those of societies
+    with no people, and those that only a whole society has. Otherwise all, under no name."""
     lineups = [pool.lineup(name) for name in pool.treatments]
     if not any(PEOPLE in lineup and len(lineup) > 1 for lineup in lineups):
         return {"": list(outcomes)}
@@ -104,10 +105,27 @@ def by_whose(pool: Pool, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]
             )
         if all(seen.player is None for seen in outcome.observations):
             shared.append(replace(outcome, name=f"{outcome.name}, {_TOGETHER}"))
+    unmixed = _without_people(pool, outcomes)
     return {
         name: [outcome for outcome in group if samples(outcome.observations, treatment_of)]
-        for name, group in (*groups.items(), (_TOGETHER, shared))
+        for name, group in (*groups.items(), (_ALONE, unmixed), (_TOGETHER, shared))
     }
+
+
+def _without_people(pool: Pool, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Treatments of different agents share no agent by which they could be compared."""
+    alone = [name for name in pool.treatments if PEOPLE not in pool.lineup(name)]
+    if len({frozenset(pool.lineup(name)) for name in alone}) < 2:
+        return []
+    return [
+        replace(
+            outcome,
+            name=f"{outcome.name}, {_ALONE}",
+            observations=[seen for seen in outcome.observations if treatment_of(seen) in alone],
+            baselines=(),
+        )
+        for outcome in outcomes
+    ]
 
 
 def _sorted(actors: set[Actor]) -> list[Actor]:

@@ -2,18 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import combinations
 from math import isclose
 from typing import NamedTuple, TypeVar
 
 from torbel import stats
-from torbel.engine.findings import UNCHOSEN, Observation, society_of
+from torbel.engine.findings import UNCHOSEN, Observation, compared_pairs, society_of
 from torbel.stats import Estimate
 
 Group = TypeVar("Group", bound=Hashable)
 Sample = dict[tuple[str, int], float]
-
-_ALL_PAIRS_UP_TO = 4
 
 
 class Contrast(NamedTuple):
@@ -48,9 +45,8 @@ def in_order(groups: Mapping[str, Sample], names: Iterable[str]) -> dict[str, Sa
 
 
 def among(groups: Mapping[str, Sample]) -> Iterator[Contrast]:
-    """Groups that share no society: every pair, or if there are many, each against the first."""
-    pairs = list(combinations(groups, 2))
-    for earlier, later in pairs if len(groups) <= _ALL_PAIRS_UP_TO else pairs[: len(groups) - 1]:
+    """For groups that share no society."""
+    for earlier, later in compared_pairs(list(groups)):
         estimate = stats.compare([*groups[later].values()], [*groups[earlier].values()])
         yield Contrast(later, earlier, estimate)
 

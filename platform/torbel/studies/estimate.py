@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from statistics import fmean, mean
 
 from torbel.engine import Rehearsal, Text, answers
 from torbel.engine.answers import Submission
@@ -24,7 +25,7 @@ _SHARE_OF_LIMITS_USED = 0.25
 
 @dataclass
 class Cell:
-    """The figures for one society of a treatment."""
+    """The figures for an average society of a treatment."""
 
     treatment: str
     players: dict[str, int]
@@ -48,7 +49,7 @@ class Length:
 
 def length(design: Design) -> Length:
     study = design.study
-    cells = [_one_society(design, treatment) for treatment in study.treatments if treatment.people]
+    cells = [_each_society(design, treatment) for treatment in study.treatments if treatment.people]
     longest = max((cell.longest_seconds or 0 for cell in cells), default=0)
     longest += study.participants.lobby_seconds
     reading = _READING_MINUTES * (1 + len(design.briefing))
@@ -62,7 +63,7 @@ def estimate(design: Design, treatment: Treatment) -> Cell:
 
     Each agent of a pool is tried in all of the pool's seats, and counts by the most it can get.
     """
-    cell = _one_society(design, treatment)
+    cell = _each_society(design, treatment)
     if not treatment.pool:
         return cell
     cells = [_filled_by(agent, design, treatment) for agent in treatment.pool]
@@ -86,13 +87,31 @@ def _filled_by(agent: str, design: Design, treatment: Treatment) -> Cell:
     fixed = treatment.model_copy(update={"players": dict(players), "pool": []})
     treatments = [fixed if t is treatment else t for t in design.study.treatments]
     study = design.study.model_copy(update={"treatments": treatments})
-    return _one_society(design.model_copy(update={"study": study}), fixed)
+    return _each_society(design.model_copy(update={"study": study}), fixed)
 
 
-def _one_society(design: Design, treatment: Treatment) -> Cell:
+def _each_society(design: Design, treatment: Treatment) -> Cell:
+    """One society stands for all, unless a length is kept from players, and so may be drawn."""
+    cell, may_vary = _one_society(design, treatment, 1)
+    if not may_vary:
+        return cell
+    numbers = (n for n, name in enumerate(design.assignment(), 1) if name == treatment.name)
+    cells = [_one_society(design, treatment, number)[0] for number in numbers]
+    known = [one.worst_cost for one in cells if one.worst_cost is not None]
+    return replace(
+        cell,
+        decisions=round(fmean(one.decisions for one in cells)),
+        model_asks=math.ceil(fmean(one.model_asks for one in cells)),
+        longest_seconds=cell.longest_seconds and max(one.longest_seconds or 0 for one in cells),
+        worst_cost=mean(known) if len(known) == len(cells) else None,
+    )
+
+
+def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cell, bool]:
+    """With whether it has an unannounced length."""
     cell = Cell(treatment.name, treatment.players, design.study.societies)
-    lineup = design.lineup(treatment.name, 1, range(treatment.people))
-    plan = design.plan(treatment.name, 1, lineup)
+    lineup = design.lineup(treatment.name, number, range(treatment.people))
+    plan = design.plan(treatment.name, number, lineup)
     # A schedule's settings were worked out from the whole game's, so that is played whole.
     rehearsals = [
         part.settings.rehearsal() if len([*part.settings.eras()]) == 1 else Rehearsal()
@@ -106,14 +125,17 @@ def _one_society(design: Design, treatment: Treatment) -> Cell:
     longest_prompt: dict[str, int] = defaultdict(int)
     asks: dict[str, float] = defaultdict(float)
     decisions = seconds = 0.0
+    unannounced = False
     models = dict(design.models)
     # At worst every person goes away, and the substitute answers all their asks.
     if (substitute := design.study.substitute(treatment) or "") in models:
         models[HUMAN] = models[substitute]
 
     def answer(ask: Ask) -> Submission:
-        nonlocal decisions, seconds
-        agent, rehearsal = ask.seated.occupant.agent, rehearsals[ask.event.place.part - 1]
+        nonlocal decisions, seconds, unannounced
+        place = ask.event.place
+        unannounced |= place.round > place.rounds or place.play > place.plays
+        agent, rehearsal = ask.seated.occupant.agent, rehearsals[place.part - 1]
         times = rehearsal.times.get(ask.event.name, 1)
         decisions += times * (not ask.event.aside)
         if spec := models.get(agent):
@@ -136,4 +158,4 @@ def _one_society(design: Design, treatment: Treatment) -> Cell:
         known = each is not None and cell.worst_cost is not None
         more = (each or Decimal(0)) * round(count)
         cell.worst_cost = (cell.worst_cost or 0) + more if known else None
-    return cell
+    return cell, unannounced

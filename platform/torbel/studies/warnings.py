@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from math import comb
 
 from torbel.engine import GameError
 from torbel.engine.conformance import check_lengths
-from torbel.engine.findings import FEWEST_SOCIETIES
+from torbel.engine.findings import FEWEST_SOCIETIES, compared_pairs
 from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.estimate import length
@@ -75,6 +76,14 @@ def analysis_warnings(design: Design) -> Iterator[str]:
             f"A test needs {FEWEST_SOCIETIES} societies in each treatment, over all the sessions "
             "that you pool."
         )
+    elif compares and not study.has_people:
+        pairs = len(compared_pairs(study.treatments))
+        if pairs * 2 / comb(2 * study.societies, study.societies) > 0.05:
+            yield (
+                f"With societies = {study.societies}, a difference cannot pass Holm's correction "
+                "if each treatment's societies all give the same number, as those of bots or of "
+                "models at temperature 0 can. Add a society."
+            )
 
 
 def recruitment_warnings(design: Design) -> Iterator[str]:

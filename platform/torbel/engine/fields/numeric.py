@@ -26,11 +26,15 @@ class Effect(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.label = encode(self.label)
-        self.base, self.per_unit = Decimal(exact(self.base)), Decimal(exact(self.per_unit))
-        self.least = None if self.least is None else Decimal(exact(self.least))
+        self.base, self.per_unit = _as_written(self.base), _as_written(self.per_unit)
+        self.least = None if self.least is None else _as_written(self.least)
 
     def shown(self, lens: Lens) -> "Effect":
         return replace(self, label=lens.show(self.label))
+
+
+def _as_written(number: Decimal | float) -> Decimal:
+    return Decimal(exact(Decimal(str(number))))
 
 
 def _within(raw: object, low: Decimal | int, high: Decimal | int, language: str) -> Decimal:

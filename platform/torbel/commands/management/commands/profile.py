@@ -135,7 +135,7 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
         export([session], options.out / entry.name)
         battery.measure(entry, session)
         entry.measure.cost = standing.spent
-        spent, stopped = spent + standing.spent, bool(standing.troubles)
+        spent, stopped = spent + standing.spent + session.reserved, bool(standing.troubles)
         try:
             playing.judge(session, standing, _AGAIN)
         except CommandError as error:

@@ -58,6 +58,9 @@ class Command(base.Command):
         if not options.fresh and (session := _unfinished(design)):
             base.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
+        if design.models and (other := batch.unfinished_runs(design.study.name).first()):
+            again = playing.to_resume(other, options.out)
+            base.say(f"This starts anew. To go on with the unfinished run instead: {again}")
         if design.models:
             cap = design.study.max_cost if options.max_cost is None else options.max_cost
             spending.agree(design, Totals.of(cells_of(design)), cap, options.yes)
