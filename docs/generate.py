@@ -21,7 +21,7 @@ from pydantic.fields import FieldInfo
 
 from torbel.cli import USAGE
 from torbel.engine import GameSettings
-from torbel.engine.generations.schedule import Change
+from torbel.engine.schedule import Change
 from torbel.studies import schema
 from torbel.studies.games import find_game
 from torbel.studies.payment import Payment

@@ -4,13 +4,10 @@ import gc
 import os
 import sys
 
-from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import DatabaseError
 
-from torbel.commands.pipes import outlast_readers
-from torbel.engine import time_limit
-from torbel.site import home
+from torbel.infra.process import INTERRUPTED, tune_process
+from torbel.site.setup import prepare_data
 
 USAGE = """\
 usage: torbel COMMAND [--help]
@@ -42,7 +39,6 @@ usage: torbel COMMAND [--help]
 
 `torbel help` also lists Django's own commands."""
 
-INTERRUPTED = 130
 
 _NO_DATABASE = {
     "validate",
@@ -74,23 +70,3 @@ def main() -> None:
     except KeyboardInterrupt:
         print("\nStopped.", file=sys.stderr)
         sys.exit(INTERRUPTED)
-
-
-def tune_process() -> None:
-    outlast_readers()
-    time_limit.use_signals()
-    # Play makes many small objects and few cycles, so the collector need not run so often.
-    gc.set_threshold(50_000, 20, 20)
-    # The thread that commits needs the interpreter for moments only, but must not queue for it.
-    sys.setswitchinterval(0.001)
-
-
-def prepare_data() -> None:
-    try:
-        home.prepare()
-    except ImproperlyConfigured as error:
-        sys.exit(str(error))
-    except (OSError, DatabaseError) as error:
-        if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
-            sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
-        sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")

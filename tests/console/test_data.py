@@ -11,7 +11,7 @@ from playwright.async_api import expect
 
 from tests.console.researcher import audit, play_until, post, study, visit, words
 from torbel.client import join
-from torbel.console import files
+from torbel.web.console import export_jobs
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
@@ -96,15 +96,19 @@ def test_a_slow_command_is_stopped_and_leaves_nothing(scratch, monkeypatch):
     left = scratch / "by-a-killed-server"
     left.mkdir(parents=True)
     os.utime(left, (0, 0))
-    monkeypatch.setattr(files, "SECONDS", 0)
-    for _ in range(files.AT_ONCE + 1):  # Each gives its turn back.
-        with pytest.raises(files.NotMade, match="was stopped after") as stopped:
-            files.report(["any"], {"lewis2017": b"private"})
+    monkeypatch.setattr(export_jobs, "SECONDS", 0)
+    for _ in range(export_jobs.AT_ONCE + 1):  # Each gives its turn back.
+        with pytest.raises(export_jobs.NotMade, match="was stopped after") as stopped:
+            export_jobs.report(["any"], {"lewis2017": b"private"})
         assert stopped.value.status == 504
     assert list(scratch.iterdir()) == []
 
 
 def test_a_third_at_once_is_refused(scratch):
-    with files._turn(), files._turn(), pytest.raises(files.NotMade, match="already making 2") as no:
-        files.export(["any"], "csv", False)
+    with (
+        export_jobs._turn(),
+        export_jobs._turn(),
+        pytest.raises(export_jobs.NotMade, match="already making 2") as no,
+    ):
+        export_jobs.export(["any"], "csv", False)
     assert no.value.status == 429

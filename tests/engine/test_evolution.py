@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.people import study
-from torbel.console.uploads import UploadReader
 from torbel.engine import GameError, GameSettings, Integer, answers, check_game, game, simulate
+from torbel.engine.ancestors import read_ancestors
 from torbel.engine.events import Began
 from torbel.engine.game import random_bot
-from torbel.engine.generations.ancestors import read_ancestors
 from torbel.engine.simulation import Simulation
 from torbel.engine.text_files import UnreadableFile
 from torbel.engine.view import ask_view, view_of
@@ -20,6 +19,7 @@ from torbel.studies.estimate import estimate
 from torbel.studies.games import find_game
 from torbel.studies.problems import StudyError
 from torbel.studies.reader import design_from
+from torbel.web.console.uploads import UploadReader
 from torbel_agents.prompts import build_prompt
 from torbel_agents.spec import ModelSpec
 

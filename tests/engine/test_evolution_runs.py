@@ -3,9 +3,9 @@
 import json
 
 from tests.support.people import study
-from torbel.engine.generations.ancestors import read_ancestors
+from torbel.analysis.reports.evolution import likest
+from torbel.engine.ancestors import read_ancestors
 from torbel.engine.simulation import Simulation, plan_for
-from torbel.reports.evolution import likest
 from torbel_experiments.donor import donor
 
 INVADED = """game = "public_goods"

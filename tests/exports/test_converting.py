@@ -7,10 +7,10 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from torbel.analysis.exports.csv_writer import Sheet
+from torbel.analysis.exports.parquet import to_parquet
+from torbel.analysis.exports.stata import stata_names, to_stata
 from torbel.engine import Seat
-from torbel.exports.parquet import to_parquet
-from torbel.exports.sheet import Sheet
-from torbel.exports.stata import stata_names, to_stata
 from torbel.studies.codebook import Described, explain
 
 BLOCK = 2**20

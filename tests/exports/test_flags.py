@@ -1,10 +1,10 @@
 import pytest
 
+from torbel.analysis.exports.cells import cell
 from torbel.engine import answers
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.values import Words
-from torbel.exports.cells import cell
-from torbel.exports.society import SocietyRows
+from torbel.history.society import SocietyRows
 from torbel_experiments.public_goods import public_goods
 
 

@@ -11,9 +11,9 @@ from tests.reports.reading import Report
 from tests.support.providers import StandIn
 from tests.support.server import Torbel
 from torbel.engine.text_files import UnreadableFile
-from torbel.freezing.bundle import Bundle
-from torbel.freezing.freezer import freeze, read_frozen
 from torbel.studies.design import Design
+from torbel.studies.freezing.bundle import Bundle
+from torbel.studies.freezing.freezer import freeze, read_frozen
 from torbel.studies.reader import read_study
 
 STUDY = """

@@ -5,7 +5,7 @@ import httpx2
 import pytest
 
 from tests.support.server import eventually
-from torbel.lab.addresses import advice
+from torbel.web.lab.addresses import advice
 
 
 @pytest.mark.parametrize(

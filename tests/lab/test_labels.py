@@ -1,7 +1,7 @@
 import pytest
 
 from torbel.engine.text_files import UnreadableFile
-from torbel.lab.labels import read_labels
+from torbel.web.lab.labels import read_labels
 
 
 @pytest.mark.parametrize(

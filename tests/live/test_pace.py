@@ -2,7 +2,7 @@ from torbel.engine import Integer
 from torbel.engine.events import Asked, Place
 from torbel.engine.fields import Hold
 from torbel.engine.state import Ask
-from torbel.live.pace import Pace
+from torbel.play.pace import Pace
 
 
 def hold_of_an_agent(field, aside):

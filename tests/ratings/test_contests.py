@@ -8,12 +8,12 @@ import pytest
 from openskill.models import PlackettLuce
 
 from tests.ratings.studies import bots, design, study
+from torbel.analysis.ratings import skill
+from torbel.analysis.ratings.contests import Contest, Result, contests_in
 from torbel.engine import answers
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
-from torbel.exports.society import SocietyRows
-from torbel.ratings import skill
-from torbel.ratings.contests import Contest, Result, contests_in
+from torbel.history.society import SocietyRows
 
 
 def played(part, players):

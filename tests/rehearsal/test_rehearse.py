@@ -12,12 +12,12 @@ from tests.support.people import study
 from tests.support.providers import StandIn
 from tests.support.server import eventually, read_tables
 from torbel.client import join
-from torbel.rehearsal.apart import environment
 from torbel.rehearsal.figures import figures
+from torbel.rehearsal.isolated_process import environment
 from torbel.rehearsal.person import Person
+from torbel.rehearsal.protocol import Attendee, Habits, Result
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.rehearsal.summary import people_lines
-from torbel.rehearsal.terms import Attendee, Habits, Result
 from torbel.studies.reader import read_study
 
 # Nobody in these studies waits for a time limit, and no delay can make them miss one.

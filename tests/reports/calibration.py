@@ -5,9 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
+from torbel.analysis.reports.samples import against, among, samples, treatment_of
 from torbel.engine import simulate
 from torbel.engine.findings import Evidence, Observation
-from torbel.reports.samples import against, among, samples, treatment_of
 from torbel.stats import across
 from torbel_experiments.public_goods import public_goods
 from torbel_experiments.public_goods.findings import findings

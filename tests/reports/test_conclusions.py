@@ -6,11 +6,11 @@ from decimal import Decimal
 import pytest
 
 from tests.support.people import study
+from torbel.analysis.reports import games
+from torbel.analysis.reports.dataset import Pool
 from torbel.engine import answers
 from torbel.engine.simulation import Simulation
-from torbel.exports.society import SocietyRows
-from torbel.reports import games
-from torbel.reports.pool import Pool
+from torbel.history.society import SocietyRows
 from torbel.studies.reader import design_from
 from torbel.studies.warnings import warnings
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.people import study
+from torbel.analysis.reports import agent_detection, evolution, games
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Part, Pool
+from torbel.analysis.reports.samples import samples, treatment_of
 from torbel.engine import answers
 from torbel.engine.findings import Observation, Outcome
 from torbel.engine.game import random_bot
 from torbel.engine.simulation import Simulation
-from torbel.exports.society import SocietyRows
-from torbel.reports import evolution, games, spotting
-from torbel.reports.pool import PEOPLE, Actor, Part, Pool
-from torbel.reports.samples import samples, treatment_of
+from torbel.history.society import SocietyRows
 from torbel.studies.reader import design_from
 
 HERE = {"session": "s", "treatment": "only", "society": 1, "part": 1, "play": 1}
@@ -95,7 +95,7 @@ def test_a_guess_about_a_seat_that_a_substitute_played_is_left_out(pool):
     guess = HERE | {"source": "human", "guessed_agent": True}
     rows = [("guesses", guess | {"about": player, "was_agent": player == 2}) for player in (1, 2)]
     pool.add("s", pool.designs["s"], rows, [])
-    topic = spotting.topic(pool)
+    topic = agent_detection.topic(pool)
     assert [row[:2] for row in topic.charts[0].numbers.rows] == [("random (bot)", "100.0%")]
     assert topic.listings[-1].rows == [("only", "random (bot)", 1, "1 (100.0%)")]
     assert topic.notes[0].endswith("left out: 1.")

@@ -9,9 +9,9 @@ import pytest
 from tests.reports.reading import Report
 from tests.support.people import reach, study, take_part
 from tests.support.providers import Say, StandIn
+from torbel.analysis.reports import charts, drawing
 from torbel.client import join
 from torbel.engine.findings import Chart, Listing, Outcome
-from torbel.reports import charts, drawing
 
 GAMES = Path(__file__).parents[2] / "examples" / "games"
 ODD = "<script>alert('x')</script> & \"{{ y }}\""

@@ -6,9 +6,9 @@ from scipy.stats import t, ttest_1samp
 
 from tests.reports.calibration import SCENARIOS, rates, where
 from torbel import stats
+from torbel.analysis.reports.blocks import contrast_listing
+from torbel.analysis.reports.samples import Contrast, against, among, samples, treatment_of
 from torbel.engine.findings import Observation, Outcome
-from torbel.reports.blocks import contrast_listing
-from torbel.reports.samples import Contrast, against, among, samples, treatment_of
 from torbel.stats import compare
 
 A, B = [3.1, 4.7, 2.2, 9.0, 5.5, 4.7], [1.0, 2.5, 0.3, 3.3, 2.2]

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.people import finish, reach, study, wire, within
 from torbel.client import Rejected, join
-from torbel.site import limits
+from torbel.infra import limits
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 import redis
 from django.db import OperationalError
 
-from torbel.site.logs import Redact
+from torbel.infra.diagnostics import Redact
 
 
 def wrapped(cause):

@@ -16,8 +16,8 @@ from tests.support.people import reach, study, until
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, eventually
 from torbel.client import join
+from torbel.infra import diagnostics
 from torbel.rehearsal.stand_in.prolific import Prolific
-from torbel.site import logs
 
 TOKEN = "the-metrics-token"
 SECRET = "x3-Qk_9fLmZp0aTbV7wYc1Hd"
@@ -85,7 +85,7 @@ def test_a_server_is_unready_while_its_database_is_out_of_reach(server, postgres
     eventually(lambda: get(server, "/readyz").status_code == 200, 60)
 
 
-@pytest.mark.parametrize("formatter", [logging.Formatter(), logs.JsonLines()])
+@pytest.mark.parametrize("formatter", [logging.Formatter(), diagnostics.JsonLines()])
 @pytest.mark.parametrize(
     ("text", "secret"),
     [
@@ -111,7 +111,7 @@ def test_no_secret_is_written(formatter, text, secret, monkeypatch):
             "exc_info": (ValueError, error, None),
         }
     )
-    logs.Redact().filter(record)
+    diagnostics.Redact().filter(record)
     written = formatter.format(record)
     assert secret not in written
     assert "NotImplementedYetProblem" in written and "ValueError" in written

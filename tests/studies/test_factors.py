@@ -8,9 +8,9 @@ from scipy import stats
 
 from tests.support.providers import StandIn
 from tests.support.server import Torbel, read_tables
-from torbel.console.uploads import UploadReader
 from torbel.stats import across
 from torbel.studies.design import Design
+from torbel.web.console.uploads import UploadReader
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BASE = """

@@ -2,12 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from torbel.engine import GameError, Note, Roster, Seat, Table
 
-if TYPE_CHECKING:
-    from torbel_experiments.island.settings import Settings
+
+class Lengths(Protocol):
+    """The settings that the built-in phases read. A researcher's own phase may read any."""
+
+    @property
+    def pitch_length(self) -> int: ...
+    @property
+    def note_length(self) -> int: ...
+    @property
+    def sidebar_messages(self) -> int: ...
+    @property
+    def sidebar_length(self) -> int: ...
+    @property
+    def memory_length(self) -> int: ...
 
 
 @dataclass
@@ -21,7 +33,7 @@ class Round:
 
 
 class Island:
-    def __init__(self, table: Table, settings: "Settings") -> None:
+    def __init__(self, table: Table, settings: Lengths) -> None:
         self.table = table
         self.settings = settings
         self.active = list(table.seats)

@@ -13,10 +13,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
-from torbel.live.interventions import Refused
-from torbel.live.models import Session
-from torbel.live.sessions import NotReady, of_study
 from torbel.recruiters.base import RecruiterError
+from torbel.sessions.interventions import Refused
+from torbel.sessions.lifecycle import NotReady, of_study
+from torbel.storage.models import Session
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable
 
@@ -122,11 +122,6 @@ def author() -> str:
         return f"{getpass.getuser()} (command line)"
     except (OSError, KeyError):
         return "command line"
-
-
-def say(words: str) -> None:
-    """Progress and warnings, which are no part of the result."""
-    print(words, file=sys.stderr, flush=True)
 
 
 def counted(count: int, one: str, several: str) -> str:

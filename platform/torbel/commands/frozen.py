@@ -5,12 +5,12 @@ from pathlib import Path
 
 from django.core.management.base import CommandParser
 
-from torbel.commands.base import say
-from torbel.freezing.freezer import read_frozen
-from torbel.freezing.record import announcement, record
-from torbel.live.models import Session
-from torbel.live.sessions import design_of
+from torbel.infra.process import say
+from torbel.sessions.deviations import announcement, record
+from torbel.sessions.lifecycle import design_of
+from torbel.storage.models import Session
 from torbel.studies.design import Design
+from torbel.studies.freezing.freezer import read_frozen
 
 STUDY_HELP = "a study file, or a folder from `torbel freeze`"
 

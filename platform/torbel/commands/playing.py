@@ -17,13 +17,13 @@ from django.db import OperationalError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from torbel.cli import INTERRUPTED
-from torbel.commands.base import say
-from torbel.live import batch, jobs
-from torbel.live.batch import Standing
-from torbel.live.models import Session
-from torbel.live.other_models import other_models
-from torbel.site.locks import Busy, exclusive
+from torbel.batch import runs
+from torbel.batch.runs import Standing
+from torbel.infra.locks import Busy, exclusive
+from torbel.infra.process import INTERRUPTED, say
+from torbel.play import model_jobs
+from torbel.sessions.model_alarms import failing_agents, other_models
+from torbel.storage.models import Session
 from torbel.studies.design import Design
 
 # Where there is no bar to redraw, as in a log file.
@@ -88,7 +88,7 @@ def play(session: Session, again: str, workers: bool = False) -> Standing:
                 say(f"{standing.progress:.0%}: {words}")
 
         try:
-            standing = asyncio.run(batch.play(session.pk, show, stopping, workers))
+            standing = asyncio.run(runs.play(session.pk, show, stopping, workers))
         except OperationalError as error:
             raise CommandError(
                 f"The database stores nothing: {error}. Is the disk full, or the database down? "
@@ -159,11 +159,11 @@ def result(session: Session, standing: Standing, out: Path) -> dict[str, Any]:
         "societies": standing.finished,
         "decisions": standing.sources.total(),
         "model_failures": standing.sources["model_failure"],
-        "shortened_asks": jobs.shortened_asks(session.pk),
+        "shortened_asks": model_jobs.shortened_asks(session.pk),
         "alarms": list(map(str, other_models(session))),
         "cost": standing.spent,
         "reused_calls": session.calls.filter(reused=True).count(),
-        "workers": batch.shares(session),
+        "workers": runs.shares(session),
         "out": str(out),
     }
 
@@ -187,7 +187,7 @@ def judge(session: Session, standing: Standing, again: str) -> None:
     cut = 0 if session.parent_id else session.logs.filter(outcome="ended").count()
     if cut:
         raise CommandError(f"The run was ended early, which cut short {cut:,} of its societies.")
-    if failing := batch.failing_agents(session):
+    if failing := failing_agents(session):
         raise CommandError(
             f"Most asks to {', '.join(failing)} failed, and got the game's default. "
             "model_calls.jsonl says why."

@@ -5,11 +5,12 @@ from decimal import Decimal
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import values
-from torbel.commands.base import counted, say
-from torbel.live.model_checks import vet_models
+from torbel.commands.base import counted
+from torbel.infra.process import say
+from torbel.studies import arguments
 from torbel.studies.design import Design
-from torbel.studies.totals import Totals
+from torbel.studies.estimate import Totals
+from torbel.studies.model_checks import vet_models
 from torbel_agents.budget import dollars
 
 # In a terminal, a command asks first if nothing keeps it from costing more dollars than this.
@@ -18,7 +19,7 @@ _WORTH_ASKING = 1
 
 def add_options(parser: CommandParser) -> None:
     add = parser.add_argument
-    add("--max-cost", type=values.dollars, metavar="DOLLARS", help="the cap on model calls")
+    add("--max-cost", type=arguments.dollars, metavar="DOLLARS", help="the cap on model calls")
     add("--yes", action="store_true", help="do not ask before spending on models")
 
 

@@ -15,9 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from torbel.engine.generations.ancestors import Ancestors
-from torbel.engine.generations.personality import Personality
-from torbel.engine.generations.schedule import Change, in_force
+from torbel.engine.ancestors import Ancestors
+from torbel.engine.personality import Personality
+from torbel.engine.schedule import Change, in_force
 
 # Of the settings here, those that a schedule may change. It may change all of a game's own.
 _CHANGEABLE = {"goal", "selection", "newcomers", "deliberation"}

@@ -13,10 +13,10 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from torbel.analysis.exports.cells import as_json
 from torbel.engine import Field
 from torbel.engine.fields import Reading
 from torbel.engine.lens import Lens
-from torbel.exports.cells import as_json
 from torbel.otree.agent import Agent, NoAnswer, Origin
 from torbel.otree.answering import Left
 from torbel.otree.errors import BridgeError, Unplayable

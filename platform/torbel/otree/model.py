@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from torbel.analysis.exports.cells import as_json
 from torbel.engine import AskView, Field, View
 from torbel.engine.events import Place
 from torbel.engine.language import translate
 from torbel.engine.messages import Shown
 from torbel.engine.values import Json
 from torbel.engine.view import Entry
-from torbel.exports.cells import as_json
 from torbel.otree.errors import BridgeError
 from torbel.otree.records import Records
 from torbel_agents import player

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from torbel.commands.values import dollars
 from torbel.engine.language import ENGLISH, LANGUAGES
 from torbel.otree.errors import BridgeError
 from torbel.otree.records import Records, Setup
 from torbel.otree.seating import Wanted
+from torbel.studies.arguments import dollars
 from torbel_agents.spec import ModelSpec
 
 _MODEL = ("model", "base_url", "api_key_env", "persona", "max_tokens", "temperature")

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from torbel.exports.cells import as_json, cell
+from torbel.analysis.exports.cells import as_json, cell
 from torbel.otree.errors import BridgeError
 from torbel.otree.seating import Seating
 from torbel_agents.spec import ModelSpec

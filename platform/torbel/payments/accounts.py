@@ -8,8 +8,8 @@ from decimal import Decimal
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from torbel.participants.models import Participant
 from torbel.payments.models import LedgerEntry, Transfer
+from torbel.sessions.models import Participant
 from torbel.studies.payment import NOTHING
 
 State = Transfer.State

@@ -11,16 +11,16 @@ from django.db import transaction
 
 from torbel.engine import Rejected, Text
 from torbel.engine.fields import Reading
-from torbel.live.interventions import Refused, as_meant
-from torbel.live.models import Session
-from torbel.live.sessions import design_of
-from torbel.participants.entry import is_erased
+from torbel.infra.locks import Busy, exclusive
 from torbel.payments import transfers
 from torbel.payments.accounts import Account, accounts
 from torbel.payments.models import LedgerEntry, Restored
-from torbel.payments.money import money
 from torbel.payments.transfers import Kind, State
-from torbel.site.locks import Busy, exclusive
+from torbel.sessions.entry import is_erased
+from torbel.sessions.interventions import Refused, as_meant
+from torbel.sessions.lifecycle import design_of
+from torbel.storage.models import Session
+from torbel.studies.money import money
 from torbel.studies.sections import MOST_MONEY
 
 _WAIT_SECONDS = 10

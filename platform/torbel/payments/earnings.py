@@ -11,7 +11,7 @@ from torbel.engine.language import Language, filled
 from torbel.engine.numbers import tidy
 from torbel.payments.draw import chance
 from torbel.payments.models import LedgerEntry
-from torbel.payments.money import money
+from torbel.studies.money import money
 from torbel.studies.payment import NOTHING, Payment
 
 Kind = LedgerEntry.Kind

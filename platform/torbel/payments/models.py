@@ -1,7 +1,7 @@
 from django.db import models
 
-from torbel.live.models import Session
-from torbel.participants.models import Participant
+from torbel.sessions.models import Participant
+from torbel.storage.models import Session
 
 
 class LedgerEntry(models.Model):

@@ -10,15 +10,15 @@ from functools import cached_property
 
 from django.db import transaction
 
-from torbel.live.assignment import series_of
-from torbel.live.models import Session
-from torbel.participants.entry import admit, claim_code, door, find_participant
-from torbel.participants.models import Participant
 from torbel.payments import transfers
 from torbel.payments.accounts import Account, accounts
 from torbel.payments.transfers import Kind, State
 from torbel.recruiters.models import Listing, Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
+from torbel.sessions.assignment import series_of
+from torbel.sessions.entry import admit, claim_code, door, find_participant
+from torbel.sessions.models import Participant
+from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.payment import NOTHING
 from torbel.studies.recruitment import SERVICE_ID

@@ -12,14 +12,14 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from torbel.live.interventions import Refused
-from torbel.live.models import Session
-from torbel.participants.duplicates import flags
+from torbel.infra.locks import Busy, exclusive
 from torbel.payments.models import PayOrder, Restored, Transfer
 from torbel.payments.transfers import Kind, Overtaken, State
 from torbel.recruiters.base import Recruiter, RecruiterError, Step
-from torbel.recruiters.choice import recruiter_for
-from torbel.site.locks import Busy, exclusive
+from torbel.recruiters.registry import recruiter_for
+from torbel.sessions.duplicates import flags
+from torbel.sessions.interventions import Refused
+from torbel.storage.models import Session
 from torbel.studies.payment import NOTHING
 
 _LONGEST_WAIT_SECONDS = 1800

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from torbel.live.models import Session
 from torbel.recruiters.base import RecruiterError
+from torbel.storage.models import Session
 
 
 def is_loopback(url: str) -> bool:

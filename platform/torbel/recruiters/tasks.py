@@ -12,13 +12,13 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from torbel.infra.celery import app, wake
+from torbel.infra.locks import Busy, exclusive
 from torbel.payments.models import PayOrder
 from torbel.recruiters import paying
 from torbel.recruiters.base import Recruiter, RecruiterError
-from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.models import Listing
-from torbel.site.celery import app, wake
-from torbel.site.locks import Busy, exclusive
+from torbel.recruiters.registry import recruiter_for
 
 logger = logging.getLogger(__name__)
 

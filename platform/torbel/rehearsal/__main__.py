@@ -8,9 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from torbel.cli import tune_process
-from torbel.rehearsal.terms import PARENT_LOCK
-from torbel.site import home
+from torbel.infra import home
+from torbel.infra.process import tune_process
+from torbel.rehearsal.protocol import PARENT_LOCK
+from torbel.site.setup import prepare_data
 
 
 def main(folder: Path) -> None:
@@ -18,7 +19,7 @@ def main(folder: Path) -> None:
         sys.exit("Use `torbel rehearse STUDY`.")
     threading.Thread(target=_leave_with_parent, args=(folder,), daemon=True).start()
     tune_process()
-    home.prepare()
+    prepare_data()
     from torbel.rehearsal.hosting import host  # It needs Django set up.
 
     host(folder)

@@ -10,13 +10,13 @@ from random import Random
 from django.db.models import Sum
 
 from torbel.client import JoinError
-from torbel.commands.base import say
-from torbel.live import sessions
-from torbel.live.interventions import intervene
-from torbel.live.models import Session
-from torbel.rehearsal.doors import AUTHOR, Door
+from torbel.infra.process import say
 from torbel.rehearsal.person import Person, answer_key
-from torbel.rehearsal.terms import TIMED_OUT, Order
+from torbel.rehearsal.protocol import TIMED_OUT, Order
+from torbel.rehearsal.recruitment import AUTHOR, Door
+from torbel.sessions import lifecycle
+from torbel.sessions.interventions import intervene
+from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.estimate import estimate
 
@@ -71,7 +71,7 @@ class Crowd:
 
     def end_session(self) -> None:
         """As a researcher would. This settles the pay of those who vanished along the way."""
-        sessions.end(self._session.pk)
+        lifecycle.end(self._session.pk)
         give_up = time.monotonic() + _SETTLING_SECONDS
         unsettled = self._session.participants.filter(outcome="", log__length__gt=0)
         while unsettled.exists() and time.monotonic() < give_up:

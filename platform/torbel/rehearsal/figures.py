@@ -7,10 +7,10 @@ from decimal import Decimal
 from statistics import median
 from typing import Any
 
-from torbel.rehearsal.terms import Attendee, Result
+from torbel.rehearsal.protocol import Attendee, Result
 from torbel.studies.design import Design
+from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.schema import Study
-from torbel.studies.totals import Totals, cells_of
 
 # Assumed shares of all pay. MTurk's is doubled on the rewards of ten or more assignments.
 _FEES = {"prolific": Decimal(1) / 3, "mturk": Decimal("0.2")}

@@ -12,18 +12,21 @@ from typing import NoReturn
 
 import msgspec
 
-from torbel.commands.serving import bind
+from torbel.analysis.exports.people import visit_rows
+from torbel.batch import runs
 from torbel.engine import GameError
-from torbel.exports.people import visit_rows
-from torbel.live import batch, sessions, store
-from torbel.live.models import Session
 from torbel.payments.accounts import accounts
 from torbel.recruiters.base import RecruiterError
 from torbel.rehearsal.crowd import Crowd
-from torbel.rehearsal.doors import door_for
 from torbel.rehearsal.person import Person
-from torbel.rehearsal.terms import ORDER_FILE, RESULT_FILE, TIMED_OUT, Attendee, Order, Result
+from torbel.rehearsal.protocol import ORDER_FILE, RESULT_FILE, TIMED_OUT, Attendee, Order, Result
+from torbel.rehearsal.recruitment import door_for
+from torbel.sessions import lifecycle
+from torbel.sessions.model_alarms import failing_agents
+from torbel.site.listening import bind
 from torbel.site.server import serve
+from torbel.storage import store
+from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel_agents.player import ModelUnavailable
 
@@ -52,11 +55,11 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
 
 
 def _without_people(order: Order, design: Design) -> Result:
-    session = sessions.open_session(design, batch=True)
+    session = lifecycle.open_session(design, batch=True)
 
     async def play() -> list[str]:
         async with asyncio.timeout(order.most_seconds):
-            return (await batch.play(session.pk, lambda _: None, threading.Event())).troubles
+            return (await runs.play(session.pk, lambda _: None, threading.Event())).troubles
 
     try:
         troubles = asyncio.run(play())
@@ -67,7 +70,7 @@ def _without_people(order: Order, design: Design) -> Result:
 
 
 def _with_people(order: Order, design: Design) -> Result:
-    session = sessions.open_session(design, test=True)
+    session = lifecycle.open_session(design, test=True)
     with door_for(session) as door:
         crowd = Crowd(session, design, door, order)
         asyncio.run(crowd.play())
@@ -86,7 +89,7 @@ def _societies(session: Session) -> dict[str, int]:
 
 
 def _failing(session: Session) -> list[str]:
-    return [f"Most asks to {agent} failed." for agent in batch.failing_agents(session)]
+    return [f"Most asks to {agent} failed." for agent in failing_agents(session)]
 
 
 def _attendees(

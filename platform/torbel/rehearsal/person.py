@@ -11,7 +11,7 @@ import msgspec
 from torbel.client import Ask, Participant, Rejected, join
 from torbel.engine import Choice, QuizItem
 from torbel.engine.lens import Lens
-from torbel.rehearsal.terms import Habits
+from torbel.rehearsal.protocol import Habits
 from torbel.studies.design import Design
 
 _READ = ("consent", "instructions", "explanation", "debrief")

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from statistics import fmean, variance
 
+from torbel.analysis.exports.rows import call_rows, session_rows
+from torbel.analysis.reports.dataset import Pool
+from torbel.analysis.reports.games import by_whose, findings_of
+from torbel.analysis.reports.samples import in_order, samples, treatment_of
 from torbel.engine.findings import Outcome
 from torbel.engine.survey import survey
-from torbel.exports.rows import call_rows, session_rows
-from torbel.live.models import Session
-from torbel.live.sessions import design_of
 from torbel.rehearsal.power import Need, needed
-from torbel.reports.games import by_whose, findings_of
-from torbel.reports.pool import Pool
-from torbel.reports.samples import in_order, samples, treatment_of
-from torbel.site.snapshot import snapshot
+from torbel.sessions.lifecycle import design_of
+from torbel.storage.models import Session
+from torbel.storage.snapshot import snapshot
 
 
 def from_pilot(session: Session, effect: float | None) -> Iterator[Need]:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from torbel.payments.money import money
 from torbel.studies.design import Design
+from torbel.studies.money import money
 
 _RECRUITERS = {
     "prolific": "People came and were paid through a stand-in for Prolific.",

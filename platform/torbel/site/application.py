@@ -6,10 +6,10 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.wsgi import get_wsgi_application
 from django.urls import path, re_path
 
-from torbel.live.hub import Hub
-from torbel.live.sockets import PlayerSocket
+from torbel.play.hub import Hub
+from torbel.play.sockets import PlayerSocket
 from torbel.site.origins import only_our_pages
-from torbel.site.pages import Pages
+from torbel.site.wsgi_bridge import Pages
 
 
 def application(hub: Hub) -> Any:

@@ -11,10 +11,10 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from torbel.live.models import Session
-from torbel.live.store import failures
 from torbel.site.metrics import CONTENT_TYPE, Metrics
 from torbel.site.traffic import Send, Traffic
+from torbel.storage.models import Session
+from torbel.storage.store import failures
 
 _PATIENCE_SECONDS = 2
 _WATCHED_SECONDS = 5

@@ -9,8 +9,8 @@ from typing import Any
 
 from daphne.http_protocol import WebRequest
 
-from torbel.site import limits
-from torbel.site.middleware import POLICY
+from torbel.infra import limits
+from torbel.web.middleware import POLICY
 
 _LINGER_SECONDS = 5
 _CSP = b"content-security-policy"

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import msgspec
 from daphne.ws_protocol import WebSocketProtocol
 
-from torbel.site import limits
+from torbel.infra import limits
 
 TOO_LARGE = 1009
 TOO_MUCH = 4429

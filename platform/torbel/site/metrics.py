@@ -9,11 +9,11 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, ge
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from torbel.live.hub import Hub
-from torbel.live.models import Job, Log, ModelCall, Session
-from torbel.live.store import in_database
 from torbel.payments.models import Transfer
+from torbel.play.hub import Hub
 from torbel.site.traffic import Traffic
+from torbel.storage.models import Job, Log, ModelCall, Session
+from torbel.storage.store import in_database
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from daphne.server import Server
 
-from torbel.site import limits
+from torbel.infra import limits
 from torbel.site.limited_request import LimitedRequest
 from torbel.site.limited_socket import LimitedSocket, unsent
 

@@ -12,16 +12,17 @@ from contextlib import suppress
 from typing import Any
 
 from torbel.engine.time_limit import people_waiting
-from torbel.live.hub import Hub
-from torbel.live.store import in_database, report
-from torbel.live.sweeper import Sweeper
-from torbel.participants.erasure import erase_expired
+from torbel.erasure.participants import erase_expired
+from torbel.infra import diagnostics
+from torbel.play.hub import Hub
+from torbel.play.sweeper import Sweeper
 from torbel.recruiters.tasks import wake_due
-from torbel.site import event_loop, logs, worker
+from torbel.site import event_loop, worker
 from torbel.site.application import application
 from torbel.site.health import Probes
 from torbel.site.metrics import Metrics
 from torbel.site.traffic import Traffic
+from torbel.storage.store import in_database, report
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     bound.close()
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
-    logs.catch_strays()
+    diagnostics.catch_strays()
     hub = Hub()
     traffic = Traffic(application(hub))
     metrics = Metrics(hub, traffic)

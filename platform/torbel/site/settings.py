@@ -2,7 +2,9 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from torbel.site import environment, home, limits, logs, services
+from torbel.infra import diagnostics, home, limits
+from torbel.site import environment
+from torbel.site.environment import database, redis_url
 
 TORBEL_URL = (os.environ.get("TORBEL_URL") or "http://127.0.0.1:8000").rstrip("/")
 _public = urlsplit(TORBEL_URL)
@@ -41,20 +43,20 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "torbel.commands",
-    "torbel.console",
-    "torbel.lab",
-    "torbel.live",
-    "torbel.participants",
+    "torbel.web.console",
+    "torbel.web.lab",
+    "torbel.storage",
+    "torbel.sessions",
     "torbel.payments",
     "torbel.recruiters",
     "torbel.site",
 ]
 MIDDLEWARE = [
-    "torbel.site.middleware.content_security_policy",
-    "torbel.site.middleware.probes_on_any_host",
+    "torbel.web.middleware.content_security_policy",
+    "torbel.web.middleware.probes_on_any_host",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "torbel.site.screening.refuse_broken_text",
+    "torbel.web.text_validation.refuse_broken_text",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -77,8 +79,9 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {"default": services.database()}
-REDIS_URL = services.redis_url()
+DATABASES = {"default": database()}
+REDIS_URL = redis_url()
+TASK_MODULES = ["torbel.batch.worker", "torbel.play.tasks", "torbel.recruiters.tasks"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "console:sign_in"
@@ -95,5 +98,5 @@ STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 
-LOGGING = logs.logging_settings()
-CSRF_FAILURE_VIEW = "torbel.participants.notices.stale_form"
+LOGGING = diagnostics.logging_settings()
+CSRF_FAILURE_VIEW = "torbel.web.notices.stale_form"

@@ -2,9 +2,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from torbel.participants import notices, views
 from torbel.recruiters.prolific import webhooks
 from torbel.site.health import database_is_there
+from torbel.web import notices, participant_views
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -16,12 +16,12 @@ def health(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="console:sessions")),
     path("healthz", health),
-    path("join/<slug:code>", views.join, name="join"),
-    path("p/<slug:token>/", views.play, name="play"),
+    path("join/<slug:code>", participant_views.join, name="join"),
+    path("p/<slug:token>/", participant_views.play, name="play"),
     path("hooks/prolific", webhooks.receive, name="prolific_webhook"),
-    path("", include("torbel.lab.urls")),
-    path("api/", include("torbel.console.api.urls")),
-    path("console/", include("torbel.console.urls")),
+    path("", include("torbel.web.lab.urls")),
+    path("api/", include("torbel.web.console.api.urls")),
+    path("console/", include("torbel.web.console.urls")),
 ]
 handler400 = notices.bad_request
 handler404 = notices.not_found

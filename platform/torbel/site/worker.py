@@ -14,12 +14,12 @@ from celery.worker import state
 from django.db import Error, connection
 from django.db.models import Q
 
-from torbel.live import sharing
-from torbel.live.caller import caller
-from torbel.live.due import sessions_with_jobs
+from torbel.batch import worker
+from torbel.infra import diagnostics
+from torbel.infra.celery import start_worker
+from torbel.play.due import sessions_with_jobs
+from torbel.play.model_worker import caller
 from torbel.recruiters import tasks as recruiting
-from torbel.site import logs
-from torbel.site.celery import start_worker
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ DRAIN_SECONDS = 25
 
 def work(ready: Callable[[], None]) -> None:
     """Run until the process is told to stop. Calls in flight are paid for, and so waited for."""
-    logs.catch_strays()
+    diagnostics.catch_strays()
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
@@ -43,7 +43,7 @@ def work(ready: Callable[[], None]) -> None:
     give_up = time.monotonic() + DRAIN_SECONDS
     caller().stop_claiming()
     with suppress(Error):  # Its silence says the same, a little later.
-        sharing.sign_out()
+        worker.sign_out()
     # As Celery's own handler does. Other workers get the messages from now on.
     state.should_stop = 0  # type: ignore[assignment]
     queue.join(_QUEUE_SECONDS)
@@ -76,7 +76,7 @@ def _look_for_work() -> None:
         for session in sessions_with_jobs(Q(batch=False)):
             caller().wake(session)
         recruiting.start_due()
-        sharing.sign_in()
+        worker.sign_in()
     except Exception as error:
         logger.warning("Could not look for work (%s). Trying again.", error)
         connection.close()

@@ -13,9 +13,9 @@ from torbel.engine.rewording import reworded
 from torbel.studies import wording
 from torbel.studies.design import FrozenPart
 from torbel.studies.games import source_hash
-from torbel.studies.pieces import PieceReader
 from torbel.studies.problems import suggestion
 from torbel.studies.schema import HUMAN, POOL, Part, Treatment
+from torbel.studies.section_reader import PieceReader
 
 
 class CellReader(PieceReader):

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from statistics import fmean, mean
@@ -159,3 +160,26 @@ def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cel
         more = (each or Decimal(0)) * round(count)
         cell.worst_cost = (cell.worst_cost or 0) + more if known else None
     return cell, unannounced
+
+
+@dataclass(frozen=True)
+class Totals:
+    societies: int
+    decisions: int
+    model_asks: int
+    # In US dollars. None if a model has no known price.
+    worst_model_cost: Decimal | None
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> "Totals":
+        costs = [cell.societies * cell.worst_cost for cell in cells if cell.worst_cost is not None]
+        return cls(
+            sum(cell.societies for cell in cells),
+            sum(cell.societies * cell.decisions for cell in cells),
+            sum(cell.societies * cell.model_asks for cell in cells),
+            sum(costs, Decimal(0)) if len(costs) == len(cells) else None,
+        )
+
+
+def cells_of(design: Design) -> list[Cell]:
+    return [estimate(design, treatment) for treatment in design.study.treatments]

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from torbel.engine.generations.schedule import in_force
+from torbel.engine.schedule import in_force
 from torbel.engine.text_files import UnreadableFile
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.schema import Treatment

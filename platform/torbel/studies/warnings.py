@@ -7,9 +7,9 @@ from math import comb
 from torbel.engine import GameError
 from torbel.engine.conformance import check_lengths
 from torbel.engine.findings import FEWEST_SOCIETIES, compared_pairs
-from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.estimate import length
+from torbel.studies.money import money
 from torbel.studies.schema import POOL
 from torbel_agents import costs
 

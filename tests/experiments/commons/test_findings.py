@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from torbel.analysis.reports.samples import samples, treatment_of
 from torbel.engine.findings import Chart, Evidence, Listing, Outcome
-from torbel.reports.samples import samples, treatment_of
 from torbel_experiments.commons import findings
 
 USUAL = {

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from torbel.engine.events import Place
 from torbel.engine.generations import selection
-from torbel.engine.generations.personality import give_personality
 from torbel.engine.generations.selection import Arrival
 from torbel.engine.generations.strategies import Elder, as_elders, heirs, write_strategies
 from torbel.engine.messages import Message, Note, Said
 from torbel.engine.numbers import rounded
+from torbel.engine.personality import give_personality
 from torbel.engine.settings import GameSettings
 from torbel.engine.table import Table
 from torbel.engine.values import Seat

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from torbel.engine.ancestors import LONGEST_STRATEGY, Ancestor
 from torbel.engine.chat import chat
 from torbel.engine.fields import Text
-from torbel.engine.generations.ancestors import LONGEST_STRATEGY, Ancestor
 from torbel.engine.generations.selection import subsocieties
 from torbel.engine.messages import Message, Note, Said
 from torbel.engine.question import Question

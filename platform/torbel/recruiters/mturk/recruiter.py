@@ -6,8 +6,6 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import count
 
-from torbel.participants.entry import participants_by_id
-from torbel.participants.models import Participant
 from torbel.payments import transfers
 from torbel.payments.accounts import Account, account_of
 from torbel.payments.models import Transfer
@@ -18,6 +16,8 @@ from torbel.recruiters.models import Submission
 from torbel.recruiters.mturk import listing
 from torbel.recruiters.mturk.api import Api, Declined, Row
 from torbel.recruiters.pages import SendOff, Submit, TurnedAway
+from torbel.sessions.entry import participants_by_id
+from torbel.sessions.models import Participant
 from torbel.studies.payment import NOTHING
 
 _SUBMIT_TO = ("https://www.mturk.com", "https://workersandbox.mturk.com")
@@ -37,8 +37,7 @@ class MTurk(base.Recruiter):
 
     @property
     def reward(self) -> Decimal:
-        """Approval pays all of it, and a bonus needs an assignment, so it is the least pay."""
-        return min([self.study.payment.base, *self.study.payment.partial.values()])
+        return listing.reward_of(self.study.payment)
 
     def read(self, query: Query) -> Arrival:
         if query.get("assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
@@ -61,13 +60,13 @@ class MTurk(base.Recruiter):
         return SendOff(note="" if account.earned > 0 else SendOff.RETURN_THE_HIT)
 
     def recruit(self, confirmed: bool) -> Offer:
-        return listing.recruit(self, confirmed)
+        return listing.recruit(self, self.api, confirmed)
 
     def keep_places(self) -> None:
-        listing.keep_places(self)
+        listing.keep_places(self, self.api)
 
     def reconcile(self, thorough: bool) -> None:
-        if not (hit := listing.find(self)):
+        if not (hit := listing.find(self, self.api)):
             raise RecruiterError("No HIT on MTurk is known for this session yet.")
         rows = list(self.api.all("list_assignments_for_hit", "Assignments", HITId=hit))
         self._bonuses = list(self.api.all("list_bonus_payments", "BonusPayments", HITId=hit))

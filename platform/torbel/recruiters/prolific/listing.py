@@ -9,13 +9,13 @@ from typing import Any, get_args
 
 from django.db import transaction
 
-from torbel.live.assignment import series_of
-from torbel.payments.money import money
 from torbel.recruiters import services
 from torbel.recruiters.base import Offer, Recruiter, RecruiterError
 from torbel.recruiters.models import Listing
 from torbel.recruiters.prolific import api
+from torbel.sessions.assignment import series_of
 from torbel.studies.estimate import Length, length
+from torbel.studies.money import money
 from torbel.studies.sections import Outcome
 
 # For someone who is owed less than the reward, though their outcome's code would ask for it.

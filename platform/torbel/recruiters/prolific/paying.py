@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from torbel.participants import journal
 from torbel.payments import transfers
 from torbel.payments.accounts import PATIENCE, Account, total
 from torbel.payments.models import LedgerEntry, Transfer
@@ -15,6 +14,7 @@ from torbel.recruiters.base import Recruiter, Step, submission_of
 from torbel.recruiters.models import Submission
 from torbel.recruiters.prolific import api
 from torbel.recruiters.prolific.listing import RETURN_REASON, asks_to_return
+from torbel.sessions import journal
 from torbel.studies.payment import NOTHING
 
 REVIEW = "AWAITING REVIEW"

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 
 from django.db.models import Sum
 
-from torbel.live.models import Session
 from torbel.recruiters.base import Recruiter
 from torbel.recruiters.prolific import api
 from torbel.recruiters.prolific.listing import fetch, transition
+from torbel.storage.models import Session
 
 FREES_A_PLACE = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
 

@@ -5,8 +5,6 @@ import time
 from collections.abc import Sequence
 from decimal import Decimal
 
-from torbel.live.models import Session
-from torbel.participants.entry import participants_by_id
 from torbel.payments.accounts import Account
 from torbel.recruiters.base import (
     Arrival,
@@ -22,6 +20,8 @@ from torbel.recruiters.base import (
 from torbel.recruiters.models import Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
 from torbel.recruiters.prolific import api, listing, paying, places, reconciling
+from torbel.sessions.entry import participants_by_id
+from torbel.storage.models import Session
 from torbel.studies.design import Design
 
 logger = logging.getLogger(__name__)

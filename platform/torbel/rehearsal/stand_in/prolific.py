@@ -82,7 +82,8 @@ class Prolific:
     def start(self, study_id: str, participant: str | None = None) -> Submission:
         with self.lock:
             assert self.has_place(study_id), "The study is not active, or has no free place."
-            submission = Submission(self, study_id, participant or new_id())
+            study = self.studies[study_id]
+            submission = Submission(study, participant or new_id(), self.lock, self.close_if_full)
             return self.submissions.setdefault(submission.id, submission)
 
     def release_bonuses(self) -> None:

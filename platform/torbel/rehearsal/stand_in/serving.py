@@ -4,19 +4,17 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from torbel.rehearsal.stand_in.rules import (
     JWKS,
     PREFIX,
+    Json,
     Refused,
     error_reply,
     require,
 )
-
-if TYPE_CHECKING:
-    from torbel.rehearsal.stand_in.prolific import Prolific
 
 
 class Fault(NamedTuple):
@@ -27,9 +25,18 @@ class Fault(NamedTuple):
     then: Callable[[], object] | None = None
 
 
+class Service(Protocol):
+    TOKEN: str
+    down: bool
+    fault: Callable[[str, str], Fault | None] | None
+    requests: list[tuple[str, str]]
+
+    def answer(self, method: str, path: str, data: Json) -> tuple[int, object, str]: ...
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
-    prolific: "Prolific"
+    prolific: Service
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -62,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = _serve  # noqa: N815
 
     def _apply(
-        self, prolific: "Prolific", path: str, raw: bytes
+        self, prolific: Service, path: str, raw: bytes
     ) -> tuple[int, object] | tuple[int, object, str]:
         try:
             require(self.path.startswith(PREFIX) != (path == JWKS), "No such endpoint.", 404)

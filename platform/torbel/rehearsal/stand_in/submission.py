@@ -2,23 +2,23 @@
 
 import re
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from threading import RLock
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 
 from torbel.rehearsal.stand_in.rules import KEY_ID, Json, new_id, signing_key
 
-if TYPE_CHECKING:
-    from torbel.rehearsal.stand_in.prolific import Prolific
-
 
 class Submission:
     """One person's place in a study. `study` is the study's id; money is in cents."""
 
-    def __init__(self, prolific: "Prolific", study: str, participant: str) -> None:
-        self.id, self.study, self.participant = new_id(), study, participant
-        self._prolific, self._study, self._status = prolific, prolific.studies[study], "ACTIVE"
+    def __init__(
+        self, study: Json, participant: str, lock: RLock, changed: Callable[[Json], None]
+    ) -> None:
+        self.id, self.study, self.participant = new_id(), study["id"], participant
+        self._study, self._lock, self._changed, self._status = study, lock, changed, "ACTIVE"
         self.code: str | None = None
         self.bonuses: list[int] = []
         self.held_bonuses: list[int] = []
@@ -31,9 +31,9 @@ class Submission:
 
     @status.setter
     def status(self, status: str) -> None:
-        with self._prolific.lock:
+        with self._lock:
             self._status = status
-            self._prolific.close_if_full(self._study)
+            self._changed(self._study)
 
     @property
     def takes_bonus(self) -> bool:
@@ -66,7 +66,7 @@ class Submission:
     def complete(self, code: str) -> None:
         codes = self._study["completion_codes"]
         actions = {a["action"]: a for c in codes if c["code"] == code for a in c["actions"]}
-        with self._prolific.lock:
+        with self._lock:
             self.code = code
             self.status = "APPROVED" if "AUTOMATICALLY_APPROVE" in actions else "AWAITING REVIEW"
             if "REQUEST_RETURN" in actions:

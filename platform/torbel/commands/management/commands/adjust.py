@@ -4,10 +4,10 @@ from decimal import Decimal, InvalidOperation
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
-from torbel.live.sessions import design_of
 from torbel.payments import by_hand
 from torbel.payments.accounts import account_of
-from torbel.payments.money import money
+from torbel.sessions.lifecycle import design_of
+from torbel.studies.money import money
 
 
 class Command(base.Command):

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
+from torbel.backups.archive import BackupError
+from torbel.backups.backup import back_up
 from torbel.commands import base
-from torbel.site.backups.archive import BackupError
-from torbel.site.backups.taking import back_up
 
 
 class Command(base.Command):

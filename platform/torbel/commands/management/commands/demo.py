@@ -6,13 +6,14 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
-from torbel.commands import base, values
-from torbel.commands.serving import bind
-from torbel.console.links import one_time_link
-from torbel.live.sessions import open_session
-from torbel.participants.entry import admit
+from torbel.commands import base
+from torbel.sessions.entry import admit
+from torbel.sessions.lifecycle import open_session
+from torbel.site.listening import bind
 from torbel.site.server import serve
+from torbel.studies import arguments as values
 from torbel.studies.demo import demo_design
+from torbel.web.console.links import one_time_link
 
 
 class Command(base.Command):

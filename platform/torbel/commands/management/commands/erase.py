@@ -3,12 +3,12 @@ from argparse import Namespace
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
-from torbel.live.models import Session
-from torbel.participants import erasure
-from torbel.participants.entry import with_id
-from torbel.participants.models import Participant
+from torbel.erasure import participants
 from torbel.payments.accounts import total
-from torbel.payments.money import money
+from torbel.sessions.entry import with_id
+from torbel.sessions.models import Participant
+from torbel.storage.models import Session
+from torbel.studies.money import money
 
 
 class Command(base.Command):
@@ -24,15 +24,15 @@ class Command(base.Command):
         parser.add_argument("--yes", action="store_true", help="do it; this cannot be undone")
 
     def run(self, options: Namespace) -> None:
-        people = list(erasure.expired()) if options.expired else _named(options)
-        obstacles = {person.pk: why for person in people if (why := erasure.obstacle(person))}
+        people = list(participants.expired()) if options.expired else _named(options)
+        obstacles = {person.pk: why for person in people if (why := participants.obstacle(person))}
         lines = [f"{_describe(person)} {obstacles.get(person.pk, '')}".strip() for person in people]
         if options.yes and not options.expired:
             for number, why in obstacles.items():
                 raise CommandError(f"Participant {number} cannot be erased yet. {why}")
         free = [person for person in people if person.pk not in obstacles]
         for person in free if options.yes else ():
-            erasure.erase(person, base.author())
+            participants.erase(person, base.author())
         allowed = free and (options.expired or not obstacles)
         preview = "Nothing was erased. Add --yes." if allowed else "Nothing was erased."
         closing = f"Erased: {len(free)}." if options.yes else preview

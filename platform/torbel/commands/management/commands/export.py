@@ -4,8 +4,8 @@ from typing import get_args
 
 from django.core.management.base import CommandParser
 
+from torbel.analysis.exports.writer import Format, export
 from torbel.commands import base
-from torbel.exports.writer import Format, export
 
 
 class Command(base.Command):

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
+from torbel.analysis.exports.writer import export
+from torbel.batch import runs
+from torbel.batch.forking import open_fork
 from torbel.commands import base, playing, spending
-from torbel.exports.writer import export
-from torbel.live import batch, sessions
-from torbel.live.forking import open_fork
-from torbel.live.models import Session
+from torbel.infra.process import say
+from torbel.sessions import lifecycle
+from torbel.storage.models import Session
+from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.schema import HUMAN
-from torbel.studies.totals import Totals, cells_of
 
 
 class Command(base.Command):
@@ -42,10 +44,10 @@ class Command(base.Command):
         if changed:
             with playing.alone_with(session):
                 _agree_to_cost(session, options)
-                base.say(f"Session {session.pk}. If it stops: {again}")
-                batch.ready(session, options.max_cost, check=False)
+                say(f"Session {session.pk}. If it stops: {again}")
+                runs.ready(session, options.max_cost, check=False)
                 playing.play(session, again)
-        standing = batch.standing(session.pk)
+        standing = runs.standing(session.pk)
         export([session], options.out)
         result = playing.result(session, standing, options.out) | {"changed": changed}
         reused = f", {result['reused_calls']:,} calls reused" if result["reused_calls"] else ""
@@ -63,7 +65,7 @@ class Command(base.Command):
 
 def _agree_to_cost(fork: Session, options: Namespace) -> None:
     """By the cost of its whole society, with the stand-in in every person's seat."""
-    design = sessions.design_of(fork.pk)
+    design = lifecycle.design_of(fork.pk)
     if not design.models:
         return
     treatment = design.study.treatment(fork.societies.get().treatment)
@@ -73,7 +75,7 @@ def _agree_to_cost(fork: Session, options: Namespace) -> None:
     treatments = [treatment.model_copy(update={"players": dict(players)})]
     study = design.study.model_copy(update={"treatments": treatments, "societies": 1})
     totals = Totals.of(cells_of(design.model_copy(update={"study": study})))
-    base.say("A fork buys only the calls that its change alters. If that were all of them:")
+    say("A fork buys only the calls that its change alters. If that were all of them:")
     cap = fork.max_cost if options.max_cost is None else options.max_cost
     spending.agree(design, totals, cap, options.yes)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
-from torbel.freezing.bundle import Bundle
-from torbel.freezing.freezer import freeze
+from torbel.studies.freezing.bundle import Bundle
+from torbel.studies.freezing.freezer import freeze
 
 
 class Command(base.Command):

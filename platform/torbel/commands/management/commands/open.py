@@ -4,7 +4,8 @@ from pathlib import Path
 from django.core.management.base import CommandParser
 
 from torbel.commands import base, frozen, playing
-from torbel.live.sessions import open_session
+from torbel.infra.process import say
+from torbel.sessions.lifecycle import open_session
 from torbel.studies.warnings import analysis_warnings
 
 
@@ -22,7 +23,7 @@ class Command(base.Command):
         design = frozen.chosen_design(options)
         session = open_session(design, test=options.test)
         for warning in () if options.test else analysis_warnings(design):
-            base.say(f"Warning: {warning}")
+            say(f"Warning: {warning}")
         playing.sound_alarms(session)
         listed = design.study.participants.recruiter in ("prolific", "mturk")
         way_in = (

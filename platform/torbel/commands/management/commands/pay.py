@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
-from torbel.live.models import Session
 from torbel.payments import by_hand
 from torbel.payments.accounts import Account
-from torbel.payments.money import money
 from torbel.recruiters import paying
-from torbel.recruiters.choice import recruiter_for
 from torbel.recruiters.paying import Preview
+from torbel.recruiters.registry import recruiter_for
+from torbel.storage.models import Session
+from torbel.studies.money import money
 from torbel.studies.payment import NOTHING
 
 _row = "{:>11}  {:<26}{:<13}{:<14}{:>9}  {}".format

@@ -8,17 +8,20 @@ from typing import Any
 import msgspec
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, playing, spending, values
-from torbel.exports.writer import export
-from torbel.live import batch, sessions
-from torbel.live.model_checks import vet_models
-from torbel.live.models import Session
-from torbel.ratings import battery
-from torbel.ratings.battery import Battery, Entry, Measure
+from torbel.analysis.exports.writer import export
+from torbel.analysis.ratings import battery
+from torbel.analysis.ratings.battery import Battery, Entry, Measure
+from torbel.batch import runs
+from torbel.commands import base, playing, spending
+from torbel.infra.process import say
+from torbel.sessions import lifecycle
+from torbel.storage.models import Session
+from torbel.studies import arguments as values
 from torbel.studies.design import Design
+from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.games import find_game
+from torbel.studies.model_checks import vet_models
 from torbel.studies.problems import suggestion
-from torbel.studies.totals import Totals, cells_of
 
 _AGAIN = "the same command"
 
@@ -63,7 +66,7 @@ class Command(base.Command):
         words = f"Trials: {len(designs)}, with {spending.describe(totals)}"
         if options.estimate:
             return self.report({"trials": len(designs), **asdict(totals)}, [words])
-        base.say(words)
+        say(words)
         for design in designs:
             vet_models(design, options.max_cost)
         options.out.mkdir(parents=True, exist_ok=True)
@@ -126,11 +129,11 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
         session = None if options.fresh else _earlier(entry.design)
         left = None if options.max_cost is None else max(options.max_cost - spent, Decimal(0))
         resumed = bool(session)
-        session = session or sessions.open_session(entry.design, batch=True, max_cost=left)
-        base.say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
+        session = session or lifecycle.open_session(entry.design, batch=True, max_cost=left)
+        say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
         with playing.alone_with(session):
             session.max_cost = left
-            batch.ready(session, left, check=resumed)
+            runs.ready(session, left, check=resumed)
             standing = playing.play(session, _AGAIN)
         export([session], options.out / entry.name)
         battery.measure(entry, session)
@@ -145,9 +148,9 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
 
 def _earlier(design: Design) -> Session | None:
     """The latest run of this very trial for this folder, so that nothing is bought twice."""
-    runs = Session.objects.filter(batch=True, parent=None, name=design.study.name)
-    for run in runs.defer("design").order_by("-created"):
-        stored = sessions.design_of(run.pk)
+    earlier = Session.objects.filter(batch=True, parent=None, name=design.study.name)
+    for run in earlier.defer("design").order_by("-created"):
+        stored = lifecycle.design_of(run.pk)
         if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
             return run
     return None

@@ -3,10 +3,10 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
+from torbel.analysis.publishing import folder, pages
+from torbel.analysis.publishing.eligible import publishable
 from torbel.commands import base
-from torbel.publishing import folder, pages
-from torbel.publishing.eligible import publishable
-from torbel.site.snapshot import snapshot
+from torbel.storage.snapshot import snapshot
 
 _LEFT_OUT = {
     "unfinished": "Societies left out because they are still playing: {}.",

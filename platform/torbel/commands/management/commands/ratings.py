@@ -4,9 +4,11 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base, values
-from torbel.ratings import page
-from torbel.ratings.board import BadChoice, Board
+from torbel.analysis.ratings import page
+from torbel.analysis.ratings.board import BadChoice, Board
+from torbel.commands import base
+from torbel.infra.process import say
+from torbel.studies import arguments as values
 
 
 class Command(base.Command):
@@ -43,7 +45,7 @@ class Command(base.Command):
         if not board.sessions:
             raise CommandError(" ".join([*board.warnings, "Name the original session."]))
         for warning in board.warnings:
-            base.say(f"Warning: {warning}")
+            say(f"Warning: {warning}")
         if options.out:
             options.out.parent.mkdir(parents=True, exist_ok=True)
             options.out.write_text(page.static_page(board), encoding="utf-8")

@@ -3,10 +3,10 @@ from argparse import Namespace
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
-from torbel.recruiters.choice import recruiter_for
+from torbel.infra.locks import exclusive
 from torbel.recruiters.prolific import webhooks
 from torbel.recruiters.prolific.recruiter import Prolific
-from torbel.site.locks import exclusive
+from torbel.recruiters.registry import recruiter_for
 from torbel.studies.warnings import recruitment_warnings
 
 

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.cli import prepare_data
 from torbel.commands import base, frozen, spending
-from torbel.commands.values import number, share, societies
-from torbel.freezing.freezer import read_frozen
-from torbel.rehearsal.apart import rehearse
+from torbel.infra.process import say
 from torbel.rehearsal.figures import figures
+from torbel.rehearsal.isolated_process import rehearse
+from torbel.rehearsal.protocol import Habits, Order
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.rehearsal.summary import lines
-from torbel.rehearsal.terms import Habits, Order
-from torbel.studies.totals import Totals, cells_of
+from torbel.site.setup import prepare_data
+from torbel.studies.arguments import number, share, societies
+from torbel.studies.estimate import Totals, cells_of
+from torbel.studies.freezing.freezer import read_frozen
 from torbel.studies.warnings import warnings
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class Command(base.Command):
         if real:
             spending.agree(copy, Totals.of(cells_of(copy)), copy.study.max_cost, options.yes)
         habits = Habits(**{name: getattr(options, name) for name in _HABITS})
-        base.say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")
+        say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")
         order = Order(copy.model_dump_json(), habits, options.seed, speed, options.timeout)
         result = rehearse(order, real)
         fee = None if options.fee is None else Decimal(str(options.fee))

@@ -27,7 +27,7 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         # Its libraries are slow to import, and `--help` needs none of them.
-        from torbel.reports.page import report
+        from torbel.analysis.reports.page import report
 
         sessions = base.chosen_sessions(options)
         if options.out.is_dir():

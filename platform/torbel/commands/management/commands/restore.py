@@ -3,9 +3,9 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
+from torbel.backups.archive import BackupError
+from torbel.backups.restore import restore
 from torbel.commands import base
-from torbel.site.backups.archive import BackupError
-from torbel.site.backups.restoring import restore
 
 
 class Command(base.Command):

@@ -5,14 +5,16 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
+from torbel.analysis.exports.comparing import first_difference
+from torbel.analysis.exports.writer import export
+from torbel.batch import dispatch, runs
+from torbel.batch.reproducing import reproduce
 from torbel.commands import base, frozen, playing, spending
-from torbel.exports.comparing import first_difference
-from torbel.exports.writer import export
-from torbel.live import batch, dealing, sessions
-from torbel.live.models import Session
-from torbel.live.reproducing import reproduce
+from torbel.infra.process import say
+from torbel.sessions import lifecycle
+from torbel.storage.models import Session
 from torbel.studies.design import Design
-from torbel.studies.totals import Totals, cells_of
+from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.warnings import analysis_warnings
 
 _SHORTENED = "In {:,} asks, the oldest history was left out to fit a model's context."
@@ -56,24 +58,24 @@ class Command(base.Command):
 
     def _begin(self, design: Design, options: Namespace) -> None:
         if not options.fresh and (session := _unfinished(design)):
-            base.say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
+            say(f"Going on with the unfinished run {session.pk}. --fresh starts anew.")
             return self._play(session, options, resumed=True)
-        if design.models and (other := batch.unfinished_runs(design.study.name).first()):
+        if design.models and (other := runs.unfinished_runs(design.study.name).first()):
             again = playing.to_resume(other, options.out)
-            base.say(f"This starts anew. To go on with the unfinished run instead: {again}")
+            say(f"This starts anew. To go on with the unfinished run instead: {again}")
         if design.models:
             cap = design.study.max_cost if options.max_cost is None else options.max_cost
             spending.agree(design, Totals.of(cells_of(design)), cap, options.yes)
         for warning in analysis_warnings(design):
-            base.say(f"Warning: {warning}")
-        session = sessions.open_session(design, batch=True, max_cost=options.max_cost)
+            say(f"Warning: {warning}")
+        session = lifecycle.open_session(design, batch=True, max_cost=options.max_cost)
         return self._play(session, options, resumed=False)
 
     def _play(self, session: Session, options: Namespace, resumed: bool) -> None:
         again = playing.to_resume(session, options.out, options.workers)
         with playing.alone_with(session):
-            base.say(f"Session {session.pk}. If it stops: {again}")
-            batch.ready(session, options.max_cost, check=resumed)
+            say(f"Session {session.pk}. If it stops: {again}")
+            runs.ready(session, options.max_cost, check=resumed)
             playing.sound_alarms(session)
             standing = playing.play(session, again, options.workers)
         session.refresh_from_db()
@@ -98,7 +100,7 @@ class Command(base.Command):
         difference = first_difference(parent, session)
         same = not (difference or faults)
         self.report(
-            playing.result(session, batch.standing(session.pk), out)
+            playing.result(session, runs.standing(session.pk), out)
             | {"same": same, "difference": difference, "faults": faults},
             [
                 f"Session {session.pk} played {parent.pk} again, and bought no call.",
@@ -125,16 +127,16 @@ def _check(options: Namespace) -> None:
         raise CommandError("Name a folder for the tables: --out DIR")
     if options.workers and not settings.REDIS_URL:
         raise CommandError("--workers needs the workers' own DATABASE_URL and REDIS_URL.")
-    if options.workers and not dealing.living_workers():
-        raise CommandError(dealing.NO_WORKER)
+    if options.workers and not dispatch.living_workers():
+        raise CommandError(dispatch.NO_WORKER)
     options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
 
 
 def _unfinished(design: Design) -> Session | None:
     """A run that began with another bundle, or none, cannot take this one on."""
-    session = batch.unfinished(design)
-    if session and design.registration not in (None, sessions.design_of(session.pk).registration):
-        base.say(f"The unfinished run {session.pk} was not frozen like this, so this is new.")
+    session = runs.unfinished(design)
+    if session and design.registration not in (None, lifecycle.design_of(session.pk).registration):
+        say(f"The unfinished run {session.pk} was not frozen like this, so this is new.")
         return None
     return session
 

@@ -3,9 +3,10 @@ from argparse import Namespace
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from torbel.commands import base, values
-from torbel.commands.serving import bind
+from torbel.commands import base
+from torbel.site.listening import bind
 from torbel.site.server import serve
+from torbel.studies import arguments as values
 
 
 class Command(base.Command):

@@ -7,13 +7,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from torbel.commands import base, frozen, spending
-from torbel.freezing.freezer import read_frozen
-from torbel.live.model_checks import vet_models
-from torbel.payments.money import money
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
-from torbel.studies.estimate import Cell
-from torbel.studies.totals import Totals, cells_of
+from torbel.studies.estimate import Cell, Totals, cells_of
+from torbel.studies.freezing.freezer import read_frozen
+from torbel.studies.model_checks import vet_models
+from torbel.studies.money import money
 from torbel.studies.warnings import warnings
 
 

@@ -1,0 +1,1 @@
+"""What is made from a session's history: exports, reports, ratings and publications."""

@@ -1,0 +1,115 @@
+"""A table on its way to a CSV file."""
+
+import csv
+import io
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from itertools import chain
+from operator import itemgetter
+from pathlib import Path
+from types import NoneType
+from typing import Any
+
+from torbel.analysis.exports.cells import cell, writer_for
+from torbel.engine import Seat
+from torbel.history.society import Row
+from torbel.studies.codebook import Kind
+
+# Few enough to stay in the processor's cache.
+_CELLS_AT_ONCE = 8000
+_LARGEST_INTEGER = 2**53
+# Within each of these, equal values make the same cell, as 1 and True do not.
+_WRITTEN_ALIKE: tuple[set[type], ...] = ({int, Seat}, {str}, {bool}, {float})
+# Text of these alone, as names and ids are, needs neither quotes nor a guard against spreadsheets.
+_IS_PLAIN = re.compile("[A-Za-z0-9_/.]*").fullmatch
+_NEEDS_QUOTES = re.compile('[",\r\n]').search
+
+csv.field_size_limit(2**31 - 1)
+
+
+class Sheet:
+    """Rows wait on disk, since a game's table has whatever columns its rows turn out to have."""
+
+    def __init__(self, columns: Iterable[str] = ()) -> None:
+        self.rows = 0
+        self.columns: dict[str, set[Kind]] = {column: set() for column in columns}
+        self._waiting: list[Row] = []
+        self._cells = 0
+        # For each batch, how many columns there were by then, and its bytes.
+        self._batches: list[tuple[int, int]] = []
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `write`)
+
+    def add(self, row: Row) -> None:
+        self._waiting.append(row)
+        self._cells += len(row)
+        if self._cells > _CELLS_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        """Column by column, which is several times quicker than `csv.writer`."""
+        rows, self._waiting, self._cells = self._waiting, [], 0
+        if not rows:
+            return
+        cells = {name: self._convert(name, values) for name, values in _by_column(rows)}
+        empty = [""] * len(rows)
+        lines = zip(*(cells.get(column, empty) for column in self.columns), strict=True)
+        text = "\r\n".join(map(",".join, lines)) + "\r\n"
+        self._batches.append((len(self.columns), self._spool.write(text.encode())))
+        self.rows += len(rows)
+
+    def write(self, path: Path, order: list[str]) -> None:
+        """Once flushed."""
+        columns = list(self.columns)
+        with self._spool, path.open("w", encoding="utf-8", newline="") as file:
+            self._spool.seek(0)
+            writer = csv.DictWriter(file, order)
+            writer.writeheader()
+            for width, size in self._batches:
+                text = self._spool.read(size).decode()
+                if columns[:width] == order:
+                    file.write(text)
+                else:
+                    writer.writerows(csv.DictReader(io.StringIO(text, newline=""), columns[:width]))
+
+    def _convert(self, column: str, values: Sequence[Any]) -> Sequence[str]:
+        found = set(map(type, values))
+        types = found - {NoneType}
+        kinds = self.columns.setdefault(column, set())
+        kinds.update(map(_kind_of, types))
+        if found == {str} and _IS_PLAIN("".join(set(values))):
+            return values
+        if types == {Decimal}:
+            write = writer_for(Decimal)
+            return ["" if value is None else write(value) for value in values]
+        if not any(map(types.issubset, _WRITTEN_ALIKE)):
+            return [_quoted(cell(value)) for value in values]
+        distinct = set(values)
+        if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:
+            kinds.add("number")
+        written = {value: _quoted(cell(value)) for value in distinct}
+        return list(map(written.__getitem__, values))
+
+
+def _by_column(rows: list[Row]) -> Iterator[tuple[str, Sequence[Any]]]:
+    if len(set(map(len, rows))) == 1:
+        with suppress(KeyError):  # Nearly always, the rows have the same columns.
+            return zip(rows[0], zip(*map(itemgetter(*rows[0]), rows), strict=True), strict=True)
+    names = dict.fromkeys(chain.from_iterable(rows))
+    return ((name, [row.get(name) for row in rows]) for name in names)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES(text) else text
+
+
+@cache
+def _kind_of(values: type) -> Kind:
+    if values is bool:
+        return "boolean"
+    if issubclass(values, int):
+        return "integer"
+    return "number" if issubclass(values, Decimal | float) else "text"

@@ -1,0 +1,111 @@
+"""Writes sessions' tables into a folder."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Literal
+
+from torbel.analysis.exports import people
+from torbel.analysis.exports.cells import as_json
+from torbel.analysis.exports.codebook import Notes, as_markdown
+from torbel.analysis.exports.csv_writer import Sheet
+from torbel.analysis.exports.factors import TABLE, level_rows
+from torbel.analysis.exports.manifest import write_manifest
+from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
+from torbel.analysis.exports.rows import call_rows, session_rows
+from torbel.history.society import Row
+from torbel.sessions.lifecycle import design_of
+from torbel.storage.models import Session
+from torbel.storage.snapshot import snapshot
+from torbel.studies.codebook import Described
+
+logger = logging.getLogger(__name__)
+
+Format = Literal["csv", "stata", "parquet", "otree"]
+
+
+def export(
+    sessions: Sequence[Session], out: Path, identified: bool = False, format: Format = "csv"
+) -> list[str]:
+    """Returns the files' names. They appear only once all are complete, and the manifest last."""
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
+        _Export(sessions, Path(draft), identified, format).write()
+        names = sorted(file.name for file in Path(draft).iterdir())
+        (out / "manifest.json").unlink(missing_ok=True)
+        for name in sorted(names, key=lambda name: name == "manifest.json"):
+            Path(draft, name).replace(out / name)
+    tables = (file for file in out.iterdir() if file.suffix in (".csv", ".dta", ".parquet"))
+    if others := sorted(file.name for file in tables if file.name not in names):
+        logger.warning("These files in %s are not of this export: %s", out, ", ".join(others))
+    return names
+
+
+class _Export:
+    def __init__(
+        self, sessions: Sequence[Session], folder: Path, identified: bool, format: Format
+    ) -> None:
+        self.sessions, self.folder, self.identified = sessions, folder, identified
+        self.format = format
+        self.designs = {session.pk: design_of(session.pk) for session in sessions}
+        self.notes = Notes(self.designs.values())
+        self.layout = Layout(identified) if format == "otree" else None
+        self.sheets: dict[str, Sheet] = {}
+
+    def write(self) -> None:
+        with snapshot():
+            self._read()
+        tables = dict(map(self._write_table, self.sheets))
+        codebook = as_markdown(tables, self.designs)
+        (self.folder / "codebook.md").write_text(codebook, encoding="utf-8")
+        write_manifest(
+            self.folder, self.sessions, tables, format=self.format, identified=self.identified
+        )
+
+    def _read(self) -> None:
+        for table in self.notes.promised(self.identified):
+            if self._is_ours(table):
+                self._sheet(table)
+        if self.layout:
+            self.sheets[WIDE] = Sheet(WIDE_COLUMNS)
+        with (
+            (self.folder / "events.jsonl").open("wb") as events,
+            (self.folder / "model_calls.jsonl").open("wb") as calls,
+        ):
+            for session in self.sessions:
+                session.refresh_from_db(fields=["state"])
+                for table, row in self._rows(session, events):
+                    (self.sheets.get(table) or self._sheet(table)).add(row)
+                calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
+
+    def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
+        yield from (self.layout.rows if self.layout else session_rows)(session, events)
+        yield from level_rows(session, self.designs[session.pk])
+        if self.identified:
+            yield from people.money_rows(session, self.designs[session.pk].study.payment)
+
+    def _is_ours(self, table: str) -> bool:
+        return not self.layout or table in (*people.MONEY_TABLES, TABLE)
+
+    def _sheet(self, table: str) -> Sheet:
+        self.sheets[table] = Sheet(self.notes.columns(table) if self._is_ours(table) else ())
+        return self.sheets[table]
+
+    def _write_table(self, table: str) -> tuple[str, Described]:
+        sheet, path = self.sheets[table], self.folder / f"{table}.csv"
+        sheet.flush()
+        columns = list(sheet.columns)
+        if self.layout and not self._is_ours(table):
+            columns.sort(key=self.layout.rank)
+        sheet.write(path, columns)
+        described = self.notes.describe(table if self._is_ours(table) else "", sheet, columns)
+        if self.format in ("csv", "otree"):
+            return path.name, described
+        # Slow to import.
+        from torbel.analysis.exports.parquet import to_parquet
+        from torbel.analysis.exports.stata import to_stata
+
+        converted = (to_stata if self.format == "stata" else to_parquet)(path, described)
+        path.unlink()
+        return converted.name, described

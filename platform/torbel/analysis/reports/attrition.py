@@ -1,0 +1,123 @@
+"""How the study ran: its arms, attrition, time-outs, model failures and cost."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from torbel.analysis.reports.blocks import rate
+from torbel.analysis.reports.dataset import PEOPLE, Pool
+from torbel.engine.findings import Listing
+from torbel.sessions.balance import Arm
+
+
+def listings(pool: Pool, arms: Sequence[Arm]) -> Iterator[Listing]:
+    totals: dict[str, Counter[str]] = {name: Counter() for name in pool.treatments}
+    for arm in arms:
+        totals[arm.treatment].update({k: n for k, n in vars(arm).items() if isinstance(n, int)})
+    yield Listing(
+        "Societies",
+        ("Treatment", "Seats", "Planned", "Started", "Completed"),
+        [
+            (name, _seats(pool, name), n["planned"], n["started"], n["completed"])
+            for name, n in totals.items()
+        ],
+    )
+    if peopled := [name for name in totals if PEOPLE in pool.lineup(name)]:
+        yield _attrition(pool, {name: totals[name] for name in peopled})
+    if any(kind in ("person", "model") for asks in pool.asks.values() for kind, _ in asks):
+        yield _defaults(pool)
+    if pool.shortened or pool.summaries:
+        yield _memory(pool)
+    if pool.spending:
+        yield _cost(pool)
+
+
+def _seats(pool: Pool, treatment: str) -> str:
+    lineup, arm = pool.lineup(treatment), pool.design_with(treatment).study.treatment(treatment)
+    seats = [
+        "1 person" if (actor, count) == (PEOPLE, 1) else f"{count} {actor}"
+        for actor, count in lineup.items()
+        if count
+    ]
+    if drawn := [str(actor) for actor in lineup if actor.agent in arm.pool]:
+        seats.append(f"{arm.players['pool']} drawn from {', '.join(drawn)}")
+    return ", ".join(seats)
+
+
+def _attrition(pool: Pool, totals: dict[str, Counter[str]]) -> Listing:
+    note = "Those who left did not reach the end, for any reason."
+    if pool.unseated:
+        reasons = ", ".join(
+            f"{(outcome or 'still here').replace('_', ' ')} {count:,}"
+            for outcome, count in pool.unseated.most_common()
+        )
+        note += f" Never seated, and so in no treatment: {reasons}."
+    return Listing(
+        "Attrition",
+        ("Treatment", "People seated", "Finished", "Still playing", "Left"),
+        [
+            (name, n["seated"], n["finished"], n["playing"], rate(n["left"], n["seated"]))
+            for name, n in totals.items()
+        ],
+        note,
+    )
+
+
+def _defaults(pool: Pool) -> Listing:
+    rows = []
+    for name in pool.treatments:
+        asks = pool.asks.get(name, Counter())
+        kinds, sources = Counter[str](), Counter[str]()
+        for (kind, source), count in asks.items():
+            kinds[kind] += count
+            sources[source] += count
+        failures = pool.failures.get(name, Counter()).most_common()
+        rows.append(
+            (
+                name,
+                asks.total(),
+                rate(asks["person", "timeout"], kinds["person"]),
+                sources["substitute"],
+                rate(asks["model", "timeout"] + asks["model", "model_failure"], kinds["model"]),
+                ", ".join(f"{failure} {count:,}" for failure, count in failures) or None,
+            )
+        )
+    return Listing(
+        "Time-outs and model failures",
+        ("Treatment", "Asks", "People's time-outs", "By substitutes", "Models' defaults", "Causes"),
+        rows,
+        "Asks in games. Shares are of the asks to people, and of those to models. "
+        "Keeping quiet in a chat is no time-out.",
+    )
+
+
+def _memory(pool: Pool) -> Listing:
+    rows = []
+    for name in pool.treatments:
+        summaries = pool.summaries.get(name, Counter())
+        failed = rate(summaries["timeout"] + summaries["model_failure"], summaries.total())
+        rows.append((name, len(pool.shortened.get(name, ())), summaries.total(), failed))
+    return Listing(
+        "Models' memory",
+        ("Treatment", "Asks shortened", "Summaries asked for", "Summaries failed"),
+        rows,
+        "A shortened ask lost its oldest history to fit the model's context, and said so. "
+        "After a failed summary, the history is kept.",
+    )
+
+
+def _cost(pool: Pool) -> Listing:
+    spent = [
+        (name, pool.spending[name]) for name in (*pool.treatments, None) if name in pool.spending
+    ]
+    rows = [
+        (
+            name or "checks before opening",
+            s.calls,
+            s.tokens,
+            "unknown" if s.unpriced == s.calls else f"${s.cost:,.4f}",
+            s.unpriced,
+        )
+        for name, s in spent
+    ]
+    columns = ("Treatment", "Calls", "Tokens", "Cost", "Calls with no price")
+    return Listing("Cost of models", columns, rows, "US dollars, for the calls with a known price.")

@@ -1,0 +1,88 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from torbel.analysis.reports.dataset import Pool
+from torbel.sessions.balance import Arm
+from torbel.sessions.model_alarms import failing_agents, other_models
+from torbel.storage.models import Session
+from torbel.studies.design import Design
+
+
+def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> Iterator[str]:
+    for session in sessions:
+        yield from (f"Session {session.pk}: {other}" for other in other_models(session))
+        if failing := failing_agents(session):
+            yield (
+                f"Session {session.pk}: most asks to {', '.join(failing)} failed. The results "
+                "rest on the few that were answered, and on the other players."
+            )
+    yield from _differences(pool)
+    yield from _repeats(pool)
+    if tests := [session.pk for session in sessions if session.test]:
+        yield f"Test sessions are included: {', '.join(tests)}."
+    for session in sessions:
+        if lineage := session.lineage:
+            yield (
+                f"Session {session.pk} is a {lineage['kind']} of {lineage['session']}, "
+                "and no independent observation."
+            )
+    started = sum(arm.started for arm in arms)
+    if not started:
+        yield "No society has started, so there are no results yet."
+    elif unfinished := started - sum(arm.completed for arm in arms):
+        yield (
+            f"Societies still in play or cut short: {unfinished:,} of {started:,}. Their choices "
+            "so far count, which gives early rounds more weight. Their unfinished generations "
+            "give no scores."
+        )
+
+
+def _differences(pool: Pool) -> Iterator[str]:
+    (first, design), *others = pool.designs.items()
+    usual = _aspects(design)
+    for session, other in others:
+        if differing := [name for name, it in _aspects(other).items() if it != usual[name]]:
+            yield (
+                f"The designs differ: session {session} is unlike {first} in its "
+                f"{', '.join(differing)}. Treatments of the same name are pooled all the same, "
+                "so a contrast may reflect the change."
+            )
+
+
+def _aspects(design: Design) -> dict[str, object]:
+    study = design.study
+
+    def of_parts(*keys: str) -> object:
+        cells = design.cells.items()
+        return {name: [part.model_dump(include=set(keys)) for part in cell] for name, cell in cells}
+
+    return {
+        "treatments": {t.name: t.model_dump(exclude={"parts"}) for t in study.treatments},
+        "games or settings": (
+            of_parts("game", "settings", "seconds", "instructions"),
+            design.files,
+        ),
+        "game code": {part.source_hash for cell in design.cells.values() for part in cell},
+        "agents": design.agents_in_use,
+        "language": study.language,
+        "payment": study.payment,
+        "rules for participants": study.participants,
+    }
+
+
+def _repeats(pool: Pool) -> Iterator[str]:
+    """Without people, a society's every draw follows from the seed and its number."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    for session, design in pool.designs.items():
+        if not all(treatment.people for treatment in design.study.treatments):
+            alike[design.luck("")].append(session)
+    for sessions in alike.values():
+        if len(sessions) > 1:
+            yield (
+                f"Sessions {', '.join(sessions)} have the same seed. Their societies without "
+                "people share every draw, and with bots alone can be identical. They are not "
+                "independent, so intervals are too narrow and p-values too small. Report one of "
+                "these sessions, or run again with another seed."
+            )

@@ -1,0 +1,126 @@
+"""Puts the report together as one HTML file, which needs no script and no other file."""
+
+import base64
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.utils.text import slugify
+
+from torbel.analysis.exports.rows import call_rows, session_rows
+from torbel.analysis.reports import (
+    agent_detection,
+    attrition,
+    drawing,
+    evolution,
+    games,
+    preregistration,
+    surveys,
+)
+from torbel.analysis.reports.blocks import Section, Topic, written
+from torbel.analysis.reports.cautions import cautions
+from torbel.analysis.reports.dataset import Pool
+from torbel.analysis.standalone import one_file
+from torbel.engine.findings import FEWEST_SOCIETIES, Chart, Listing, Outcome, Row
+from torbel.engine.survey import survey
+from torbel.sessions.balance import arms
+from torbel.sessions.deviations import record
+from torbel.sessions.lifecycle import design_of
+from torbel.storage.models import Session
+from torbel.storage.snapshot import snapshot
+
+_NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
+_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")
+_ROWS_IN_ALT = 6
+
+
+def report(
+    sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]]
+) -> tuple[str, list[str]]:
+    """The page, and the cautions at its top."""
+    pool, counted, records = Pool(), [], {}
+    with snapshot():
+        for session in sessions:
+            design = design_of(session.pk)
+            pool.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
+            counted += arms(session, design)
+            records[session.pk] = record(session, design)
+    sections, unused = _parts(pool, baselines)
+    if spotted := agent_detection.topic(pool):
+        sections.append(Section("Spotting the agents", [spotted]))
+    ran = Topic(listings=list(attrition.listings(pool, counted)))
+    sections.append(Section("How the study ran", [ran]))
+    sections += preregistration.sections(records)
+    warnings = [*cautions(sessions, pool, counted), *preregistration.cautions(records)]
+    warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
+    context = {
+        "kind": "report",
+        "tiles": {
+            "Treatments": written(len(pool.treatments)),
+            "Societies started": written(sum(arm.started for arm in counted)),
+            "People seated": written(sum(arm.seated for arm in counted)),
+            "Asks in games": written(sum(asks.total() for asks in pool.asks.values())),
+        },
+        "cautions": warnings,
+        "sections": [_section(section) for section in sections],
+        "fewest": FEWEST_SOCIETIES,
+    }
+    return one_file("report/report.html", sessions, context), warnings
+
+
+def _parts(pool: Pool, baselines: Mapping[str, Sequence[Row]]) -> tuple[list[Section], list[str]]:
+    """A section for each part, and the baselines that none of them drew."""
+    sections, drawn = [], set()
+    for part in sorted(pool.parts):
+        if part.game == survey.name:
+            topics = surveys.topics(pool, part)
+        else:
+            findings = games.findings_of(pool, part, baselines)
+            drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
+            topics = [*games.topics(pool, findings), evolution.topic(pool, part)]
+        name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
+        title = f"Part {part.number}: {name}" if len(pool.parts) > 1 else name
+        nothing = [Topic(notes=["There are no results in this part yet."])]
+        sections.append(Section(title, list(filter(None, topics)) or nothing))
+    return sections, [name for name in baselines if name not in drawn]
+
+
+def _section(section: Section) -> dict[str, Any]:
+    topics = [
+        {
+            "title": topic.title,
+            "notes": topic.notes,
+            "figures": [_figure(chart) for chart in topic.charts],
+            "tables": [_table(listing) for listing in topic.listings],
+        }
+        for topic in section.topics
+    ]
+    return {"title": section.title, "topics": topics}
+
+
+def _figure(chart: Chart) -> dict[str, Any]:
+    numbers = chart.numbers
+    short = len(numbers.rows) <= _ROWS_IN_ALT and numbers.columns[0] == "Group"
+    gist = "; ".join(f"{row[0]} {written(row[1])}" for row in numbers.rows) + ". " if short else ""
+    return {
+        "uri": "data:image/svg+xml;base64,"
+        + base64.b64encode(drawing.svg(chart).encode()).decode(),
+        "file": f"{slugify(numbers.title) or 'figure'}.svg",
+        "alt": f"Chart: {numbers.title}. {gist}Its numbers follow in a table.",
+        "table": _table(numbers),
+    }
+
+
+def _table(listing: Listing) -> dict[str, Any]:
+    """Each cell comes with its column's name, and whether that column is of numbers."""
+    rows = [list(map(written, row)) for row in listing.rows]
+    numeric = [
+        name not in _WORDY_COLUMNS and all(_NUMERIC.match(row[index]) for row in rows)
+        for index, name in enumerate(listing.columns)
+    ]
+    return {
+        "title": listing.title,
+        "note": listing.note,
+        "columns": list(zip(listing.columns, numeric, strict=True)),
+        "rows": [list(zip(row, listing.columns, numeric, strict=True)) for row in rows],
+    }

@@ -1,0 +1,1 @@
+"""Sessions without people: runs, forks and reproductions."""

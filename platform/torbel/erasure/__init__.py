@@ -1,0 +1,1 @@
+"""Erases who a participant was, and what they wrote."""

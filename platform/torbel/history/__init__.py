@@ -1,0 +1,1 @@
+"""Reads logs for everything that does not play them: decisions, scores, presence and replays."""

@@ -1,0 +1,53 @@
+"""Reads a log's entries without what no table needs, which is most of their bulk."""
+
+import msgspec
+
+from torbel.engine import events
+from torbel.storage.store import Page
+
+
+class _Skimmed(msgspec.Struct, tag_field="event", gc=False):
+    pass
+
+
+class Asked(_Skimmed, tag="asked"):
+    id: str
+    seat: int
+    name: str
+    place: events.Place
+    race: str = ""
+    aside: bool = False
+
+
+class _Told(_Skimmed, tag="told"):
+    pin: str = ""
+
+
+class _Relabelled(_Skimmed, tag="relabelled"):
+    pass
+
+
+_KEPT = (
+    events.Input
+    | events.Seated
+    | events.Began
+    | events.Withdrawn
+    | events.Paid
+    | events.Recorded
+    | events.Dismissed
+    | events.Ended
+)
+_decode = msgspec.json.Decoder(Asked | _Told | _Relabelled | _KEPT).decode
+
+
+def skim(page: Page) -> list[object]:
+    """An event for each entry. Of the messages, only disclosures are read."""
+    skimmed = [_decode(stored) for _, _, _, stored in page]
+    for index, event in enumerate(skimmed):
+        if type(event) is _Told and event.pin and is_disclosure(event.pin):
+            skimmed[index] = events.load(page[index][-1])
+    return skimmed
+
+
+def is_disclosure(pin: str) -> bool:
+    return pin.startswith("disclosure")

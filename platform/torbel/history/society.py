@@ -1,0 +1,260 @@
+"""The rows that one society's log gives."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, repeat
+from operator import attrgetter
+from typing import Any
+
+from torbel.engine import events
+from torbel.engine.events import Answered, Asked, Paid, Place, Recorded, Seated
+from torbel.engine.language import Language
+from torbel.engine.messages import as_text
+from torbel.engine.state import State
+from torbel.engine.values import Json, Seat, Texts, Words, decode
+from torbel.history import slim_events
+from torbel.history.default_exposure import Defaults, branch_path
+
+Row = dict[str, Any]
+
+
+def decision_id(society: int, ask: str) -> str:
+    return f"s{society}/{ask}"
+
+
+@dataclass(slots=True)
+class Decided:
+    """As much of an ask as the tables need."""
+
+    id: str
+    name: str
+    place: Place
+    branch: str
+    order: tuple[Any, ...]
+    aside: bool
+    race: bool
+    seated: Seated
+    agent: str = ""
+    answer: Answered | None = None
+
+
+class SocietyRows:
+    """Rows come in an order that the game decides, whichever group happened to answer first."""
+
+    def __init__(
+        self, number: int, log: Iterable[object], texts: Texts, language: Language | None = None
+    ) -> None:
+        """`log` holds events, whole or skimmed."""
+        self.number = number
+        self.players: dict[int, Seated] = {}
+        self.payouts: list[tuple[Paid, Seated]] = []
+        # Told only who sits where: following asks and histories too would take most of the time.
+        self._state = State(language)
+        self._state.texts.update(texts)
+        self._games: dict[int, str] = {}
+        self._asks: dict[str, Decided] = {}
+        self._records: list[Recorded] = []
+        self._scores: dict[tuple[int, int, int], Row] = {}
+        self._generation = (0, 0)
+        self._revealed: set[str] = set()
+        self._defaults = Defaults()
+        # By part, generation and player, the decisions that the player did not make.
+        self._defaulted: Counter[tuple[int, int, int]] = Counter()
+        self._substituted: Counter[tuple[int, int, int]] = Counter()
+        self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
+        readers: dict[type, Callable[[Any], object]] = {
+            Asked: self._ask,
+            slim_events.Asked: self._ask,
+            Answered: self._answer,
+            Paid: self._pay,
+            Recorded: self._records.append,
+            events.Told: self._disclose,
+            events.Revealed: lambda event: self._revealed.add(event.ask),
+            events.Began: self._begin,
+            Seated: self._seat,
+            **dict.fromkeys((events.Attendance, events.Ended, events.Stopped), self._state.apply),
+        }
+        for event in log:
+            if read := readers.get(type(event)):
+                read(event)
+        self._records.sort(key=lambda event: _order(event.place, event.branch))
+
+    def _seat(self, event: Seated) -> None:
+        self.players[event.player] = event
+        self._state.apply(event)
+
+    def _begin(self, event: events.Began) -> None:
+        self._games[event.part] = event.game
+        self._state.apply(event)
+
+    def _ask(self, event: Asked | slim_events.Asked) -> None:
+        branch, _, own = event.id.partition("/")
+        place, seated = event.place, self._state.seats[event.seat].seated
+        order = _order(place, branch), int(own.partition(".")[2]), 0 if seated.role else event.seat
+        self._asks[event.id] = Decided(
+            event.id, event.name, place, branch, order, event.aside, bool(event.race), seated
+        )
+        self._enter(place)
+
+    def _answer(self, event: Answered) -> None:
+        ask = self._asks[event.ask]
+        seat = self._state.seats[ask.seated.seat]
+        ask.answer, ask.seated = event, seat.seated
+        own = event.source in ("human", "timeout")
+        ask.agent = (seat.seated.occupant if own else seat.answerer).agent
+        if event.defaulted and not ask.aside and not event.is_silence(ask.race):
+            self._defaults.add(ask.place, ask.branch)
+            self._defaulted[ask.place.part, ask.place.generation, ask.seated.player] += 1
+        elif event.source == "substitute":
+            self._substituted[ask.place.part, ask.place.generation, ask.seated.player] += 1
+
+    def _pay(self, event: Paid) -> None:
+        seated = self._state.seats[event.seat].seated
+        self._enter(event.place)
+        self._score(event.place, seated)["points"] += event.points
+        self.payouts.append((event, seated))
+
+    def _disclose(self, told: events.Told) -> None:
+        if not slim_events.is_disclosure(told.pin):
+            return
+        for seat in map(self._state.seats.__getitem__, told.audience):
+            if participant := seat.seated.occupant.participant:
+                self._disclosures[participant].setdefault(
+                    told.pin, as_text(seat.lens.show(told.message))
+                )
+
+    @property
+    def disclosed(self) -> dict[int, str]:
+        """By participant, what they were first told about who is playing, word for word."""
+        return {person: "\n".join(told.values()) for person, told in self._disclosures.items()}
+
+    def _enter(self, place: Place) -> None:
+        """Everyone seated gets a row for each generation, paid or not."""
+        if place.generation and (place.part, place.generation) > self._generation:
+            self._generation = place.part, place.generation
+            for seat in self._state.seats.values():
+                if not seat.seated.role and self._state.part and self._state.part.scored:
+                    self._score(place, seat.seated)
+
+    def _score(self, place: Place, seated: Seated) -> Row:
+        key = place.part, place.generation, seated.player
+        if key not in self._scores:
+            self._scores[key] = {
+                "part": place.part,
+                "game": self._games[place.part],
+                "generation": place.generation,
+                "seat": None if seated.role else seated.seat,
+                "player": seated.player or None,
+                "agent": seated.occupant.agent,
+                "participant": seated.occupant.participant,
+                "points": Decimal(0),
+            }
+        return self._scores[key]
+
+    def by_table(self) -> Iterator[tuple[str, Row]]:
+        decisions = zip(repeat("decisions"), self.decisions())
+        return chain(decisions, zip(repeat("scores"), self.scores()), self.records())
+
+    def scores(self) -> Iterator[Row]:
+        completed = self._state.outcome == "completed"
+        for row in sorted(
+            self._scores.values(), key=lambda r: (r["part"], r["generation"], r["seat"] or 0)
+        ):
+            key = row["part"], row["generation"], row["player"] or 0
+            yield {
+                **row,
+                "defaults": self._defaulted[key],
+                "substituted": self._substituted[key],
+                "finished": completed or (row["part"], row["generation"]) < self._generation,
+            }
+
+    def settled(self) -> Iterator[tuple[Decided, Answered]]:
+        for ask in sorted(self._asks.values(), key=attrgetter("order")):
+            if ask.answer and not ask.aside:
+                yield ask, ask.answer
+
+    def decisions(self) -> Iterator[Row]:
+        for ask, answer in self.settled():
+            place, seated = ask.place, ask.seated
+            took_effect = not answer.hold or ask.id in self._revealed
+            yield {
+                "decision": decision_id(self.number, ask.id),
+                "game": self._games[place.part],
+                **_where(place),
+                "seat": None if seated.role else seated.seat,
+                "player": seated.player or None,
+                "agent": ask.agent,
+                "participant": seated.occupant.participant,
+                "name": ask.name,
+                "source": answer.source,
+                "chosen": self.value(answer.chosen),
+                "applied": self.value(answer.applied) if took_effect else None,
+                "seconds": answer.seconds,
+                "failure": answer.failure,
+                "after_default": self._defaults.precede(place, ask.branch),
+            }
+
+    def records(self) -> Iterator[tuple[str, Row]]:
+        """A row whose `source` is a decision also says which, and whose."""
+        for event in self._records:
+            row = _where(event.place) | event.row
+            for column, value in event.row.items():
+                if type(value) is dict or type(value) is list:
+                    row[column] = self.value(value)
+            if event.table == "surveys":
+                row["answer"] = _as_typed(row.get("answer"))
+                if row["answer"] is not None and row.get("source") == "timeout":
+                    row["source"] = "human"  # They had filled it in when the time ran out.
+            source = event.row.get("source")
+            if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
+                row.setdefault("agent", ask.agent)
+                row.setdefault("participant", ask.seated.occupant.participant)
+                if not ask.aside:
+                    row.setdefault("decision", decision_id(self.number, ask.id))
+            if event.place.round:
+                row.setdefault("after_default", self._defaults.precede(event.place, event.branch))
+            yield event.table, row
+
+    def survey_answers(self) -> Iterator[tuple[Decided, str, Any]]:
+        """The ask, the question's name and its answer."""
+        for event in self._records:
+            if event.table == "surveys" and self._games[event.place.part] == "survey":
+                ask = self._asks[event.row["source"]["$source"]]
+                yield ask, event.row["question"], _as_typed(self.value(event.row["answer"]))
+
+    def value(self, value: Json) -> Any:
+        """As `decode`, with each decision as its source. The commonest kinds come first."""
+        if type(value) is not dict:
+            return list(map(self.value, value)) if type(value) is list else value
+        if "$number" in value:
+            return Decimal(value["$number"])
+        if "$seat" in value:
+            return Seat(value["$seat"])
+        if "$source" in value and (answer := self._asks[value["$source"]].answer):
+            return answer.source
+        if "$seats" in value:
+            return {Seat(seat): self.value(item) for seat, item in value["$seats"]}
+        if not next(iter(value), "").startswith("$"):
+            return {key: self.value(item) for key, item in value.items()}
+        return decode(value, self._state.texts)
+
+
+def _as_typed(answer: Any) -> Any:
+    """So that a spreadsheet does not take a survey's option, such as 1-2, for a date."""
+    return Words(answer, "") if type(answer) is str else answer
+
+
+def _where(place: Place) -> Row:
+    """The round is empty for what happens outside rounds, such as writing a strategy."""
+    return {
+        "part": place.part,
+        "generation": place.generation,
+        "play": place.play or 1,
+        "round": place.round or None,
+    }
+
+
+def _order(place: Place, branch: str) -> tuple[Any, ...]:
+    return place.part, place.generation, place.play, place.round, branch_path(branch)

@@ -1,0 +1,1 @@
+"""What any part of the platform may need: the home folder, locks, limits, logging and the queue."""

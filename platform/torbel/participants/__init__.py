@@ -1,1 +1,0 @@
-"""A person's way through a study, from the link to the exit page."""

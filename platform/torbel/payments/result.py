@@ -1,0 +1,76 @@
+"""What a person takes from their society to their own log, for their pay and their debrief."""
+
+from decimal import Decimal
+from random import Random
+from typing import Any
+
+from torbel.engine.events import Occupant, Place
+from torbel.engine.state import SeatState, State
+from torbel.payments.draw import Ending, draw_for
+from torbel.storage.models import Society
+from torbel.studies.design import Design
+from torbel.studies.schema import HUMAN
+
+
+def seat_of(state: State, participant: int) -> SeatState | None:
+    seats = state.seats.values()
+    return next((s for s in seats if s.seated.occupant.participant == participant), None)
+
+
+def result_of(
+    design: Design,
+    society: Society,
+    state: State,
+    participant: int,
+    outcome: str,
+    stopped: bool = False,
+) -> dict[str, Any]:
+    """`stopped` if play stands still or is about to be ended, through no fault of theirs."""
+    treatment = design.study.treatment(society.treatment)
+    person, seat = Occupant(HUMAN, "person", participant), seat_of(state, participant)
+    left = _left(design, treatment.name, state.last_paid.get(person), seat)
+    played_all = bool(seat and _has_played_all(design, treatment.name, seat, left))
+    blameless = played_all or (stopped and outcome == "withdrew" and not (seat and seat.away))
+    paid_as = "completed" if blameless else outcome
+    running = state.outcome in (None, "completed") and not stopped
+    finished = running or played_all or bool(seat and seat.dismissed)
+    ending: Ending = "left" if paid_as != "completed" else "finished" if finished else "cut_short"
+    payouts = state.payouts.get(person, [])
+    excused = sum(design.share(treatment.name, paid.true_place) for paid in payouts if paid.excused)
+    nth = (society.seated or []).index(participant)
+    luck = Random(f"{design.luck(society.number)}/pay/{nth}")
+    agents = treatment.size - treatment.people
+    return {
+        "outcome": outcome,
+        "points": state.earned(person),
+        "paid_as": paid_as,
+        "cut_short": not finished or any(paid.excused for paid in payouts[-1:]),
+        "played": Decimal(1 - left - excused),
+        "unplayed": Decimal(excused + (left if ending == "cut_short" else 0)),
+        "usual_points": sum(paid.usual for paid in payouts) / excused if excused else Decimal(0),
+        "draw": draw_for(design, treatment.name, state, person, ending, luck),
+        "players": treatment.size,
+        "agents": agents,
+        "hidden": treatment.disclosure != "labelled",
+        "deceived": treatment.claimed_agents not in (None, agents),
+        **({"replaced": True} if seat is None and outcome == "completed" and finished else {}),
+        **({"untrue_story": True} if treatment.cover_story_untrue else {}),
+    }
+
+
+def _left(design: Design, treatment: str, paid: Place | None, seat: SeatState | None) -> Decimal:
+    left = design.unplayed(treatment, paid)
+    # In a game that pays as it goes, rounds that brought no points were played all the same.
+    if paid and seat and paid.round < paid.rounds and seat.place.part == paid.part:
+        since = design.unplayed(treatment, seat.place) + design.share(treatment, seat.place)
+        return min(left, since)
+    return left
+
+
+def _has_played_all(design: Design, treatment: str, seat: SeatState, left: Decimal) -> bool:
+    """Whether only surveys and closing questions remain for them."""
+    part = seat.left_in if seat.away else seat.place.part
+    games = [number for number, each in enumerate(design.cells[treatment], 1) if each.instructions]
+    if games and part > games[-1]:
+        return True
+    return not (left or seat.away) and all(ask.event.aside for ask in seat.open.values())

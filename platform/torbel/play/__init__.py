@@ -1,0 +1,1 @@
+"""Logs in play: the lobby, sockets, deadlines, models' jobs and interventions."""

@@ -1,0 +1,231 @@
+"""Gathers people who are present, on this server or another, and seats them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack
+from functools import partial
+from random import Random
+
+from torbel.play.live_session import LiveSession
+from torbel.play.presence import REPLY_SECONDS
+from torbel.play.visit import Visit
+from torbel.sessions.assignment import upcoming
+from torbel.sessions.browsers import one_seat_each, repeats, used_by
+from torbel.sessions.lifecycle import NOW, close_seating, lock
+from torbel.sessions.models import Participant
+from torbel.storage.models import Log, Session, Society
+from torbel.storage.store import Conflict, in_database, report
+
+logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 0.1
+
+Seating = tuple[Society, list[Visit]]
+
+
+class Lobby:
+    def __init__(
+        self,
+        session: LiveSession,
+        load_visit: Callable[[int], Awaitable[Visit]],
+        refresh: Callable[[Session], None],
+    ) -> None:
+        self.needed = 0
+        self._load_visit = load_visit
+        self._refresh = refresh
+        self._session = session
+        self._present: set[Visit] = set()
+        self._elsewhere: set[int] = set()
+        self._on_the_roll: set[int] = set()
+        self._browsers: dict[int, set[str]] = {}
+        # Those who wait in a browser that is counted already.
+        self._repeats: set[int] = set()
+        self._gathering: asyncio.Task[None] | None = None
+        self._again = False
+
+    @property
+    def present(self) -> int:
+        return min(len(self._waiting - self._repeats), self.needed)
+
+    @property
+    def _waiting(self) -> set[int]:
+        return self._elsewhere | {visit.participant for visit in self._present}
+
+    def update(self, visit: Visit) -> None:
+        """Call whenever a person's step or presence may have changed."""
+        waiting = visit.presence.here and visit.lobby is not None
+        if waiting != (visit in self._present):
+            self._present ^= {visit}
+            self.changed()
+
+    def changed(self) -> None:
+        self._again = True
+        if self._gathering is None:
+            self._gathering = asyncio.create_task(self._gather())
+
+    async def call_the_roll(self) -> None:
+        """Among several servers: store who answered the last call, for the others to see."""
+        answered = {visit.participant: visit.presence.answered() for visit in self._present}
+        gone, self._on_the_roll = self._on_the_roll - answered.keys(), set(answered)
+        for visit in self._present:
+            visit.presence.probe()
+        if gone:
+            await in_database(Participant.note, gone, ready=0)
+        if answered:
+            await in_database(_store_roll, answered)
+            self.changed()
+
+    async def _gather(self) -> None:
+        try:
+            while self._again:
+                self._again = False
+                try:
+                    await self._fill_societies()
+                except Exception as error:
+                    report(logger, "Could not seat a society", error)
+                    await asyncio.sleep(1)
+                    self._again = True
+                for visit in list(self._present):
+                    visit.notify()
+                # In a crowd, several societies then start for one check and one commit.
+                await asyncio.sleep(_LOOK_SECONDS)
+        finally:
+            self._gathering = None
+
+    async def _fill_societies(self) -> None:
+        if not self._present or not self._session.running or self._session.row.full:
+            return
+        self._elsewhere = await self._ready_elsewhere(time.time() - REPLY_SECONDS)
+        waiting = self._waiting
+        if not self._session.row.seating and self.needed:
+            return
+        queue = await in_database(self._upcoming)
+        self.needed = queue[0][1] if queue else 0
+        self._browsers = await in_database(_kept_apart, self._session.row, waiting)
+        self._repeats = repeats(sorted(waiting), self._browsers)
+        if not queue or len(waiting - self._repeats) < self.needed or not self._session.row.seating:
+            return
+        seatings = self._draw(queue, await self._responsive())
+        if seatings:
+            self._again = True
+            await self._seat(seatings)
+            rows = Session.objects.defer("design")
+            self._refresh(await in_database(rows.get, pk=self._session.id))
+
+    def _upcoming(self) -> list[tuple[Society, int]]:
+        """The societies to start, each with how many people must be present for it."""
+        societies = upcoming(self._session.row)
+        evenly = (
+            self._session.design.study.participants.gather == "largest" and not self._session.in_lab
+        )
+        queue, largest = [], 0
+        for society in reversed(societies):
+            largest = max(largest, society.people)
+            queue.append((society, largest if evenly else society.people))
+        return queue[::-1]
+
+    async def _ready_elsewhere(self, since: float) -> set[int]:
+        if self._session.host.alone:
+            return set()
+        rows = Participant.objects.filter(
+            session_id=self._session.id, society=None, outcome="", ready__gt=since
+        )
+        ready = await in_database(lambda: set(rows.values_list("pk", flat=True)))
+        return ready - {visit.participant for visit in self._present}
+
+    async def _responsive(self) -> list[Visit]:
+        """Those who answer a check made now, longest waiting first."""
+        asked, here = time.time(), list(self._present)
+        replies = await asyncio.gather(*(visit.presence.confirm() for visit in here))
+        visits = [visit for visit, replied in zip(here, replies, strict=True) if replied]
+        while True:
+            hoped = await self._ready_elsewhere(asked - REPLY_SECONDS)
+            ready = await self._ready_elsewhere(asked)
+            if hoped <= ready or time.time() > asked + REPLY_SECONDS:
+                break
+            await asyncio.sleep(_LOOK_SECONDS)
+        for visit in await asyncio.gather(*map(self._load_visit, ready)):
+            visit.nudge(stale=True)
+            await visit.settled()
+            visits.append(visit)
+        self._elsewhere = ready
+        waiting = {visit: visit.lobby.opened for visit in visits if visit.lobby}
+        return sorted(filter(self._here, waiting), key=waiting.__getitem__)
+
+    def _here(self, visit: Visit) -> bool:
+        return visit.presence.here or visit.participant in self._elsewhere
+
+    def _draw(self, queue: list[tuple[Society, int]], people: list[Visit]) -> list[Seating]:
+        seatings = []
+        for society, needed in queue:
+            left_out = repeats([visit.participant for visit in people], self._browsers)
+            apart = [visit for visit in people if visit.participant not in left_out]
+            if len(apart) < needed:
+                break
+            random = Random(f"{self._session.design.luck(society.number)}/people")
+            # A lab starts together, and there first come would put the quick readers together.
+            gathered = random.sample(apart, needed) if self._session.in_lab else apart[:needed]
+            # Drawn, since seating the longest-waiting would give small treatments longer waits.
+            group = random.sample(gathered, society.people)
+            people = [visit for visit in people if visit not in group]
+            seatings.append((society, group))
+        return seatings
+
+    async def _seat(self, seatings: list[Seating]) -> None:
+        """One transaction over all their logs, so that nobody is both seated and sent away."""
+        people = [(society, visit) for society, group in seatings for visit in group]
+        async with AsyncExitStack() as locks:
+            for _, visit in people:
+                await locks.enter_async_context(visit.lock)
+            await self._session.clock_is_set()
+            if self._session.running and all(v.lobby and self._here(v) for _, v in people):
+                appends = [visit.seating(society) for society, visit in people]
+                seated = {society: [v.participant for v in group] for society, group in seatings}
+                appends[0].effects.append(partial(_start, self._session.row, seated))
+                try:
+                    await self._session.host.writer.write(*appends)
+                except Exception as error:
+                    # Even a commit that was reported as failed may have landed.
+                    for _, visit in people:
+                        visit.nudge(stale=True)
+                    if not isinstance(error, Conflict):
+                        raise
+                    appends = []
+                for (_, visit), append in zip(people, appends, strict=False):
+                    visit.absorb(append)
+        for _, visit in people:
+            visit.nudge()
+            self.update(visit)
+
+
+def _store_roll(answered: dict[int, float]) -> None:
+    for called in set(answered.values()):
+        Participant.note([pk for pk, when in answered.items() if when == called], ready=called)
+
+
+def _kept_apart(session: Session, people: Iterable[int]) -> dict[int, set[str]]:
+    """Their browsers, where each may have only one seat in a society."""
+    return used_by(people) if one_seat_each(session) else {}
+
+
+def _start(row: Session, seated: dict[Society, list[int]]) -> None:
+    lock(session := row.pk)
+    # Someone may have changed browser since the draw.
+    browsers = _kept_apart(row, [pk for group in seated.values() for pk in group])
+    if any(repeats(group, browsers) for group in seated.values()):
+        raise Conflict
+    unstarted = Society.objects.filter(session_id=session, seated__isnull=True)
+    # A lab that has closed its seating gives its empty societies an outcome.
+    wanted = unstarted.filter(pk__in=[society.pk for society in seated], log__outcome="")
+    if wanted.count() < len(seated):
+        raise Conflict
+    for society, participants in seated.items():
+        society.seated = participants
+    Society.objects.bulk_update(seated, ["seated"])
+    people = [Participant(pk=pk, society=s) for s, group in seated.items() for pk in group]
+    Participant.objects.bulk_update(people, ["society"])
+    Log.objects.filter(pk__in=[society.log_id for society in seated]).update(due=NOW)
+    if not unstarted.exists():
+        close_seating(session)

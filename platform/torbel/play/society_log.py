@@ -1,0 +1,333 @@
+"""A society's log in play: who answers each ask, and when its people are let go."""
+
+import logging
+from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from torbel.engine import GameError, answers, events
+from torbel.engine.answers import Submission
+from torbel.engine.driver import Driver
+from torbel.engine.events import Answered, Event, Occupant
+from torbel.engine.fields import Hold
+from torbel.engine.society import Plan
+from torbel.engine.state import Ask, SeatState, State
+from torbel.payments.result import result_of, seat_of
+from torbel.play import model_jobs, tasks
+from torbel.play.live_session import LiveSession
+from torbel.play.log import LiveLog
+from torbel.play.summary import summary_of
+from torbel.sessions import drafts
+from torbel.sessions.lifecycle import record_edit
+from torbel.storage.models import Job, Log, Session, Society
+from torbel.storage.store import in_database
+from torbel.studies.players import scripted
+from torbel_agents.player import Reply
+
+logger = logging.getLogger(__name__)
+
+# How long people wait for a broken game, or a session that paused itself, before a paid exit.
+PATIENCE_SECONDS = 600
+
+# Takes a participant who has finished here, with their outcome, back to their own log.
+Release = Callable[[int, str, "SocietyLog"], Awaitable[None]]
+
+
+class SocietyLog(LiveLog):
+    def __init__(self, session: LiveSession, society: Society, release: Release) -> None:
+        design = session.design
+        super().__init__(session, society.log, design.language_of(society.treatment))
+        # Only people look back, and a fork, which compares itself with its parent.
+        self._keeps_past = bool(society.people or session.row.parent_id)
+        self.state = State(self.state.language, self._keeps_past)
+        self.number = society.number
+        self.treatment = design.study.treatment(society.treatment)
+        self._society = society
+        self._release = release
+        self._row = society.log
+        self._edits: list[str] = []
+        self._unreleased: set[int] = set(society.seated or ())
+        self._replaced_while_away: set[int | None] = set()
+        self._queued: set[str] = set()
+        # By ask, read once its time is up.
+        self._drafts: dict[str, object] = {}
+        self._error: Exception | None = None
+        self._plan: Plan | None = None
+        if society.log.outcome:
+            return
+        try:
+            lineup = design.lineup(society.treatment, society.number, society.seated or ())
+            self._plan = design.plan(society.treatment, society.number, lineup)
+            self.driver = Driver(self._plan.script, self.state.texts)
+            self._edits = design.edits(society.treatment, self._plan)
+        except (GameError, ValueError) as error:
+            self._error = error
+
+    def start_afresh(self) -> None:
+        """Forget all, to read it again from the log."""
+        self.state = State(self.state.language, self._keeps_past)
+        self.length, self._stale = 0, True
+        self.driver = Driver(self._plan.script, self.state.texts) if self._plan else None
+
+    @property
+    def fault(self) -> str:
+        error = self._error or (self.driver and self.driver.error)
+        return str(error) if error else ""
+
+    # People.
+
+    def seat_of(self, participant: int) -> SeatState | None:
+        return seat_of(self.state, participant)
+
+    async def set_away(self, participant: int, away: bool) -> None:
+        def propose() -> Submission | None:
+            seat = self.seat_of(participant)
+            if seat is None or seat.away == away or seat.dismissed or self.state.outcome:
+                return None
+            return (
+                self._absence(seat)
+                if away
+                else Submission(events.Attendance(seat.seated.seat, False))
+            )
+
+        await self.submit(propose)
+
+    def _absence(self, seat: SeatState) -> Submission:
+        design = self.session.design
+        agent = design.study.substitute(self.treatment)
+        substitute = design.occupant(agent) if agent else None
+        return Submission(events.Attendance(seat.seated.seat, True, substitute))
+
+    def result(self, participant: int, outcome: str) -> dict[str, Any]:
+        stopped = outcome == "withdrew" and bool(self.fault or not self.session.running)
+        design, broken = self.session.design, self._row.fault_clock
+        result = result_of(design, self._society, self.state, participant, outcome, stopped)
+        return result | ({"seconds_broken": int(self.session.clock() - broken)} if broken else {})
+
+    @property
+    def shows_points(self) -> bool:
+        """Whether its players know all the points that they have been paid so far."""
+        begun = self._plan.parts[: self.state.place.part] if self._plan else None
+        return begun is not None and all(p.game.shows_points or not p.game.scored for p in begun)
+
+    async def _release_if_finished(self, participant: int) -> None:
+        seat = self.seat_of(participant)
+        playing = not seat.dismissed if seat else not self.state.seats
+        if playing and self.state.outcome is None:
+            return
+        away = seat.away if seat else participant in self._replaced_while_away
+        await self._release(participant, "dropped" if away else "completed", self)
+        self._unreleased.discard(participant)
+
+    # Inputs that nobody sends.
+
+    def automatic(self, clock: float) -> Iterator[Submission]:
+        if self.session.row.state == Session.State.ENDED:
+            yield Submission(events.Stopped("ended"))
+        elif self.fault:
+            if clock >= (self.next_due() or float("inf")):
+                yield Submission(events.Stopped("fault"))
+        elif self._row.fault_clock is not None:
+            # The game was mended. The time that it lay broken does not count against anyone.
+            yield Submission(events.Intervened("extend", amount=clock - self._row.fault_clock))
+        elif self.session.running:
+            yield from self._dropouts()
+            if self.ending:
+                # Even if this has to wait for the next commit, no default may go in meanwhile.
+                yield Submission(events.Stopped("dropout"))
+                return
+            for id, ask in self.state.held.items():
+                if ask.answer and clock >= ask.opened + ask.answer.hold:
+                    yield Submission(events.Revealed(id))
+            for ask in self.state.open.values():
+                if submission := self._answer_for(ask, clock):
+                    yield submission
+
+    def next_due(self) -> float | None:
+        if not self.fault or self.state.outcome:
+            return super().next_due()
+        since = self._row.fault_clock
+        return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
+
+    def keeps_deadline(self, ask: Ask) -> bool:
+        return ask.advanced or not self._is_for_model(ask.event.id)
+
+    async def _read_drafts(self) -> None:
+        asks = self.state.open.values()
+        late = [ask for ask in asks if drafts.has_draft(ask) and self.session.overdue(ask.due)]
+        if {ask.event.id for ask in late} != self._drafts.keys():
+            self._drafts = await in_database(drafts.read, late)
+            self.nudge()
+
+    def _dropouts(self) -> Iterator[Submission]:
+        return (self._absence(seat) for seat in self._absentees() if not seat.away)
+
+    def _absentees(self) -> Iterator[SeatState]:
+        policy = self.session.design.study.participants
+        limit = policy.dropout_after
+        seats = self.state.seats.values()
+        people = [s for s in seats if s.seated.occupant.kind == "person" and not s.dismissed]
+        # Under "end" those who are away count, or the last of several to vanish would have stayed.
+        if sum(not seat.away or policy.dropout == "end" for seat in people) == 1:
+            # Nobody waits for the last person, and without them the game would be over at once.
+            limit *= 2
+        return (seat for seat in people if seat.away or seat.missed >= limit)
+
+    @property
+    def ending(self) -> bool:
+        """Whether a dropout is about to end the society. Its last asks are then shown to nobody."""
+        if self.session.design.study.participants.dropout != "end" or not self.session.running:
+            return False
+        needed = (ask for seat in self._absentees() for ask in seat.open.values())
+        return not self.fault and any(not ask.event.aside for ask in needed)
+
+    def _answerer(self, ask: Ask) -> Occupant:
+        """A substitute plays a person's game, but takes none of their quizzes or surveys."""
+        seat = self.state.seats[ask.event.seat]
+        return seat.seated.occupant if ask.event.aside else seat.answerer
+
+    def _answer_for(self, ask: Ask, clock: float) -> Submission | None:
+        assert self._plan and self.driver
+        seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
+        overdue = self.session.overdue(ask.due)
+        advanced = "advanced" if ask.advanced else ""
+        if isinstance(ask.event.field, Hold):
+            return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
+        if kind == "person" and drafts.has_draft(ask) and not seat.away:
+            if not (overdue and ask.event.id in self._drafts):
+                return None
+            return answers.unfinished(ask, self._drafts[ask.event.id], clock, advanced)
+        if kind == "person":
+            late = overdue or seat.away
+            return answers.defaulted(ask, "timeout", clock, advanced) if late else None
+        if kind == "model":
+            # Its worker keeps its deadline, so that a worker's death is not the model's failure.
+            cut_off = advanced and overdue
+            return answers.defaulted(ask, "timeout", clock, advanced) if cut_off else None
+        try:
+            return self.paced(
+                ask, scripted(self.session.design, self._plan, self.number, seat, ask, self.driver)
+            )
+        except GameError as error:
+            self._error = error
+            return None
+
+    def paced(self, ask: Ask, submission: Submission) -> Submission:
+        """The answer as it is logged: under its true source, and held if seats are hidden."""
+        answer, seat = submission.event, self.state.seats[ask.event.seat]
+        assert isinstance(answer, Answered)
+        by_person = answer.source == "human"
+        if seat.substitute and answer.source in ("bot", "model"):
+            answer = replace(answer, source="substitute")
+        if self._plan and self._plan.paced and not seat.seated.role:
+            hold = self.session.pace.hold(ask, by_person, self._plan.seed)
+            answer = replace(answer, hold=hold if hold > answer.seconds else 0.0)
+        return Submission(answer, submission.texts)
+
+    def _follow(self, event: Event, clock: float) -> None:
+        if isinstance(event, Answered) and event.source == "human":
+            self.session.pace.observe(self.state.open[event.ask].event.name, event.seconds)
+        elif isinstance(event, events.Seated) and (seat := self.state.seats.get(event.seat)):
+            if seat.away and seat.seated.occupant != event.occupant:
+                self._replaced_while_away.add(seat.seated.occupant.participant)
+        elif (
+            isinstance(event, events.Intervened)
+            and not event.by
+            and self.length >= self._row.length
+        ):
+            self._row.fault, self._row.fault_clock = "", None  # Mended since the row was read.
+        super()._follow(event, clock)
+
+    def concerned(self, events: Sequence[Event]) -> Container[int | None] | None:
+        """A sealed answer changes nothing for the others."""
+        answered = {event.ask for event in events if isinstance(event, Answered)}
+        if len(answered) < len(events) or not self.watchers:
+            return None
+        seats = self.state.seats.values()
+        asks = (ask for seat in seats for ask in seat.asks[-len(seat.open) - len(answered) :])
+        people = {a.event.id: a.seated.occupant.participant for a in asks if a.event.id in answered}
+        return set(people.values()) if len(people) == len(answered) else None
+
+    # Models.
+
+    def from_model(self, id: str, replies: Sequence[Reply]) -> Submission | None:
+        if self._plan is None or self.fault or not self._is_for_model(id):
+            return None
+        ask = self.state.open[id]
+        agent = self.session.design.models[self._answerer(ask).agent]
+        try:
+            return self.paced(
+                ask, model_jobs.answer_from(self._plan, agent, ask, replies, self.session.clock())
+            )
+        except Exception as error:
+            self._error = GameError.caused_by(error)
+            return None
+
+    def returned_to_person(self, id: str) -> bool:
+        return id in self.state.open and not self._is_for_model(id)
+
+    def _is_for_model(self, id: str) -> bool:
+        ask = self.state.open.get(id)
+        return bool(
+            ask and self._answerer(ask).kind == "model" and not isinstance(ask.event.field, Hold)
+        )
+
+    async def _queue_jobs(self) -> None:
+        assert self._plan
+        self._queued = set(filter(self._is_for_model, self._queued))
+        rows = []
+        for id, ask in self.state.open.items():
+            if id not in self._queued and self._is_for_model(id):
+                agent = self._answerer(ask).agent
+                try:
+                    work = model_jobs.work_for(
+                        self._plan, self.state, self.session.design.models[agent], ask
+                    )
+                except Exception as error:
+                    self._error = GameError(
+                        f"No prompt can be written for {ask.event.name!r}: {error!r}"
+                    )
+                    return
+                where = {"session_id": self.session.id, "log_id": self.id}
+                timing = {"due": ask.due, "seconds": ask.due and ask.due - ask.opened}
+                rows.append(Job(**where, **timing, ask=id, agent=agent, work=work))
+        if rows:
+            append = self.prepare([])
+            append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))
+            await self.write(append)
+            self._queued.update(row.ask for row in rows)
+            tasks.wake_workers(self.session.id, self.session.row.batch)
+
+    # What is stored beside the log.
+
+    def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
+        return summary_of(self.state, coming)
+
+    def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
+        effects = list(model_jobs.effects(self.id, coming)) if self.session.design.models else []
+        if any(isinstance(event, events.Intervened) and not event.by for event in coming):
+            effects.append(partial(self._store_fault, "", None))
+        return effects
+
+    def _store_fault(self, fault: str, clock: float | None) -> None:
+        Log.objects.filter(pk=self.id).update(fault=fault, fault_clock=clock)
+
+    async def at_rest(self) -> None:
+        while self._edits:
+            await in_database(record_edit, self._society, self._edits[-1])
+            self._edits.pop()
+        if self.state.outcome is None and not self.fault:
+            await self._queue_jobs()
+        if self.fault and self.state.outcome is None and self._row.fault != self.fault:
+            logger.error("Society %s of %s is paused. %s", self.number, self.session.id, self.fault)
+            append = self.prepare([])
+            since = self._row.fault_clock or append.clock
+            append.effects.append(partial(self._store_fault, self.fault, since))
+            await self.write(append)
+            self._row.fault, self._row.fault_clock = self.fault, since
+            self.notify()
+        await self._read_drafts()
+        for participant in sorted(self._unreleased):
+            await self._release_if_finished(participant)

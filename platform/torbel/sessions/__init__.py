@@ -1,0 +1,1 @@
+"""Sessions and their participants as rows: opening, entering, intervening and ending."""

@@ -1,0 +1,55 @@
+"""All that a session did otherwise than its bundle says: at its opening, and since."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from torbel.storage.models import Intervention, Session
+from torbel.studies.design import Design
+from torbel.studies.registration import Deviation, Registration
+
+
+def record(session: Session, design: Design) -> Registration | None:
+    """None if it was not opened from a bundle."""
+    if (opened := design.registration) is None:
+        return None
+    found = [*opened.deviations, *_later(session, design)]
+    return Registration(sha256=opened.sha256, deviations=found)
+
+
+def announcement(registration: Registration | None) -> list[str]:
+    if registration is None:
+        return []
+    count = len(registration.deviations)
+    verdict = {0: "No deviations.", 1: "1 DEVIATION:"}.get(count, f"{count} DEVIATIONS:")
+    listed = [f"  {deviation}" for deviation in registration.deviations]
+    return [f"Frozen as {registration.sha256}. {verdict}", *listed]
+
+
+def _later(session: Session, design: Design) -> Iterator[Deviation]:
+    if lineage := session.lineage:
+        yield Deviation(what=f"This is a {lineage['kind']} of session {lineage['session']}")
+    if session.max_cost != design.study.max_cost:
+        diff = [f"- {_cap(design.study.max_cost)}", f"+ {_cap(session.max_cost)}"]
+        yield Deviation(what="The spending cap was changed", where=["max_cost"], diff=diff)
+    places: dict[str, list[str]] = defaultdict(list)
+    # Every lab session has to be started, so that is part of the design.
+    orders = session.interventions.exclude(action=Intervention.Action.START)
+    # Nor did the researcher depart from it when someone changed their own browser.
+    orders = orders.exclude(action=Intervention.Action.MOVE, author="participant")
+    for order in orders.select_related("society"):
+        aim = f"participant {order.participant}" if order.participant else "the session"
+        places[_done(order)].append(f"{order.society or aim} at {order.at:%Y-%m-%d %H:%M} UTC")
+    yield from (Deviation(what=what, where=where) for what, where in places.items())
+
+
+def _done(order: Intervention) -> str:
+    """A message's words and the researcher's name stay in the table of interventions."""
+    if order.action == Intervention.Action.EDIT:
+        return f"A game was edited: {order.text}"
+    amount = "" if order.amount is None else f" ({order.amount.normalize():f})"
+    return f"An intervention: {order.action.replace('_', ' ')}{amount}"
+
+
+def _cap(dollars: Decimal | None) -> str:
+    return "no cap" if dollars is None else f"${dollars.normalize():,f}"

@@ -1,0 +1,102 @@
+import time
+from collections.abc import Iterable
+
+from django.db import models, transaction
+
+from torbel.storage.models import Log, Session, Society, unguessable
+
+PRESENT_SECONDS = 5
+
+
+class Participant(models.Model):
+    session = models.ForeignKey(Session, models.PROTECT, related_name="participants")
+    token = models.CharField(max_length=32, unique=True, default=unguessable)
+    log = models.OneToOneField(Log, models.PROTECT, related_name="participant")
+    society = models.ForeignKey(Society, models.PROTECT, null=True, related_name="participants")
+    arrived = models.DateTimeField(auto_now_add=True)
+    # Unix time at which a server last saw their page connected. It is renewed every few seconds.
+    seen = models.FloatField(default=0)
+    # Among several servers, the Unix time of the lobby's latest roll call that they answered.
+    ready = models.FloatField(default=0)
+    # Set once, together with the ledger's entries.
+    outcome = models.CharField(max_length=32, blank=True)
+    # The outcome whose pay they got, if it was another's, as for someone who left a wait.
+    paid_as = models.CharField(max_length=32, blank=True, default="", db_default="")
+
+    def __str__(self) -> str:
+        return f"participant {self.pk}"
+
+    @classmethod
+    def note(cls, people: Iterable[int], **values: float) -> None:
+        """For what is renewed in a moment anyway, and so is not worth waiting for a lock."""
+        with transaction.atomic():
+            free = cls.objects.filter(pk__in=people).select_for_update(
+                skip_locked=True, no_key=True
+            )
+            cls.objects.filter(pk__in=free.values("pk")).update(**values)
+
+    @property
+    def terms(self) -> str:
+        """The outcome that decides their base, and their way back to the recruiter."""
+        return self.paid_as or self.outcome
+
+    @property
+    def present(self) -> bool:
+        return time.time() - self.seen < PRESENT_SECONDS
+
+
+class Identity(models.Model):
+    """Who a participant is outside the study. Nothing else in the database says so."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, related_name="identity")
+    session = models.ForeignKey(Session, models.PROTECT, db_index=False)
+    # A keyed hash, by which the same id finds the same participant once the id itself is gone.
+    digest = models.CharField(max_length=64)
+    external_id = models.CharField(max_length=200, blank=True)
+    # Once the id is gone, a keyed hash that it shares with ids that differ only in case.
+    caseless = models.CharField(max_length=64, blank=True, default="", db_default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "digest"], name="one_person")]
+        indexes = [models.Index(fields=["session", "external_id"], name="identity_by_id")]
+
+    def __str__(self) -> str:
+        return f"identity of participant {self.participant_id}"
+
+
+class Browser(models.Model):
+    """A browser that was given a participant's page. Their latest one has it now."""
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="browsers")
+    # A hash of the key that it made up, which differs between sessions. Empty for a program.
+    digest = models.CharField(max_length=64, blank=True)
+    # Unix time.
+    since = models.FloatField(default=time.time, db_index=True)
+
+    def __str__(self) -> str:
+        return f"browser of participant {self.participant_id}"
+
+
+class Takeover(models.Model):
+    """Another browser's request for a participant's page, which the one that has it may grant."""
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="takeovers")
+    digest = models.CharField(max_length=64, blank=True)
+    # Unix time. It is renewed for as long as that browser waits.
+    asked = models.FloatField()
+    refused = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"request for the page of participant {self.participant_id}"
+
+
+class Draft(models.Model):
+    """What they have filled in of a survey, in case its time runs out. It goes when they finish."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
+    ask = models.CharField(max_length=255)
+    # JSON, as the page sent it.
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return f"draft of participant {self.participant_id}"

@@ -1,0 +1,100 @@
+"""Who may see and steer which sessions. Every page and API route finds its sessions here."""
+
+from typing import cast
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.dispatch import Signal
+from django.http import Http404, HttpRequest
+
+from torbel.sessions.lifecycle import design_of
+from torbel.sessions.models import Participant
+from torbel.storage.models import Session, Society
+from torbel.web.console.models import Ownership, Share
+
+# Sent with the `share`, inside the transaction that takes it back.
+unshared = Signal()
+
+
+def researcher(request: HttpRequest) -> User:
+    """For views that only someone who is signed in can reach."""
+    return cast(User, request.user)
+
+
+def visible_sessions(user: User | AnonymousUser) -> QuerySet[Session]:
+    if user.is_superuser:
+        return Session.objects.all()
+    if isinstance(user, AnonymousUser):
+        return Session.objects.none()
+    shared = Share.objects.filter(
+        researcher=user, owner=OuterRef("ownership__owner"), study=OuterRef("name")
+    )
+    return Session.objects.filter(Q(ownership__owner=user) | Exists(shared))
+
+
+def find_session(request: HttpRequest, id: str) -> Session:
+    """A session that is hidden from this researcher looks like one that does not exist."""
+    if session := visible_sessions(request.user).filter(pk=id).first():
+        return session
+    raise Http404("There is no such session.")
+
+
+def find_society(session: Session, number: int) -> Society:
+    if society := session.societies.select_related("log").filter(number=number).first():
+        return society
+    raise Http404("This session has no such society.")
+
+
+def find_participant(session: Session, id: int) -> Participant:
+    if participant := session.participants.select_related("log", "society").filter(pk=id).first():
+        return participant
+    raise Http404("This session has no such participant.")
+
+
+def owner_of(session: Session) -> User | None:
+    ownership = Ownership.objects.filter(session=session).select_related("owner").first()
+    return ownership.owner if ownership else None
+
+
+def may_share(user: User, session: Session) -> bool:
+    return user.is_superuser or owner_of(session) == user
+
+
+def may_pay(user: User, session: Session) -> bool:
+    """And see outside ids."""
+    return may_share(user, session)
+
+
+def in_lab(session: Session) -> bool:
+    return design_of(session.pk).study.participants.recruiter == "lab"
+
+
+def may_mark_paid(user: User, session: Session) -> bool:
+    """In a lab, whoever is at the desk hands the money over."""
+    return in_lab(session) or may_pay(user, session)
+
+
+def find_session_to_pay(request: HttpRequest, id: str) -> Session:
+    session = find_session(request, id)
+    if not may_pay(researcher(request), session):
+        raise Http404("Only the session's owner can do that.")
+    return session
+
+
+def find_session_to_mark(request: HttpRequest, id: str) -> Session:
+    session = find_session(request, id)
+    return session if in_lab(session) else find_session_to_pay(request, id)
+
+
+def shares_of(session: Session) -> QuerySet[Share]:
+    owner = Ownership.objects.filter(session=session).values("owner")
+    return Share.objects.filter(owner__in=owner, study=session.name).select_related("researcher")
+
+
+@transaction.atomic
+def share(session: Session, by: User, other: User) -> None:
+    """Whoever first shares a session that has no owner becomes its owner."""
+    ownership, _ = Ownership.objects.get_or_create(session=session, defaults={"owner": by})
+    if other != ownership.owner:
+        Share.objects.get_or_create(owner=ownership.owner, study=session.name, researcher=other)

@@ -1,0 +1,123 @@
+"""Opens a session from the studies folder or from an upload, or a preview of any design."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+
+from torbel.engine import GameError
+from torbel.engine.text_files import UnreadableFile
+from torbel.infra import limits
+from torbel.infra.home import studies_folder
+from torbel.sessions.entry import admit
+from torbel.sessions.lifecycle import NotReady, open_session
+from torbel.storage.models import Session
+from torbel.studies.design import Design
+from torbel.studies.freezing.bundle import HASH
+from torbel.studies.freezing.freezer import read_frozen
+from torbel.studies.model_checks import vet_models
+from torbel.studies.preview import preview_design
+from torbel.studies.problems import StudyError
+from torbel.web.console.access import visible_sessions
+from torbel.web.console.models import Ownership
+from torbel.web.console.uploads import (
+    USE_THE_FOLDER,
+    UploadReader,
+    parse_study,
+    problems_before_reading,
+)
+from torbel_agents.player import ModelUnavailable
+
+
+class NotOpened(Exception):
+    def __init__(self, reason: str, problems: Sequence[tuple[str, str]] = ()) -> None:
+        super().__init__(reason)
+        self.problems = problems
+
+
+def study_files() -> list[str]:
+    """A bundle ends in a slash. Its own study file is left out, as that would open unregistered."""
+    folder = studies_folder()
+    bundles = {file.parent for file in folder.rglob(HASH)} - {folder}
+    files = (f for f in folder.rglob("*.toml") if f.is_file() and bundles.isdisjoint(f.parents))
+    return sorted(f.relative_to(folder).as_posix() + "/" * f.is_dir() for f in (*bundles, *files))
+
+
+def open_from_folder(owner: User, name: str, test: bool) -> Session:
+    return _open(owner, read_from_folder(name), test)
+
+
+def read_from_folder(name: str) -> Design:
+    if name not in study_files():
+        raise NotOpened("The studies folder has no such study file.")
+    try:
+        return read_frozen(studies_folder() / name)
+    except StudyError as error:
+        raise _faulty(name, error.problems) from None
+    except (UnreadableFile, GameError) as error:
+        raise NotOpened(str(error).replace(str(studies_folder() / name), name)) from None
+
+
+def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
+    if sum(upload.size or 0 for upload in uploads) > limits.UPLOAD_MB * limits.MB:
+        raise NotOpened(f"The files come to more than {limits.UPLOAD_MB} MB. {USE_THE_FOLDER}")
+    files = {upload.name or "": upload.read() for upload in uploads}
+    if len(files) < len(uploads):
+        raise NotOpened("Two of the files have the same name.")
+    return _open(owner, read_upload(files), test)
+
+
+def read_upload(files: dict[str, bytes]) -> Design:
+    if HASH in files:
+        raise NotOpened(
+            "A bundle can hold code, so its folder goes in the server's studies folder."
+        )
+    studies = [name for name in files if name.lower().endswith(".toml")]
+    if len(studies) != 1:
+        raise NotOpened("Upload exactly one .toml file, together with the files that it names.")
+    if len(files[studies[0]]) > limits.STUDY_TEXT_BYTES:
+        size = limits.STUDY_TEXT_BYTES // limits.KB
+        raise NotOpened(f"{studies[0]} is larger than {size} KB. {USE_THE_FOLDER}")
+    try:
+        raw = parse_study(files[studies[0]])
+    except UnreadableFile as error:
+        raise _faulty(studies[0], [("", str(error))]) from None
+    if problems := list(dict.fromkeys(problems_before_reading(raw))):
+        raise _faulty(studies[0], problems)
+    reader = UploadReader(raw, files)
+    if design := reader.read():
+        return design
+    raise _faulty(studies[0], reader.problems.found)
+
+
+def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: str) -> Session:
+    preview = preview_design(design, treatment, seats, bot)
+    agents = preview.study.treatment(treatment).size - seats
+    for part in preview.plan(treatment, 1, ()).parts:
+        if problem := part.settings.invasion_problem(agents):
+            raise NotOpened(f"Take fewer seats: {problem}.")
+    session = _open(owner, preview, test=True)
+    for number in range(1, seats + 1):
+        admit(session, f"preview-{number}")
+    return session
+
+
+def vet(design: Design) -> None:
+    try:
+        vet_models(design, design.study.max_cost)
+    except ModelUnavailable as error:
+        raise NotOpened(str(error)) from None
+
+
+def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
+    count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+    return NotOpened(f"{name} has {count}.", problems)
+
+
+def _open(owner: User, design: Design, test: bool) -> Session:
+    try:
+        session = open_session(design, test=test, peers=visible_sessions(owner))
+    except (ModelUnavailable, GameError, NotReady) as error:
+        raise NotOpened(str(error)) from None
+    Ownership.objects.create(session=session, owner=owner)
+    return session

@@ -1,0 +1,56 @@
+"""What a model would be sent for the asks that are open on a previewed page."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from torbel.engine.events import Place
+from torbel.engine.fields import Continue, Hold
+from torbel.engine.state import Ask
+from torbel.play.model_jobs import work_for
+from torbel.play.model_worker import Work
+from torbel.sessions.models import Participant
+from torbel.studies.design import Design
+from torbel.studies.preview import replaced_models
+from torbel.studies.schema import ModelAgent
+from torbel.web.console.seats import present_state
+from torbel_agents.calls import Call
+
+
+@dataclass
+class Prompted:
+    name: str
+    place: Place
+    aside: bool
+    call: Call
+
+    @property
+    def schema(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self.call.schema).decode())
+
+
+def models_of(preview: Design) -> dict[str, ModelAgent]:
+    return replaced_models(preview) or {"defaults": ModelAgent(model="openai-chat:any")}
+
+
+def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) -> list[Prompted]:
+    """Raises `GameError` if the game no longer loads, and `ModelUnavailable`."""
+    if (society := participant.society) is None:
+        return []
+    from torbel.web.console.preview.unsent import first_call
+
+    lineup = preview.lineup(society.treatment, society.number, society.seated or ())
+    plan = preview.plan(society.treatment, society.number, lineup)
+    with present_state(society) as state:
+        works = [
+            (ask.event, msgspec.json.decode(work_for(plan, state, agent, ask), type=Work))
+            for ask in state.open.values()
+            if ask.seated.occupant.participant == participant.pk and _suits_a_model(ask)
+        ]
+    return [Prompted(ask.name, ask.place, ask.aside, first_call(agent, w)) for ask, w in works]
+
+
+def _suits_a_model(ask: Ask) -> bool:
+    """Only people are held, turn pages and guess who was a program."""
+    event = ask.event
+    return not (event.aside and (isinstance(event.field, Hold | Continue) or event.name == "guess"))
