@@ -56,8 +56,8 @@ def test_a_reproduction_reads_the_replies_and_names_the_first_difference(parent)
 
 INTERRUPTED = """
 import signal
-from torbel.live.models import Session
-from torbel.live.reproducing import reproduce
+from torbel.storage.models import Session
+from torbel.batch.reproducing import reproduce
 signal.signal(signal.SIGINT, signal.default_int_handler)
 reproduce(Session.objects.get(pk="{}"), lambda done: signal.raise_signal(signal.SIGINT))
 """

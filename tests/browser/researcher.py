@@ -4,8 +4,8 @@ import asyncio
 
 _INTERVENE = """
 from decimal import Decimal
-from torbel.live.interventions import intervene
-from torbel.live.models import Session
+from torbel.sessions.interventions import intervene
+from torbel.storage.models import Session
 
 session = Session.objects.get(pk={session!r})
 for action, details in {actions!r}:

@@ -78,7 +78,7 @@ def test_societies_come_in_pages(server, http):
 def test_sessions_come_in_pages_with_the_newest_first(torbel):
     script = (
         "from pathlib import Path\n"
-        "from torbel.live.sessions import open_session\n"
+        "from torbel.sessions.lifecycle import open_session\n"
         "from torbel.studies.reader import read_study\n"
         f"design = read_study(Path({str(torbel.study(study('older')))!r}))\n"
         "for _ in range(25): open_session(design)"

@@ -56,7 +56,7 @@ async def test_a_session_is_opened_watched_and_steered_in_the_browser(server, br
         await look_twice(page, "remove")
         await page.get_by_role("button", name="Remove").click()
         await finish(d)
-        await expect(page.locator("#arms")).to_contain_text("1 (50%)")
+        await expect(page.locator("#balance")).to_contain_text("1 (50%)")
 
         await third.get_by_role("link", name="Message").click()
         await page.get_by_label("Message").fill("x" * 1001)

@@ -1,5 +1,5 @@
-from torbel.analysis.publishing.lines import Notice, Scene
 from torbel.analysis.publishing.paging import LINES_ON_A_PAGE, paged
+from torbel.history.transcript import Notice, Scene
 
 
 def test_pages_keep_every_line_in_order_and_cut_only_a_scene_that_fits_on_none():

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.people import study
 from torbel.analysis.reports import games
-from torbel.analysis.reports.dataset import Pool
+from torbel.analysis.reports.dataset import Dataset
 from torbel.engine import answers
 from torbel.engine.simulation import Simulation
 from torbel.history.society import SocietyRows
@@ -30,7 +30,7 @@ def design_of(tmp_path):
 
 def report_of(design, bot_for_people=None):
     """Its topics. In each society, people play as the bot that is named for it, or never answer."""
-    pool = Pool()
+    pool = Dataset()
     for number, treatment in enumerate(design.assignment(), 1):
         plan = design.plan(treatment, number, design.lineup(treatment, number, [number]))
         society = Simulation(plan)

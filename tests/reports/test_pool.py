@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.people import study
 from torbel.analysis.reports import agent_detection, evolution, games
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Part, Pool
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part
 from torbel.analysis.reports.samples import samples, treatment_of
 from torbel.engine import answers
 from torbel.engine.findings import Observation, Outcome
@@ -40,7 +40,7 @@ def pool(tmp_path):
     rows = [score(1, 1, "human", 30), score(1, 2, "random", 10), score(2, 1, "human", 0)]
     rows += [*gift(1, 1, "human", 8), *gift(1, 2, "timeout", 0)]
     rows += [*gift(1, 3, "substitute", 1, "cooperator"), *gift(2, 1, "human", 6)]
-    pool = Pool()
+    pool = Dataset()
     pool.add("s", design_from(tomllib.loads(toml), tmp_path, "study.toml"), rows, [])
     return pool
 
@@ -60,7 +60,7 @@ def played(folder, part, missed, **more):
         return answers.by_bot(ask, random_bot, "seed")
 
     rows = SocietyRows(1, society.finish(answer).log, society.state.texts).by_table()
-    pool = Pool()
+    pool = Dataset()
     pool.add("s", design, ((table, HERE | row) for table, row in rows), [])
     return pool
 

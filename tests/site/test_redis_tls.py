@@ -13,7 +13,7 @@ from tests.support.services import Redis
 _CONNECT = """
 import asyncio, json, os, sys
 from django.conf import settings
-from torbel.live.hints import Hints
+from torbel.play.hints import Hints
 from torbel.site import services
 from torbel.site.celery import app
 

@@ -10,8 +10,8 @@ from torbel.infra.celery import wake
 from torbel.play.hub import Hub
 from torbel.play.sweeper import MOST_AT_ONCE, SWEEP_SECONDS, Sweeper
 from torbel.sessions import lifecycle
+from torbel.storage.database import in_database
 from torbel.storage.models import Society, Worker
-from torbel.storage.store import in_database
 
 NO_WORKER = (
     "No worker is running. Start `torbel worker` with this DATABASE_URL and REDIS_URL, "
@@ -28,7 +28,7 @@ def living_workers() -> list[str]:
     return list(alive.order_by("name").values_list("name", flat=True))
 
 
-class Dealer(Sweeper):
+class Dispatcher(Sweeper):
     def __init__(self, hub: Hub, batch: str) -> None:
         super().__init__(hub, batch=batch)
         self._session = batch

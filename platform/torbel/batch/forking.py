@@ -15,11 +15,11 @@ from torbel.engine.events import Answered, Asked, dump
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.values import decode
-from torbel.history.fork_source import Original
+from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
+from torbel.storage.logs import Stored
 from torbel.storage.models import Session, Society
-from torbel.storage.store import Stored
 from torbel.studies.design import Design
 from torbel.studies.model_checks import check_models
 from torbel.studies.schema import Agent, BotAgent, ModelAgent, RecordedAgent
@@ -43,7 +43,7 @@ def open_fork(
     design = lifecycle.design_of(parent.pk)
     lineup = design.lineup(society.treatment, society.number, society.seated or ())
     plan = design.plan(society.treatment, society.number, lineup)
-    original = Original(society)
+    original = ForkSource(society)
     asks = _replay(plan, original)
     ask = asks.get(id)
     if ask is None or ask.answer is None or ask.event.aside:
@@ -69,7 +69,7 @@ def open_fork(
         check_models(design, parent.max_cost if max_cost is None else max_cost) if change else []
     )
     with transaction.atomic():
-        session = session_copies.open_offshoot(parent, design, ended=not change, decision=decision)
+        session = session_copies.open_copy(parent, design, ended=not change, decision=decision)
         session_copies.add_society(session, original, entries, texts)
         lifecycle.record_checks(session, checks)
     return session
@@ -85,7 +85,7 @@ def _locate(parent: Session, decision: str) -> tuple[Society, str]:
     return society, parts[2]
 
 
-def _replay(plan: Plan, original: Original) -> dict[str, Ask]:
+def _replay(plan: Plan, original: ForkSource) -> dict[str, Ask]:
     """Raises `GameError` unless the game still does what the log says."""
     state = State(plan.language)
     state.texts.update(original.texts)
@@ -98,7 +98,7 @@ def _replay(plan: Plan, original: Original) -> dict[str, Ask]:
     return {ask.event.id: ask for seat in state.seats.values() for ask in seat.asks}
 
 
-def _change(original: Original, ask: Ask, raw: object, decision: str) -> Submission | None:
+def _change(original: ForkSource, ask: Ask, raw: object, decision: str) -> Submission | None:
     """None if it is what was applied before."""
     assert ask.answer
     try:
@@ -115,7 +115,7 @@ def _change(original: Original, ask: Ask, raw: object, decision: str) -> Submiss
 def _unfinished(parent: Session, decision: str, stand_in: str, new: Submission) -> Session | None:
     """The latest fork with this very change that has not ended."""
     for fork in parent.offshoots.filter(forked_at=decision, ended=None).order_by("-created"):
-        begun = Original(fork.societies.get())
+        begun = ForkSource(fork.societies.get())
         same = any(dump(stored.event) == dump(new.event) for stored in begun.entries)
         same = same and new.texts.items() <= begun.texts.items()
         if same and lifecycle.design_of(fork.pk).stand_in == stand_in:

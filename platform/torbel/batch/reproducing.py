@@ -11,11 +11,11 @@ from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Event
 from torbel.engine.state import Ask, State
-from torbel.history.fork_source import Original
+from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
+from torbel.storage.logs import Stored
 from torbel.storage.models import Session
-from torbel.storage.store import Stored
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
 from torbel.studies.schema import ModelAgent
@@ -32,10 +32,10 @@ def reproduce(parent: Session, done: Callable[[float], object]) -> tuple[Session
     if not societies:
         raise Refused(f"Nobody played in session {parent.pk}, so there is nothing to reproduce.")
     design = lifecycle.design_of(parent.pk)
-    session, faults = session_copies.open_offshoot(parent, design, ended=False), []
+    session, faults = session_copies.open_copy(parent, design, ended=False), []
     try:
         for count, society in enumerate(societies, 1):
-            again = _Again(design, Original(society))
+            again = _Again(design, ForkSource(society))
             if fault := again.play():
                 faults.append(f"Society {society.number}: {fault}")
             session_copies.add_society(session, again.original, again.entries, again.state.texts)
@@ -51,7 +51,7 @@ def reproduce(parent: Session, done: Callable[[float], object]) -> tuple[Session
 class _Again:
     """The old log gives the order and times of the inputs. All that the game emits is new."""
 
-    def __init__(self, design: Design, original: Original) -> None:
+    def __init__(self, design: Design, original: ForkSource) -> None:
         self.original, self._design, society = original, design, original.society
         lineup = design.lineup(society.treatment, society.number, society.seated or ())
         self._plan = design.plan(society.treatment, society.number, lineup)

@@ -11,14 +11,14 @@ from decimal import Decimal
 from django.db import OperationalError
 from django.db.models import QuerySet
 
-from torbel.batch.dispatch import Dealer
+from torbel.batch.dispatch import Dispatcher
 from torbel.engine.events import Place
 from torbel.play.hub import Hub
 from torbel.play.model_worker import caller
 from torbel.play.sweeper import Sweeper
 from torbel.sessions import lifecycle
+from torbel.storage.database import failures, in_database
 from torbel.storage.models import Job, Session
-from torbel.storage.store import failures, in_database
 from torbel.studies.design import Design
 from torbel.studies.model_checks import check_models
 
@@ -75,7 +75,7 @@ async def play(
     id: str, show: Callable[[Standing], None], stopping: threading.Event, workers: bool = False
 ) -> Standing:
     """Until every society has ended or is stuck, or the session pauses, as `stopping` makes it."""
-    sweeper = Dealer(Hub(), id) if workers else Sweeper(Hub(), batch=id)
+    sweeper = Dispatcher(Hub(), id) if workers else Sweeper(Hub(), batch=id)
     await sweeper.begin()
     design = await in_database(lifecycle.design_of, id)
     sweeping = asyncio.create_task(sweeper.run())

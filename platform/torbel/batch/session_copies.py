@@ -8,16 +8,15 @@ from django.utils import timezone
 
 from torbel.engine import events
 from torbel.engine.values import ask_of
-from torbel.history.fork_source import Original
+from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
-from torbel.storage import store
+from torbel.storage.logs import Stored, texts
 from torbel.storage.models import Entry, Log, ModelCall, Session, Society, Text
-from torbel.storage.store import Stored
 from torbel.studies.design import Design
 
 
-def open_offshoot(parent: Session, design: Design, ended: bool, decision: str = "") -> Session:
+def open_copy(parent: Session, design: Design, ended: bool, decision: str = "") -> Session:
     """A fork at `decision`, or with none a reproduction."""
     return Session.objects.create(
         name=parent.name,
@@ -35,7 +34,7 @@ def open_offshoot(parent: Session, design: Design, ended: bool, decision: str = 
 
 
 def add_society(
-    session: Session, original: Original, entries: Sequence[Stored], texts: Mapping[str, str]
+    session: Session, original: ForkSource, entries: Sequence[Stored], texts: Mapping[str, str]
 ) -> None:
     """Its log begins with these entries, moved in time so that the last one is now."""
     source, last = original.society, entries[-1]
@@ -79,12 +78,12 @@ def add_society(
         )
 
 
-def _keep_erasure_out(session: Session, original: Original) -> None:
+def _keep_erasure_out(session: Session, original: ForkSource) -> None:
     """An erasure holds the lock of the first session, and must find every copy of a text."""
     while session.parent:
         session = session.parent
     lifecycle.lock(session.pk)
-    if store.texts(original.society.log_id) != original.texts:
+    if texts(original.society.log_id) != original.texts:
         raise Refused("Someone in this society was erased just now. Try again.")
 
 

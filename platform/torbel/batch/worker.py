@@ -15,8 +15,8 @@ from torbel.play.hub import Hub
 from torbel.play.model_worker import caller
 from torbel.play.sweeper import SWEEP_SECONDS, Sweeper
 from torbel.sessions import lifecycle
+from torbel.storage.database import in_database
 from torbel.storage.models import Job, Session, Society, Worker
-from torbel.storage.store import in_database
 
 _FORGET_SECONDS = 3600
 _starting = threading.Lock()

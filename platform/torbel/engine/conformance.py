@@ -150,11 +150,11 @@ def _check_sealed_answers(played: Simulation) -> None:
         answer = played.log[position]
         assert isinstance(answer, Answered)
         views = set()
-        for luck in ("a", "b", "c"):
+        for seed in ("a", "b", "c"):
             society = Simulation(played.plan, played.log[:position], played.state.texts)
             ask = society.state.open[answer.ask]
             others = [rival.event.seat for rival in _rivals(society, ask)]
-            society.submit(answers.by_bot(ask, random_bot, luck))
+            society.submit(answers.by_bot(ask, random_bot, seed))
             views.add(msgspec.json.encode([view_of(society.state, seat) for seat in others]))
         if len(views) > 1:
             raise GameError(

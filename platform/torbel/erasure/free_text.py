@@ -6,16 +6,14 @@ from typing import Any
 import msgspec
 from django.db.models import QuerySet
 
-from torbel.engine.events import Answered, Asked, Told, dump
 from torbel.engine.lens import quoted
-from torbel.engine.state import State
 from torbel.engine.values import ask_of
+from torbel.history import stored
 from torbel.payments.accounts import account_of
 from torbel.payments.models import LedgerEntry, Transfer
 from torbel.recruiters.base import submission_of
 from torbel.recruiters.models import Listing
 from torbel.sessions.models import Participant
-from torbel.storage import store
 from torbel.storage.models import ModelCall, Text
 from torbel_agents.calls import Call
 
@@ -23,7 +21,6 @@ ERASED = "[erased]"
 # Shorter text, found in another's words, is more likely chance than a quotation.
 _SHORTEST_ECHO = 8
 _SHORTEST_ID = 3
-_TEXT_OF_ASK = re.compile(r'"\$text":"([^"#]+)#')
 
 
 def erase_mentions(person: Participant) -> None:
@@ -48,39 +45,11 @@ def _replace(id: str, rows: QuerySet[Any], column: str) -> None:
             rows.filter(pk=pk).update(**{column: word.sub(ERASED, text)})
 
 
-def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
-    """The asks that the person answered, and those put to agents who had been shown their words,
-    first hand or through another agent."""
-    state = State()
-    own: set[str] = set()
-    exposed: set[str] = set()
-    informed: set[int] = set()
-    for stored in store.entries(log):
-        match event := stored.event:
-            case Answered() if event.source in ("human", "fork", "timeout"):
-                if state.open[event.ask].seated.occupant.participant == participant:
-                    own.add(event.ask)
-                    # A model that stands in for them is reminded of their answers.
-                    informed.add(state.open[event.ask].event.seat)
-            case Answered() if state.open[event.ask].event.seat in informed:
-                exposed.add(event.ask)
-                if state.open[event.ask].event.remembers:
-                    own.add(event.ask)  # A summary may retell their words, so all of it goes.
-            case Told() | Asked():
-                audience = event.audience if isinstance(event, Told) else [event.seat]
-                if any(ask in own or ask in exposed for ask in _TEXT_OF_ASK.findall(dump(event))):
-                    informed.update(audience)
-                if isinstance(event, Asked) and event.seat in informed:
-                    exposed.add(event.id)
-        state.apply(event)
-    return own, exposed
-
-
 def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
-    texts = Text.objects.filter(log_id=log)
-    bodies = store.texts(log)
+    rows = Text.objects.filter(log_id=log)
+    bodies = stored.texts(log)
     mine = [key for key in bodies if ask_of(key) in own]
-    texts.filter(key__in=mine).update(body=ERASED)
+    rows.filter(key__in=mine).update(body=ERASED)
     words = {bodies[key] for key in mine} - {ERASED}
     echoes = sorted((w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len)[::-1]
     # As a prompt would hold them: whole and quoted, or within a model's own quoted words.
@@ -103,4 +72,4 @@ def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
         if ask_of(key) in saw - own:
             for echo in echoes:
                 body = body.replace(echo, ERASED)
-            texts.filter(key=key).update(body=body)
+            rows.filter(key=key).update(body=body)

@@ -10,7 +10,8 @@ from django.db import connection
 from django.utils import timezone
 
 from torbel.batch.session_copies import copies_of
-from torbel.erasure.free_text import ERASED, erase_mentions, erase_words, trace
+from torbel.erasure.free_text import ERASED, erase_mentions, erase_words
+from torbel.history.exposure import trace
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
 from torbel.recruiters.base import forget_submission

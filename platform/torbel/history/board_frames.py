@@ -10,8 +10,7 @@ from django.db.models import Q
 
 from torbel.engine import events
 from torbel.engine.findings import FRAMES
-from torbel.history.narration import name_of
-from torbel.history.wording import who
+from torbel.history.wording import name_of, who
 from torbel.storage.models import Entry, Society
 
 _CELL = r"\d{1,2}:\d{1,2}"

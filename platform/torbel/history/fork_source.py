@@ -13,20 +13,20 @@ from torbel.engine.events import Answered
 from torbel.engine.state import Ask, State
 from torbel.engine.values import texts_by_ask
 from torbel.engine.view import ask_view, view_of
-from torbel.storage import store
+from torbel.storage.logs import tail
 from torbel.storage.models import ModelCall, Society
 from torbel_agents.calls import Call
 from torbel_agents.prompts import Prompt
 
 
-class Original:
+class ForkSource:
     def __init__(self, society: Society) -> None:
         self.society = society
-        self.entries, self.texts = store.tail(society.log_id, 0)
-        self.calls: dict[str, list[Logged]] = defaultdict(list)
+        self.entries, self.texts = tail(society.log_id, 0)
+        self.calls: dict[str, list[LoggedCall]] = defaultdict(list)
         rows = ModelCall.objects.filter(log_id=society.log_id).order_by("pk")
         for ask, agent, call in rows.values_list("ask", "agent", "call"):
-            self.calls[ask].append(Logged(agent, msgspec.json.decode(call, type=Call)))
+            self.calls[ask].append(LoggedCall(agent, msgspec.json.decode(call, type=Call)))
 
     @cached_property
     def _texts_by_ask(self) -> dict[str, dict[str, str]]:
@@ -60,7 +60,7 @@ class Original:
 
 
 @dataclass
-class Logged:
+class LoggedCall:
     agent: str
     call: Call
 

@@ -13,8 +13,8 @@ from torbel.engine.lens import Lens
 from torbel.engine.state import Ask
 from torbel.engine.values import Json, decode
 from torbel.history.society import decision_id
-from torbel.history.timeline import Reel
-from torbel.history.wording import figure, who
+from torbel.history.timeline import Timeline
+from torbel.history.wording import figure, name_of, public_label, who
 from torbel.storage.models import Entry, ModelCall
 from torbel_agents.calls import Call
 
@@ -29,10 +29,6 @@ _INTERVENTIONS = {
 }
 
 
-def name_of(seated: Seated) -> str:
-    return seated.role.capitalize() or f"Player {seated.player}"
-
-
 def _in_words(value: Json, lens: Lens) -> str:
     if isinstance(value, dict) and not any(key.startswith("$") for key in value):
         return "\n".join(f"{key}: {_in_words(item, lens) or '–'}" for key, item in value.items())
@@ -45,26 +41,26 @@ def _in_words(value: Json, lens: Lens) -> str:
 class Narrator:
     """Goes through one step, following who sits where."""
 
-    def __init__(self, reel: Reel, society: int, step: int, from_seat: bool) -> None:
+    def __init__(self, timeline: Timeline, society: int, step: int, from_seat: bool) -> None:
         self._from_seat = from_seat
-        self._reel, self._society, self._step = reel, society, step
-        self._part = reel.step(step - 1).part if step > 1 else None
+        self._timeline, self._society, self._step = timeline, society, step
+        self._part = timeline.step(step - 1).part if step > 1 else None
         self._seated: dict[int, Seated] = {}
         self._labels: dict[int, str] = {}
-        self._lens = Lens(_NOBODY, self._labels, {}, reel.state.texts)
-        for frame in reel.frames(step - 1).values():
+        self._lens = Lens(_NOBODY, self._labels, {}, timeline.state.texts)
+        for frame in timeline.frames(step - 1).values():
             self._seat(frame.seat.seated)
 
     def happenings(self) -> list[Row]:
         """In the log's order, so a step's decision is the last. Each has a `kind`."""
-        reel, step = self._reel, self._step
-        after = reel.step(step - 1).sequence if step > 1 else 0
+        timeline, step = self._timeline, self._step
+        after = timeline.step(step - 1).sequence if step > 1 else 0
         entries = Entry.objects.filter(
-            log_id=reel.log, sequence__gt=after, sequence__lte=reel.step(step).sequence
+            log_id=timeline.log, sequence__gt=after, sequence__lte=timeline.step(step).sequence
         )
         logged = entries.order_by("sequence").values_list("event", flat=True)
         rows = [row for event in logged if (row := self._row(events.load(event)))]
-        if step == reel.last:
+        if step == timeline.last:
             rows += self._unanswered()
         calls = self._calls([row["ask"] for row in rows if "calls" in row])
         rows = [row | {"calls": calls[row["ask"]]} if "calls" in row else row for row in rows]
@@ -73,11 +69,17 @@ class Narrator:
     def _row(self, event: Event) -> Row | None:
         match event:
             case events.Asked() if not isinstance(event.field, Hold):
-                return {"kind": "asked", **self._ask(self._reel.asks[event.id])}
-            case events.Answered() if not isinstance(self._reel.asks[event.ask].event.field, Hold):
+                return {"kind": "asked", **self._ask(self._timeline.asks[event.id])}
+            case events.Answered() if not isinstance(
+                self._timeline.asks[event.ask].event.field, Hold
+            ):
                 return self._answer(event)
             case events.Withdrawn():
-                return {"kind": "withdrawn", **self._ask(self._reel.asks[event.ask]), "calls": []}
+                return {
+                    "kind": "withdrawn",
+                    **self._ask(self._timeline.asks[event.ask]),
+                    "calls": [],
+                }
             case events.Told():
                 names = ", ".join(map(self._name, event.audience)) or "nobody"
                 return {
@@ -116,28 +118,30 @@ class Narrator:
         return ""
 
     def _answer(self, answer: events.Answered) -> Row:
-        reel, ask = self._reel, self._reel.asks[answer.ask]
+        timeline, ask = self._timeline, self._timeline.asks[answer.ask]
         lens = ask.lens if self._from_seat else self._lens
-        took_effect = not answer.hold or answer.ask in reel.revealed
+        decision = timeline.decisions[answer.ask]
         return {
             "kind": "answered",
             **self._ask(ask),
             "decision": None if ask.event.aside else decision_id(self._society, answer.ask),
-            "occupant": reel.answerers[answer.ask],
+            "occupant": decision.by,
             "source": answer.source,
             "defaulted": answer.defaulted,
             "failure": answer.failure,
             "seconds": answer.seconds,
-            "chosen": decode(answer.chosen, reel.state.texts),
-            "applied": decode(answer.applied, reel.state.texts) if took_effect else None,
-            "took_effect": took_effect,
+            "chosen": decode(answer.chosen, timeline.state.texts),
+            "applied": decode(answer.applied, timeline.state.texts)
+            if decision.took_effect
+            else None,
+            "took_effect": decision.took_effect,
             "in_words": _in_words(answer.applied if answer.chosen is None else answer.chosen, lens),
             "calls": [],
         }
 
     def _unanswered(self) -> Iterator[Row]:
         """So that the calls of a model that keeps failing, or was cut off, can be read."""
-        for ask in self._reel.unanswered.values():
+        for ask in self._timeline.unanswered.values():
             yield {"kind": "unanswered", **self._ask(ask), "calls": []}
 
     def _ask(self, ask: Ask) -> Row:
@@ -152,14 +156,14 @@ class Narrator:
 
     def _calls(self, asks: list[str]) -> dict[str, list[Call]]:
         calls = defaultdict(list)
-        rows = ModelCall.objects.filter(log_id=self._reel.log, ask__in=asks).order_by("pk")
+        rows = ModelCall.objects.filter(log_id=self._timeline.log, ask__in=asks).order_by("pk")
         for ask, call in rows.values_list("ask", "call"):
             calls[ask].append(msgspec.json.decode(call, type=Call))
         return calls
 
     def _seat(self, seated: Seated) -> None:
         self._seated[seated.seat] = seated
-        self._labels[seated.seat] = seated.role or str(seated.player)
+        self._labels[seated.seat] = public_label(seated)
 
     def _who(self, seat: int) -> Row:
         return {"seat": seat, "who": self._name(seat)}

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from torbel.engine import Amount, Integer, events
-from torbel.engine.events import Answered, Asked, Event, Withdrawn
+from torbel.engine.events import Asked, Event
 from torbel.engine.values import decode
+from torbel.history.records import DecisionRecord, LogReader
 from torbel.storage.models import Entry, Session
 
 # The first look at a large session is spread over several polls, so that play never waits for it.
@@ -35,7 +36,8 @@ class Means:
         self.behind = False
         self._lock = threading.Lock()
         self._read: Counter[int] = Counter()
-        self._open: dict[tuple[int, str], tuple[int, str, int]] = {}
+        self._readers: dict[int, LogReader] = defaultdict(LogReader)
+        self._numeric: set[tuple[int, str]] = set()
         self._sums: dict[Cell, float] = defaultdict(float)
         self._counts: Counter[Cell] = Counter()
 
@@ -57,16 +59,17 @@ class Means:
             return {cell: self._sums[cell] / count for cell, count in self._counts.items()}
 
     def _follow(self, log: int, treatment: str, event: Event) -> None:
-        if isinstance(event, Asked):
-            if isinstance(event.field, Integer | Amount) and event.place.round and not event.aside:
-                self._open[log, event.id] = event.place.part, event.name, event.place.round
-        elif isinstance(event, Answered | Withdrawn):
-            asked = self._open.pop((log, event.ask), None)
-            # A default, or a fork's change, is nobody's choice.
-            if asked and isinstance(event, Answered) and event.chosen is not None:
-                part, name, round = asked
-                cell = Cell(Topic(part, name, event.source == "human"), treatment, round)
-                self._sums[cell] += float(decode(event.chosen, {}))
+        match self._readers[log].read(event):
+            case Asked(field=Integer() | Amount(), aside=False) as ask if ask.place.round:
+                self._numeric.add((log, ask.id))
+            case DecisionRecord(id, name, place, answer=answer) if (log, id) in self._numeric:
+                self._numeric.remove((log, id))
+                if answer.chosen is None:  # A default, or a fork's change, is nobody's choice.
+                    return
+                cell = Cell(
+                    Topic(place.part, name, answer.source == "human"), treatment, place.round
+                )
+                self._sums[cell] += float(decode(answer.chosen, {}))
                 self._counts[cell] += 1
 
 

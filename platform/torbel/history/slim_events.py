@@ -3,14 +3,14 @@
 import msgspec
 
 from torbel.engine import events
-from torbel.storage.store import Page
+from torbel.storage.logs import Page
 
 
-class _Skimmed(msgspec.Struct, tag_field="event", gc=False):
+class _Slim(msgspec.Struct, tag_field="event", gc=False):
     pass
 
 
-class Asked(_Skimmed, tag="asked"):
+class SlimAsked(_Slim, tag="asked"):
     id: str
     seat: int
     name: str
@@ -19,11 +19,11 @@ class Asked(_Skimmed, tag="asked"):
     aside: bool = False
 
 
-class _Told(_Skimmed, tag="told"):
+class _Told(_Slim, tag="told"):
     pin: str = ""
 
 
-class _Relabelled(_Skimmed, tag="relabelled"):
+class _Relabelled(_Slim, tag="relabelled"):
     pass
 
 
@@ -37,16 +37,16 @@ _KEPT = (
     | events.Dismissed
     | events.Ended
 )
-_decode = msgspec.json.Decoder(Asked | _Told | _Relabelled | _KEPT).decode
+_decode = msgspec.json.Decoder(SlimAsked | _Told | _Relabelled | _KEPT).decode
 
 
-def skim(page: Page) -> list[object]:
+def slimmed(page: Page) -> list[object]:
     """An event for each entry. Of the messages, only disclosures are read."""
-    skimmed = [_decode(stored) for _, _, _, stored in page]
-    for index, event in enumerate(skimmed):
+    slim = [_decode(stored) for _, _, _, stored in page]
+    for index, event in enumerate(slim):
         if type(event) is _Told and event.pin and is_disclosure(event.pin):
-            skimmed[index] = events.load(page[index][-1])
-    return skimmed
+            slim[index] = events.load(page[index][-1])
+    return slim
 
 
 def is_disclosure(pin: str) -> bool:

@@ -2,42 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, repeat
-from operator import attrgetter
 from typing import Any
 
 from torbel.engine import events
-from torbel.engine.events import Answered, Asked, Paid, Place, Recorded, Seated
+from torbel.engine.events import Asked, Place, Recorded, Seated
 from torbel.engine.language import Language
 from torbel.engine.messages import as_text
-from torbel.engine.state import State
 from torbel.engine.values import Json, Seat, Texts, Words, decode
-from torbel.history import slim_events
 from torbel.history.default_exposure import Defaults, branch_path
+from torbel.history.records import DecisionRecord, LogReader, PointsRecord
+from torbel.history.slim_events import SlimAsked, is_disclosure
 
 Row = dict[str, Any]
 
 
 def decision_id(society: int, ask: str) -> str:
     return f"s{society}/{ask}"
-
-
-@dataclass(slots=True)
-class Decided:
-    """As much of an ask as the tables need."""
-
-    id: str
-    name: str
-    place: Place
-    branch: str
-    order: tuple[Any, ...]
-    aside: bool
-    race: bool
-    seated: Seated
-    agent: str = ""
-    answer: Answered | None = None
 
 
 class SocietyRows:
@@ -49,75 +31,48 @@ class SocietyRows:
         """`log` holds events, whole or skimmed."""
         self.number = number
         self.players: dict[int, Seated] = {}
-        self.payouts: list[tuple[Paid, Seated]] = []
-        # Told only who sits where: following asks and histories too would take most of the time.
-        self._state = State(language)
+        self.payouts: list[PointsRecord] = []
+        reader = LogReader(language)
+        self._state, self._games = reader.state, reader.games
         self._state.texts.update(texts)
-        self._games: dict[int, str] = {}
-        self._asks: dict[str, Decided] = {}
+        self._decisions: dict[str, DecisionRecord] = {}
         self._records: list[Recorded] = []
         self._scores: dict[tuple[int, int, int], Row] = {}
         self._generation = (0, 0)
-        self._revealed: set[str] = set()
         self._defaults = Defaults()
         # By part, generation and player, the decisions that the player did not make.
         self._defaulted: Counter[tuple[int, int, int]] = Counter()
         self._substituted: Counter[tuple[int, int, int]] = Counter()
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
-        readers: dict[type, Callable[[Any], object]] = {
-            Asked: self._ask,
-            slim_events.Asked: self._ask,
-            Answered: self._answer,
-            Paid: self._pay,
+        takers: dict[type, Callable[[Any], object]] = {
+            **dict.fromkeys((Asked, SlimAsked), lambda ask: self._enter(ask.place)),
+            DecisionRecord: self._decide,
+            PointsRecord: self._pay,
             Recorded: self._records.append,
             events.Told: self._disclose,
-            events.Revealed: lambda event: self._revealed.add(event.ask),
-            events.Began: self._begin,
-            Seated: self._seat,
-            **dict.fromkeys((events.Attendance, events.Ended, events.Stopped), self._state.apply),
+            Seated: lambda seated: self.players.update({seated.player: seated}),
         }
-        for event in log:
-            if read := readers.get(type(event)):
-                read(event)
+        for record in reader.stream(log):
+            if take := takers.get(type(record)):
+                take(record)
         self._records.sort(key=lambda event: _order(event.place, event.branch))
 
-    def _seat(self, event: Seated) -> None:
-        self.players[event.player] = event
-        self._state.apply(event)
+    def _decide(self, decision: DecisionRecord) -> None:
+        self._decisions[decision.id] = decision
+        place, player = decision.place, decision.seated.player
+        if decision.is_default:
+            self._defaults.add(place, decision.branch)
+            self._defaulted[place.part, place.generation, player] += 1
+        elif decision.answer.source == "substitute":
+            self._substituted[place.part, place.generation, player] += 1
 
-    def _begin(self, event: events.Began) -> None:
-        self._games[event.part] = event.game
-        self._state.apply(event)
-
-    def _ask(self, event: Asked | slim_events.Asked) -> None:
-        branch, _, own = event.id.partition("/")
-        place, seated = event.place, self._state.seats[event.seat].seated
-        order = _order(place, branch), int(own.partition(".")[2]), 0 if seated.role else event.seat
-        self._asks[event.id] = Decided(
-            event.id, event.name, place, branch, order, event.aside, bool(event.race), seated
-        )
-        self._enter(place)
-
-    def _answer(self, event: Answered) -> None:
-        ask = self._asks[event.ask]
-        seat = self._state.seats[ask.seated.seat]
-        ask.answer, ask.seated = event, seat.seated
-        own = event.source in ("human", "timeout")
-        ask.agent = (seat.seated.occupant if own else seat.answerer).agent
-        if event.defaulted and not ask.aside and not event.is_silence(ask.race):
-            self._defaults.add(ask.place, ask.branch)
-            self._defaulted[ask.place.part, ask.place.generation, ask.seated.player] += 1
-        elif event.source == "substitute":
-            self._substituted[ask.place.part, ask.place.generation, ask.seated.player] += 1
-
-    def _pay(self, event: Paid) -> None:
-        seated = self._state.seats[event.seat].seated
-        self._enter(event.place)
-        self._score(event.place, seated)["points"] += event.points
-        self.payouts.append((event, seated))
+    def _pay(self, points: PointsRecord) -> None:
+        self._enter(points.paid.place)
+        self._score(points.paid.place, points.seated)["points"] += points.paid.points
+        self.payouts.append(points)
 
     def _disclose(self, told: events.Told) -> None:
-        if not slim_events.is_disclosure(told.pin):
+        if not is_disclosure(told.pin):
             return
         for seat in map(self._state.seats.__getitem__, told.audience):
             if participant := seat.seated.occupant.participant:
@@ -170,31 +125,31 @@ class SocietyRows:
                 "finished": completed or (row["part"], row["generation"]) < self._generation,
             }
 
-    def settled(self) -> Iterator[tuple[Decided, Answered]]:
-        for ask in sorted(self._asks.values(), key=attrgetter("order")):
-            if ask.answer and not ask.aside:
-                yield ask, ask.answer
+    def settled(self) -> list[DecisionRecord]:
+        """The decisions in games."""
+        return sorted((ask for ask in self._decisions.values() if not ask.aside), key=_ask_order)
 
     def decisions(self) -> Iterator[Row]:
-        for ask, answer in self.settled():
-            place, seated = ask.place, ask.seated
-            took_effect = not answer.hold or ask.id in self._revealed
-            yield {
-                "decision": decision_id(self.number, ask.id),
-                "game": self._games[place.part],
-                **_where(place),
-                "seat": None if seated.role else seated.seat,
-                "player": seated.player or None,
-                "agent": ask.agent,
-                "participant": seated.occupant.participant,
-                "name": ask.name,
-                "source": answer.source,
-                "chosen": self.value(answer.chosen),
-                "applied": self.value(answer.applied) if took_effect else None,
-                "seconds": answer.seconds,
-                "failure": answer.failure,
-                "after_default": self._defaults.precede(place, ask.branch),
-            }
+        return map(self.row_of, self.settled())
+
+    def row_of(self, ask: DecisionRecord) -> Row:
+        place, seated, answer = ask.place, ask.seated, ask.answer
+        return {
+            "decision": decision_id(self.number, ask.id),
+            "game": self._games[place.part],
+            **_where(place),
+            "seat": None if seated.role else seated.seat,
+            "player": seated.player or None,
+            "agent": ask.by.agent,
+            "participant": seated.occupant.participant,
+            "name": ask.name,
+            "source": answer.source,
+            "chosen": self.value(answer.chosen),
+            "applied": self.value(answer.applied) if ask.took_effect else None,
+            "seconds": answer.seconds,
+            "failure": answer.failure,
+            "after_default": self._defaults.precede(place, ask.branch),
+        }
 
     def records(self) -> Iterator[tuple[str, Row]]:
         """A row whose `source` is a decision also says which, and whose."""
@@ -208,8 +163,8 @@ class SocietyRows:
                 if row["answer"] is not None and row.get("source") == "timeout":
                     row["source"] = "human"  # They had filled it in when the time ran out.
             source = event.row.get("source")
-            if isinstance(source, dict) and (ask := self._asks.get(source.get("$source", ""))):
-                row.setdefault("agent", ask.agent)
+            if isinstance(source, dict) and (ask := self._decisions.get(source.get("$source", ""))):
+                row.setdefault("agent", ask.by.agent)
                 row.setdefault("participant", ask.seated.occupant.participant)
                 if not ask.aside:
                     row.setdefault("decision", decision_id(self.number, ask.id))
@@ -217,11 +172,11 @@ class SocietyRows:
                 row.setdefault("after_default", self._defaults.precede(event.place, event.branch))
             yield event.table, row
 
-    def survey_answers(self) -> Iterator[tuple[Decided, str, Any]]:
+    def survey_answers(self) -> Iterator[tuple[DecisionRecord, str, Any]]:
         """The ask, the question's name and its answer."""
         for event in self._records:
             if event.table == "surveys" and self._games[event.place.part] == "survey":
-                ask = self._asks[event.row["source"]["$source"]]
+                ask = self._decisions[event.row["source"]["$source"]]
                 yield ask, event.row["question"], _as_typed(self.value(event.row["answer"]))
 
     def value(self, value: Json) -> Any:
@@ -232,8 +187,8 @@ class SocietyRows:
             return Decimal(value["$number"])
         if "$seat" in value:
             return Seat(value["$seat"])
-        if "$source" in value and (answer := self._asks[value["$source"]].answer):
-            return answer.source
+        if "$source" in value:
+            return self._decisions[value["$source"]].answer.source
         if "$seats" in value:
             return {Seat(seat): self.value(item) for seat, item in value["$seats"]}
         if not next(iter(value), "").startswith("$"):
@@ -258,3 +213,10 @@ def _where(place: Place) -> Row:
 
 def _order(place: Place, branch: str) -> tuple[Any, ...]:
     return place.part, place.generation, place.play, place.round, branch_path(branch)
+
+
+def _ask_order(ask: DecisionRecord) -> tuple[Any, ...]:
+    """A guest's seat number depends on which group called for one first."""
+    branch, _, own = ask.id.partition("/")
+    seat = 0 if ask.seated.role else ask.seated.seat
+    return _order(ask.place, branch), int(own.partition(".")[2]), seat, ask.serial

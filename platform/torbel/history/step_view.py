@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from torbel.engine.events import Place
 from torbel.engine.view import View
-from torbel.history.narration import Narrator, Row, name_of
+from torbel.history.narration import Narrator, Row
 from torbel.history.society import decision_id
-from torbel.history.timeline import Frame, Reel, reel_of
+from torbel.history.timeline import SeatAtStep, Timeline, timeline_of
+from torbel.history.wording import name_of
 from torbel.storage.models import Society
 
 LEVELS = ("part", "generation", "play", "round")
@@ -35,7 +36,7 @@ class NoDecision(Http404):
 
 
 @dataclass
-class Moment:
+class StepView:
     step: int
     steps: int
     # From a seat, these pass over steps at which it neither decides nor is told anything.
@@ -54,13 +55,13 @@ class Moment:
     earlier: int = 0
 
 
-def moment_of(society: Society, wanted: Wanted) -> Moment:
-    with reel_of(society) as reel:
-        seat, number = wanted.seat, _find(reel, society.number, wanted)
-        if seat is not None and seat not in reel.state.seats:
+def step_view(society: Society, wanted: Wanted) -> StepView:
+    with timeline_of(society) as timeline:
+        seat, number = wanted.seat, _find(timeline, society.number, wanted)
+        if seat is not None and seat not in timeline.state.seats:
             raise Http404("Nobody is in that seat.")
-        step, frames = reel.step(number), reel.frames(number)
-        rows = Narrator(reel, society.number, number, seat is not None).happenings()
+        step, frames = timeline.step(number), timeline.frames(number)
+        rows = Narrator(timeline, society.number, number, seat is not None).happenings()
         decision = rows.pop() if step.decision else None
         if seat is not None:
             rows = [row for row in rows if row.get("calls") and row["seat"] == seat]
@@ -69,45 +70,49 @@ def moment_of(society: Society, wanted: Wanted) -> Moment:
         listed = {
             n: f for n, f in frames.items() if n == seat or f.seat.open or not f.seat.seated.role
         }
-        stops = range(1, reel.last + 1) if seat is None else [1, *reel.stops[seat], reel.last]
-        moment = Moment(
+        stops = (
+            range(1, timeline.last + 1)
+            if seat is None
+            else [1, *timeline.stops[seat], timeline.last]
+        )
+        shown = StepView(
             step=number,
-            steps=reel.last,
+            steps=timeline.last,
             previous=next((stop for stop in reversed(stops) if stop < number), None),
             next=next((stop for stop in stops if stop > number), None),
-            ended=reel.state.outcome is not None,
+            ended=timeline.state.outcome is not None,
             title=step.part.title if step.part else "",
             place=step.place,
             seat=seat,
             seat_numbers=sorted({*listed, *([] if seat is None else [seat])}),
-            guests=[n for n, each in reel.state.seats.items() if each.seated.role],
+            guests=[n for n, each in timeline.state.seats.items() if each.seated.role],
             seats=[_seat_row(frame) for n, frame in listed.items() if seat in (None, n)],
             happenings=rows,
             decision=decision,
         )
         if seat in frames:
             most = None if wanted.history == "all" else _HISTORY_SHOWN
-            moment.view, moment.earlier = reel.view(number, frames[seat], most)
-        return moment
+            shown.view, shown.earlier = timeline.view(number, frames[seat], most)
+        return shown
 
 
-def _find(reel: Reel, society: int, wanted: Wanted) -> int:
+def _find(timeline: Timeline, society: int, wanted: Wanted) -> int:
     if wanted.decision is not None:
         ask = wanted.decision.partition("/")[2]
-        if ask not in reel.step_of or decision_id(society, ask) != wanted.decision:
+        if ask not in timeline.step_of or decision_id(society, ask) != wanted.decision:
             raise Http404("This society has no such decision.")
-        return reel.step_of[ask]
+        return timeline.step_of[ask]
     if levels := wanted.model_dump(include=set(LEVELS), exclude_none=True):
-        if found := reel.first_at(levels):
+        if found := timeline.first_at(levels):
             return found
         where = ", ".join(f"{level} {at}" for level, at in levels.items())
         raise NoDecision(f"No decision was made in {where}.")
-    if wanted.step > reel.last:
-        raise Http404(f"The last step is {reel.last}.")
+    if wanted.step > timeline.last:
+        raise Http404(f"The last step is {timeline.last}.")
     return wanted.step
 
 
-def _seat_row(frame: Frame) -> Row:
+def _seat_row(frame: SeatAtStep) -> Row:
     seat = frame.seat
     return {
         "seat": seat.seated.seat,

@@ -4,21 +4,20 @@ A step is a decision, with all that happened since the one before. The last step
 it is the end, or the present.
 """
 
-import threading
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
 from torbel.engine import events
-from torbel.engine.events import Answered, Asked, Began, Event, Occupant, Paid, Place, Told
+from torbel.engine.events import Answered, Asked, Began, Event, Paid, Place, Told
 from torbel.engine.state import Ask, SeatState, State
 from torbel.engine.view import View, view_of
-from torbel.sessions.lifecycle import design_of
-from torbel.storage import store
+from torbel.history.records import DecisionRecord, LogReader, PointsRecord
+from torbel.history.stored import Follower, Stored
 from torbel.storage.models import Society
 
 
@@ -32,7 +31,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class SeatAtStep:
     """A seat from this step until its next frame, just before the step's answer."""
 
     step: int
@@ -42,24 +41,20 @@ class Frame:
     points: Decimal
 
 
-class Reel:
-    def __init__(self, log: int, session: str) -> None:
-        self.log = log
-        self.lock = threading.Lock()
-        treatment = Society.objects.values_list("treatment", flat=True).get(log=log)
-        self.state = State(design_of(session).language_of(treatment))
+class Timeline(Follower):
+    def __init__(self, log: int) -> None:
+        super().__init__(log)
+        self._reader = LogReader()
         self.asks: dict[str, Ask] = {}
         self.unanswered: dict[str, Ask] = {}
-        self.answerers: dict[str, Occupant] = {}
-        self.revealed: set[str] = set()
+        self.decisions: dict[str, DecisionRecord] = {}
         self.step_of: dict[str, int] = {}
         # By seat, the steps at which it decides or has been told something.
         self.stops: dict[int, list[int]] = defaultdict(list)
         self._decided: list[Step] = []
-        self._frames: dict[int, list[Frame]] = defaultdict(list)
+        self._frames: dict[int, list[SeatAtStep]] = defaultdict(list)
         self._points: dict[int, Decimal] = defaultdict(Decimal)
         self._changed: set[int] = set()
-        self._read = 0
 
     @property
     def last(self) -> int:
@@ -67,7 +62,7 @@ class Reel:
 
     def step(self, number: int) -> Step:
         if number == self.last:
-            return Step(self._read, self.state.place, self.state.part, None)
+            return Step(self.length, self.state.place, self.state.part, None)
         return self._decided[number - 1]
 
     def first_at(self, levels: dict[str, int]) -> int | None:
@@ -76,7 +71,7 @@ class Reel:
                 return number
         return None
 
-    def frames(self, step: int) -> dict[int, Frame]:
+    def frames(self, step: int) -> dict[int, SeatAtStep]:
         """By seat, of those who were seated by then."""
         return {
             seat: frames[count - 1]
@@ -84,7 +79,7 @@ class Reel:
             if (count := bisect_right(frames, step, key=lambda frame: frame.step))
         }
 
-    def view(self, step: int, frame: Frame, most: int | None) -> tuple[View, int]:
+    def view(self, step: int, frame: SeatAtStep, most: int | None) -> tuple[View, int]:
         """With at most that much of its history, and how many earlier entries are left out."""
         seat = replace(frame.seat, history=frame.seat.history[: frame.heard])
         then = State(self.state.language)
@@ -94,29 +89,28 @@ class Reel:
         since = first if most is None else max(first, frame.heard - most)
         return view_of(then, seat.seated.seat, since), since - first
 
-    def catch_up(self) -> None:
-        for stored in store.entries(self.log, self._read):
-            event = stored.event
-            if isinstance(event, Answered):
-                self._answer(event, stored.sequence)
-            self.state.apply(event, stored.clock)
-            self._note(event)
-            self._changed.update(self._seats_changed_by(event))
-            self._read = stored.sequence
+    def _catch_up(self) -> None:
+        super()._catch_up()
         self._keep_frames()
 
-    def _answer(self, event: Answered, sequence: int) -> None:
-        ask = self.unanswered.pop(event.ask)
-        seat = self.state.seats[ask.event.seat]
-        in_person = event.source in ("human", "timeout")
-        self.answerers[event.ask] = seat.seated.occupant if in_person else seat.answerer
-        if not ask.event.aside:
+    def _follow(self, stored: Stored) -> None:
+        record = self._reader.read(stored.event)
+        if isinstance(record, DecisionRecord):
+            self._decide(record, stored.sequence)
+        super()._follow(stored)
+        self._note(record)
+        self._changed.update(self._seats_changed_by(stored.event))
+
+    def _decide(self, decision: DecisionRecord, sequence: int) -> None:
+        ask = self.unanswered.pop(decision.id)
+        self.decisions[decision.id] = decision
+        if not decision.aside:
             self._keep_frames()
             self._stop(ask.event.seat)
-            self.step_of[event.ask] = self.last
+            self.step_of[decision.id] = self.last
             self._decided.append(Step(sequence, ask.event.place, self.state.part, ask))
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: object) -> None:
         match event:
             case Asked():
                 self.asks[event.id] = self.unanswered[event.id] = self.state.open[event.id]
@@ -125,10 +119,8 @@ class Reel:
             case Told():
                 for seat in event.audience:
                     self._stop(seat)
-            case Paid():
-                self._points[self.state.seats[event.seat].seated.player] += event.points
-            case events.Revealed():
-                self.revealed.add(event.ask)
+            case PointsRecord():
+                self._points[event.seated.player] += event.paid.points
 
     def _seats_changed_by(self, event: Event) -> Iterable[int]:
         match event:
@@ -157,20 +149,11 @@ class Reel:
             if frames and frames[-1].step == self.last:
                 frames.pop()
             still = replace(seat, pins=dict(seat.pins), open=dict(seat.open))
-            frames.append(Frame(self.last, still, len(seat.history), points))
+            frames.append(SeatAtStep(self.last, still, len(seat.history), points))
 
 
-_reel = lru_cache(maxsize=4)(Reel)
+_timeline = lru_cache(maxsize=4)(Timeline)
 
 
-@contextmanager
-def reel_of(society: Society) -> Iterator[Reel]:
-    reel = _reel(society.log_id, society.session_id)
-    with reel.lock:
-        reel.catch_up()
-        # Texts are read afresh and never kept, so that an erasure holds here too.
-        reel.state.texts.update(store.texts(society.log_id))
-        try:
-            yield reel
-        finally:
-            reel.state.texts.clear()
+def timeline_of(society: Society) -> AbstractContextManager[Timeline]:
+    return _timeline(society.log_id).caught_up()

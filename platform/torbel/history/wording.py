@@ -1,8 +1,9 @@
 """How places, players and values are worded for a researcher."""
 
+from datetime import datetime
 from decimal import Decimal
 
-from torbel.engine.events import Occupant, Place
+from torbel.engine.events import Occupant, Place, Seated
 from torbel.engine.numbers import tidy
 
 _KINDS = {"model": "model", "bot": "scripted bot", "recording": "recording"}
@@ -46,3 +47,16 @@ def where(place: Place, parts: int) -> str:
         if at and (of != 1 or name == "round")
     ]
     return ", ".join(words).capitalize()
+
+
+def name_of(seated: Seated) -> str:
+    """As seen from above, where every player has their public number."""
+    return seated.role.capitalize() or f"Player {seated.player}"
+
+
+def public_label(seated: Seated) -> str:
+    return seated.role or str(seated.player)
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")

@@ -8,24 +8,12 @@ from typing import Any
 from django.db.models import Avg
 
 from torbel.engine.state import Ask, State
-from torbel.engine.values import decode
+from torbel.history.visits import result_at, step_of
 from torbel.payments.earnings import Claim
 from torbel.payments.models import LedgerEntry
 from torbel.sessions.lifecycle import design_of
-from torbel.sessions.steps import ME
 from torbel.storage.models import Entry, Session
 from torbel.studies.payment import LONGEST_PAUSE_SECONDS, NOTHING
-
-
-def step_of(visit: State, name: str) -> Ask | None:
-    """The latest ask of that name, open or not."""
-    asks = visit.seats[ME].asks if visit.seats else []
-    return next((ask for ask in reversed(asks) if ask.event.name == name), None)
-
-
-def result_at(visit: State, name: str) -> Any:
-    ask = step_of(visit, name)
-    return decode(ask.answer.applied, visit.texts) if ask and ask.answer else None
 
 
 def claim_of(

@@ -1,4 +1,4 @@
-"""The luck in a person's pay: which round or generation counts, or whether they win the prize."""
+"""The draw in a person's pay: which round or generation counts, or whether they win the prize."""
 
 from collections import defaultdict
 from decimal import Decimal

@@ -6,34 +6,25 @@ from functools import cache
 
 from django.db.models import QuerySet
 
-from torbel.engine.state import State
+from torbel.history.stored import state_of
 from torbel.payments.accounts import total
 from torbel.payments.claims import claim_of
 from torbel.payments.earnings import earnings
 from torbel.payments.result import result_of, seat_of
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
-from torbel.storage import store
 from torbel.storage.models import Session
 
 
 def if_ended(session: Session, people: QuerySet[Participant], removed: bool) -> Iterator[Decimal]:
     """What each of these who is still taking part would be owed, from the stored logs."""
-    design, state_of = design_of(session.pk), cache(_state_of)
+    design, society_state = design_of(session.pk), cache(state_of)
     for person in people.filter(outcome="").select_related("society"):
         outcome, play = "dropped" if removed else "full", None
         if person.society:
-            state = state_of(person.society.log_id)
+            state = society_state(person.society.log_id)
             seat = seat_of(state, person.pk)
             outcome = "dropped" if removed or (seat and seat.away) else "completed"
             play = result_of(design, person.society, state, person.pk, outcome, not removed)
-        if claim := claim_of(session, person.log_id, _state_of(person.log_id), outcome, play):
+        if claim := claim_of(session, person.log_id, state_of(person.log_id), outcome, play):
             yield total(earnings(design.study.payment, person.pk, claim, design.language))
-
-
-def _state_of(log: int) -> State:
-    state = State()
-    state.texts.update(store.texts(log))
-    for stored in store.entries(log):
-        state.apply(stored.event, stored.clock)
-    return state

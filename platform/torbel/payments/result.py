@@ -38,7 +38,7 @@ def result_of(
     payouts = state.payouts.get(person, [])
     excused = sum(design.share(treatment.name, paid.true_place) for paid in payouts if paid.excused)
     nth = (society.seated or []).index(participant)
-    luck = Random(f"{design.luck(society.number)}/pay/{nth}")
+    random = Random(f"{design.seed_of(society.number)}/pay/{nth}")
     agents = treatment.size - treatment.people
     return {
         "outcome": outcome,
@@ -48,7 +48,7 @@ def result_of(
         "played": Decimal(1 - left - excused),
         "unplayed": Decimal(excused + (left if ending == "cut_short" else 0)),
         "usual_points": sum(paid.usual for paid in payouts) / excused if excused else Decimal(0),
-        "draw": draw_for(design, treatment.name, state, person, ending, luck),
+        "draw": draw_for(design, treatment.name, state, person, ending, random),
         "players": treatment.size,
         "agents": agents,
         "hidden": treatment.disclosure != "labelled",

@@ -16,7 +16,7 @@ from torbel.play.screen import public_id
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions import drafts
-from torbel.storage.store import in_database
+from torbel.storage.database import in_database
 from torbel.studies.money import money
 
 

@@ -14,8 +14,8 @@ from torbel.play.model_worker import claimable
 from torbel.play.society_log import PATIENCE_SECONDS
 from torbel.sessions import lifecycle
 from torbel.sessions.models import Participant
+from torbel.storage.database import query
 from torbel.storage.models import Intervention, Log, Session
-from torbel.storage.store import query
 from torbel.studies.payment import LONGEST_PAUSE_SECONDS
 
 logger = logging.getLogger(__name__)
@@ -48,8 +48,8 @@ class Due:
 
 def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
     """`room` is how many societies may start. With `everything`, leases are not waited out."""
-    orders = list(Intervention.objects.filter(done=False).values_list("session_id", "author"))
-    to_do = {session for session, _ in orders}
+    waiting = list(Intervention.objects.filter(done=False).values_list("session_id", "author"))
+    to_do = {session for session, _ in waiting}
     ids = {id for (id,) in query(_ACTIVE)} | {*cached, *to_do}
     active = Session.objects.filter(scope, pk__in=ids)
     rows = {row.pk: row for row in active.defer("design")}
@@ -59,7 +59,7 @@ def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
         list(rows.values()),
         _claim(rows, room, everything),
         to_do & rows.keys(),
-        {session for session, author in orders if author == servers.AUTHOR},
+        {session for session, author in waiting if author == servers.AUTHOR},
         sessions_with_jobs(scope),
     )
 

@@ -12,7 +12,7 @@ from torbel.engine.answers import Submission
 from torbel.engine.events import Answered, Attendance, Event, Occupant, Revealed
 from torbel.engine.fields import Hold
 from torbel.engine.state import Ask, SeatState, State
-from torbel.history.fork_source import Original, sight
+from torbel.history.fork_source import ForkSource, sight
 from torbel.play.live_session import LiveSession
 from torbel.play.society_log import Release, SocietyLog
 from torbel.sessions.lifecycle import design_of
@@ -38,7 +38,7 @@ class Past:
 
     def __init__(self, fork: Society) -> None:
         rows = Society.objects.filter(session__offshoots=fork.session_id)
-        self.original = Original(rows.get(number=fork.number))
+        self.original = ForkSource(rows.get(number=fork.number))
         self.given: dict[str, _Given] = {}
         state = State(design_of(fork.session_id).language_of(fork.treatment))
         state.texts.update(self.original.texts)

@@ -16,8 +16,8 @@ from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions import lifecycle
 from torbel.sessions.models import Participant
+from torbel.storage.database import in_database
 from torbel.storage.models import Session, Society
-from torbel.storage.store import in_database
 from torbel.storage.writer import Writer
 
 T = TypeVar("T")

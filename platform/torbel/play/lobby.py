@@ -15,8 +15,9 @@ from torbel.sessions.assignment import upcoming
 from torbel.sessions.browsers import one_seat_each, repeats, used_by
 from torbel.sessions.lifecycle import NOW, close_seating, lock
 from torbel.sessions.models import Participant
+from torbel.storage.database import in_database, report
+from torbel.storage.logs import Conflict
 from torbel.storage.models import Log, Session, Society
-from torbel.storage.store import Conflict, in_database, report
 
 logger = logging.getLogger(__name__)
 
@@ -164,7 +165,7 @@ class Lobby:
             apart = [visit for visit in people if visit.participant not in left_out]
             if len(apart) < needed:
                 break
-            random = Random(f"{self._session.design.luck(society.number)}/people")
+            random = Random(f"{self._session.design.seed_of(society.number)}/people")
             # A lab starts together, and there first come would put the quick readers together.
             gathered = random.sample(apart, needed) if self._session.in_lab else apart[:needed]
             # Drawn, since seating the longest-waiting would give small treatments longer waits.

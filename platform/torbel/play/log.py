@@ -19,9 +19,10 @@ from torbel.engine.events import Answered, Ended, Event, Stopped
 from torbel.engine.language import Language
 from torbel.engine.state import Ask, State
 from torbel.play.live_session import LiveSession
-from torbel.storage import store
+from torbel.storage import database
+from torbel.storage.database import in_database
+from torbel.storage.logs import Append, Conflict, tail
 from torbel.storage.models import Log
-from torbel.storage.store import Append, Conflict, in_database
 
 logger = logging.getLogger(__name__)
 
@@ -184,7 +185,7 @@ class LiveLog:
                 except Conflict:
                     self.nudge(stale=True)
                 except Exception as error:
-                    store.report(logger, f"Could not move log {self.id} on", error)
+                    database.report(logger, f"Could not move log {self.id} on", error)
                     await asyncio.sleep(_RETRY_SECONDS)
                     self.nudge(stale=True)
         finally:
@@ -234,9 +235,9 @@ class LiveLog:
 
     async def _catch_up(self) -> None:
         self._stale, self._stored = False, 0
-        tail, texts = await in_database(store.tail, self.id, self.length)
+        entries, texts = await in_database(tail, self.id, self.length)
         self.state.texts.update(texts)
-        for count, stored in enumerate(tail, 1):
+        for count, stored in enumerate(entries, 1):
             self._follow(stored.event, stored.clock)
             if count % 500 == 0:
                 await asyncio.sleep(0)  # A long replay must not hold up other societies.

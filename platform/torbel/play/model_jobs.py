@@ -9,8 +9,8 @@ from torbel.engine.events import Answered, Event, Intervened, Stopped, Withdrawn
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.play.model_worker import Work
+from torbel.storage.database import query
 from torbel.storage.models import ModelCall
-from torbel.storage.store import query
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply

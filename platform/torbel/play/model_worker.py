@@ -21,8 +21,8 @@ from torbel.engine.fields import AnyField, Field
 from torbel.play.hints import Hints
 from torbel.play.reservations import Reservations
 from torbel.sessions import lifecycle
+from torbel.storage.database import PASSING, in_database, in_turn, query, report
 from torbel.storage.models import Job, ModelCall, Session
-from torbel.storage.store import PASSING, in_database, in_turn, query, report
 from torbel_agents import player
 from torbel_agents.budget import OverBudget
 from torbel_agents.calls import Call

@@ -7,8 +7,8 @@ from decimal import ROUND_UP, Decimal
 from django.db import transaction
 
 from torbel.sessions import lifecycle
+from torbel.storage.database import in_turn
 from torbel.storage.models import Reservation, Session
-from torbel.storage.store import in_turn
 from torbel_agents.budget import NOTHING, has_room
 from torbel_agents.calls import Call
 

@@ -18,7 +18,7 @@ from torbel.play.lobby import Lobby
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions.steps import ME
-from torbel.storage.store import in_database
+from torbel.storage.database import in_database
 from torbel.studies.disclosure import hides_headcount
 
 Frame = dict[str, Any]

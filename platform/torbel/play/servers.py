@@ -15,8 +15,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from torbel.infra.locks import exclusive
 from torbel.sessions import lifecycle
 from torbel.sessions.models import Participant
+from torbel.storage.database import query
 from torbel.storage.models import Intervention, Server, Session
-from torbel.storage.store import query
 
 logger = logging.getLogger(__name__)
 

@@ -21,8 +21,8 @@ from torbel.play.log import LiveLog
 from torbel.play.summary import summary_of
 from torbel.sessions import drafts
 from torbel.sessions.lifecycle import record_edit
+from torbel.storage.database import in_database
 from torbel.storage.models import Job, Log, Session, Society
-from torbel.storage.store import in_database
 from torbel.studies.players import scripted
 from torbel_agents.player import Reply
 

@@ -21,7 +21,7 @@ from torbel.sessions import browsers
 from torbel.sessions.browsers import Barred
 from torbel.sessions.entry import by_token
 from torbel.sessions.models import Participant
-from torbel.storage.store import in_database
+from torbel.storage.database import in_database
 
 logger = logging.getLogger(__name__)
 

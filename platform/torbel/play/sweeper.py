@@ -13,7 +13,7 @@ import msgspec
 from django.db.models import Q
 
 from torbel.play import model_worker, servers, tasks
-from torbel.play.apply_interventions import carry_out
+from torbel.play.apply_interventions import apply_intervention
 from torbel.play.due import Due, end_finished, find_due, pause_unattended
 from torbel.play.hints import Hint
 from torbel.play.hub import Hub
@@ -23,8 +23,8 @@ from torbel.play.takeovers import pass_on_takeovers
 from torbel.play.visit import Visit
 from torbel.sessions import lifecycle
 from torbel.sessions.models import PRESENT_SECONDS, Participant
+from torbel.storage.database import in_database, query, report
 from torbel.storage.models import Job, Log, Session
-from torbel.storage.store import in_database, query, report
 from torbel_agents.player import Reply
 
 logger = logging.getLogger(__name__)
@@ -187,7 +187,7 @@ class Sweeper:
     async def _deliver_interventions(self, session: Session) -> None:
         pending = session.interventions.filter(done=False).select_related("society")
         for intervention in await in_database(lambda: list(pending)):
-            await carry_out(self._hub, intervention)
+            await apply_intervention(self._hub, intervention)
 
     async def _take_up(self, id: int, participant: int | None) -> None:
         hub = self._hub

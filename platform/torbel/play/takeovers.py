@@ -5,7 +5,7 @@ import asyncio
 from torbel.play.hub import Hub
 from torbel.play.visit import Visit
 from torbel.sessions import browsers
-from torbel.storage.store import in_database
+from torbel.storage.database import in_database
 
 
 async def pass_on_takeovers(hub: Hub) -> None:

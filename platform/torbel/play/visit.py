@@ -10,7 +10,8 @@ from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Asked, Event
 from torbel.engine.state import Ask
 from torbel.engine.values import Json, decode, encode
-from torbel.payments.claims import claim_of, result_at, step_of
+from torbel.history.visits import result_at, step_of
+from torbel.payments.claims import claim_of
 from torbel.payments.earnings import earnings
 from torbel.payments.models import LedgerEntry
 from torbel.play.live_session import LiveSession
@@ -22,8 +23,9 @@ from torbel.recruiters.registry import recruiter_for
 from torbel.sessions.entry import forget
 from torbel.sessions.models import Draft, Participant
 from torbel.sessions.steps import steps
+from torbel.storage.database import in_database
+from torbel.storage.logs import Append
 from torbel.storage.models import Society
-from torbel.storage.store import Append, in_database
 
 
 class Visit(LiveLog):

@@ -45,11 +45,11 @@ class Crowd:
         self.troubles: list[str] = []
         self._session, self._door, self._order = session, door, order
         study = self._study = design.study
-        arms = [arm for arm in study.treatments if arm.people]
-        self._seats = study.societies * sum(arm.people for arm in arms)
+        treatments = [treatment for treatment in study.treatments if treatment.people]
+        self._seats = study.societies * sum(treatment.people for treatment in treatments)
         self._key = answer_key(design)
         quiz = sum(len(part.quiz) for part in design.briefing.values()) * study.participants.quiz
-        decisions = estimate(design, arms[0]).decisions // arms[0].size
+        decisions = estimate(design, treatments[0]).decisions // treatments[0].size
         self._asks = max(1, len(design.briefing) + quiz + decisions)
         self._present: dict[asyncio.Task[None], Person] = {}
         self._held = study.participants.recruiter == "lab"

@@ -23,10 +23,12 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
     stayed = [person for person in people if not (person.vanished or person.stranded)]
     finishers = [person for person in stayed if person.outcome == "completed"]
     others = [p for p in stayed if p.outcome != "completed" and not _turned_away(p)]
-    seats = study.societies * sum(arm.people for arm in study.treatments)
+    seats = study.societies * sum(treatment.people for treatment in study.treatments)
     seated = sum(person.treatment is not None for person in people)
     recruit = math.ceil(len(people) * seats / seated) if seated else None
-    arms: list[str | None] = [arm.name for arm in study.treatments if arm.people]
+    treatments: list[str | None] = [
+        treatment.name for treatment in study.treatments if treatment.people
+    ]
     worst = Totals.of(cells_of(design) if design.models else []).worst_model_cost
     return {
         "outcomes": _outcomes(people),
@@ -36,7 +38,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
         "refreshes": sum(person.refreshes for person in people),
         "missed_asks": sum(person.missed for person in people),
         "societies": result.societies,
-        "waiting_seconds": {arm: _waits(people, arm) for arm in arms},
+        "waiting_seconds": {treatment: _waits(people, treatment) for treatment in treatments},
         "unseated_waiting_seconds": _waits(stayed, None),
         "minutes": _spread(person.seconds / 60 for person in finishers),
         "currency": study.payment.currency,
@@ -58,8 +60,8 @@ def _outcomes(people: Iterable[Attendee]) -> dict[str, int]:
     return dict(Counter(person.outcome for person in people).most_common())
 
 
-def _waits(people: Sequence[Attendee], arm: str | None) -> dict[str, float] | None:
-    waits = (person.lobby_seconds for person in people if person.treatment == arm)
+def _waits(people: Sequence[Attendee], treatment: str | None) -> dict[str, float] | None:
+    waits = (person.lobby_seconds for person in people if person.treatment == treatment)
     return _spread(wait for wait in waits if wait is not None)
 
 

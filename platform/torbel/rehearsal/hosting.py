@@ -12,9 +12,10 @@ from typing import NoReturn
 
 import msgspec
 
-from torbel.analysis.exports.people import visit_rows
 from torbel.batch import runs
 from torbel.engine import GameError
+from torbel.history.stored import entries
+from torbel.history.visits import visit_rows
 from torbel.payments.accounts import accounts
 from torbel.recruiters.base import RecruiterError
 from torbel.rehearsal.crowd import Crowd
@@ -25,7 +26,6 @@ from torbel.sessions import lifecycle
 from torbel.sessions.model_alarms import failing_agents
 from torbel.site.listening import bind
 from torbel.site.server import serve
-from torbel.storage import store
 from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel_agents.player import ModelUnavailable
@@ -101,7 +101,7 @@ def _attendees(
         stored = account.participant
         if (person := by_token.get(stored.token)) is None:
             continue
-        *_, (_, row) = visit_rows(stored, store.tail(stored.log_id, 0)[0], design)
+        *_, (_, row) = visit_rows(stored, entries(stored.log_id), design)
         waited = row.get("lobby_seconds")
         found.append(
             Attendee(

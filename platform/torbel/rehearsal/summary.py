@@ -63,7 +63,7 @@ def people_lines(facts: Mapping[str, Any]) -> Iterator[str]:
     waits = list(facts["waiting_seconds"].items())
     if unseated := facts["unseated_waiting_seconds"]:
         waits.append(("never seated", unseated))
-    yield from (_row(arm, _spread(wait, "{:.0f} s".format)) for arm, wait in waits)
+    yield from (_row(treatment, _spread(wait, "{:.0f} s".format)) for treatment, wait in waits)
 
 
 def _vanished(outcomes: Mapping[str, int]) -> str:

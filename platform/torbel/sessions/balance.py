@@ -11,7 +11,7 @@ from torbel.studies.design import Design
 
 
 @dataclass
-class Arm:
+class Balance:
     treatment: str
     planned: int
     started: int
@@ -27,7 +27,7 @@ class Arm:
     attrition: float | None
 
 
-def arms(session: Session, design: Design) -> list[Arm]:
+def balances(session: Session, design: Design) -> list[Balance]:
     societies = session.societies.values("treatment").order_by()
     counted = societies.annotate(
         planned=Count("pk"),
@@ -48,7 +48,7 @@ def arms(session: Session, design: Design) -> list[Arm]:
         away[name] += sum(people.get(str(seat)) in playing for seat in summary.get("away", ()))
     elsewhere = counted_in(series_of(session).exclude(pk=session.pk))
     return [
-        Arm(
+        Balance(
             **by_name[name],
             earlier=elsewhere[name],
             seated=(people := outcomes[name]).total(),

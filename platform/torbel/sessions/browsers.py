@@ -15,8 +15,8 @@ from django.db import transaction
 from torbel.sessions.entry import door
 from torbel.sessions.lifecycle import design_of, lock
 from torbel.sessions.models import PRESENT_SECONDS, Browser, Identity, Participant, Takeover
+from torbel.storage.database import query
 from torbel.storage.models import Intervention, Session
-from torbel.storage.store import query
 
 _HOLDER = (
     "SELECT id, digest, since FROM participants_browser WHERE participant_id = %s "

@@ -37,18 +37,22 @@ def _later(session: Session, design: Design) -> Iterator[Deviation]:
     orders = session.interventions.exclude(action=Intervention.Action.START)
     # Nor did the researcher depart from it when someone changed their own browser.
     orders = orders.exclude(action=Intervention.Action.MOVE, author="participant")
-    for order in orders.select_related("society"):
-        aim = f"participant {order.participant}" if order.participant else "the session"
-        places[_done(order)].append(f"{order.society or aim} at {order.at:%Y-%m-%d %H:%M} UTC")
+    for intervention in orders.select_related("society"):
+        aim = (
+            f"participant {intervention.participant}" if intervention.participant else "the session"
+        )
+        places[_done(intervention)].append(
+            f"{intervention.society or aim} at {intervention.at:%Y-%m-%d %H:%M} UTC"
+        )
     yield from (Deviation(what=what, where=where) for what, where in places.items())
 
 
-def _done(order: Intervention) -> str:
+def _done(intervention: Intervention) -> str:
     """A message's words and the researcher's name stay in the table of interventions."""
-    if order.action == Intervention.Action.EDIT:
-        return f"A game was edited: {order.text}"
-    amount = "" if order.amount is None else f" ({order.amount.normalize():f})"
-    return f"An intervention: {order.action.replace('_', ' ')}{amount}"
+    if intervention.action == Intervention.Action.EDIT:
+        return f"A game was edited: {intervention.text}"
+    amount = "" if intervention.amount is None else f" ({intervention.amount.normalize():f})"
+    return f"An intervention: {intervention.action.replace('_', ' ')}{amount}"
 
 
 def _cap(dollars: Decimal | None) -> str:

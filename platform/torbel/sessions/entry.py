@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from torbel.sessions.models import Browser, Identity, Participant, Takeover
+from torbel.storage.database import in_turn, query
 from torbel.storage.models import Intervention, Log, Session, session_id
-from torbel.storage.store import in_turn, query
 
 _CLAIM = "claim-"
 _BY_TOKEN = (

@@ -72,20 +72,20 @@ def open_session(
             full=not study.has_people,
             max_cost=cap,
         )
-        arms = [study.treatment(name) for name in design.assignment()]
+        treatments = [study.treatment(name) for name in design.assignment()]
         logs = Log.objects.bulk_create(
-            Log(session=session, due=None if arm.people else NOW) for arm in arms
+            Log(session=session, due=None if treatment.people else NOW) for treatment in treatments
         )
         Society.objects.bulk_create(
             Society(
                 session=session,
                 number=number,
-                treatment=arm.name,
-                people=arm.people,
+                treatment=treatment.name,
+                people=treatment.people,
                 log=log,
-                seated=None if arm.people else [],
+                seated=None if treatment.people else [],
             )
-            for number, (arm, log) in enumerate(zip(arms, logs, strict=True), 1)
+            for number, (treatment, log) in enumerate(zip(treatments, logs, strict=True), 1)
         )
         record_checks(session, calls)
     return session

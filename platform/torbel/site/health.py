@@ -13,8 +13,8 @@ from django.db import connection
 
 from torbel.site.metrics import CONTENT_TYPE, Metrics
 from torbel.site.traffic import Send, Traffic
+from torbel.storage.database import failures
 from torbel.storage.models import Session
-from torbel.storage.store import failures
 
 _PATIENCE_SECONDS = 2
 _WATCHED_SECONDS = 5

@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from torbel.payments.models import Transfer
 from torbel.play.hub import Hub
 from torbel.site.traffic import Traffic
+from torbel.storage.database import in_database
 from torbel.storage.models import Job, Log, ModelCall, Session
-from torbel.storage.store import in_database
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -22,7 +22,7 @@ from torbel.site.application import application
 from torbel.site.health import Probes
 from torbel.site.metrics import Metrics
 from torbel.site.traffic import Traffic
-from torbel.storage.store import in_database, report
+from torbel.storage.database import in_database, report
 
 logger = logging.getLogger(__name__)
 

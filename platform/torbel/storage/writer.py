@@ -11,8 +11,9 @@ import msgspec
 from django.db import connection, transaction
 
 from torbel.engine import events
+from torbel.storage.database import in_turn, query
+from torbel.storage.logs import Append, Conflict
 from torbel.storage.models import Text
-from torbel.storage.store import Append, Conflict, in_turn, query
 
 # A batch is two statements, each with its rows in one JSON value. With a statement for each row,
 # this thread would wait for the interpreter's lock once for each.

@@ -126,28 +126,28 @@ class Design(BaseModel):
 
     def assignment(self) -> list[str]:
         """Each society's treatment, in seeded blocks that hold every treatment once."""
-        random = Random(self.luck("assignment"))
+        random = Random(self.seed_of("assignment"))
         names = [treatment.name for treatment in self.study.treatments]
         return [n for _ in range(self.study.societies) for n in random.sample(names, len(names))]
 
-    def luck(self, of: int | str) -> str:
+    def seed_of(self, of: int | str) -> str:
         """The seed of a society, or of another draw. Each session of a study has its own."""
         session = f".{self.earlier_sessions}" if self.earlier_sessions else ""
         return f"{self.seed}{session}/{of}"
 
     def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
-        arm, people = self.study.treatment(treatment), iter(participants)
-        names, drawn = tuple(Counter(arm.players).elements()), self.study.shuffle_seats
-        if arm.pool:
-            dealer = rota(names, tuple(arm.pool), self.luck(f"{treatment}/pool"), drawn)
+        chosen, people = self.study.treatment(treatment), iter(participants)
+        names, drawn = tuple(Counter(chosen.players).elements()), self.study.shuffle_seats
+        if chosen.pool:
+            dealer = rota(names, tuple(chosen.pool), self.seed_of(f"{treatment}/pool"), drawn)
             # Each block of the assignment holds the treatment once.
             names = dealer.turn((society - 1) // len(self.study.treatments))
         lineup = [
             Occupant(HUMAN, "person", next(people)) if name == HUMAN else self.occupant(name)
             for name in names
         ]
-        if drawn and not arm.pool:
-            Random(f"{self.luck(society)}/seats").shuffle(lineup)
+        if drawn and not chosen.pool:
+            Random(f"{self.seed_of(society)}/seats").shuffle(lineup)
         return lineup
 
     def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
@@ -163,7 +163,7 @@ class Design(BaseModel):
         people = self.study.participants
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(
-            self.luck(society),
+            self.seed_of(society),
             lineup,
             parts,
             {name: self.occupant(name) for name in self.study.agents},

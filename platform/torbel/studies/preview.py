@@ -88,14 +88,16 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
     )
 
 
-def _reseated(design: Design, arm: Treatment, seats: int, filler: str) -> Treatment:
-    lineup = design.lineup(arm.name, 1, range(arm.people))
+def _reseated(design: Design, treatment: Treatment, seats: int, filler: str) -> Treatment:
+    lineup = design.lineup(treatment.name, 1, range(treatment.people))
     # The order of `players` decides the seats, whether or not they are then shuffled.
-    listed = {name: place for place, name in enumerate(arm.players)}
+    listed = {name: place for place, name in enumerate(treatment.players)}
     lineup.sort(key=lambda occupant: listed.get(occupant.agent, len(listed)))
-    taken = sorted(range(arm.size), key=lambda at: _WHOSE_SEAT_FIRST.index(lineup[at].kind))[:seats]
+    taken = sorted(range(treatment.size), key=lambda at: _WHOSE_SEAT_FIRST.index(lineup[at].kind))[
+        :seats
+    ]
     players = Counter(
         HUMAN if at in taken else occupant.agent if occupant.kind == "bot" else filler
         for at, occupant in enumerate(lineup)
     )
-    return arm.model_copy(update={"players": dict(players), "pool": []})
+    return treatment.model_copy(update={"players": dict(players), "pool": []})

@@ -28,10 +28,12 @@ def warnings(design: Design) -> Iterator[str]:
         p.settings["unselected"] == "leave" for cell in design.cells.values() for p in cell[:-1]
     ):
         yield "People who are not selected leave at once, and so miss the later parts and surveys."
-    for arm in study.treatments:
-        leaving = any(part.settings["unselected"] == "leave" for part in design.cells[arm.name])
-        if leaving and arm.people and arm.disclosure != "labelled":
-            yield f"In {arm.name!r}, people can work out that every newcomer is a program."
+    for treatment in study.treatments:
+        leaving = any(
+            part.settings["unselected"] == "leave" for part in design.cells[treatment.name]
+        )
+        if leaving and treatment.people and treatment.disclosure != "labelled":
+            yield f"In {treatment.name!r}, people can work out that every newcomer is a program."
     if study.has_people:
         yield from recruitment_warnings(design)
     if study.payment.rule == "round" and any(
@@ -56,10 +58,14 @@ def warnings(design: Design) -> Iterator[str]:
 
 def _drawn_lengths(design: Design) -> Iterator[str]:
     """For a game of the researcher's own, which may never have met `check_game`."""
-    arm = design.study.treatments[0]
-    if any(":" in part.game for part in design.cells[arm.name]):
+    treatment = design.study.treatments[0]
+    if any(":" in part.game for part in design.cells[treatment.name]):
         try:
-            check_lengths(design.plan(arm.name, 1, design.lineup(arm.name, 1, range(arm.people))))
+            check_lengths(
+                design.plan(
+                    treatment.name, 1, design.lineup(treatment.name, 1, range(treatment.people))
+                )
+            )
         except GameError as error:
             yield str(error)
 

@@ -166,18 +166,17 @@ def _turns(read: SocietyRows) -> dict[int, dict[Moment, dict[Slot, _Turn]]]:
         turns = parts[place.part][place.generation, place.play or 1, place.round or 1]
         return turns.setdefault((seated.seat, seated.occupant), _Turn(seated.player))
 
-    for ask, answer in read.settled():
+    for ask in read.settled():
         if not ask.seated.role:
             turn = turn_of(ask.place, ask.seated)
-            turn.add(ask.name, read.value(answer.chosen), answer.source)
+            turn.add(ask.name, read.value(ask.answer.chosen), ask.answer.source)
             if ask.name != "strategy":
                 turn.branch = max(turn.branch, ask.branch, key=len)
     for ask, question, given in read.survey_answers():
-        if ask.answer:
-            turn_of(ask.place, ask.seated).add(question, given, ask.answer.source)
-    for paid, seated in read.payouts:
-        if not seated.role:
-            turn_of(paid.place, seated).payoff += paid.points
+        turn_of(ask.place, ask.seated).add(question, given, ask.answer.source)
+    for points in read.payouts:
+        if not points.seated.role:
+            turn_of(points.paid.place, points.seated).payoff += points.paid.points
     for score in read.scores():
         for moment, turns in parts[score["part"]].items():
             if score["seat"] and moment[0] == score["generation"]:

@@ -7,10 +7,12 @@ from typing import IO
 import msgspec
 
 from torbel.analysis.exports import people
-from torbel.analysis.exports.entries import Entries
+from torbel.analysis.exports.entries import copier
 from torbel.engine.events import Recorded
 from torbel.engine.findings import FRAMES
+from torbel.history import stored
 from torbel.history.society import Row, SocietyRows, decision_id
+from torbel.history.visits import visit_rows
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session, Society
 
@@ -35,8 +37,8 @@ def session_rows(
             yield table, row
     for person in people.people(session):
         where = people.whose(person)
-        log = Entries(person.log_id, where, copy).whole()
-        for table, row in people.visit_rows(person, log, design_of(session.pk)):
+        log = stored.whole(person.log_id, copier(where, stored.texts(person.log_id), copy))
+        for table, row in visit_rows(person, log, design_of(session.pk)):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
             yield table, where | row
@@ -48,9 +50,10 @@ def societies(
 ) -> Iterator[tuple[Society, SocietyRows]]:
     for society in session.societies.all():
         language = design_of(session.pk).language_of(society.treatment)
-        entries = Entries(society.log_id, people.placed(session.pk, society), copy)
-        log = entries.skimmed() if frames else filterfalse(_is_frame, entries.skimmed())
-        yield society, SocietyRows(society.number, log, entries.texts, language)
+        where, texts = people.placed(session.pk, society), stored.texts(society.log_id)
+        log = stored.slim_events(society.log_id, copier(where, texts, copy))
+        log = log if frames else filterfalse(_is_frame, log)
+        yield society, SocietyRows(society.number, log, texts, language)
 
 
 def call_rows(session: Session) -> Iterator[Row]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import msgspec
 from django.template.loader import render_to_string
 
-from torbel.analysis.publishing.lines import Transcript
 from torbel.analysis.publishing.paging import paged
-from torbel.analysis.publishing.reading import Reader
 from torbel.analysis.standalone import static_text
 from torbel.engine.numbers import tidy
+from torbel.history.stored import entries, texts
+from torbel.history.transcript import Transcript
+from torbel.history.transcript_reader import TranscriptReader
 from torbel.sessions.lifecycle import design_of
-from torbel.storage import store
 from torbel.storage.models import ModelCall, Society
 from torbel.studies.free_text import may_hold_peoples_words
 from torbel_agents.calls import Call
@@ -81,8 +81,8 @@ def _read(society: Society, withhold: bool) -> Transcript:
         for ask, call in calls.values_list("ask", "call")
     }
     design = design_of(society.session_id)
-    reader = Reader(design, store.texts(log), reasoning, withhold)
-    return reader.read(stored.event for stored in store.entries(log))
+    reader = TranscriptReader(design, texts(log), reasoning, withhold)
+    return reader.read(stored.event for stored in entries(log))
 
 
 def _summary(number: int, society: Society, transcript: Transcript) -> Summary:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from torbel.analysis.publishing.lines import Scene
+from torbel.history.transcript import Scene
 
 LINES_ON_A_PAGE = 2500
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from torbel.analysis.ratings import skill
-from torbel.analysis.ratings.contests import CAUSES, Contest, connected
+from torbel.analysis.ratings.contests import CAUSES, Contest, connected, contests_in
 from torbel.analysis.ratings.entrants import Entrants
 from torbel.analysis.ratings.skill import Skill
-from torbel.analysis.ratings.stored import contests_of
+from torbel.history.society import SocietyRows
+from torbel.history.stored import slim_events
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session
 from torbel.studies.design import Design
@@ -161,3 +163,15 @@ def _script(design: Design) -> str:
 
 def _short(game: str) -> str:
     return game.rpartition(":")[2]
+
+
+def contests_of(session: Session) -> Iterator[Contest]:
+    begun = session.societies.filter(log__length__gt=0).order_by("number")
+    for number, log, length in list(begun.values_list("number", "log", "log__length")):
+        yield from _stored(session.pk, number, log, length)
+
+
+@lru_cache(maxsize=5000)
+def _stored(session: str, number: int, log: int, length: int) -> list[Contest]:
+    """A log only grows, so the console reads it again only when its length has changed."""
+    return list(contests_in(SocietyRows(number, slim_events(log), {})))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeVar
 
-from torbel.history.society import Decided, Row, SocietyRows
+from torbel.history.records import DecisionRecord
+from torbel.history.society import Row, SocietyRows
 
 T = TypeVar("T")
 
@@ -35,15 +36,15 @@ class Contest:
 
 def contests_in(society: SocietyRows) -> Iterator[Contest]:
     scores: dict[tuple[int, int], dict[int, Row]] = defaultdict(dict)
-    asks: dict[tuple[int, int], list[Decided]] = defaultdict(list)
+    asks: dict[tuple[int, int], list[DecisionRecord]] = defaultdict(list)
     for row in society.scores():
         if row["player"]:
             scores[row["part"], row["generation"]][row["player"]] = row
-    for ask, _ in society.settled():
+    for ask in society.settled():
         if ask.seated.player in scores.get(key := (ask.place.part, ask.place.generation), ()):
             asks[key].append(ask)
     for key, rows in scores.items():
-        own: dict[int, list[Decided]] = defaultdict(list)
+        own: dict[int, list[DecisionRecord]] = defaultdict(list)
         for ask in asks[key]:
             own[ask.seated.player].append(ask)
         tables, first = _tables(asks[key], frozenset(rows)), next(iter(rows.values()))
@@ -56,7 +57,7 @@ def contests_in(society: SocietyRows) -> Iterator[Contest]:
             )
 
 
-def _tables(asks: list[Decided], everyone: frozenset[int]) -> set[frozenset[int]]:
+def _tables(asks: list[DecisionRecord], everyone: frozenset[int]) -> set[frozenset[int]]:
     """Players sat together if they were asked in the same branch of the game. What comes before
     the rounds, such as writing strategies, is asked of all groups at once, and so says nothing."""
     in_play = [ask for ask in asks if ask.place.round]
@@ -69,10 +70,8 @@ def _tables(asks: list[Decided], everyone: frozenset[int]) -> set[frozenset[int]
     return set(map(frozenset, branches.values())) if len(branches) > 1 else {everyone}
 
 
-def _result(score: Row, asks: list[Decided]) -> Result:
-    sources = [
-        ask.answer.source for ask in asks if ask.answer and not ask.answer.is_silence(ask.race)
-    ]
+def _result(score: Row, asks: list[DecisionRecord]) -> Result:
+    sources = [ask.answer.source for ask in asks if not ask.is_silence]
     lapses = Counter[str](source for source in sources if source in CAUSES)
     return Result(score["agent"], score["points"], len(sources), lapses)
 

@@ -6,7 +6,7 @@ from operator import itemgetter
 from torbel import stats
 from torbel.analysis.reports import charts
 from torbel.analysis.reports.blocks import Topic, contrast_listing, rate
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Pool
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset
 from torbel.analysis.reports.samples import Contrast, in_order, samples, treatment_of
 from torbel.engine.findings import (
     UNCHOSEN,
@@ -19,10 +19,10 @@ from torbel.engine.findings import (
 )
 
 
-def topic(pool: Pool) -> Topic:
-    made = [row for row in pool.guesses if row["source"] not in (*UNCHOSEN, "substitute")]
+def topic(dataset: Dataset) -> Topic:
+    made = [row for row in dataset.guesses if row["source"] not in (*UNCHOSEN, "substitute")]
     # Such a seat was both a person and a program, so no guess about it is right or wrong.
-    guesses = [row for row in made if not pool.had_substitute(row, row["about"])]
+    guesses = [row for row in made if not dataset.had_substitute(row, row["about"])]
     left_out = len(made) - len(guesses)
     notes = [f"Guesses about a seat that a substitute played are left out: {left_out:,}."]
     notes = notes if left_out else []
@@ -30,7 +30,7 @@ def topic(pool: Pool) -> Topic:
         return Topic(notes=notes)
 
     def truth(seen: Observation) -> Actor | None:
-        return pool.player(seen.row, seen.row["about"])
+        return dataset.player(seen.row, seen.row["about"])
 
     right = Outcome(
         "Right guesses",
@@ -53,14 +53,14 @@ def topic(pool: Pool) -> Topic:
     for agent in (actor for actor in actors if actor != PEOPLE):
         if gaps := [share - people[key] for key, share in found[agent].items() if key in people]:
             contrasts.append((suspected, Contrast(str(agent), "people", stats.mean(gaps))))
-    arms = in_order(samples(right.observations, treatment_of), pool.treatments)
+    treatments = in_order(samples(right.observations, treatment_of), dataset.treatments)
     return Topic(
         notes=notes,
         charts=[
             charts.means(suspected.name, suspected, {str(a): found[a] for a in actors}),
-            charts.means(right.name, right, arms),
+            charts.means(right.name, right, treatments),
         ],
-        listings=[*contrast_listing("Could people tell?", contrasts), _counts(pool, guesses)],
+        listings=[*contrast_listing("Could people tell?", contrasts), _counts(dataset, guesses)],
     )
 
 
@@ -68,10 +68,10 @@ def _is_right(row: Row) -> bool:
     return bool(row["guessed_agent"] == row["was_agent"])
 
 
-def _counts(pool: Pool, guesses: list[Row]) -> Listing:
+def _counts(dataset: Dataset, guesses: list[Row]) -> Listing:
     groups: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for row in guesses:
-        about = pool.player(row, row["about"]) or ("an agent" if row["was_agent"] else PEOPLE)
+        about = dataset.player(row, row["about"]) or ("an agent" if row["was_agent"] else PEOPLE)
         groups[row["treatment"], str(about)].append(_is_right(row))
     rows = [(*key, len(hits), rate(sum(hits), len(hits))) for key, hits in sorted(groups.items())]
     return Listing("Guesses", ("Treatment", "About", "Guesses", "Right"), rows)

@@ -1,54 +1,59 @@
-"""How the study ran: its arms, attrition, time-outs, model failures and cost."""
+"""How the study ran: its treatments, attrition, time-outs, model failures and cost."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from torbel.analysis.reports.blocks import rate
-from torbel.analysis.reports.dataset import PEOPLE, Pool
+from torbel.analysis.reports.dataset import PEOPLE, Dataset
 from torbel.engine.findings import Listing
-from torbel.sessions.balance import Arm
+from torbel.sessions.balance import Balance
 
 
-def listings(pool: Pool, arms: Sequence[Arm]) -> Iterator[Listing]:
-    totals: dict[str, Counter[str]] = {name: Counter() for name in pool.treatments}
-    for arm in arms:
-        totals[arm.treatment].update({k: n for k, n in vars(arm).items() if isinstance(n, int)})
+def listings(dataset: Dataset, balances: Sequence[Balance]) -> Iterator[Listing]:
+    totals: dict[str, Counter[str]] = {name: Counter() for name in dataset.treatments}
+    for balance in balances:
+        totals[balance.treatment].update(
+            {k: n for k, n in vars(balance).items() if isinstance(n, int)}
+        )
     yield Listing(
         "Societies",
         ("Treatment", "Seats", "Planned", "Started", "Completed"),
         [
-            (name, _seats(pool, name), n["planned"], n["started"], n["completed"])
+            (name, _seats(dataset, name), n["planned"], n["started"], n["completed"])
             for name, n in totals.items()
         ],
     )
-    if peopled := [name for name in totals if PEOPLE in pool.lineup(name)]:
-        yield _attrition(pool, {name: totals[name] for name in peopled})
-    if any(kind in ("person", "model") for asks in pool.asks.values() for kind, _ in asks):
-        yield _defaults(pool)
-    if pool.shortened or pool.summaries:
-        yield _memory(pool)
-    if pool.spending:
-        yield _cost(pool)
+    if peopled := [name for name in totals if PEOPLE in dataset.lineup(name)]:
+        yield _attrition(dataset, {name: totals[name] for name in peopled})
+    if any(kind in ("person", "model") for asks in dataset.asks.values() for kind, _ in asks):
+        yield _defaults(dataset)
+    if dataset.shortened or dataset.summaries:
+        yield _memory(dataset)
+    if dataset.spending:
+        yield _cost(dataset)
 
 
-def _seats(pool: Pool, treatment: str) -> str:
-    lineup, arm = pool.lineup(treatment), pool.design_with(treatment).study.treatment(treatment)
+def _seats(dataset: Dataset, treatment: str) -> str:
+    lineup, chosen = (
+        dataset.lineup(treatment),
+        dataset.design_with(treatment).study.treatment(treatment),
+    )
     seats = [
         "1 person" if (actor, count) == (PEOPLE, 1) else f"{count} {actor}"
         for actor, count in lineup.items()
         if count
     ]
-    if drawn := [str(actor) for actor in lineup if actor.agent in arm.pool]:
-        seats.append(f"{arm.players['pool']} drawn from {', '.join(drawn)}")
+    if drawn := [str(actor) for actor in lineup if actor.agent in chosen.pool]:
+        seats.append(f"{chosen.players['pool']} drawn from {', '.join(drawn)}")
     return ", ".join(seats)
 
 
-def _attrition(pool: Pool, totals: dict[str, Counter[str]]) -> Listing:
+def _attrition(dataset: Dataset, totals: dict[str, Counter[str]]) -> Listing:
     note = "Those who left did not reach the end, for any reason."
-    if pool.unseated:
+    if dataset.unseated:
         reasons = ", ".join(
             f"{(outcome or 'still here').replace('_', ' ')} {count:,}"
-            for outcome, count in pool.unseated.most_common()
+            for outcome, count in dataset.unseated.most_common()
         )
         note += f" Never seated, and so in no treatment: {reasons}."
     return Listing(
@@ -62,15 +67,15 @@ def _attrition(pool: Pool, totals: dict[str, Counter[str]]) -> Listing:
     )
 
 
-def _defaults(pool: Pool) -> Listing:
+def _defaults(dataset: Dataset) -> Listing:
     rows = []
-    for name in pool.treatments:
-        asks = pool.asks.get(name, Counter())
+    for name in dataset.treatments:
+        asks = dataset.asks.get(name, Counter())
         kinds, sources = Counter[str](), Counter[str]()
         for (kind, source), count in asks.items():
             kinds[kind] += count
             sources[source] += count
-        failures = pool.failures.get(name, Counter()).most_common()
+        failures = dataset.failures.get(name, Counter()).most_common()
         rows.append(
             (
                 name,
@@ -90,12 +95,12 @@ def _defaults(pool: Pool) -> Listing:
     )
 
 
-def _memory(pool: Pool) -> Listing:
+def _memory(dataset: Dataset) -> Listing:
     rows = []
-    for name in pool.treatments:
-        summaries = pool.summaries.get(name, Counter())
+    for name in dataset.treatments:
+        summaries = dataset.summaries.get(name, Counter())
         failed = rate(summaries["timeout"] + summaries["model_failure"], summaries.total())
-        rows.append((name, len(pool.shortened.get(name, ())), summaries.total(), failed))
+        rows.append((name, len(dataset.shortened.get(name, ())), summaries.total(), failed))
     return Listing(
         "Models' memory",
         ("Treatment", "Asks shortened", "Summaries asked for", "Summaries failed"),
@@ -105,9 +110,11 @@ def _memory(pool: Pool) -> Listing:
     )
 
 
-def _cost(pool: Pool) -> Listing:
+def _cost(dataset: Dataset) -> Listing:
     spent = [
-        (name, pool.spending[name]) for name in (*pool.treatments, None) if name in pool.spending
+        (name, dataset.spending[name])
+        for name in (*dataset.treatments, None)
+        if name in dataset.spending
     ]
     rows = [
         (

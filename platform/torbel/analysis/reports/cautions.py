@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from torbel.analysis.reports.dataset import Pool
-from torbel.sessions.balance import Arm
+from torbel.analysis.reports.dataset import Dataset
+from torbel.sessions.balance import Balance
 from torbel.sessions.model_alarms import failing_agents, other_models
 from torbel.storage.models import Session
 from torbel.studies.design import Design
 
 
-def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> Iterator[str]:
+def cautions(
+    sessions: Sequence[Session], dataset: Dataset, balances: Sequence[Balance]
+) -> Iterator[str]:
     for session in sessions:
         yield from (f"Session {session.pk}: {other}" for other in other_models(session))
         if failing := failing_agents(session):
@@ -18,8 +20,8 @@ def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> It
                 f"Session {session.pk}: most asks to {', '.join(failing)} failed. The results "
                 "rest on the few that were answered, and on the other players."
             )
-    yield from _differences(pool)
-    yield from _repeats(pool)
+    yield from _differences(dataset)
+    yield from _repeats(dataset)
     if tests := [session.pk for session in sessions if session.test]:
         yield f"Test sessions are included: {', '.join(tests)}."
     for session in sessions:
@@ -28,10 +30,10 @@ def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> It
                 f"Session {session.pk} is a {lineage['kind']} of {lineage['session']}, "
                 "and no independent observation."
             )
-    started = sum(arm.started for arm in arms)
+    started = sum(balance.started for balance in balances)
     if not started:
         yield "No society has started, so there are no results yet."
-    elif unfinished := started - sum(arm.completed for arm in arms):
+    elif unfinished := started - sum(balance.completed for balance in balances):
         yield (
             f"Societies still in play or cut short: {unfinished:,} of {started:,}. Their choices "
             "so far count, which gives early rounds more weight. Their unfinished generations "
@@ -39,8 +41,8 @@ def cautions(sessions: Sequence[Session], pool: Pool, arms: Sequence[Arm]) -> It
         )
 
 
-def _differences(pool: Pool) -> Iterator[str]:
-    (first, design), *others = pool.designs.items()
+def _differences(dataset: Dataset) -> Iterator[str]:
+    (first, design), *others = dataset.designs.items()
     usual = _aspects(design)
     for session, other in others:
         if differing := [name for name, it in _aspects(other).items() if it != usual[name]]:
@@ -72,12 +74,12 @@ def _aspects(design: Design) -> dict[str, object]:
     }
 
 
-def _repeats(pool: Pool) -> Iterator[str]:
+def _repeats(dataset: Dataset) -> Iterator[str]:
     """Without people, a society's every draw follows from the seed and its number."""
     alike: dict[str, list[str]] = defaultdict(list)
-    for session, design in pool.designs.items():
+    for session, design in dataset.designs.items():
         if not all(treatment.people for treatment in design.study.treatments):
-            alike[design.luck("")].append(session)
+            alike[design.seed_of("")].append(session)
     for sessions in alike.values():
         if len(sessions) > 1:
             yield (

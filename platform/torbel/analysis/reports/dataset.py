@@ -43,7 +43,7 @@ def registered() -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group="torbel.findings")}
 
 
-class Pool:
+class Dataset:
     def __init__(self) -> None:
         self.designs: dict[str, Design] = {}
         self.parts: dict[Part, dict[str, list[Row]]] = {}
@@ -142,8 +142,8 @@ class Pool:
     def lineup(self, treatment: str) -> dict[Actor, int]:
         """Each one's own seats, which are 0 for an agent that is only drawn from a pool."""
         design = self.design_with(treatment)
-        arm = design.study.treatment(treatment)
-        return {_actor(design, agent): arm.players.get(agent, 0) for agent in arm.cast}
+        chosen = design.study.treatment(treatment)
+        return {_actor(design, agent): chosen.players.get(agent, 0) for agent in chosen.cast}
 
     def design_with(self, treatment: str) -> Design:
         """That of the first session that has the treatment."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from torbel.analysis.reports import charts
 from torbel.analysis.reports.blocks import Topic
-from torbel.analysis.reports.dataset import Part, Pool
+from torbel.analysis.reports.dataset import Dataset, Part
 from torbel.analysis.reports.samples import samples
 from torbel.engine.findings import Chart, Listing, Observation, Outcome, Row, by_society, society_of
 from torbel.studies.free_text import may_hold_peoples_words
@@ -26,8 +26,8 @@ _HOW_TO_READ = (
 )
 
 
-def topic(pool: Pool, part: Part) -> Topic:
-    lineage = pool.parts[part].get("lineage", [])
+def topic(dataset: Dataset, part: Part) -> Topic:
+    lineage = dataset.parts[part].get("lineage", [])
     if not lineage:
         return Topic()
     societies = list(by_society(lineage))
@@ -37,19 +37,19 @@ def topic(pool: Pool, part: Part) -> Topic:
         f"each treatment in turn, with at most {_MOST_SEATS} seats, and up to generation "
         f"{_MOST_GENERATIONS}. The export's lineage table has them all."
     )
-    kinds = sorted({str(pool.actor_named(row)) for row in lineage})
-    figures = [*_shares(pool, lineage, kinds), *(_tree(pool, rows, kinds) for rows in drawn)]
+    kinds = sorted({str(dataset.actor_named(row)) for row in lineage})
+    figures = [*_shares(dataset, lineage, kinds), *(_tree(dataset, rows, kinds) for rows in drawn)]
     return Topic("Evolution", [which, _HOW_TO_READ] if drawn else [which], figures)
 
 
-def _shares(pool: Pool, lineage: Sequence[Row], kinds: Sequence[str]) -> Iterator[Chart]:
-    for treatment in pool.treatments:
+def _shares(dataset: Dataset, lineage: Sequence[Row], kinds: Sequence[str]) -> Iterator[Chart]:
+    for treatment in dataset.treatments:
         rows = [row for row in lineage if row["treatment"] == treatment]
         seated: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
         places = {}
         for row in rows:
             place = *society_of(row), row["generation"]
-            seated[place][str(pool.actor_named(row))] += 1
+            seated[place][str(dataset.actor_named(row))] += 1
             places[place] = row
         present = [kind for kind in kinds if any(kind in count for count in seated.values())]
         if len(present) < 2:
@@ -90,15 +90,15 @@ def likest(child: Row, parents: Sequence[Row]) -> Row | None:
     return max(kin, key=lambda p: len(own & words(p)) / len(own | words(p)), default=None)
 
 
-def _tree(pool: Pool, society: Sequence[Row], kinds: Sequence[str]) -> Chart:
+def _tree(dataset: Dataset, society: Sequence[Row], kinds: Sequence[str]) -> Chart:
     rows = [row for row in society if row["generation"] <= _MOST_GENERATIONS]
     lives = {row["player"]: row for row in rows}
     keys = charts.legend_keys(kinds)
     # A report is passed around. A person's words may say who they are, and a model may copy them.
-    withheld = may_hold_peoples_words(pool.designs[rows[0]["session"]], rows[0]["treatment"])
+    withheld = may_hold_peoples_words(dataset.designs[rows[0]["session"]], rows[0]["treatment"])
     marks, table = [], []
     for life in lives.values():
-        kind = str(pool.actor_named(life))
+        kind = str(dataset.actor_named(life))
         parent = likest(life, [lives[player] for player in life["parents"]])
         marks.append(
             {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from torbel import stats
 from torbel.analysis.reports.blocks import Topic, contrast_listing
-from torbel.analysis.reports.dataset import Pool
+from torbel.analysis.reports.dataset import Dataset
 from torbel.analysis.reports.samples import Contrast, samples
 from torbel.engine.findings import Observation, Outcome
 
@@ -19,14 +19,14 @@ _METHOD = (
 )
 
 
-def topic(pool: Pool, outcomes: Sequence[Outcome], title: str = "Main effects") -> Topic:
+def topic(dataset: Dataset, outcomes: Sequence[Outcome], title: str = "Main effects") -> Topic:
     factors: dict[str, dict[str, None]] = defaultdict(dict)
-    for design in pool.designs.values():
+    for design in dataset.designs.values():
         for factor, levels in design.factors.items():
             factors[factor] |= dict.fromkeys(levels)
 
     def cell_of(seen: Observation) -> Cell | None:
-        levels = pool.designs[seen.row["session"]].levels.get(seen.row["treatment"])
+        levels = dataset.designs[seen.row["session"]].levels.get(seen.row["treatment"])
         return frozenset(levels.items()) if levels else None
 
     contrasts = []

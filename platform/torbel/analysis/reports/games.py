@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from torbel.analysis.reports import charts, factors, generic
 from torbel.analysis.reports.blocks import Topic, contrast_listing
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Part, Pool, registered
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part, registered
 from torbel.analysis.reports.samples import (
     Contrast,
     Sample,
@@ -38,9 +38,11 @@ _APART = (
 _PLURALS = {"person": "people", "model": "models", "bot": "bots", "recording": "recordings"}
 
 
-def findings_of(pool: Pool, part: Part, baselines: Mapping[str, Sequence[Row]]) -> list[Finding]:
+def findings_of(
+    dataset: Dataset, part: Part, baselines: Mapping[str, Sequence[Row]]
+) -> list[Finding]:
     find = registered()[part.game].load() if part.game in registered() else generic.findings
-    evidence = Evidence(pool.parts[part], pool.settings, baselines)
+    evidence = Evidence(dataset.parts[part], dataset.settings, baselines)
     found = list(find(evidence))
     if left_out := sum(row["finished"] for row in evidence.rows("scores")) - len(evidence.scores()):
         found.append(
@@ -50,14 +52,14 @@ def findings_of(pool: Pool, part: Part, baselines: Mapping[str, Sequence[Row]]) 
     return [f for f in found if not isinstance(f, Outcome) or samples(f.observations, treatment_of)]
 
 
-def topics(pool: Pool, findings: Sequence[Finding]) -> list[Topic]:
+def topics(dataset: Dataset, findings: Sequence[Finding]) -> list[Topic]:
     outcomes = [finding for finding in findings if isinstance(finding, Outcome)]
     notes = [finding for finding in findings if isinstance(finding, str)]
-    groups = by_whose(pool, outcomes)
+    groups = by_whose(dataset, outcomes)
     return [
         Topic(notes=notes if "" in groups else [_APART, *notes]),
-        *(topic for whose, own in groups.items() for topic in _compared(pool, own, whose)),
-        _players(pool, outcomes),
+        *(topic for whose, own in groups.items() for topic in _compared(dataset, own, whose)),
+        _players(dataset, outcomes),
         Topic(
             "In detail",
             charts=[finding for finding in findings if isinstance(finding, Chart)],
@@ -66,36 +68,36 @@ def topics(pool: Pool, findings: Sequence[Finding]) -> list[Topic]:
     ]
 
 
-def _compared(pool: Pool, outcomes: Sequence[Outcome], whose: str = "") -> list[Topic]:
+def _compared(dataset: Dataset, outcomes: Sequence[Outcome], whose: str = "") -> list[Topic]:
     """`whose` names the players that the outcomes are confined to."""
     of = f", for {whose}" if whose else ""
-    courses = [chart for outcome in outcomes for chart in _courses(pool, outcome)]
+    courses = [chart for outcome in outcomes for chart in _courses(dataset, outcome)]
     found = [
         Topic("How play went", charts=courses),
-        factors.topic(pool, outcomes, f"Main effects{of}"),
-        _treatments(pool, outcomes, f"Treatment contrasts{of}"),
+        factors.topic(dataset, outcomes, f"Main effects{of}"),
+        _treatments(dataset, outcomes, f"Treatment contrasts{of}"),
     ]
     return [replace(topic, title=topic.title + of) for topic in found]
 
 
-def by_whose(pool: Pool, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+def by_whose(dataset: Dataset, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     """Where a society has people and agents: people's outcomes, each agent's, those of societies
     with no people, and those that only a whole society has. Otherwise all, under no name."""
-    lineups = [pool.lineup(name) for name in pool.treatments]
+    lineups = [dataset.lineup(name) for name in dataset.treatments]
     if not any(PEOPLE in lineup and len(lineup) > 1 for lineup in lineups):
         return {"": list(outcomes)}
     actors = _sorted({actor for lineup in lineups for actor in lineup})
     many = len(actors) - 1 > _MOST_AGENTS_APART
 
     def whose(actor: Actor) -> str:
-        return f"{_PLURALS[actor.kind] if many else pool.label(actor)} only"
+        return f"{_PLURALS[actor.kind] if many else dataset.label(actor)} only"
 
     groups: dict[str, list[Outcome]] = defaultdict(list, {whose(actor): [] for actor in actors})
     shared = []
     for outcome in outcomes:
         own: dict[str, list[Observation]] = defaultdict(list)
         for seen in outcome.observations:
-            if actor := pool.actor(seen):
+            if actor := dataset.actor(seen):
                 own[whose(actor)].append(seen)
         for name, theirs in own.items():
             published = outcome.baselines if name == whose(PEOPLE) else ()
@@ -105,17 +107,17 @@ def by_whose(pool: Pool, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]
             )
         if all(seen.player is None for seen in outcome.observations):
             shared.append(replace(outcome, name=f"{outcome.name}, {_TOGETHER}"))
-    unmixed = _without_people(pool, outcomes)
+    unmixed = _without_people(dataset, outcomes)
     return {
         name: [outcome for outcome in group if samples(outcome.observations, treatment_of)]
         for name, group in (*groups.items(), (_ALONE, unmixed), (_TOGETHER, shared))
     }
 
 
-def _without_people(pool: Pool, outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _without_people(dataset: Dataset, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """Treatments of different agents share no agent by which they could be compared."""
-    alone = [name for name in pool.treatments if PEOPLE not in pool.lineup(name)]
-    if len({frozenset(pool.lineup(name)) for name in alone}) < 2:
+    alone = [name for name in dataset.treatments if PEOPLE not in dataset.lineup(name)]
+    if len({frozenset(dataset.lineup(name)) for name in alone}) < 2:
         return []
     return [
         replace(
@@ -132,27 +134,27 @@ def _sorted(actors: set[Actor]) -> list[Actor]:
     return sorted(actors, key=lambda actor: (list(_PLURALS).index(actor.kind), actor))
 
 
-def _courses(pool: Pool, outcome: Outcome) -> Iterator[Chart]:
+def _courses(dataset: Dataset, outcome: Outcome) -> Iterator[Chart]:
     for column in outcome.over:
-        points = _along(pool, outcome, column)
+        points = _along(dataset, outcome, column)
         if len({step for _, step in points}) > 1:
-            yield charts.course(outcome, column, points, pool.treatments)
+            yield charts.course(outcome, column, points, dataset.treatments)
 
 
-def _along(pool: Pool, outcome: Outcome, column: str) -> dict[tuple[str, int], Sample]:
+def _along(dataset: Dataset, outcome: Outcome, column: str) -> dict[tuple[str, int], Sample]:
     def point(seen: Observation) -> tuple[str, int] | None:
         step = seen.row.get(column)
-        partial = column == "generation" and not pool.finished(seen.row)
+        partial = column == "generation" and not dataset.finished(seen.row)
         return None if step is None or partial else (treatment_of(seen), step)
 
-    points, order = samples(outcome.observations, point), pool.treatments
+    points, order = samples(outcome.observations, point), dataset.treatments
     return {key: points[key] for key in sorted(points, key=lambda k: (order.index(k[0]), k[1]))}
 
 
-def _treatments(pool: Pool, outcomes: Sequence[Outcome], title: str) -> Topic:
+def _treatments(dataset: Dataset, outcomes: Sequence[Outcome], title: str) -> Topic:
     topic, contrasts = Topic("By treatment"), []
     for outcome in outcomes:
-        groups = in_order(samples(outcome.observations, treatment_of), pool.treatments)
+        groups = in_order(samples(outcome.observations, treatment_of), dataset.treatments)
         topic.charts.append(charts.means(outcome.name, outcome, groups, outcome.baselines))
         contrasts += [(outcome, contrast) for contrast in among(groups)]
     credits = dict.fromkeys(b.credit for outcome in outcomes for b in outcome.baselines)
@@ -165,19 +167,19 @@ def _treatments(pool: Pool, outcomes: Sequence[Outcome], title: str) -> Topic:
     return topic
 
 
-def _players(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
+def _players(dataset: Dataset, outcomes: Sequence[Outcome]) -> Topic:
     topic, contrasts, kinds = Topic("By agent"), [], set()
     for outcome in outcomes:
-        found = _comparable(pool, outcome)
+        found = _comparable(dataset, outcome)
         if len(found) < 2:
             continue
         actors = _sorted(set(found))
         kinds |= {actor.kind for actor in actors}
-        groups = {pool.label(actor): found[actor] for actor in actors}
+        groups = {dataset.label(actor): found[actor] for actor in actors}
         topic.charts.append(charts.means(f"{outcome.name}, by who played", outcome, groups))
         for agent in actors[1:] if PEOPLE in found else ():
             contrasts += [
-                (outcome, Contrast(str(PEOPLE), pool.label(agent), estimate))
+                (outcome, Contrast(str(PEOPLE), dataset.label(agent), estimate))
                 for estimate in against(found[PEOPLE], found[agent], outcome.shared)
             ]
     if contrasts:
@@ -191,13 +193,13 @@ def _players(pool: Pool, outcomes: Sequence[Outcome]) -> Topic:
     return topic
 
 
-def _comparable(pool: Pool, outcome: Outcome) -> dict[Actor, Sample]:
+def _comparable(dataset: Dataset, outcome: Outcome) -> dict[Actor, Sample]:
     """Without the societies whose people all dropped out, where agents played against defaults."""
-    people = samples(outcome.observations, pool.actor).get(PEOPLE, {})
-    peopled = {name for name in pool.treatments if people and PEOPLE in pool.lineup(name)}
+    people = samples(outcome.observations, dataset.actor).get(PEOPLE, {})
+    peopled = {name for name in dataset.treatments if people and PEOPLE in dataset.lineup(name)}
 
     def actor(seen: Observation) -> Actor | None:
         deserted = treatment_of(seen) in peopled and society_of(seen.row) not in people
-        return None if deserted and pool.had_default(seen.row) else pool.actor(seen)
+        return None if deserted and dataset.had_default(seen.row) else dataset.actor(seen)
 
     return samples(outcome.observations, actor)

@@ -19,11 +19,11 @@ from torbel.analysis.reports import (
 )
 from torbel.analysis.reports.blocks import Section, Topic, written
 from torbel.analysis.reports.cautions import cautions
-from torbel.analysis.reports.dataset import Pool
+from torbel.analysis.reports.dataset import Dataset
 from torbel.analysis.standalone import one_file
 from torbel.engine.findings import FEWEST_SOCIETIES, Chart, Listing, Outcome, Row
 from torbel.engine.survey import survey
-from torbel.sessions.balance import arms
+from torbel.sessions.balance import balances
 from torbel.sessions.deviations import record
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session
@@ -38,28 +38,28 @@ def report(
     sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]]
 ) -> tuple[str, list[str]]:
     """The page, and the cautions at its top."""
-    pool, counted, records = Pool(), [], {}
+    dataset, counted, records = Dataset(), [], {}
     with snapshot():
         for session in sessions:
             design = design_of(session.pk)
-            pool.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
-            counted += arms(session, design)
+            dataset.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
+            counted += balances(session, design)
             records[session.pk] = record(session, design)
-    sections, unused = _parts(pool, baselines)
-    if spotted := agent_detection.topic(pool):
+    sections, unused = _parts(dataset, baselines)
+    if spotted := agent_detection.topic(dataset):
         sections.append(Section("Spotting the agents", [spotted]))
-    ran = Topic(listings=list(attrition.listings(pool, counted)))
+    ran = Topic(listings=list(attrition.listings(dataset, counted)))
     sections.append(Section("How the study ran", [ran]))
     sections += preregistration.sections(records)
-    warnings = [*cautions(sessions, pool, counted), *preregistration.cautions(records)]
+    warnings = [*cautions(sessions, dataset, counted), *preregistration.cautions(records)]
     warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
     context = {
         "kind": "report",
         "tiles": {
-            "Treatments": written(len(pool.treatments)),
-            "Societies started": written(sum(arm.started for arm in counted)),
-            "People seated": written(sum(arm.seated for arm in counted)),
-            "Asks in games": written(sum(asks.total() for asks in pool.asks.values())),
+            "Treatments": written(len(dataset.treatments)),
+            "Societies started": written(sum(balance.started for balance in counted)),
+            "People seated": written(sum(balance.seated for balance in counted)),
+            "Asks in games": written(sum(asks.total() for asks in dataset.asks.values())),
         },
         "cautions": warnings,
         "sections": [_section(section) for section in sections],
@@ -68,18 +68,20 @@ def report(
     return one_file("report/report.html", sessions, context), warnings
 
 
-def _parts(pool: Pool, baselines: Mapping[str, Sequence[Row]]) -> tuple[list[Section], list[str]]:
+def _parts(
+    dataset: Dataset, baselines: Mapping[str, Sequence[Row]]
+) -> tuple[list[Section], list[str]]:
     """A section for each part, and the baselines that none of them drew."""
     sections, drawn = [], set()
-    for part in sorted(pool.parts):
+    for part in sorted(dataset.parts):
         if part.game == survey.name:
-            topics = surveys.topics(pool, part)
+            topics = surveys.topics(dataset, part)
         else:
-            findings = games.findings_of(pool, part, baselines)
+            findings = games.findings_of(dataset, part, baselines)
             drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
-            topics = [*games.topics(pool, findings), evolution.topic(pool, part)]
+            topics = [*games.topics(dataset, findings), evolution.topic(dataset, part)]
         name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
-        title = f"Part {part.number}: {name}" if len(pool.parts) > 1 else name
+        title = f"Part {part.number}: {name}" if len(dataset.parts) > 1 else name
         nothing = [Topic(notes=["There are no results in this part yet."])]
         sections.append(Section(title, list(filter(None, topics)) or nothing))
     return sections, [name for name in baselines if name not in drawn]

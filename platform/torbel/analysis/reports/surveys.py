@@ -7,27 +7,27 @@ from typing import Any
 
 from torbel.analysis.reports import charts
 from torbel.analysis.reports.blocks import Topic, contrast_listing, rate
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Part, Pool
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part
 from torbel.analysis.reports.samples import among, in_order, samples, treatment_of
 from torbel.engine.findings import Evidence, Listing, Outcome, Row, observed
 
 Answers = Mapping[tuple[Actor, str], Sequence[Row]]
 
 
-def topics(pool: Pool, part: Part) -> list[Topic]:
+def topics(dataset: Dataset, part: Part) -> list[Topic]:
     asked: dict[tuple[str, str], dict[tuple[Actor, str], list[Row]]] = {}
     questions: dict[tuple[str, str], Mapping[str, Any]] = {}
-    order = pool.treatments
-    rows = Evidence(pool.parts[part], pool.settings).choices("surveys")
+    order = dataset.treatments
+    rows = Evidence(dataset.parts[part], dataset.settings).choices("surveys")
     for row in sorted(rows, key=lambda row: order.index(row["treatment"])):
         if row["source"] != "substitute":
             question = next(
-                q for q in pool.settings(row)["questions"] if q["name"] == row["question"]
+                q for q in dataset.settings(row)["questions"] if q["name"] == row["question"]
             )
             key = question["text"], repr(question)
             questions[key] = question
             answers = asked.setdefault(key, defaultdict(list))
-            answers[pool.actor_named(row), row["treatment"]].append(row)
+            answers[dataset.actor_named(row), row["treatment"]].append(row)
     topic, contrasts = Topic(), []
     for key, question in questions.items():
         if question.get("low") is None:
@@ -57,6 +57,9 @@ def _counts(question: Mapping[str, Any], answers: Answers) -> Listing:
     return Listing(
         question["text"],
         ("Treatment", "Respondents", "Answers", *(options or ["Wrote something"])),
-        [(arm, str(actor), len(rows), *cells(rows)) for (actor, arm), rows in answers.items()],
+        [
+            (treatment, str(actor), len(rows), *cells(rows))
+            for (actor, treatment), rows in answers.items()
+        ],
         "" if options else "What they wrote is in the export, and is not shown here.",
     )

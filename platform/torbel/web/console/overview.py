@@ -14,7 +14,7 @@ from django.db.models.functions import Cast
 
 from torbel.engine.events import Source
 from torbel.play.society_log import PATIENCE_SECONDS
-from torbel.sessions.balance import Arm, arms
+from torbel.sessions.balance import Balance, balances
 from torbel.sessions.entry import erasures
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.model_alarms import OtherModel, other_models
@@ -117,8 +117,8 @@ class Overview:
         return Paginator(newest_first, _INTERVENTIONS_A_PAGE).get_page(self._pages.get("record"))
 
     @cached_property
-    def arms(self) -> list[Arm]:
-        return arms(self.session, self.design)
+    def balances(self) -> list[Balance]:
+        return balances(self.session, self.design)
 
     @cached_property
     def charts(self) -> list[Chart]:

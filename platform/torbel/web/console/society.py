@@ -1,15 +1,15 @@
-"""What the society page shows, read from its log with no game code."""
+"""What the society page shows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from statistics import mean
 
-from torbel.engine.events import Asked, Event, Occupant, Place, Recorded, Seated
+from torbel.engine.events import Asked, Event, Recorded
 from torbel.engine.findings import FRAMES
 from torbel.engine.state import State
-from torbel.history.society import Row, SocietyRows, decision_id
-from torbel.storage import store
+from torbel.history import stored
+from torbel.history.society import Row, SocietyRows
 from torbel.storage.models import Society
 from torbel.studies.design import Design
 from torbel.web.console.progress import Standing
@@ -21,28 +21,22 @@ class SocietyReport:
     def __init__(self, society: Society, design: Design) -> None:
         self.standing = Standing(society, design)
         self.has_film = False
-        self._design = design
         self._state = State()
-        self._occupants: dict[tuple[int, str], Occupant] = {}
-        self._places: dict[str, Place] = {}
-        log = list(self._follow(society))
-        rows = SocietyRows(society.number, log, store.texts(society.log_id))
-        self._scores = list(rows.scores())
-        self._decisions = list(rows.decisions())
+        self._rows = SocietyRows(
+            society.number, self._follow(society), stored.texts(society.log_id)
+        )
+        self._scores = list(self._rows.scores())
+        self._decisions = self._rows.settled()
         self.decision_count = len(self._decisions)
 
     def _follow(self, society: Society) -> Iterator[Event]:
         """Without what players were shown, which can take a gigabyte in a long game."""
-        for stored in store.entries(society.log_id):
-            event = stored.event
+        for entry in stored.entries(society.log_id):
+            event = entry.event
             if isinstance(event, Asked):
                 event.show, event.facts = [], {}
-                self._places[decision_id(society.number, event.id)] = event.place
-            elif isinstance(event, Seated):
-                self._occupants[event.player, event.occupant.agent] = event.occupant
-            elif isinstance(event, Recorded):
-                self.has_film |= event.table.endswith(FRAMES)
-            self._state.apply(event, stored.clock)
+            self.has_film |= isinstance(event, Recorded) and event.table.endswith(FRAMES)
+            self._state.apply(event, entry.clock)
             yield event
 
     def seats(self) -> list[Row]:
@@ -75,14 +69,9 @@ class SocietyReport:
             for (part, number), p in points.items()
         ]
 
-    def _occupant(self, row: Row) -> Occupant:
-        """A substitute was never seated."""
-        seated = self._occupants.get((row["player"], row["agent"]))
-        return seated or self._design.occupant(row["agent"])
-
     def decisions(self) -> list[Row]:
         """The latest first."""
         return [
-            {**row, "occupant": self._occupant(row), "place": self._places[row["decision"]]}
-            for row in reversed(self._decisions[-_DECISIONS_SHOWN:])
+            self._rows.row_of(decision) | {"occupant": decision.by, "place": decision.place}
+            for decision in reversed(self._decisions[-_DECISIONS_SHOWN:])
         ]

@@ -11,7 +11,7 @@ from torbel.sessions.entry import admit
 from torbel.sessions.lifecycle import open_session
 from torbel.site.listening import bind
 from torbel.site.server import serve
-from torbel.studies import arguments as values
+from torbel.studies import arguments
 from torbel.studies.demo import demo_design
 from torbel.web.console.links import one_time_link
 
@@ -25,7 +25,9 @@ class Command(base.Command):
         parser.add_argument(
             "--base-url", metavar="URL", help="the model's server, if not its provider's"
         )
-        parser.add_argument("--port", type=values.port, default=8000, help="the port to listen on")
+        parser.add_argument(
+            "--port", type=arguments.port, default=8000, help="the port to listen on"
+        )
 
     def run(self, options: Namespace) -> None:
         design = demo_design(options.game, options.model, options.base_url, Path.cwd())

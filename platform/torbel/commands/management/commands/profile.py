@@ -16,7 +16,7 @@ from torbel.commands import base, playing, spending
 from torbel.infra.process import say
 from torbel.sessions import lifecycle
 from torbel.storage.models import Session
-from torbel.studies import arguments as values
+from torbel.studies import arguments
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.games import find_game
@@ -45,9 +45,9 @@ class Command(base.Command):
             metavar="DIR",
             help="a folder for the profile and each trial's tables",
         )
-        add("--societies", type=values.societies, default=8, metavar="N", help="for each trial")
+        add("--societies", type=arguments.societies, default=8, metavar="N", help="for each trial")
         add("--seed", type=int, default=1, metavar="N", help="decides every draw")
-        add("--max-cost", type=values.dollars, metavar="DOLLARS", help="the cap on all trials")
+        add("--max-cost", type=arguments.dollars, metavar="DOLLARS", help="the cap on all trials")
         add("--estimate", action="store_true", help="only say how much there is to play and pay")
         add("--fresh", action="store_true", help="play again what was played for this folder")
 

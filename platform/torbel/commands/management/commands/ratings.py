@@ -8,7 +8,7 @@ from torbel.analysis.ratings import page
 from torbel.analysis.ratings.board import BadChoice, Board
 from torbel.commands import base
 from torbel.infra.process import say
-from torbel.studies import arguments as values
+from torbel.studies import arguments
 
 
 class Command(base.Command):
@@ -27,7 +27,7 @@ class Command(base.Command):
         )
         add(
             "--tolerate",
-            type=values.share,
+            type=arguments.share,
             default=0,
             metavar="SHARE",
             help="rate a game though up to this share of a player's decisions failed",

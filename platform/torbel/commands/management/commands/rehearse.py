@@ -130,8 +130,8 @@ def _needs(options: Namespace) -> "list[Need]":
     prepare_data()
     needs = list(from_pilot(base.find_session(pilot), effect))
     if not needs:
-        arms = "a treatment" if effect else "each of two treatments"
-        raise CommandError(f"The pilot needs results from two or more societies in {arms}.")
+        treatments = "a treatment" if effect else "each of two treatments"
+        raise CommandError(f"The pilot needs results from two or more societies in {treatments}.")
     if chosen := [need for need in needs if (words or "").lower() in need.outcome.lower()]:
         return chosen
     names = "; ".join(dict.fromkeys(need.outcome for need in needs))

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from torbel.commands import base
 from torbel.site.listening import bind
 from torbel.site.server import serve
-from torbel.studies import arguments as values
+from torbel.studies import arguments
 
 
 class Command(base.Command):
@@ -18,7 +18,9 @@ class Command(base.Command):
             default="127.0.0.1",
             help="0.0.0.0 admits other computers, at the address in TORBEL_URL",
         )
-        parser.add_argument("--port", type=values.port, default=8000, help="the port to listen on")
+        parser.add_argument(
+            "--port", type=arguments.port, default=8000, help="the port to listen on"
+        )
 
     def run(self, options: Namespace) -> None:
         elsewhere = settings.TORBEL_URL

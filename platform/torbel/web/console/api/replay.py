@@ -4,7 +4,7 @@ import msgspec
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from torbel.history.step_view import Wanted, moment_of
+from torbel.history.step_view import Wanted, step_view
 from torbel.web.console import access
 from torbel.web.console.api.schemas import gives
 
@@ -30,7 +30,7 @@ class MomentOut(Schema):
 @router.get("/sessions/{slug:id}/societies/{int:number}/replay", response=gives(MomentOut))
 def replay(request: HttpRequest, id: str, number: int, wanted: Annotated[Wanted, Query()]) -> Any:
     """One step of a society's play, from a seat or from above."""
-    moment = moment_of(access.find_society(access.find_session(request, id), number), wanted)
+    moment = step_view(access.find_society(access.find_session(request, id), number), wanted)
     return msgspec.to_builtins(moment, enc_hook=_plain)
 
 

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from torbel.erasure.participants import erase
+from torbel.history.seats import seat_now
 from torbel.sessions.interventions import Refused, intervene
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Intervention, Session
@@ -14,7 +15,6 @@ from torbel.web.console.api import schemas
 from torbel.web.console.api.schemas import gives
 from torbel.web.console.overview import Overview
 from torbel.web.console.progress import Standing
-from torbel.web.console.seats import sight
 
 router = Router()
 _SESSION = "/sessions/{slug:id}"
@@ -71,7 +71,7 @@ def get_standing(request: HttpRequest, id: str) -> dict[str, Any]:
         "arrived": overview.people["total"],
         "active": overview.people["active"],
         "answers": dict(overview.answers["sources"]),
-        "arms": overview.arms,
+        "arms": overview.balances,
         "calls": overview.calls,
         "failures": overview.failures,
     }
@@ -87,7 +87,7 @@ def list_societies(request: HttpRequest, id: str, window: Paged) -> list[dict[st
 @router.get(_SESSION + "/societies/{int:number}/seats/{int:seat}", response=gives(schemas.SeatOut))
 def view_seat(request: HttpRequest, id: str, number: int, seat: int) -> Any:
     """What that seat sees now. Looking changes nothing."""
-    seen = sight(access.find_society(access.find_session(request, id), number), seat)
+    seen = seat_now(access.find_society(access.find_session(request, id), number), seat)
     return {**vars(seen), "view": msgspec.to_builtins(seen.view)}
 
 

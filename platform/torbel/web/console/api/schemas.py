@@ -8,7 +8,7 @@ import msgspec
 from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict, StrictInt
 
-from torbel.sessions.balance import Arm
+from torbel.sessions.balance import Balance
 from torbel.sessions.models import Participant
 from torbel.storage.models import Intervention, Session
 from torbel.web.console.people import Person
@@ -86,7 +86,7 @@ class StandingOut(Schema):
     arrived: int
     active: int
     answers: dict[str, int] = Field(description="Decisions by source.")
-    arms: list[Arm]
+    arms: list[Balance]
     calls: list[CallsOut]
     failures: list[ModelFailureOut]
 

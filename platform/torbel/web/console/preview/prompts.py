@@ -7,13 +7,13 @@ import msgspec
 from torbel.engine.events import Place
 from torbel.engine.fields import Continue, Hold
 from torbel.engine.state import Ask
+from torbel.history.seats import present_state
 from torbel.play.model_jobs import work_for
 from torbel.play.model_worker import Work
 from torbel.sessions.models import Participant
 from torbel.studies.design import Design
 from torbel.studies.preview import replaced_models
 from torbel.studies.schema import ModelAgent
-from torbel.web.console.seats import present_state
 from torbel_agents.calls import Call
 
 

@@ -12,7 +12,7 @@ from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.history import wording
 from torbel.sessions.models import Participant
-from torbel.storage.store import failures
+from torbel.storage.database import failures
 from torbel.studies.money import money
 
 register = template.Library()

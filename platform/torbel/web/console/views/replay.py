@@ -4,7 +4,7 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from torbel.history.board_frames import BadFrame, trials_of
-from torbel.history.step_view import NoDecision, Wanted, moment_of
+from torbel.history.step_view import NoDecision, Wanted, step_view
 from torbel.sessions.lifecycle import design_of
 from torbel.web.console import access
 from torbel.web.console.progress import Standing
@@ -20,9 +20,9 @@ def replay_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
     except ValidationError:
         raise BadRequest("A step, a seat and a round are whole numbers.") from None
     try:
-        moment, missed = moment_of(society, wanted), ""
+        moment, missed = step_view(society, wanted), ""
     except NoDecision as error:
-        moment, missed = moment_of(society, Wanted(step=wanted.step, seat=wanted.seat)), str(error)
+        moment, missed = step_view(society, Wanted(step=wanted.step, seat=wanted.seat)), str(error)
     standing, place = Standing(society, design_of(session.pk)), moment.place
     levels = (
         ("part", "part", standing.parts > 1),

@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from torbel.history.seats import seat_now
 from torbel.infra import limits
 from torbel.sessions.interventions import Action, Refused, intervene
 from torbel.sessions.lifecycle import design_of
@@ -15,7 +16,6 @@ from torbel.web.console import access, opening
 from torbel.web.console.forms import ResumeForm
 from torbel.web.console.overview import Overview, with_counts
 from torbel.web.console.progress import Standing
-from torbel.web.console.seats import sight
 from torbel.web.console.society import SocietyReport
 from torbel.web.console.views.guard import form_page, page
 
@@ -96,7 +96,7 @@ def seat_page(
         "session": session,
         "society": society,
         "standing": Standing(society, design_of(id)),
-        "sight": sight(society, seat),
+        "sight": seat_now(society, seat),
     }
     return render(request, template, context)
 

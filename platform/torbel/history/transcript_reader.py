@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
-from torbel.analysis.publishing.lines import (
+from torbel.engine import events
+from torbel.engine.events import Event, Occupant, Place
+from torbel.engine.lens import Lens
+from torbel.engine.messages import Shown
+from torbel.engine.state import State
+from torbel.engine.survey import survey
+from torbel.engine.values import Json, Texts
+from torbel.history.records import DecisionRecord, LogReader, PointsRecord, PresenceRecord
+from torbel.history.transcript import (
     Answer,
     Line,
     Notice,
@@ -16,15 +24,7 @@ from torbel.analysis.publishing.lines import (
     Transcript,
     Value,
 )
-from torbel.engine import events
-from torbel.engine.events import Event, Occupant, Place
-from torbel.engine.lens import Lens
-from torbel.engine.messages import Shown
-from torbel.engine.state import State
-from torbel.engine.survey import survey
-from torbel.engine.values import Json, Texts
-from torbel.history.narration import name_of
-from torbel.history.wording import plain, where, who
+from torbel.history.wording import name_of, plain, public_label, where, who
 from torbel.studies.design import Design
 
 WITHHELD = "[text withheld]"
@@ -43,7 +43,7 @@ def played_by(occupant: Occupant) -> str:
     return "person" if occupant.participant is not None else who(occupant)
 
 
-class Reader:
+class TranscriptReader:
     def __init__(
         self,
         design: Design,
@@ -65,19 +65,21 @@ class Reader:
         self._reached: dict[int, tuple[int, ...]] = defaultdict(tuple)
         # By the id of a text that has not been passed on, its answer.
         self._unspoken: dict[str, Answer] = {}
-        self._held: dict[str, Answer] = {}
+        self._held: list[tuple[DecisionRecord, Answer]] = []
         self._room = _MOST_SHOWN
 
     def read(self, log: Iterable[Event]) -> Transcript:
+        reader = LogReader()
         for event in log:
-            part = self._state.part
+            part, record = self._state.part, reader.read(event)
             if isinstance(event, events.Began | events.Seated):
                 self._introduce(event)
             elif part and part.game != survey.name:
-                self._note(event)
+                self._note(record)
             self._state.apply(event)
-        for answer in self._held.values():
-            answer.caveat = "Play ended before this took effect"
+        for decision, answer in self._held:
+            if not decision.took_effect:
+                answer.caveat = "Play ended before this took effect"
         transcript = self._transcript
         transcript.completed = self._state.outcome == "completed"
         for _, scene in sorted(self._scenes.items()):
@@ -87,7 +89,7 @@ class Reader:
 
     def _introduce(self, event: events.Began | events.Seated) -> None:
         if isinstance(event, events.Seated):
-            self._labels[event.seat] = event.role or str(event.player)
+            self._labels[event.seat] = public_label(event)
             model = self._models.get(event.occupant.agent, "")
             player = Player(name_of(event), played_by(event.occupant), model)
             listed = self._transcript.players
@@ -104,36 +106,29 @@ class Reader:
             for seat in self._seats:
                 self._players[seat].points.setdefault(event.part, Decimal(0))
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: object) -> None:
         match event:
-            case events.Answered():
+            case DecisionRecord() if not (event.aside or event.is_silence):
                 self._answer(event)
-            case events.Revealed():
-                self._held.pop(event.ask, None)
             # The remarks that follow a disclosure are the researcher's own words.
             case events.Told() if event.audience and not event.pin.startswith("disclosure "):
                 self._tell(event)
-            case events.Paid():
-                self._pay(event)
+            case PointsRecord():
+                self._pay(event.paid)
             case events.Relabelled():
                 self._transcript.relabelled |= any(event.labels.values())
-            case events.Attendance(away=False, substitute=Occupant()):
-                news = f"A stand-in played on for {self._players[event.seat].name}."
-                self._lines(self._state.place, [event.seat]).append(Notice(news))
-            case events.Attendance():
-                name = self._players[event.seat].name
-                news = f"{name} was away." if event.away else f"{name} came back."
-                self._lines(self._state.place, [event.seat]).append(Notice(news))
+            case PresenceRecord():
+                name = name_of(event.seated)
+                back = f"A stand-in played on for {name}." if event.substitute else ""
+                news = f"{name} was away." if event.away else back or f"{name} came back."
+                self._lines(self._state.place, [event.seated.seat]).append(Notice(news))
             case events.Intervened(action="message"):
                 notice = Notice("A researcher sent a message, which is not shown.")
                 self._lines(self._state.place, []).append(notice)
 
-    def _answer(self, event: events.Answered) -> None:
-        ask = self._state.open[event.ask].event
-        if ask.aside or event.is_silence(ask.race):
-            return
-        seat, player = self._state.seats[ask.seat], self._players[ask.seat]
-        in_person = event.source in ("human", "timeout")
+    def _answer(self, decision: DecisionRecord) -> None:
+        event, ask = decision.answer, self._state.open[decision.id].event
+        player = self._players[ask.seat]
         caveat = _CAVEATS.get(event.source, "")
         if event.defaulted:
             player.defaults += 1
@@ -142,7 +137,7 @@ class Reader:
         self._transcript.abridged = self._room < 0
         answer = Answer(
             who=player.name,
-            played_by=played_by(seat.seated.occupant if in_person else seat.answerer),
+            played_by=played_by(decision.by),
             name=plain(ask.name),
             prompt=self._lens.show(ask.field.prompt),
             shown=[self._shown(message) for message in ask.show if self._room >= 0],
@@ -153,7 +148,7 @@ class Reader:
         )
         self._unspoken |= {value.text: answer for value in answer.values if value.text}
         if event.hold:
-            self._held[event.ask] = answer
+            self._held.append((decision, answer))
         self._lines(ask.place, [ask.seat]).append(answer)
 
     def _values(self, value: Json, label: str = "") -> Iterator[Value]:

@@ -1,0 +1,37 @@
+"""Who in a society was shown a person's words, and so may have repeated them."""
+
+import re
+
+from torbel.engine.events import Answered, Asked, Told, dump
+from torbel.engine.state import State
+from torbel.storage.logs import entries
+
+_TEXT_OF_ASK = re.compile(r'"\$text":"([^"#]+)#')
+
+
+def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
+    """The asks that the person answered, and those put to agents who had been shown their words,
+    first hand or through another agent."""
+    state = State()
+    own: set[str] = set()
+    exposed: set[str] = set()
+    informed: set[int] = set()
+    for stored in entries(log):
+        match event := stored.event:
+            case Answered() if event.source in ("human", "fork", "timeout"):
+                if state.open[event.ask].seated.occupant.participant == participant:
+                    own.add(event.ask)
+                    # A model that stands in for them is reminded of their answers.
+                    informed.add(state.open[event.ask].event.seat)
+            case Answered() if state.open[event.ask].event.seat in informed:
+                exposed.add(event.ask)
+                if state.open[event.ask].event.remembers:
+                    own.add(event.ask)  # A summary may retell their words, so all of it goes.
+            case Told() | Asked():
+                audience = event.audience if isinstance(event, Told) else [event.seat]
+                if any(ask in own or ask in exposed for ask in _TEXT_OF_ASK.findall(dump(event))):
+                    informed.update(audience)
+                if isinstance(event, Asked) and event.seat in informed:
+                    exposed.add(event.id)
+        state.apply(event)
+    return own, exposed

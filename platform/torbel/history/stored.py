@@ -1,0 +1,70 @@
+"""Stored logs, as events and as states."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Self
+
+from torbel.engine.state import State
+from torbel.history.slim_events import slimmed
+from torbel.sessions.lifecycle import design_of
+from torbel.storage import logs
+from torbel.storage.logs import Page, Stored, entries, texts
+from torbel.storage.models import Society
+
+__all__ = ["Follower", "Page", "Stored", "entries", "slim_events", "state_of", "texts", "whole"]
+
+# Is shown each page of entries as it is read, with its events.
+Copier = Callable[[Page, Sequence[object]], None]
+
+
+def slim_events(log: int, copy: Copier = lambda *_: None) -> Iterator[object]:
+    for page in logs.pages(log):
+        copy(page, events := slimmed(page))
+        yield from events
+
+
+def whole(log: int, copy: Copier) -> Iterator[Stored]:
+    for page in logs.pages(log):
+        loaded = list(logs.loaded(page))
+        copy(page, [entry.event for entry in loaded])
+        yield from loaded
+
+
+def state_of(log: int) -> State:
+    state = State()
+    state.texts.update(texts(log))
+    for stored in entries(log):
+        state.apply(stored.event, stored.clock)
+    return state
+
+
+class Follower:
+    """A society's state, for a page that looks again and again. Each entry is read once."""
+
+    def __init__(self, log: int) -> None:
+        session, treatment = Society.objects.values_list("session", "treatment").get(log=log)
+        self.log = log
+        self.state = State(design_of(session).language_of(treatment))
+        self.length = 0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def caught_up(self) -> Iterator[Self]:
+        """It is shared, and so only for use inside the block."""
+        with self._lock:
+            self._catch_up()
+            # Texts are read afresh and never kept, so that an erasure holds here too.
+            self.state.texts.update(texts(self.log))
+            try:
+                yield self
+            finally:
+                self.state.texts.clear()
+
+    def _catch_up(self) -> None:
+        for stored in entries(self.log, self.length):
+            self._follow(stored)
+            self.length = stored.sequence
+
+    def _follow(self, stored: Stored) -> None:
+        self.state.apply(stored.event, stored.clock)
