@@ -100,6 +100,7 @@ def test_an_installed_copy_serves_the_demo_and_runs_a_study(installed):
             assert expected in page
             assets.update(re.findall(r'"/static/([^"]+)"', page))
         assert assets >= {"torbel.css", "play/main.js", "console/console.css", "console/live.js"}
+        assert assets >= {"games/donor/widgets.js", "games/commons/styles.css"}
         for asset in assets:
             served = http.get(f"/static/{asset}").raise_for_status()
             assert served.content

@@ -1,7 +1,7 @@
 // Ways to reach someone who is not looking: speech, the tab's title and a chime.
 
 import { h } from "./dom.js";
-import { words } from "./words.js";
+import { say } from "./wording.js";
 
 const SPOKEN_MS = 5000;
 const CHIME_HZ = [659, 880];
@@ -25,7 +25,7 @@ export function announce(text) {
 }
 
 export function flagTab(alert) {
-  if (elsewhere()) document.title = words.alertTitle(alert, title);
+  if (elsewhere()) document.title = say("● {alert} – {title}", { alert, title });
 }
 
 export function alertTo(news) {

@@ -5,8 +5,8 @@ import { drawField } from "./fields/index.js";
 import { submitButton } from "./fields/parts.js";
 import { recall, remember } from "./memory.js";
 import { drawMessages } from "./messages/index.js";
-import { WIDGETS } from "./widgets/index.js";
-import { words } from "./words.js";
+import { WIDGETS } from "./widgets.js";
+import { say } from "./wording.js";
 
 const URGENT_SECONDS = 10;
 const DOUBLE_CLICK_MS = 500;
@@ -88,7 +88,7 @@ export class AskCard {
     const { left, total, node } = this.clock;
     const urgent = left !== null && left <= Math.min(URGENT_SECONDS, total / 3);
     if (urgent && left > 1 && !this.sent && !node.matches(".urgent")) {
-      announce(words.secondsLeft(Math.ceil(left)));
+      announce(say("{n} seconds left.", { n: Math.ceil(left) }));
     }
     node.classList.toggle("urgent", urgent);
     this.clock.draw();
@@ -97,8 +97,8 @@ export class AskCard {
 
     const locked = this.#locked;
     const sending = this.outbox.length > 0 || (this.sent && !this.sent.stored);
-    const progress = sending ? words.sending() : this.sent ? words.saved() : "";
-    write(this.#status, locked ? words.locked(locked) : progress);
+    const progress = sending ? say("Sending…") : this.sent ? say("Your answer is saved.") : "";
+    write(this.#status, locked ? say("You can answer in {n} s.", { n: locked }) : progress);
     // Not `disabled`, which would take the focus away.
     for (const button of this.#actions.children) button.setAttribute("aria-disabled", this.#held);
   }
@@ -132,7 +132,7 @@ export class AskCard {
     const context = { live, survey: name === "survey", send, draw: drawField };
     this.#widget = custom ? custom(this.ask, context) : drawField(this.ask.field, context);
     this.#widget.write(recall(this.#draft));
-    fill(this.#actions, this.#widget.actions ?? submitButton(words.confirm()));
+    fill(this.#actions, this.#widget.actions ?? submitButton(say("Confirm")));
     return this.#widget.node;
   }
 

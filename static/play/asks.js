@@ -3,22 +3,22 @@ import { AskCard } from "./ask.js";
 import { TICK_MS } from "./countdown.js";
 import { fill, h, present } from "./dom.js";
 import { partName, placeKey } from "./place.js";
-import { words } from "./words.js";
+import { say } from "./wording.js";
 
 // A live ask may be absent for a moment between one id and the next.
 const LINGER_MS = 1000;
 // The server's deadline and the page's countdown differ by the time that a frame takes.
 const SLACK_SECONDS = 0.75;
 const HEADINGS = {
-  consent: words.consent,
-  instructions: words.instructions,
-  quiz: words.quiz,
-  survey: words.survey,
-  debrief: words.debrief,
+  consent: say("Consent"),
+  instructions: say("Instructions"),
+  quiz: say("Quiz"),
+  survey: say("Questions"),
+  debrief: say("About this study"),
 };
 
 function heading(stage, place, parts) {
-  const name = (HEADINGS[stage] ?? words.yourTurn)();
+  const name = HEADINGS[stage] ?? say("Your turn");
   return stage === "instructions" && parts > 1 ? `${name} · ${partName(place, parts)}` : name;
 }
 
@@ -81,20 +81,20 @@ export class Asks {
       card.update(ask);
       card.tick();
     }
-    if (first) flagTab(words.yourTurn());
+    if (first) flagTab(say("Your turn"));
     return first;
   }
 
   /** Move focus to a new card, unless the person is busy with another. */
   introduce(card) {
-    if (this.node.contains(document.activeElement)) announce(words.yourTurn());
+    if (this.node.contains(document.activeElement)) announce(say("Your turn"));
     else present(card.node);
   }
 
   stored(id) {
     const card = this.#cardOf(id);
     card?.stored();
-    if (!card?.ask.live) announce(words.saved());
+    if (!card?.ask.live) announce(say("Your answer is saved."));
   }
 
   refused({ ask, code, message }) {
@@ -132,9 +132,13 @@ export class Asks {
     const { left } = card.clock;
     // A chat or a page of results is meant to run out of time.
     const owed = !card.sent && !card.ask.live && card.ask.field.kind !== "continue";
-    const late = card.ask.name === "survey" ? words.surveyTimedOut : words.timedOut;
-    if (owed) this.#say(left !== null && left < SLACK_SECONDS ? late() : "");
-    if (card.outbox.some(Boolean)) this.#say(words.notSent());
+    const late =
+      card.ask.name === "survey"
+        ? say("Time ran out on the questions. What you had filled in is kept.")
+        : say("Time ran out on the last question, so it closed without your answer.");
+    if (owed) this.#say(left !== null && left < SLACK_SECONDS ? late : "");
+    if (card.outbox.some(Boolean))
+      this.#say(say("Your last message was not sent. You had none left, or the talk had ended."));
     this.#lingering.delete(key);
     this.#cards.delete(key);
     card.remove();

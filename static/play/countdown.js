@@ -1,5 +1,5 @@
 import { h, write } from "./dom.js";
-import { words } from "./words.js";
+import { say } from "./wording.js";
 
 export const TICK_MS = 200;
 
@@ -31,7 +31,7 @@ export class Clock extends Countdown {
   node = h("p.clock", { role: "timer" });
   total = null;
 
-  constructor(wording = words.timeLeft, atZero = words.timeUp) {
+  constructor(wording = (time) => say("{time} left", { time }), atZero = say("Time is up")) {
     super();
     this.wording = wording;
     this.atZero = atZero;
@@ -48,8 +48,8 @@ export class Clock extends Countdown {
     if (left === null) return;
     const whole = Math.ceil(left);
     const time = `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
-    const running = whole ? this.wording(time) : this.atZero();
-    write(this.node, this.paused ? words.timePaused(time) : running);
+    const running = whole ? this.wording(time) : this.atZero;
+    write(this.node, this.paused ? say("{time}, paused", { time }) : running);
     this.node.style.setProperty("--left", this.share);
   }
 }

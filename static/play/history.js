@@ -2,7 +2,7 @@ import { h, write } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { appendMessages } from "./messages/index.js";
 import { placeKey, placeName } from "./place.js";
-import { words } from "./words.js";
+import { say } from "./wording.js";
 
 const MOST_RECENT = 6;
 const LATEST_ROUNDS = 3;
@@ -12,7 +12,12 @@ function messagesOf(entries, start) {
   const round = (entry) => entry?.substituted && placeKey(entry.place);
   return entries.slice(start).flatMap((entry, index) => {
     const opens = round(entry) && round(entry) !== round(entries[start + index - 1]);
-    return opens ? [{ kind: "note", text: words.substituted() }, entry.message] : [entry.message];
+    return opens
+      ? [
+          { kind: "note", text: say("You were away, so a substitute chose for you here.") },
+          entry.message,
+        ]
+      : [entry.message];
   });
 }
 
@@ -20,20 +25,20 @@ function messagesOf(entries, start) {
 export class History {
   entries = [];
   #seen = recall("seen");
-  #rounds = h("ol.history", { "aria-label": words.history(), hidden: true });
+  #rounds = h("ol.history", { "aria-label": say("History"), hidden: true });
   #more = h("button.button.small", { type: "button", hidden: true, onclick: () => this.#unfold() });
   #unfolded = false;
-  #nothing = h("p.hint", {}, words.noHistory());
+  #nothing = h("p.hint", {}, say("What happens in each round will be listed here."));
   #news = new Feed({ "aria-live": "polite" });
-  #lines = new Feed({ role: "log", tabindex: 0, "aria-label": words.conversation() });
+  #lines = new Feed({ role: "log", tabindex: 0, "aria-label": say("Conversation") });
 
   full = h("section.card", {}, [
-    h("h2.eyebrow", {}, words.history()),
+    h("h2.eyebrow", {}, say("History")),
     this.#nothing,
     this.#rounds,
     this.#more,
   ]);
-  recent = h("section.recent", {}, h("h2.eyebrow", {}, words.recent()), this.#news.node);
+  recent = h("section.recent", {}, h("h2.eyebrow", {}, say("What just happened")), this.#news.node);
   talk = h("section.card.talk-card", {}, this.#lines.node);
 
   constructor() {
@@ -81,7 +86,12 @@ export class History {
     const earlier = [...this.#rounds.children].slice(LATEST_ROUNDS);
     for (const round of earlier) round.hidden = !this.#unfolded;
     this.#more.hidden = earlier.length === 0;
-    write(this.#more, this.#unfolded ? words.latestOnly() : words.earlier(earlier.length));
+    write(
+      this.#more,
+      this.#unfolded
+        ? say("Show only the latest rounds")
+        : say("Show earlier rounds ({n})", { n: earlier.length }),
+    );
   }
 
   // A new tab does not know when the last answer was, so it shows the latest round.

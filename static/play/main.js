@@ -8,14 +8,13 @@ import { LEAVABLE, Page } from "./page.js";
 import { unknownLink } from "./screens/notices.js";
 import { askLeave, barred } from "./screens/takeover.js";
 import { watchSignals } from "./signals.js";
-import { reword } from "./words.js";
+import { reword } from "./wording.js";
 
 const root = document.getElementById("page");
-// Built from the first view, which says in what language.
+// Built on the first view.
 let page = null;
 
-function build(language) {
-  if (language) document.documentElement.lang = language;
+function build() {
   return new Page(root, {
     answer: (ask, value) => link.send(ask, { type: "answer", ask, value }),
     back: () => link.send("back", { type: "back" }),
@@ -28,7 +27,7 @@ function build(language) {
 /** The link is dead, or another browser has the page. The next to sit here must find nothing. */
 function clear(reason) {
   page?.asks.clear();
-  page?.arena.close();
+  page?.gameScreens.forEach((screen) => screen.close());
   page = null;
   forgetAll();
   hush();
@@ -38,8 +37,8 @@ function clear(reason) {
 
 const HANDLERS = {
   view(changes) {
-    if (changes.reword) reword(changes.reword);
-    page ??= build(changes.language);
+    reword(changes.wording);
+    page ??= build();
     page.update(changes);
     if (!page.view.away) link.settle("back");
     if (!LEAVABLE.includes(page.view.stage)) link.settle("withdraw");
@@ -52,11 +51,11 @@ const HANDLERS = {
   takeover: ({ request }) => askLeave(request, (frame) => link.sendOnce(frame)),
   receipt({ ask }) {
     link.settle(ask);
-    if (!page.arena.stored(ask)) page.asks.stored(ask);
+    if (!page.gameScreens.some((screen) => screen.stored(ask))) page.asks.stored(ask);
   },
   rejected(rejection) {
     link.settle(rejection.ask);
-    if (!page.arena.refused(rejection)) page.asks.refused(rejection);
+    if (!page.gameScreens.some((screen) => screen.refused(rejection))) page.asks.refused(rejection);
   },
 };
 

@@ -1,6 +1,5 @@
 import { alertTo, announce } from "./alerts.js";
 import { Asks } from "./asks.js";
-import { Arena, isForArena } from "./board/arena.js";
 import { leaveDialog, rulesDialog } from "./dialogs.js";
 import { fill, h, present, redraw, write } from "./dom.js";
 import { History } from "./history.js";
@@ -11,15 +10,15 @@ import { Inbox } from "./screens/inbox.js";
 import { Lobby } from "./screens/lobby.js";
 import { awayBanner, pausedBanner, reconnecting } from "./screens/notices.js";
 import { Wait } from "./screens/wait.js";
-import { words } from "./words.js";
+import { SCREENS } from "./widgets.js";
+import { say } from "./wording.js";
 
 export const LEAVABLE = ["instructions", "quiz", "lobby", "play", "survey"];
 // After this long, a person may have looked elsewhere.
 const LONG_WAIT_MS = 8000;
 
 /** Whether the person is in a society, where instructions, quizzes and surveys can also come. */
-const isSeated = ({ stage, you }) =>
-  stage === "play" || (Boolean(you) && LEAVABLE.includes(stage));
+const isSeated = ({ stage, you }) => stage === "play" || (Boolean(you) && LEAVABLE.includes(stage));
 
 /** The pins by where they are drawn: two places above the play, the waiting screen, or the side. */
 function splitPins(pins) {
@@ -43,17 +42,17 @@ export class Page {
   #link = h("div.link-state", { role: "status" });
   #where = h("div.where");
   #disclosure = h("section.disclosure", {
-    "aria-label": words.disclosure(),
+    "aria-label": say("Who is playing"),
     "aria-live": "polite",
   });
   #rosters = h("div.stack.rosters");
   #inbox = new Inbox(() => this.#refocus());
   #banners = h("div.stack", { role: "alert" });
-  #pins = h("section.card.stack.pins", { "aria-label": words.pins() });
+  #pins = h("section.card.stack.pins", { "aria-label": say("At a glance") });
   #side = h("div.stack.side", {}, this.#pins, this.history.full);
   #waiting = new Wait("waiting");
   #lobby = new Lobby(() => this.leave.open());
-  #exit = h("section.card.stack.exit", { tabindex: -1, "aria-label": words.earnings() });
+  #exit = h("section.card.stack.exit", { tabindex: -1, "aria-label": say("Earnings") });
   #screens = [this.#waiting.node, this.#lobby.node, this.#exit];
   #rules = rulesDialog();
   #down = false;
@@ -64,15 +63,16 @@ export class Page {
 
   constructor(root, { answer, draft, back, quote, withdraw }) {
     this.asks = new Asks({ answer, draft, onClose: () => this.#draw() });
-    this.arena = new Arena(answer);
+    this.gameScreens = [...SCREENS.values()].map((Screen) => new Screen(answer));
     this.#back = back;
     this.leave = leaveDialog(quote, withdraw);
     const news = [this.#banners, this.asks.notice, this.history.recent, this.history.talk];
+    const games = this.gameScreens.map(({ node }) => node);
     this.#main = h(
       "main.layout.stack",
       {},
       [this.#inbox.node, this.#where, this.#disclosure, this.#rosters],
-      h("div.stack", {}, news, this.asks.node, this.arena.node, this.#screens),
+      h("div.stack", {}, news, this.asks.node, games, this.#screens),
       this.#side,
     );
     const bar = h("div", {}, h("span.mark"), this.#title, this.#you, this.#rules.opener);
@@ -83,7 +83,7 @@ export class Page {
   }
 
   connection(down) {
-    if (this.#down && !down) announce(words.reconnected());
+    if (this.#down && !down) announce(say("Connected again."));
     if (this.#down && !down) this.asks.sendDrafts();
     this.#down = down;
     redraw(this.#link, down && !this.view.exit, (shown) => shown && reconnecting());
@@ -99,20 +99,24 @@ export class Page {
     for (const wait of [this.#lobby, this.#waiting]) wait.clock.pause(view.paused);
     if (changes.lobby) this.#lobby.update(changes.lobby);
     if ("waiting" in changes) this.#waiting.time(changes.waiting);
-    const cards = view.asks.filter((ask) => !isForArena(ask));
+    const cards = view.asks.filter((ask) => !SCREENS.has(ask.widget));
     const opened = changes.asks && this.asks.update({ ...view, asks: cards });
-    this.arena.update(view);
+    for (const screen of this.gameScreens) screen.update(view);
     // Before seating nobody is timed, and the server takes answers during a pause.
     this.asks.pause(Boolean(view.paused) && isSeated(view));
     this.asks.follow(view.pins);
     this.#draw();
 
     if (opened) this.asks.introduce(opened);
-    if (this.#waitEnded(before)) alertTo(words.waitOver());
+    if (this.#waitEnded(before)) alertTo(say("The wait is over"));
     if (changes.messages) this.#inbox.update(changes.messages);
     if (changes.place?.part > before.place.part) announce(partName(view.place, view.parts));
     this.leave.refresh();
     this.#drawRules();
+  }
+
+  get #gameScreen() {
+    return this.gameScreens.find((screen) => screen.shown);
   }
 
   /** News lasts until an ask closes, or through a whole talk of live asks. */
@@ -141,9 +145,11 @@ export class Page {
     this.#main.dataset.stage = stage ?? "";
     this.#main.classList.toggle("playing", playing);
     this.#you.hidden = !(seated && you);
-    redraw(this.#you, you, () => [h("span.unseen", {}, words.youAre()), you]);
-    // The board shows the window that has just been played, and counts its own steps.
-    const where = playing ? { ...place, ...(this.arena.shown && { round: 0 }) } : { part: place.part };
+    redraw(this.#you, you, () => [h("span.unseen", {}, say("You are ")), you]);
+    // A game's own screen counts its own steps.
+    const where = playing
+      ? { ...place, ...(this.#gameScreen && { round: 0 }) }
+      : { part: place.part };
     const inPart = playing || (seated && parts > 1);
     if (inPart) redraw(this.#where, where, () => progress({ ...where, parts: parts ?? 1 }));
     else redraw(this.#where, seated ? "play" : stage, steps);
@@ -160,10 +166,18 @@ export class Page {
     if (exit) this.history.recent.hidden = true;
     this.leave.update(LEAVABLE.includes(stage));
 
-    write(this.#waiting.heading, playing ? words.waiting() : words.moment());
-    write(this.#waiting.help, playing ? (waiting[0]?.text ?? words.waitingHelp()) : "");
+    write(
+      this.#waiting.heading,
+      playing ? say("Waiting for the other players") : say("One moment, please"),
+    );
+    write(
+      this.#waiting.help,
+      playing
+        ? (waiting[0]?.text ?? say("The game goes on by itself. Please keep this page open."))
+        : "",
+    );
     redraw(this.#exit, exit, () => exit && earnings(exit));
-    const busy = !this.asks.empty || this.arena.shown;
+    const busy = !this.asks.empty || this.#gameScreen;
     const idle = !busy && (lobby ? this.#lobby : this.#waiting).node;
     this.#show(exit ? this.#exit : idle);
   }
@@ -171,7 +185,11 @@ export class Page {
   #drawRules() {
     const { stage, instructions, asks } = this.view;
     const timed = asks.some((ask) => ask.seconds !== null);
-    const behind = this.#inbox.unread ? words.message() : timed ? words.yourTurn() : "";
+    const behind = this.#inbox.unread
+      ? say("Message from the researcher")
+      : timed
+        ? say("Your turn")
+        : "";
     this.#rules.update(["quiz", "lobby", "play"].includes(stage) ? instructions : "", behind);
   }
 
@@ -186,7 +204,7 @@ export class Page {
 
   #refocus() {
     this.#drawRules();
-    const shown = [...this.#screens, this.arena.node].find((screen) => !screen.hidden);
-    present(shown ?? this.asks.node.firstChild);
+    const shown = this.#screens.find((screen) => !screen.hidden);
+    present(shown ?? this.#gameScreen?.node ?? this.asks.node.firstChild);
   }
 }

@@ -6,12 +6,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tests.support.people import within
+from torbel.play import page_assets
+from torbel.studies.games import static_folders
 
 STATIC = Path(__file__).parents[2] / "static"
 PLACE = {"part": 1, "round": 2, "rounds": 5}
-_SHELL = """<!doctype html><html lang="en"><meta charset="utf-8"><title>A study</title>
-<link rel="icon" href="/favicon.svg"><link rel="stylesheet" href="/torbel.css">
-<script type="module" src="/play/main.js"></script><div id="page"></div>"""
 _VIEW = {
     "stage": "play",
     "you": "Player 1",
@@ -25,7 +24,6 @@ _VIEW = {
     "waiting": None,
     "messages": [],
     "signals": False,
-    "language": "en",
     "paused": False,
     "away": False,
     "exit": None,
@@ -49,8 +47,8 @@ class Script:
         self._sockets = asyncio.Queue()
         self._heard = asyncio.Queue()
 
-    async def start(self, **view):
-        await self.page.route("**/*", _serve)
+    async def start(self, language="en", **view):
+        await self.page.route("**/*", lambda route: _serve(route, language))
         await self.page.route_web_socket("**/socket*", self._accept)
         await self.page.goto("http://127.0.0.1/p/token/")
         await self.connected(**view)
@@ -85,10 +83,24 @@ class Script:
         self._sockets.put_nowait(socket)
 
 
-async def _serve(route):
-    path = urlsplit(route.request.url).path
-    if path.startswith("/p/"):
+def _shell(language):
+    styles = ["torbel.css", *page_assets.of_games("styles.css")]
+    scripts = [*page_assets.of_games("widgets.js"), "play/main.js"]
+    return (
+        f'<!doctype html><html lang="{language}"><meta charset="utf-8"><title>A study</title>'
+        '<link rel="icon" href="/favicon.svg"><script id="wording" type="application/json">'
+        f"{json.dumps(page_assets.wording(language))}</script>"
+        + "".join(f'<link rel="stylesheet" href="/{style}">' for style in styles)
+        + "".join(f'<script type="module" src="/{script}"></script>' for script in scripts)
+        + '<div id="page"></div>'
+    )
+
+
+async def _serve(route, language):
+    path = urlsplit(route.request.url).path[1:]
+    folder, _, name = path.rpartition("/")
+    if path.startswith("p/"):
         policy = {"Content-Security-Policy": "default-src 'self'"}
-        await route.fulfill(body=_SHELL, content_type="text/html", headers=policy)
+        await route.fulfill(body=_shell(language), content_type="text/html", headers=policy)
     else:
-        await route.fulfill(path=STATIC / path.lstrip("/"))
+        await route.fulfill(path=static_folders().get(folder, STATIC / folder) / name)

@@ -1,12 +1,11 @@
 """The page's own words and numbers, in each language."""
 
-import re
 from decimal import Decimal
 
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.script import STATIC, ask, told
+from tests.browser.script import ask, told
 from tests.browser.tour import Tour
 from tests.support.browser import PHONE, look
 from torbel.engine import Rejected
@@ -18,20 +17,6 @@ TYPED = [
     *("\uff11\uff12\uff0e\uff15", "\uff12\uff0c\uff15", "\uff0b1", "2\u30025"),
     *("\u0663", "\U0001d7d9", "\u00b2"),
 ]
-
-
-async def test_no_word_is_missing_and_placeholders_match(script):
-    await script.start()
-    tables = await script.page.evaluate("import('/play/words.js').then((m) => m.LANGUAGES)")
-    names = {
-        language: {key: sorted(re.findall(r"\{\w+\}", text)) for key, text in table.items() if text}
-        for language, table in tables.items()
-    }
-    for language in ("de", "zh"):
-        assert names[language] == names["en"]
-        assert "model-translated" in (STATIC / f"play/words/{language}.js").read_text("utf-8")
-    code = "".join(file.read_text("utf-8") for file in (STATIC / "play").rglob("*.js"))
-    assert set(re.findall(r"\bwords\.(\w+)", code)) - {"js"} <= set(names["en"])
 
 
 async def test_typed_numbers_are_read_as_the_server_reads_them(script):

@@ -12,7 +12,7 @@ import msgspec
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.script import STATIC, ask
+from tests.browser.script import ask
 from tests.languages.playing import PARTS, design_of
 from torbel.engine import answers
 from torbel.engine.language import catalogue
@@ -20,6 +20,7 @@ from torbel.engine.markdown import to_html
 from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation
 from torbel.engine.view import ask_view, view_of
+from torbel.play.page_assets import wording
 from torbel.studies.games import registered
 from torbel_agents import prompts
 from torbel_agents.questions import asked
@@ -65,7 +66,7 @@ def words_in(text):
     return {value for value in values(text) if isinstance(value, str)}
 
 
-PAGES_OWN = words_in((STATIC / "play" / "words.js").read_text() + " a study")
+PAGES_OWN = words_in(" ".join(wording("de")) + " a study")
 PROMPTS_OWN = words_in(" ".join(catalogue("de", prompts.__file__)))
 
 

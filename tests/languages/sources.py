@@ -13,10 +13,9 @@ GAMES = ROOT / "experiments/torbel_experiments"
 SPEAKING = {
     ENGINE: "branch chat disclosure lens numbers quiz society survey table view "
     "fields/base fields/compound fields/numeric fields/simple "
-    "generations/personality generations/population generations/strategies "
-    "../participants/exit_page ../participants/steps ../participants/views ../payments/earnings "
-    "../participants/notices ../live/answering "
-    "../live/sockets ../studies/disclosure ../recruiters/pages",
+    "personality generations/population generations/strategies "
+    "../play/exit_page ../sessions/steps ../web/participant_views ../payments/earnings "
+    "../web/notices ../play/answering ../play/sockets ../studies/disclosure ../recruiters/pages",
     AGENTS: "asking output prompts questions",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",

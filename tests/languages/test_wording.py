@@ -1,5 +1,6 @@
 """Numbers, grammar, what stays as written, and an author's own catalogue."""
 
+import re
 from decimal import Decimal
 from random import Random
 
@@ -15,6 +16,7 @@ from torbel.engine.language import Language
 from torbel.engine.lens import Lens
 from torbel.engine.numbers import read_number, tidy
 from torbel.engine.values import Words
+from torbel.play.page_assets import in_own_words, wording
 from torbel.studies.design import Design
 from torbel.studies.problems import StudyError
 
@@ -141,3 +143,11 @@ def test_chinese_has_one_word_for_you():
         for file in (ROOT / top).rglob("*zh*")
     ]
     assert files and not [file for file in files if "您" in file.read_text("utf-8")]
+
+
+@pytest.mark.parametrize("code", ["de", "zh"])
+def test_the_pages_catalogue_has_just_what_its_scripts_say(code):
+    scripts = [*(ROOT / "static/play").rglob("*.js"), *GAMES.glob("*/static/*.js")]
+    code_of_all = "".join(file.read_text("utf-8") for file in scripts)
+    assert set(re.findall(r'\bsay\(\s*"([^"]+)"', code_of_all)) == wording(code).keys()
+    assert in_own_words("en", {}).keys() <= wording(code).keys()

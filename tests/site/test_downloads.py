@@ -9,7 +9,7 @@ from tests.support.server import eventually
 MEGABYTES = 200
 SERVER = f"""
 import sys
-from torbel.site.pages import Pages
+from torbel.site.wsgi_bridge import Pages
 from torbel.site.protocols import daphne
 
 def download(environ, start):

@@ -15,7 +15,7 @@ import asyncio, json, os, sys
 from django.conf import settings
 from torbel.play.hints import Hints
 from torbel.site import services
-from torbel.site.celery import app
+from torbel.infra.celery import app
 
 def works(connect):
     try:

@@ -50,6 +50,9 @@ class Settings(GameSettings):
     offer_reader: str | None = None
     """The agent that extracts the offers from a free-text talk once it is over."""
 
+    def asks_per_player(self, players: int) -> int:
+        return self.negotiations * self.max_turns
+
     def agents(self) -> dict[str, str]:
         reader = {"offer_reader": self.offer_reader} if self.offer_reader else {}
         return super().agents() | reader

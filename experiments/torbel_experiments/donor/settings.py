@@ -39,6 +39,12 @@ class Settings(GameSettings):
     justice_probe: bool = False
     """Whether each generation ends with two imagined decisions that measure the justice gap."""
 
+    def asks_per_player(self, players: int) -> int:
+        return 1 + self.appeal_exchanges * self.appeals
+
+    def asks_in_generation(self, players: int) -> int:
+        return super().asks_in_generation(players) + 2 * self.justice_probe
+
     @property
     def has_actions(self) -> bool:
         return self.punishment or self.partner_choice

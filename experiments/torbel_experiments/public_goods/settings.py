@@ -54,6 +54,9 @@ class Settings(GameSettings):
     summary_length: int = Field(400, ge=50, le=2000)
     """The most characters in a summary."""
 
+    def asks_per_player(self, players: int) -> int:
+        return 1 + self.chat_messages * self.chat
+
     @property
     def group_endowments(self) -> list[int]:
         return self.endowments or [self.endowment] * self.group_size

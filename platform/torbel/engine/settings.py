@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -108,8 +109,14 @@ class GameSettings(BaseModel):
         return None
 
     def asks_per_player(self, players: int) -> int:
-        """The most that a player is asked in a game that has no setting such as `rounds`."""
+        """The most that a player is asked in a round, or in all if there is no setting `rounds`."""
         return 1
+
+    def asks_in_generation(self, players: int) -> int:
+        """The most asks to one player in a generation, by which a study's size is limited."""
+        repeats = (getattr(self, name, 1) for name in ("plays", "rounds"))
+        rounds = prod(count or 1 for count in repeats if isinstance(count, int))
+        return rounds * self.asks_per_player(players) + self.deliberation
 
     def rehearsal(self) -> Rehearsal:
         """For a game too long for `validate` to play through."""

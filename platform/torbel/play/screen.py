@@ -15,6 +15,7 @@ from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import AskView, View, view_of
 from torbel.play.exit_page import exit_page
 from torbel.play.lobby import Lobby
+from torbel.play.page_assets import in_own_words
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions.steps import ME
@@ -101,6 +102,8 @@ class Screen:
         )
         if single := {old: new for old, new in game.reword.items() if old.isalpha()}:
             frame |= self._changes(reword=single)
+            if "reword" in frame:
+                frame["wording"] = in_own_words(self._session.design.study.language, single)
         # Time left is sent again only when a deadline moves.
         timing = (paused, self._session.row.stood_still)
         if self._changes(asks=([(view.id, ask.due) for view, ask in asks], asks and timing)):

@@ -14,6 +14,7 @@ from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from torbel.engine import Rejected
+from torbel.infra import limits
 from torbel.play.answering import find_ask, keep_draft, quote_to_leave, submit_answer
 from torbel.play.hub import Hub
 from torbel.play.screen import Screen, public_id
@@ -210,6 +211,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
 def _read(text: str | None) -> object:
     if text is None or len(text) > LARGEST_FRAME:
         raise Rejected("Send JSON text of at most {n} characters.", "malformed", n=LARGEST_FRAME)
+    if limits.too_deep(text.encode()):
+        raise Rejected("Send JSON that is nested at most {n} deep.", "malformed", n=limits.NESTING)
     try:
         return _decoder.decode(text)
     except (msgspec.DecodeError, RecursionError, ArithmeticError):

@@ -13,6 +13,7 @@ from django.db import connection
 
 from torbel.site.metrics import CONTENT_TYPE, Metrics
 from torbel.site.traffic import Send, Traffic
+from torbel.site.wsgi_bridge import reply
 from torbel.storage.database import failures
 from torbel.storage.models import Session
 
@@ -41,15 +42,15 @@ class Probes:
             self._last_asked = time.monotonic()
         match scope["type"], scope["path"]:
             case "http", "/readyz" if self._traffic.draining:
-                await _reply(send, 503, b"draining\n")
+                await reply(send, 503, b"draining\n")
             case "http", "/readyz" if not await _database_answers():
-                await _reply(send, 503, b"no database\n")
+                await reply(send, 503, b"no database\n")
             case "http", "/readyz" if failures.lasting():
-                await _reply(send, 503, b"cannot store\n")
+                await reply(send, 503, b"cannot store\n")
             case "http", "/readyz":
-                await _reply(send, 200, b"ok\n")
+                await reply(send, 200, b"ok\n")
             case "http", "/metrics" if _has_token(scope):
-                await _reply(send, 200, await self._metrics.text(), CONTENT_TYPE)
+                await reply(send, 200, await self._metrics.text(), CONTENT_TYPE)
             case _:
                 await self._traffic(scope, receive, send)
 
@@ -75,9 +76,3 @@ def _has_token(scope: Any) -> bool:
     token = os.environ.get("TORBEL_METRICS_TOKEN", "").strip()
     given = dict(scope["headers"]).get(b"authorization", b"")
     return bool(token) and hmac.compare_digest(given, f"Bearer {token}".encode())
-
-
-async def _reply(send: Send, status: int, body: bytes, kind: str = "text/plain") -> None:
-    headers = [(b"content-type", kind.encode()), (b"cache-control", b"no-store")]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

@@ -5,30 +5,18 @@ import time
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
-import msgspec
 from daphne.ws_protocol import WebSocketProtocol
 
 from torbel.infra import limits
+from torbel.site.backlog import Backlog
 
 TOO_LARGE = 1009
 TOO_MUCH = 4429
 _LINGER_SECONDS = 5
-_TOO_DEEP = msgspec.json.encode(
-    {
-        "type": "rejected",
-        "ask": None,
-        "code": "malformed",
-        "message": f"Send JSON that is nested at most {limits.NESTING} deep.",
-    }
-)
 
 
 class _OverLimit(Exception):
     """Carries a close code and a reason out of the parser, which so reads no further."""
-
-
-def unsent(transport: Any) -> int:
-    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
 
 
 class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
@@ -39,6 +27,12 @@ class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
     _frames = 0
     _counting_since = 0.0
     _queued_bytes = 0
+
+    def makeConnection(self, transport: Any) -> None:
+        self._backlog = Backlog()
+        transport.unregisterProducer()  # The HTTP channel that it was upgraded from.
+        transport.registerProducer(self._backlog, True)
+        super().makeConnection(transport)
 
     def onOpen(self) -> None:
         # Counted for each browser, or one that wants to take over could push the other out.
@@ -61,8 +55,7 @@ class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
         if self._cut_off:
             return
         try:
-            # The public method adds only a costly line for a log that nobody reads.
-            self._dataReceived(data)
+            super().dataReceived(data)
         except _OverLimit as over:
             self.cut_off(*over.args)
 
@@ -87,13 +80,10 @@ class LimitedSocket(WebSocketProtocol):  # type: ignore[misc]
         self._queued_bytes = len(payload) + (self._queued_bytes if waiting else 0)
         if waiting >= limits.QUEUED_FRAMES or self._queued_bytes > limits.QUEUED_BYTES:
             raise _OverLimit(TOO_MUCH, "Too many frames are waiting for a reply.")
-        if not limits.too_deep(payload):
-            super().onMessage(payload, isBinary)
-        elif self.state == self.STATE_OPEN:
-            self.sendMessage(_TOO_DEEP)
+        super().onMessage(payload, isBinary)
 
     def sendData(self, data: bytes, *how: Any, **more: Any) -> None:
-        if unsent(self.transport) > limits.UNSENT_BYTES:
+        if self._backlog.add(len(data)) > limits.UNSENT_BYTES:
             self._cut_off = True
             self.dropConnection(abort=True)  # A close frame would not be read either.
         else:

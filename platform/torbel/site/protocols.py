@@ -1,26 +1,20 @@
 """Daphne, with our limits. Importing this installs Twisted's reactor."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Any
 
 from daphne.server import Server
 
-from torbel.infra import limits
 from torbel.site.limited_request import LimitedRequest
-from torbel.site.limited_socket import LimitedSocket, unsent
-
-_DRAIN_SECONDS = 0.02
+from torbel.site.limited_socket import LimitedSocket
 
 
 class _PacedServer(Server):  # type: ignore[misc]
     async def handle_reply(self, request: Any, message: dict[str, Any]) -> None:
         """A download goes at its reader's pace, or all of it would wait in memory."""
         await super().handle_reply(request, message)
-        while message.get("more_body") and request.channel:
-            if unsent(request.transport) <= limits.UNSENT_BYTES:
-                return
-            await asyncio.sleep(_DRAIN_SECONDS)
+        if message.get("more_body"):
+            await request.backlog.cleared.wait()
 
 
 def daphne(application: object, endpoint: str, ready: Callable[[], object]) -> Server:

@@ -1,8 +1,7 @@
-"""One Daphne process that serves pages and sockets, and keeps societies moving."""
+"""`torbel serve`: the application in Daphne, with our limits, and a gentle way to stop."""
 
 import asyncio
 import gc
-import logging
 import signal
 import socket
 import sys
@@ -11,26 +10,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from torbel.engine.time_limit import people_waiting
-from torbel.erasure.participants import erase_expired
 from torbel.infra import diagnostics
-from torbel.play.hub import Hub
-from torbel.play.sweeper import Sweeper
-from torbel.recruiters.tasks import wake_due
 from torbel.site import event_loop, worker
-from torbel.site.application import application
-from torbel.site.health import Probes
-from torbel.site.metrics import Metrics
-from torbel.site.traffic import Traffic
-from torbel.storage.database import in_database, report
-
-logger = logging.getLogger(__name__)
+from torbel.site.application import Application
 
 # A whole lab may arrive in the same second.
 _BACKLOG = 2048
 _OPEN_FILES = 10_240
-_RETENTION_CHECK_SECONDS = 3600
-_RECRUITER_CHECK_SECONDS = 1
 _DRAIN_LOOK_SECONDS = 0.05
 # The Caddyfile checks readiness every second.
 _PROXY_NOTICES_SECONDS = 1.5
@@ -54,29 +40,15 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
     diagnostics.catch_strays()
-    hub = Hub()
-    traffic = Traffic(application(hub))
-    metrics = Metrics(hub, traffic)
-    probes = Probes(traffic, metrics)
-    sweeper = Sweeper(hub, f"{socket.gethostname()}/{host}:{port}")
-    twisted_loop.run_until_complete(sweeper.begin())
-    chores = [
-        twisted_loop.create_task(chore)
-        for chore in (
-            sweeper.run(),
-            metrics.watch_lag(),
-            _every(_RETENTION_CHECK_SECONDS, erase_expired),
-            _every(_RECRUITER_CHECK_SECONDS, wake_due),
-        )
-    ]
+    application = Application(f"{socket.gethostname()}/{host}:{port}")
+    twisted_loop.run_until_complete(application.begun())
     told_to_stop = asyncio.Event()
 
     async def drain_when_told() -> None:
         await told_to_stop.wait()
         # The heartbeat stops before the sockets close, so that no deadline counts from here on.
-        for chore in chores:
-            chore.cancel()
-        worker.leave(finished=await _drain(hub, traffic, probes.watched))
+        application.stop_chores()
+        worker.leave(finished=await _drain(application))
 
     def started() -> None:
         # Only now, since Twisted sets its own handler as it starts.
@@ -89,17 +61,17 @@ def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     draining = twisted_loop.create_task(drain_when_told())
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
-    with people_waiting():
-        daphne(probes, endpoint, lambda: twisted_loop.call_soon(started)).run()
-    for task in (*chores, draining):
-        task.cancel()
+    daphne(application, endpoint, lambda: twisted_loop.call_soon(started)).run()
+    application.stop_chores()
+    draining.cancel()
 
 
-async def _drain(hub: Hub, traffic: Traffic, watched: bool) -> bool:
+async def _drain(application: Application) -> bool:
     """Returns whether all that was in flight finished in time."""
     from twisted.internet import reactor, tcp
 
     network: Any = reactor
+    hub, traffic, watched = application.hub, application.traffic, application.probes.watched
     give_up = time.monotonic() + worker.DRAIN_SECONDS
     working = worker.wind_down()
 
@@ -133,12 +105,3 @@ def _allow_many_sockets() -> None:
                 resource.RLIMIT_NOFILE,
                 (max(soft, _OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard)), hard),
             )
-
-
-async def _every(seconds: float, chore: Callable[[], object]) -> None:
-    while True:
-        try:
-            await in_database(chore)
-        except Exception as error:
-            report(logger, f"{chore.__name__} failed", error)
-        await asyncio.sleep(seconds)

@@ -6,11 +6,17 @@ and opens a database connection for each request, and general adapters cross for
 
 import asyncio
 import io
+import json
+import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from typing import Any
 
 from a2wsgi.wsgi import build_environ
+
+from torbel.infra import limits
+from torbel.web.middleware import POLICY
 
 _THREADS = 16
 # Busy threads slow each other, and play, in contending for the interpreter. So only a few pages
@@ -18,6 +24,34 @@ _THREADS = 16
 _LANES = 2
 _QUICK_SECONDS = 0.03
 _CHUNK_BYTES = 2**18
+# Django looks such a name up among Python's codecs, and fails on those that are not for text.
+_OTHER_CHARSET = re.compile(rb'\*\s*=|charset\s*=\s*+"?+(?!utf-?8\b|us-ascii|iso-8859-1\b)', re.I)
+
+# A status, and a body in the API's shape of error, which a person can read too.
+Refusal = tuple[HTTPStatus, str]
+
+
+def refusal_of(content_type: bytes, length: int) -> Refusal | None:
+    has_files = content_type.lower().startswith(b"multipart/form-data")
+    if length > (limits.MULTIPART_BYTES if has_files else limits.BODY_BYTES):
+        status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        reason = (
+            f"Send at most {limits.UPLOAD_MB} MB of files, or {limits.BODY_BYTES // limits.MB} MB "
+            "of anything else."
+        )
+    elif _OTHER_CHARSET.search(content_type):
+        status, reason = HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Send UTF-8."
+    else:
+        return None
+    return status, json.dumps({"error": reason, "problems": []})
+
+
+async def reply(send: Any, status: int, body: bytes, kind: str = "text/plain") -> None:
+    """For what does not pass through Django."""
+    headers = {"content-type": kind, "cache-control": "no-store", "content-security-policy": POLICY}
+    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": status, "headers": pairs})
+    await send({"type": "http.response.body", "body": body})
 
 
 class Pages:
@@ -29,15 +63,19 @@ class Pages:
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         # Daphne has the whole body by now, so a slow sender holds no thread.
         body: Any = io.BytesIO()
+        kind = b",".join(value for name, value in scope["headers"] if name == b"content-type")
         while (message := await receive())["type"] == "http.request":
             body.write(message.get("body", b""))
+            if refusal := refusal_of(kind, body.tell()):
+                return await reply(send, refusal[0], refusal[1].encode(), "application/json")
             if not message.get("more_body"):
                 break
         else:
-            return
+            return None
         length = body.tell()
         body.seek(0)
-        environ = {**build_environ(scope, body), "CONTENT_LENGTH": str(length)}
+        # Daphne takes a root path from a header, with which any caller could move every link.
+        environ = {**build_environ(scope | {"root_path": ""}, body), "CONTENT_LENGTH": str(length)}
         start: dict[str, Any] = {"type": "http.response.start"}
         chunks, more = self._respond(environ, start), True
         while more:
@@ -46,6 +84,7 @@ class Pages:
                 await send(start.copy())
                 start.clear()
             await send({"type": "http.response.body", "body": chunk, "more_body": more})
+        return None
 
     async def _next(self, chunks: Iterator[tuple[bytes, bool]]) -> tuple[bytes, bool]:
         async with self._lanes:

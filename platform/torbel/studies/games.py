@@ -7,6 +7,7 @@ import threading
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -33,6 +34,20 @@ _importing = threading.Lock()
 @cache
 def registered() -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group="torbel.games")}
+
+
+@cache
+def static_folders() -> dict[str, Path]:
+    """The `static` folder in each installed game's package, by the address that serves it. No game
+    is imported for this."""
+    folders = {}
+    for entry in registered().values():
+        top, *inner = entry.module.split(".")
+        if (spec := find_spec(top)) and spec.submodule_search_locations:
+            module = Path(spec.submodule_search_locations[0], *inner)
+            package = module if module.is_dir() else module.parent
+            folders[f"games/{package.name}"] = package / "static"
+    return {at: folder for at, folder in folders.items() if folder.is_dir()}
 
 
 def find_game(reference: str, folder: Path) -> Game[Any]:

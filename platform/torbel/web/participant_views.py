@@ -10,6 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.engine.language import translate
+from torbel.play import page_assets
 from torbel.recruiters.pages import TurnedAway
 from torbel.recruiters.placeholders import is_placeholder
 from torbel.recruiters.registry import recruiter_for
@@ -114,7 +115,12 @@ def _play_page(session: Session) -> str:
     """It is the same for everyone. What is theirs comes over the socket."""
     text = "Loading. This page needs JavaScript and a recent browser."
     words = worded(language_of(session.pk), text=text)
-    return render_to_string("participant/play.html", {"title": session.title, **words})
+    assets = {
+        "scripts": page_assets.of_games("widgets.js"),
+        "styles": page_assets.of_games("styles.css"),
+        "wording": page_assets.wording(words["language"]),
+    }
+    return render_to_string("participant/play.html", {"title": session.title, **words, **assets})
 
 
 def language_of(session: str) -> str:

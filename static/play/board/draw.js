@@ -1,6 +1,6 @@
 // A gridworld as SVG, from a seat's partial view or from above. It needs no stylesheet.
 //
-//   const board = new Board("harvest");           // or "cleanup"
+//   const board = new Board(game);                // its name, for tiles of its own
 //   parent.append(board.node);
 //   board.draw({
 //     rows: ["..r0,,", "??~~S1"],                 // strings, or lists of two-character cells
@@ -28,7 +28,13 @@ export class Board {
   #size = [0, 0];
   #cells = [];
   #figures = new Map();
-  #layers = { cells: svg("g"), veil: svg("g"), beams: svg("g"), players: svg("g"), marks: svg("g") };
+  #layers = {
+    cells: svg("g"),
+    veil: svg("g"),
+    beams: svg("g"),
+    players: svg("g"),
+    marks: svg("g"),
+  };
 
   constructor(world) {
     this.#world = world;

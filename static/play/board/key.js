@@ -1,4 +1,6 @@
-// What the tiles mean, in English, for the console. Players get legend.js, in their own language.
+// What the tiles mean, in English, for the console.
+
+import { TINTED } from "./tiles.js";
 
 const HUES = { r: "Red", y: "Yellow", g: "Green", c: "Cyan", p: "Purple" };
 const PLAIN = { "~~": "Water", S0: "Station", "@@": "Apple", ",,": "Bare tree" };
@@ -8,12 +10,17 @@ export function keyOf(world, codes) {
   const hues = Object.keys(HUES).filter((hue) => [0, 1, 2].some((level) => codes.has(hue + level)));
   const levels = (...names) => names.map((name, level) => [{ code: hues[0] + level }, name]);
   const tinted = () =>
-    world === "cleanup"
-      ? levels("Light waste", "Mid waste", "Dark waste")
-      : [...levels("Unripe", "Ripe", "Over-ripe"), ...hues.map((hue) => [{ code: `${hue}1` }, HUES[hue]])];
+    TINTED.has(world)
+      ? levels(...TINTED.get(world).names)
+      : [
+          ...levels("Unripe", "Ripe", "Over-ripe"),
+          ...hues.map((hue) => [{ code: `${hue}1` }, HUES[hue]]),
+        ];
   return [
     ...(hues.length ? tinted() : []),
-    ...Object.keys(PLAIN).filter((code) => codes.has(code)).map((code) => [{ code }, PLAIN[code]]),
+    ...Object.keys(PLAIN)
+      .filter((code) => codes.has(code))
+      .map((code) => [{ code }, PLAIN[code]]),
     [{ beam: true }, "Beam"],
     [{ remembered: true }, "Out of view"],
   ];

@@ -1,5 +1,5 @@
 // What each two-character cell looks like, as SVG in a square of SIDE. Colour never stands alone:
-// an apple's hue is also its shape and its stage its filling, and waste has one to three blots.
+// an apple's hue is also its shape and its stage its filling.
 
 export const SIDE = 24;
 export const UNSEEN = "??";
@@ -13,11 +13,15 @@ const HUES = {
   y: ["#fbeaa0", "#f0b90b", "#755400", "M0-9L9.5 7.5H-9.5z"],
   g: ["#b4e6b0", "#2f9e44", "#14501f", "M-7-7H7V7H-7z"],
   c: ["#b0eef0", "#12b0c2", "#07515c", "M0-10L9 0L0 10L-9 0z"],
-  p: ["#dfc5f5", "#9a55d6", "#47207a", "M0-10L3.5-4L10-3L5.5 2L6.5 9L0 6L-6.5 9L-5.5 2L-10-3L-3.5-4z"],
+  p: [
+    "#dfc5f5",
+    "#9a55d6",
+    "#47207a",
+    "M0-10L3.5-4L10-3L5.5 2L6.5 9L0 6L-6.5 9L-5.5 2L-10-3L-3.5-4z",
+  ],
   // No apple has it. The legend shows the stages in it.
   n: ["#dcdcdc", "#8f8f8f", "#3f3f3f", "M-9 0a9 7 0 1 0 18 0a9 7 0 1 0-18 0z"],
 };
-const BLOTS = [[[0, 0]], [[-5, 4], [5, -4]], [[-5, 4], [5, 4], [0, -5]]];
 
 export function svg(tag, attributes = {}, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -38,12 +42,6 @@ export function square(fill, attributes = {}, side = SIDE - 1) {
 
 const line = (d, stroke, width = 1.5) =>
   svg("path", { d, stroke, fill: "none", "stroke-width": width, "stroke-linecap": "round" });
-
-function waste(tones, shade) {
-  const fill = shade === 2 ? "#fff" : INK;
-  const blots = BLOTS[shade].map(([cx, cy]) => svg("circle", { cx, cy, r: 2.6, fill }));
-  return [square(tones[shade]), ...blots];
-}
 
 function apple([, middle, dark, d], stage) {
   const outline = { d, stroke: dark, "stroke-linejoin": "round" };
@@ -67,11 +65,15 @@ const PLAIN = {
   [UNSEEN]: () => [square("#48534f")],
 };
 
-/** The shapes of one cell, around (0, 0). `world` says whether "r2" is waste or an apple. */
+/** By a game's name, what its tinted cells are if they are no apples: `draw(tones, level)`, and the
+ *  `names` of the three levels. */
+export const TINTED = new Map();
+
+/** The shapes of one cell of a game's board, around (0, 0). */
 export function tile(code, world) {
   const [first, level] = code;
   if (PLAIN[code]) return PLAIN[code]();
   if (first === "S") return [square(GROUND), square("#5b4630", {}, 19), lettering(level, "#fff")];
-  if (!HUES[first] || !BLOTS[level]) return [square(GROUND), lettering(code, INK, 10)];
-  return (world === "cleanup" ? waste : apple)(HUES[first], Number(level)).filter(Boolean);
+  if (!HUES[first] || !"012".includes(level)) return [square(GROUND), lettering(code, INK, 10)];
+  return (TINTED.get(world)?.draw ?? apple)(HUES[first], Number(level)).filter(Boolean);
 }

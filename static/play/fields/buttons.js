@@ -1,5 +1,5 @@
 import { h, newId } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { radios } from "./choice.js";
 import { fixed, submitButton } from "./parts.js";
 
@@ -8,7 +8,7 @@ export function proceed({ prompt }, { nested }) {
 }
 
 /** Both answers look alike, so that neither is suggested. */
-export function boolean({ prompt, yes = words.yes(), no = words.no() }, context) {
+export function boolean({ prompt, yes = say("Yes"), no = say("No") }, context) {
   const { send, nested, checklist } = context;
   const options = [
     [true, yes],

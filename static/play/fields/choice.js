@@ -1,6 +1,6 @@
 import { h, newId } from "../dom.js";
 import { inOrder } from "../frames.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 export const choice = ({ prompt, options }) => radios(prompt, inOrder(options));
 
@@ -15,7 +15,7 @@ export function radios(prompt, options, layout = "div.options") {
     read,
     write: (draft) =>
       options.forEach(([value], index) => (inputs[index].checked = value === draft)),
-    missing: () => read() === null && words.chooseOne(),
+    missing: () => read() === null && say("Choose one of the options."),
     blame(message) {
       (inputs.find((input) => input.checked) ?? inputs[0]).focus();
       return message;

@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { inOrder } from "../frames.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 export function form({ prompt, fields }, context) {
   const checklist = Object.values(fields).every(({ kind }) => kind === "boolean");
@@ -24,7 +24,10 @@ export function form({ prompt, fields }, context) {
       const [key, part, field] = parts.find(([key]) => message.startsWith(`${key}: `)) ?? [];
       if (!part) return message;
       const problem = message.slice(`${key}: `.length);
-      return words.partProblem(field.prompt, part.blame?.(problem) ?? problem);
+      return say("{part} – {problem}", {
+        part: field.prompt,
+        problem: part.blame?.(problem) ?? problem,
+      });
     },
   };
 }

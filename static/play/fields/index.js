@@ -18,7 +18,7 @@
 //   actions           optional: buttons in place of "Confirm"
 
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { boolean, proceed } from "./buttons.js";
 import { choice } from "./choice.js";
 import { form } from "./form.js";
@@ -29,7 +29,7 @@ const KINDS = { amount: number, boolean, choice, continue: proceed, form, intege
 
 function unknown() {
   return {
-    node: h("p.error", {}, words.unknownField()),
+    node: h("p.error", {}, say("This page cannot show the question. Please tell the researcher.")),
     read: () => null,
     write() {},
     actions: [],

@@ -2,7 +2,7 @@
 
 import { h, newId, write } from "../dom.js";
 import { readNumber, rounded, tidy, typeable } from "../numbers.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { radios } from "./choice.js";
 import { blaming, fixed, submitButton } from "./parts.js";
 
@@ -50,7 +50,7 @@ export function number(field, { nested, survey }) {
       box.value = draft ?? "";
       refresh();
     },
-    missing: () => !box.value.trim() && words.enterNumber(),
+    missing: () => !box.value.trim() && say("Enter a number."),
     blame: blaming(box),
   };
 }
@@ -64,8 +64,10 @@ class Range {
     this.high = Number(field.high);
     this.span = this.high - this.low;
     this.short = this.whole && this.span < LONGEST_SCALE;
-    const describe = this.whole ? words.wholeRange : words.amountRange;
-    this.description = describe(tidy(field.low), tidy(field.high));
+    const ends = { low: tidy(field.low), high: tidy(field.high) };
+    this.description = this.whole
+      ? say("A whole number from {low} to {high}", ends)
+      : say("Any amount from {low} to {high}", ends);
   }
 
   /** The text for a share of the way up. The top is the server's own, exact at any size. */
@@ -83,8 +85,15 @@ class Range {
 }
 
 function onlyValue({ prompt, low }) {
-  const node = h("div", {}, h("p.prompt", {}, prompt), h("p.hint", {}, words.onlyValue(tidy(low))));
-  return fixed(String(low), node, [submitButton(words.continueWith(tidy(low)))]);
+  const node = h(
+    "div",
+    {},
+    h("p.prompt", {}, prompt),
+    h("p.hint", {}, say("The only possible answer is {value}.", { value: tidy(low) })),
+  );
+  return fixed(String(low), node, [
+    submitButton(say("Continue with {value}", { value: tidy(low) })),
+  ]);
 }
 
 function scale({ prompt }, { low, span }) {
@@ -99,7 +108,7 @@ function slider(field, range, choose) {
   const node = h("input.slider", {
     type: "range",
     max: stops,
-    "aria-label": words.slider(field.prompt),
+    "aria-label": say("Slider: {prompt}", { prompt: field.prompt }),
     oninput: slide,
     // The unseen thumb rests at the bottom, where a click moves nothing and so fires no input.
     onclick: () => node.matches(".unset") && slide(),
@@ -109,7 +118,7 @@ function slider(field, range, choose) {
     node.value = Math.round(share * stops);
     node.classList.toggle("unset", value === null);
     node.style.setProperty("--filled", share);
-    node.setAttribute("aria-valuetext", value === null ? words.nothingChosen() : tidy(value));
+    node.setAttribute("aria-valuetext", value === null ? say("Nothing chosen") : tidy(value));
   }
   return { node, show };
 }
@@ -120,7 +129,7 @@ function quickPicks({ low, span }, choose) {
     const onclick = () => choose(step / span);
     return [low + step, h("button.button", { type: "button", onclick }, tidy(low + step))];
   });
-  const group = { role: "group", "aria-label": words.quickPicks() };
+  const group = { role: "group", "aria-label": say("Quick picks") };
   return {
     node: h(
       "div.picks",

@@ -1,5 +1,5 @@
 import { h, newId } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { blaming, isSendKey, submitButton } from "./parts.js";
 
 export function text({ prompt, max_length: most = 500, optional }, { send, live, nested }) {
@@ -11,15 +11,20 @@ export function text({ prompt, max_length: most = 500, optional }, { send, live,
 
   function count() {
     const used = [...box.value].length;
-    const tally = words.characters(used, most);
-    counter.textContent = optional && !chat ? words.optional(tally) : tally;
+    const tally = say("{used} of {most} characters", { used, most });
+    counter.textContent =
+      optional && !chat ? say("Optional. {counter}", { counter: tally }) : tally;
     counter.classList.toggle("over", used > most);
   }
 
   box.addEventListener("input", count);
   count();
   if (chat) box.addEventListener("keydown", sendOnEnter);
-  const leave = h("button.button", { type: "button", onclick: () => send("") }, words.leaveChat());
+  const leave = h(
+    "button.button",
+    { type: "button", onclick: () => send("") },
+    say("Leave the chat"),
+  );
   return {
     node: h("div.field", {}, h("label.prompt", { for: id }, prompt), box, counter),
     read: () => box.value,
@@ -28,9 +33,9 @@ export function text({ prompt, max_length: most = 500, optional }, { send, live,
       count();
     },
     // An empty line would leave the chat, which only its own button should do.
-    missing: () => (chat || !optional) && !box.value.trim() && words.writeSomething(),
+    missing: () => (chat || !optional) && !box.value.trim() && say("Write something first."),
     blame: blaming(box),
-    actions: chat ? [submitButton(words.send()), ...(optional ? [leave] : [])] : undefined,
+    actions: chat ? [submitButton(say("Send")), ...(optional ? [leave] : [])] : undefined,
   };
 }
 

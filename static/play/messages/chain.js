@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 /** Players joined by arrows, newest deed first. Each link's `whom` is the next link's `who`. */
 export function chain({ title, links }) {
@@ -12,7 +12,7 @@ export function chain({ title, links }) {
         "span.deed",
         {},
         h("strong", {}, what),
-        h("span.unseen", {}, words.to(whom)),
+        h("span.unseen", {}, say("to {whom}", { whom })),
         h("span.when", {}, when),
       ),
       index === links.length - 1 && player(whom, { "aria-hidden": "true" }),
@@ -26,7 +26,7 @@ function player(name, attributes = {}) {
   const plain = name.replace(/\s*[(（].*$/, "");
   const label = plain.match(/\b[A-Z\d]+\b/)?.[0] ?? plain.split(" ").at(-1);
   return h(
-    name === words.you() ? "span.player.own" : "span.player",
+    name === say("You") ? "span.player.own" : "span.player",
     attributes,
     h("span.avatar", { "aria-hidden": "true" }, label),
     h("span.name", {}, name),

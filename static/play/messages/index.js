@@ -1,7 +1,7 @@
 // How each kind of message is drawn. A new kind is one function, from message to node, listed here.
 
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { chain } from "./chain.js";
 import { grid } from "./grid.js";
 import { items } from "./items.js";
@@ -12,7 +12,8 @@ import { note, page, said } from "./text.js";
 
 const KINDS = { chain, figures, grid, items, note, page, roster, rows, said, series };
 
-const unknown = () => h("p.error", {}, words.unknownMessage());
+const unknown = () =>
+  h("p.error", {}, say("This page cannot show a message here. Please tell the researcher."));
 
 /** Draw messages at the end of `parent`. A run of players' lines becomes one conversation. */
 export function appendMessages(parent, messages) {

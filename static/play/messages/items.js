@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { pictures } from "../pictures.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 const MOST_PICTURES = 24;
 
@@ -9,7 +9,12 @@ export function items({ title, rows }) {
     h(
       "li",
       {},
-      h("p", {}, h("strong", {}, words.counted(name, count)), h("span.hint", {}, remark)),
+      h(
+        "p",
+        {},
+        h("strong", {}, say("{name}: {count}", { name, count })),
+        h("span.hint", {}, remark),
+      ),
       pictures(picture, Math.min(Number(count.replace(/\D/g, "")), MOST_PICTURES)),
     );
   return h("figure.items", {}, h("figcaption", {}, title), h("ul", {}, rows.map(row)));

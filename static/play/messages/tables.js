@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 export function figures({ figures }) {
   const tile = ([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
@@ -14,7 +14,7 @@ export function rows({ title, columns, rows }) {
     name ? h(index ? "th.number" : "th", { scope: "col" }, name) : h("td");
   const row = ([head, cells]) =>
     h(
-      head === words.you() ? "tr.own" : "tr",
+      head === say("You") ? "tr.own" : "tr",
       {},
       h("th", { scope: "row" }, head),
       cells.map((cell) => h("td.number", {}, cell)),

@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 export const note = ({ text }) => h("p.note", {}, text);
 
@@ -12,7 +12,7 @@ export function page({ html }) {
 
 export function said({ speaker, words: spoken, aside, private: secret }) {
   return h(
-    `div.said${speaker === words.you() ? ".own" : ""}${secret ? ".private" : ""}`,
+    `div.said${speaker === say("You") ? ".own" : ""}${secret ? ".private" : ""}`,
     {},
     h("p.speaker", {}, h("strong", {}, speaker), aside && ` · ${aside}`),
     spoken && h("p.words", {}, spoken),

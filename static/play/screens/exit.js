@@ -1,13 +1,13 @@
 import { announce } from "../alerts.js";
 import { h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 /** The last page: what the person is owed, and how to claim it. */
 export function earnings({ heading, text, lines, total, code, return_url: url, submit }) {
   const line = (selector, label, sum) => h(selector, {}, h("dt", {}, label), h("dd", {}, sum));
   const receipt = [
     ...lines.map(([label, amount]) => line("div", label, amount)),
-    total && line("div.total", words.total(), total),
+    total && line("div.total", say("Total"), total),
   ].filter(Boolean);
   return [
     h("h2.headline", {}, heading),
@@ -17,9 +17,10 @@ export function earnings({ heading, text, lines, total, code, return_url: url, s
     h(
       "div.actions",
       {},
-      /^https?:\/\//i.test(url) && h("a.button.primary.large", { href: url }, words.finish()),
+      /^https?:\/\//i.test(url) &&
+        h("a.button.primary.large", { href: url }, say("Finish and return")),
       submit && submission(submit),
-      h("button.button", { type: "button", onclick: () => print() }, words.print()),
+      h("button.button", { type: "button", onclick: () => print() }, say("Print this page")),
     ),
   ];
 }
@@ -37,16 +38,21 @@ function submission({ action, fields, label }) {
 
 function completionCode(code) {
   const text = h("code.code", {}, code);
-  const button = h("button.button", { type: "button", onclick: copy }, words.copy());
+  const button = h("button.button", { type: "button", onclick: copy }, say("Copy"));
   async function copy() {
     try {
       await navigator.clipboard.writeText(code);
-      button.textContent = words.copied();
-      announce(words.copied());
+      button.textContent = say("Copied");
+      announce(say("Copied"));
     } catch {
       // Plain HTTP, as in a lab, has no clipboard: select the code, ready to be copied by hand.
       getSelection().selectAllChildren(text);
     }
   }
-  return h("div.field", {}, h("h3.eyebrow", {}, words.code()), h("div.actions", {}, text, button));
+  return h(
+    "div.field",
+    {},
+    h("h3.eyebrow", {}, say("Your completion code")),
+    h("div.actions", {}, text, button),
+  );
 }

@@ -1,7 +1,7 @@
 import { alertTo } from "../alerts.js";
 import { h, newId } from "../dom.js";
 import { recall, remember } from "../memory.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 /** The researcher's messages. Each stays at the top of the page until it is dismissed. */
 export class Inbox {
@@ -28,7 +28,7 @@ export class Inbox {
     if (!fresh.length) return;
     this.node.append(...fresh);
     fresh[0].scrollIntoView({ block: "nearest" });
-    alertTo(words.message());
+    alertTo(say("Message from the researcher"));
   }
 
   #card(index, text) {
@@ -42,8 +42,8 @@ export class Inbox {
     const card = h(
       "div.banner.message",
       {},
-      h("div", {}, h("h2.eyebrow", {}, words.message()), body),
-      h("button.button", button, words.dismiss()),
+      h("div", {}, h("h2.eyebrow", {}, say("Message from the researcher")), body),
+      h("button.button", button, say("Got it")),
     );
     return card;
   }

@@ -1,5 +1,5 @@
 import { marks, redraw, write } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 import { wayOut } from "./notices.js";
 import { Wait } from "./wait.js";
 
@@ -9,7 +9,7 @@ export class Lobby extends Wait {
   constructor(leave) {
     super("lobby");
     this.node.append(wayOut(leave));
-    write(this.help, words.lobbyHelp());
+    write(this.help, say("Keep this page open. A soft chime sounds when the wait is over."));
   }
 
   /** The counts are null where they would give a treatment away. */
@@ -20,8 +20,14 @@ export class Lobby extends Wait {
     redraw(this.picture, counted && [here, needed], () =>
       counted && needed <= MOST_SEATS ? marks("div.seats", here, needed) : marks("div.pulse", 0, 3),
     );
-    write(this.heading, held ? words.held() : words.lobby());
-    write(this.status, counted ? words.present(here, needed) : "");
+    write(
+      this.heading,
+      held ? say("Waiting for the researcher to start") : say("Waiting for the group to fill"),
+    );
+    write(
+      this.status,
+      counted ? say("{present} of {needed} people are here", { present: here, needed }) : "",
+    );
     this.time(held ? null : timer);
   }
 }

@@ -2,17 +2,32 @@
 
 import { alertTo } from "../alerts.js";
 import { fill, h } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 const button = (selector, label, onclick) => h(selector, { type: "button", onclick }, label);
 const tryHere = () =>
-  button("button.button.primary.large", words.continueHere(), () => location.reload());
+  button("button.button.primary.large", say("Continue here"), () => location.reload());
 
 const REASONS = {
-  waiting: () => [words.openElsewhere(), words.takeoverWaiting(), h("span.spinner")],
-  refused: () => [words.openElsewhere(), words.takeoverRefused(), tryHere()],
-  replaced: () => [words.movedElsewhere(), words.movedElsewhereHelp(), tryHere()],
-  secondSeat: () => [words.secondSeat(), words.secondSeatHelp()],
+  waiting: () => [
+    say("This study is open in another browser"),
+    say("To go on here, allow it there, or close that page."),
+    h("span.spinner"),
+  ],
+  refused: () => [
+    say("This study is open in another browser"),
+    say("The study goes on there. If that is not you, tell the researcher."),
+    tryHere(),
+  ],
+  replaced: () => [
+    say("The study goes on in another browser"),
+    say("If that is not you, tell the researcher."),
+    tryHere(),
+  ],
+  secondSeat: () => [
+    say("This browser already has a seat in this game"),
+    say("Each player needs a browser of their own."),
+  ],
 };
 
 /** In place of the page, in a browser that does not have it. */
@@ -32,12 +47,15 @@ export function askLeave(request, send) {
     send({ type: "takeover", request, allow });
   };
   const actions = [
-    button("button.button.primary", words.stayHere(), reply(false)),
-    button("button.button", words.moveThere(), reply(true)),
+    button("button.button.primary", say("No, stay here"), reply(false)),
+    button("button.button", say("Yes, go on there"), reply(true)),
   ];
-  const question = [h("p", {}, words.takeoverAsked()), h("div.actions", {}, actions)];
+  const question = [
+    h("p", {}, say("Another browser has opened your link. Is that you?")),
+    h("div.actions", {}, actions),
+  ];
   fill(banner, request && h("div.banner.message", {}, question));
   if (!request) return;
   banner.scrollIntoView({ block: "nearest" });
-  alertTo(words.takeoverAlert());
+  alertTo(say("Another browser"));
 }

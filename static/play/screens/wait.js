@@ -1,10 +1,10 @@
 import { Clock, TICK_MS } from "../countdown.js";
 import { h, marks, newId } from "../dom.js";
-import { words } from "../words.js";
+import { say } from "../wording.js";
 
 /** A wait for other people, with how long it can last at most. */
 export class Wait {
-  clock = new Clock(words.longestWait, words.anyMoment);
+  clock = new Clock((time) => say("At most {time} more", { time }), say("Any moment now"));
   picture = h("div", {}, marks("div.pulse", 0, 3));
   heading = h("h2", { id: newId() });
   status = h("p", { role: "status" });

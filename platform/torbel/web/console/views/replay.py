@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from torbel.history.board_frames import BadFrame, trials_of
 from torbel.history.step_view import NoDecision, Wanted, step_view
+from torbel.play.page_assets import of_games
 from torbel.sessions.lifecycle import design_of
 from torbel.web.console import access
 from torbel.web.console.progress import Standing
@@ -56,5 +57,6 @@ def film_page(request: HttpRequest, id: str, number: int) -> HttpResponse:
         "standing": Standing(society, design_of(session.pk)),
         "trials": list(map(vars, trials)),
         "problem": problem,
+        "scripts": of_games("tiles.js"),
     }
     return render(request, "console/film.html", context)

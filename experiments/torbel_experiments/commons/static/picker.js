@@ -1,6 +1,6 @@
-import { h, newId } from "../dom.js";
-import { inOrder } from "../frames.js";
-import { words } from "../words.js";
+import { h, newId } from "../../play/dom.js";
+import { inOrder } from "../../play/frames.js";
+import { say } from "../../play/wording.js";
 
 const DETAILS = { eat: ["hue", "stage", "neighbours"], zap: ["player"] };
 const KEYS = { e: "eat", c: "clean", z: "zap", w: "wait", Escape: "carry_on" };
@@ -59,7 +59,11 @@ export class Picker {
 
   goTo([row, column]) {
     const fields = this.#fields;
-    this.choose({ goal: "go", row: within(row, fields.row), column: within(column, fields.column) });
+    this.choose({
+      goal: "go",
+      row: within(row, fields.row),
+      column: within(column, fields.column),
+    });
   }
 
   /** Whether the key meant something. `here` is the person's own cell. */
@@ -75,8 +79,9 @@ export class Picker {
 
   describe() {
     const { goal, row, column, ...details } = this.pick;
-    if (goal === "go") return words.goTo(row, column);
-    const named = ([key, value]) => this.#fields[key].options?.[value] ?? words.nearby(value);
+    if (goal === "go") return say("Go to row {row}, column {column}", { row, column });
+    const named = ([key, value]) =>
+      this.#fields[key].options?.[value] ?? say("{n}+ nearby", { n: value });
     return [this.#fields.goal.options[goal], ...Object.entries(details).map(named)].join(" · ");
   }
 
@@ -86,7 +91,11 @@ export class Picker {
   }
 
   #button(label, pick) {
-    const attributes = { type: "button", "aria-pressed": "false", onclick: () => this.choose(pick) };
+    const attributes = {
+      type: "button",
+      "aria-pressed": "false",
+      onclick: () => this.choose(pick),
+    };
     const button = h("button.button", attributes, label);
     this.#buttons.push([button, pick]);
     return button;
@@ -94,7 +103,7 @@ export class Picker {
 
   #select(goal, key) {
     const { prompt, options, high } = this.#fields[key];
-    const counts = () => Array.from({ length: high + 1 }, (_, n) => [n, words.nearby(n)]);
+    const counts = () => Array.from({ length: high + 1 }, (_, n) => [n, say("{n}+ nearby", { n })]);
     const listed = options ? inOrder(options) : counts();
     return (this.#selects[key] = h(
       "select",

@@ -1,24 +1,25 @@
-import { h, redraw, write } from "../dom.js";
-import { isSendKey, submitButton } from "../fields/parts.js";
-import { drawMessages } from "../messages/index.js";
-import { words } from "../words.js";
+import { h, redraw, write } from "../../play/dom.js";
+import { isSendKey, submitButton } from "../../play/fields/parts.js";
+import { drawMessages } from "../../play/messages/index.js";
+import { say } from "../../play/wording.js";
+import { WIDGETS } from "../../play/widgets.js";
 import { KINDS, offerPanel, steppers } from "./pool.js";
 
 // Without turns, an offer can change under a click that was meant for the one before.
 const NEW_OFFER_MS = 1000;
 
-export function selection(ask) {
+function selection(ask) {
   const take = steppers(ask, ask.field.prompt);
   return {
     ...take,
     node: h("div.stack.bargain", {}, take.node, drawMessages(ask.show.slice(1))),
-    actions: [submitButton(words.confirmTake())],
+    actions: [submitButton(say("Confirm what I take"))],
   };
 }
 
-export function move(ask, context) {
+function move(ask, context) {
   const { facts, field } = ask;
-  const take = facts.offers ? steppers(ask, words.yourOffer()) : null;
+  const take = facts.offers ? steppers(ask, say("Your offer: what you take")) : null;
   const composer = { ...field.fields.message, prompt: field.prompt, optional: false };
   const message = context.draw(composer, { nested: true });
   const [offer, count, keys] = [h("div", { "aria-live": "polite" }), h("span"), h("span")];
@@ -30,14 +31,14 @@ export function move(ask, context) {
   const button = (selector, label, answer) =>
     h(selector, { type: "submit", onclick: () => (pressed = answer) }, label);
   const buttons = {
-    offer: take && button("button.button.primary", words.sendOffer(), { action: "offer" }),
-    say: button(`button.button${take ? "" : ".primary"}`, words.sendMessage(), { action: "say" }),
-    end: button("button.button.aside", words.endTalk(), { action: "end" }),
-    no_deal: button("button.button.danger", words.noDeal(), { action: "no_deal" }),
+    offer: take && button("button.button.primary", say("Send offer"), { action: "offer" }),
+    say: button(`button.button${take ? "" : ".primary"}`, say("Send message"), { action: "say" }),
+    end: button("button.button.aside", say("End the talk"), { action: "end" }),
+    no_deal: button("button.button.danger", say("No deal"), { action: "no_deal" }),
   };
 
   function accept(counts) {
-    const node = button("button.button.primary", words.accept(), { action: "accept", counts });
+    const node = button("button.button.primary", say("Accept"), { action: "accept", counts });
     node.disabled = ask.live;
     setTimeout(() => (node.disabled = false), NEW_OFFER_MS);
     return node;
@@ -46,7 +47,7 @@ export function move(ask, context) {
   function setUnsent(value) {
     unsent = value;
     chosen ||= value;
-    write(keys, unsent ? words.enterOffers() : words.enterSends());
+    write(keys, unsent ? say("Enter sends it with your offer.") : say("Enter sends your message."));
   }
 
   take?.node.addEventListener("input", () => setUnsent(true));
@@ -84,8 +85,8 @@ export function move(ask, context) {
       pressed = { action: "say" };
     },
     missing() {
-      if (pressed.action === "offer") return !chosen && words.chooseTake();
-      return pressed.action === "say" && !message.read().trim() && words.writeSomething();
+      if (pressed.action === "offer") return !chosen && say("First use + to choose what you take.");
+      return pressed.action === "say" && !message.read().trim() && say("Write something first.");
     },
     blame: (problem) => message.blame(problem.replace(/^message: /, "")),
     follow(renewed, pins) {
@@ -101,3 +102,5 @@ export function move(ask, context) {
     },
   };
 }
+
+WIDGETS.set("bargaining_move", move).set("bargaining_selection", selection);

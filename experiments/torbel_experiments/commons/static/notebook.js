@@ -1,7 +1,7 @@
-import { h, newId, redraw, write } from "../dom.js";
-import { isSendKey } from "../fields/parts.js";
-import { recall, remember } from "../memory.js";
-import { words } from "../words.js";
+import { h, newId, redraw, write } from "../../play/dom.js";
+import { isSendKey } from "../../play/fields/parts.js";
+import { recall, remember } from "../../play/memory.js";
+import { say } from "../../play/wording.js";
 
 /** The player's notes. As for a model, one edit goes with each answer, so the rest wait here. */
 export class Notebook {
@@ -23,14 +23,14 @@ export class Notebook {
     this.#box.addEventListener("keydown", (event) => {
       if (isSendKey(event)) this.#save(event);
     });
-    const save = h("button.button.small", {}, words.saveNote());
+    const save = h("button.button.small", {}, say("Save note"));
     const form = h("form.field", { onsubmit: (event) => this.#save(event) }, [
       this.#label,
       this.#box,
       this.#problem,
       save,
     ]);
-    const heading = h("h2.eyebrow", { id: newId() }, words.notebook());
+    const heading = h("h2.eyebrow", { id: newId() }, say("Your notebook"));
     this.node = h("section.notebook", { "aria-labelledby": heading.id }, heading, this.#list, form);
   }
 
@@ -53,8 +53,9 @@ export class Notebook {
     event.preventDefault();
     const text = this.#box.value.trim();
     const used = [...text].length;
-    if (!used) return write(this.#problem, words.writeSomething());
-    if (used > this.#most) return write(this.#problem, words.characters(used, this.#most));
+    if (!used) return write(this.#problem, say("Write something first."));
+    if (used > this.#most)
+      return write(this.#problem, say("{used} of {most} characters", { used, most: this.#most }));
     const entry = this.#editing;
     this.#box.value = "";
     this.#editing = 0;
@@ -81,20 +82,25 @@ export class Notebook {
   }
 
   #draw() {
-    write(this.#label, this.#editing ? words.changeNote(this.#editing) : words.newNote());
+    write(
+      this.#label,
+      this.#editing
+        ? say("Edit note {n}", { n: this.#editing })
+        : say("A new note, which only you see in the game"),
+    );
     const kept = this.#entries.filter(([n]) => !this.#waiting.some(({ entry }) => entry === n));
     const unsaved = this.#waiting.filter(({ text }) => text);
     const button = (text, name, onclick) =>
       h("button.button.quiet.small", { type: "button", "aria-label": name, onclick }, text);
     const stored = ([entry, text]) =>
       h("li", {}, h("p.words", {}, h("strong", {}, `${entry} `), text), [
-        button(words.edit(), words.changeNote(entry), () => this.#edit(entry, text)),
-        button(words.delete(), words.deleteNote(entry), () =>
+        button(say("Edit"), say("Edit note {n}", { n: entry }), () => this.#edit(entry, text)),
+        button(say("Delete"), say("Delete note {n}", { n: entry }), () =>
           this.#queue({ edit: "delete", entry, text: "" }),
         ),
       ]);
     const pending = ({ text }) =>
-      h("li.pending", {}, h("p.words", {}, text), h("span.hint", {}, words.savedAtPause()));
+      h("li.pending", {}, h("p.words", {}, text), h("span.hint", {}, say("Saving at a pause…")));
     redraw(this.#list, [kept, unsaved], () => [...kept.map(stored), ...unsaved.map(pending)]);
   }
 }

@@ -1,6 +1,6 @@
 // The server's film of a window, as scenes for draw.js. The first player is the viewer.
 
-import { cellsOf } from "./draw.js";
+import { cellsOf } from "../../play/board/draw.js";
 
 export function scenesOf({ rows, frames }) {
   let cells = rows.map(cellsOf);

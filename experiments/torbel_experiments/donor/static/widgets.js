@@ -1,8 +1,9 @@
-import { fill, h } from "../dom.js";
-import { drawMessages } from "../messages/index.js";
+import { fill, h } from "../../play/dom.js";
+import { drawMessages } from "../../play/messages/index.js";
+import { WIDGETS } from "../../play/widgets.js";
 
 /** A donor's action, and then its amount, with a preview of what that action would do. */
-export function donation({ field, show }, { draw }) {
+function donation({ field, show }, { draw }) {
   const action = draw({ ...field.fields.action, prompt: field.prompt }, {});
   const slot = h("div");
   let amount = null;
@@ -32,3 +33,5 @@ export function donation({ field, show }, { draw }) {
     },
   };
 }
+
+WIDGETS.set("donation", donation);

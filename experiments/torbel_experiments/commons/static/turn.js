@@ -1,6 +1,6 @@
 // When the answer to a board's ask goes: once its window has played, and never sooner.
 
-import { Clock, Countdown } from "../countdown.js";
+import { Clock, Countdown } from "../../play/countdown.js";
 import { isWatching } from "./presence.js";
 
 // The server rounds a lock to a tenth of a second, and refuses what comes early.

@@ -1,14 +1,14 @@
 // The screen of a game in windows. Unlike an ask's card it stays from one ask to the next, and so
 // do the focus, the next goal and a half-written note.
 
-import { announce } from "../alerts.js";
-import { h, newId, present, redraw, write } from "../dom.js";
-import { recall, remember } from "../memory.js";
-import { drawMessages } from "../messages/index.js";
-import { tidy } from "../numbers.js";
-import { words } from "../words.js";
-import { Board } from "./draw.js";
-import { scenesOf } from "./film.js";
+import { announce } from "../../play/alerts.js";
+import { h, newId, present, redraw, write } from "../../play/dom.js";
+import { recall, remember } from "../../play/memory.js";
+import { drawMessages } from "../../play/messages/index.js";
+import { tidy } from "../../play/numbers.js";
+import { say } from "../../play/wording.js";
+import { Board } from "../../play/board/draw.js";
+import { scenesOf } from "./scenes.js";
 import { legend } from "./legend.js";
 import { Notebook } from "./notebook.js";
 import { Picker } from "./picker.js";
@@ -18,11 +18,11 @@ import { Turn } from "./turn.js";
 const BEAT_MS = 40;
 const [NEXT, NOW] = ["#1d5fd1", "#0a4642"];
 
-export const isForArena = (ask) => ask.widget === "board";
+const isForArena = (ask) => ask.widget === "board";
 const trialOf = ({ part, generation, play }) => [part, generation, play].join();
 
 export class Arena {
-  node = h("section.card.arena", { tabindex: -1, "aria-label": words.board(), hidden: true });
+  node = h("section.card.arena", { tabindex: -1, "aria-label": say("The board"), hidden: true });
   #answer;
   #turn = null;
   // Those that were answered, until the server says what became of the answer.
@@ -39,7 +39,7 @@ export class Arena {
   #now = h("dd");
   #next = h("dd", { "aria-live": "polite" });
   #notice = h("div.doubt", { role: "alert" });
-  #start = h("button.button.primary", { type: "button" }, words.start());
+  #start = h("button.button.primary", { type: "button" }, say("Start"));
   #legend = h("div");
   #evidence = h("div.stack");
   #inWords = h("div.stack");
@@ -116,7 +116,7 @@ export class Arena {
 
   #build({ facts, place, field: { fields } }) {
     this.#board = new Board(facts.world);
-    this.#board.node.setAttribute("aria-label", words.board());
+    this.#board.node.setAttribute("aria-label", say("The board"));
     // A page that is loaded during a trial's last window has only to show it.
     const kept = `goal ${trialOf(place)}`;
     const picked = () => {
@@ -126,16 +126,27 @@ export class Arena {
     this.#picker = fields && new Picker(fields, picked);
     this.#picker?.restore(recall(kept));
     this.#notebook = fields && new Notebook(fields.note, place);
-    const keys = facts.world === "cleanup" ? words.cleanupKeys() : words.harvestKeys();
-    const help = h("p.hint", { id: newId() }, words.tapToGo(), " ", h("span.shortcuts", {}, keys));
-    const reach = { tabindex: 0, role: "application", "aria-label": words.board() };
+    const keys =
+      facts.world === "cleanup"
+        ? say(
+            "Keys: arrows pick a cell, two digits craft, C cleans, E eats, W waits, Esc carries on.",
+          )
+        : say("Keys: arrows pick a cell, E eats, Z zaps, W waits, Esc carries on.");
+    const help = h(
+      "p.hint",
+      { id: newId() },
+      say("Click or tap a cell to go there."),
+      " ",
+      h("span.shortcuts", {}, keys),
+    );
+    const reach = { tabindex: 0, role: "application", "aria-label": say("The board") };
     const pitch = h("div.pitch", { ...reach, "aria-describedby": help.id }, this.#board.node);
     pitch.addEventListener("click", (event) => {
       const cell = this.#board.cellAt(event);
       if (cell) this.#picker?.goTo(cell);
     });
     const line = (name, value) => h("div", {}, h("dt", {}, name), value);
-    const goals = h("dl", {}, line(words.goalNow(), this.#now), line(words.goalNext(), this.#next));
+    const goals = h("dl", {}, line(say("Now"), this.#now), line(say("Next"), this.#next));
     const play = h("div.play", {}, [
       h("header", {}, this.#figures, this.#phase, this.#clock),
       h("div.ground", {}, pitch, this.#notice),
@@ -143,12 +154,12 @@ export class Arena {
       this.#picker?.node,
       help,
     ]);
-    const heading = h("h2.eyebrow", { id: newId() }, words.evidence());
+    const heading = h("h2.eyebrow", { id: newId() }, say("What you have observed"));
     const records = h("div.records", {}, [
       h("section", { "aria-labelledby": heading.id }, heading, this.#evidence),
       this.#notebook?.node,
     ]);
-    const inWords = h("details", {}, h("summary", {}, words.inWords()), this.#inWords);
+    const inWords = h("details", {}, h("summary", {}, say("The board in words")), this.#inWords);
     this.node.replaceChildren(play, h("div.guide", {}, this.#legend, inWords), records);
     this.node.onkeydown = (event) => this.#press(event, pitch);
     this.#scene = null;
@@ -183,16 +194,25 @@ export class Arena {
     if (this.#scene !== this.#scenes[turn.tick]) this.#drawScene();
     const starting = turn.first && turn.open && !turn.sent;
     const left = Math.ceil(turn.secondsLeft);
-    const running = left ? words.nextGoalsIn(left) : words.waitingForGoals();
-    write(this.#phase, starting ? words.chooseFirst() : running);
+    const running = left
+      ? say("Next goals in {n} s", { n: left })
+      : say("Waiting for everyone’s goals");
+    write(this.#phase, starting ? say("Choose your first goal") : running);
     this.#start.hidden = !starting;
     this.#clock.hidden = !starting;
     turn.limit.draw();
     this.#phase.style.setProperty("--left", turn.secondsLeft / (turn.ask.facts.seconds || 1));
     const { field, facts } = turn.ask;
     const early = field.kind === "continue" && facts.step + turn.tick < facts.steps;
-    const bare = early && turn.tick === facts.frames.length - 1 && words.noApplesLeft();
-    const notice = bare || (inDoubt() ? words.stillThere() : this.#problem);
+    const bare =
+      early &&
+      turn.tick === facts.frames.length - 1 &&
+      say("No apples are left, so this trial has ended early.");
+    const notice =
+      bare ||
+      (inDoubt()
+        ? say("Are you still there? Touch the page or press a key to stay in the game.")
+        : this.#problem);
     redraw(this.#notice, notice, () => notice && h("p.banner", {}, notice));
     this.#drawGoals();
   }
@@ -204,17 +224,19 @@ export class Arena {
     const [me] = scene.players;
     this.#board.draw(scene);
     const figures = [
-      words.stepOf(step + tick, steps),
-      words.pointsNow(tidy(scene.score)),
-      world === "cleanup" && words.pairNow(scene.pair.join(" → ") || "–"),
-      me.frozen && words.frozen(),
+      say("Step {n} of {total}", { n: step + tick, total: steps }),
+      say("Points: {n}", { n: tidy(scene.score) }),
+      world === "cleanup" && say("Pair: {pair}", { pair: scene.pair.join(" → ") || "–" }),
+      me.frozen && say("Frozen"),
     ];
     redraw(this.#figures, figures, () => figures.map((text) => text && h("span", {}, text)));
     const hue = scene.rows.flat().find((code) => /^[a-z]\d$/.test(code))?.[0];
     redraw(this.#legend, { world, name: me.name, hue: world === "cleanup" ? hue : "r" }, legend);
     if (tick < this.#scenes.length - 1) return;
     this.#drawRecords(ask);
-    announce(`${figures.filter(Boolean).join(". ")}. ${words.standing(...me.cell)}`);
+    const [row, column] = me.cell;
+    const standing = say("You are at row {row}, column {column}.", { row, column });
+    announce(`${figures.filter(Boolean).join(". ")}. ${standing}`);
   }
 
   /** The messages are the records, the notebook, and the rest in words.
@@ -231,8 +253,11 @@ export class Arena {
     const picker = this.#picker;
     const picked = picker.pick && picker.describe();
     const late = picked && sent && sent.pick !== picker.pick;
-    const none = first ? words.nothingChosen() : words.noNewGoal();
-    write(this.#next, late ? words.atNextPause(picked) : (picked ?? none));
+    const none = first ? say("Nothing chosen") : say("No new goal");
+    write(
+      this.#next,
+      late ? say("{goal} (from the next pause)", { goal: picked }) : (picked ?? none),
+    );
     const marks = [
       [ask.facts.destination, NOW],
       [picker.destination, NEXT],
