@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from torbel.engine import AskView, Field
 from torbel.engine.events import Place
-from torbel.engine.fields import AnyField
+from torbel.engine.fields import AnyField, Say
 from torbel.engine.game import Game, Memory
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.lens import quoted
@@ -18,7 +18,7 @@ from torbel.engine.state import Ask, State
 from torbel.engine.view import Entry, View, ask_view, view_for
 from torbel_agents.memory import this_rounds_talk, window
 from torbel_agents.option_codes import says_more, without_codes
-from torbel_agents.questions import Say, answered, asked
+from torbel_agents.questions import answered, asked
 from torbel_agents.spec import ModelSpec
 
 _PLAYER = "You are a player in the game below. Decide and speak as that player."

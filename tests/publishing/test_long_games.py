@@ -1,4 +1,4 @@
-from torbel.analysis.publishing.paging import LINES_ON_A_PAGE, paged
+from torbel.analysis.publishing.pages import LINES_ON_A_PAGE, paged
 from torbel.history.transcript import Notice, Scene
 
 

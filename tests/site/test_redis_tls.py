@@ -14,7 +14,7 @@ _CONNECT = """
 import asyncio, json, os, sys
 from django.conf import settings
 from torbel.play.hints import Hints
-from torbel.site import services
+from torbel.site import environment
 from torbel.infra.celery import app
 
 def works(connect):
@@ -26,7 +26,7 @@ def works(connect):
 
 found = []
 for os.environ["REDIS_URL"] in sys.argv[1:]:
-    settings.REDIS_URL = services.redis_url()
+    settings.REDIS_URL = environment.redis_url()
     queue = works(app.connection_for_write(settings.REDIS_URL).connect)
     found.append([queue, works(lambda: asyncio.run(Hints()._redis().ping()))])
 print(json.dumps(found))

@@ -7,7 +7,7 @@ from django.utils import timezone
 from torbel.backups import archive, tables
 from torbel.backups.archive import BackupError, Manifest
 from torbel.infra.home import studies_folder
-from torbel.storage.snapshot import snapshot
+from torbel.storage.database import snapshot
 
 
 def back_up(file: Path) -> Manifest:

@@ -15,10 +15,10 @@ from torbel.history.exposure import trace
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
 from torbel.recruiters.base import forget_submission
-from torbel.sessions import entry, journal, signals
+from torbel.sessions import entry, journal
 from torbel.sessions.interventions import Action, Refused, intervene
 from torbel.sessions.lifecycle import OUTAGE_SECONDS, design_of, lock
-from torbel.sessions.models import Participant
+from torbel.sessions.models import Participant, erased
 from torbel.storage.models import Log, Session, Text, unguessable
 
 logger = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ def erase_rows(participant: Participant, author: str) -> None:
     erase_mentions(participant)
     entry.forget(participant.pk)
     forget_submission(participant.pk)
-    signals.erased.send(Participant, participant=participant.pk)
+    erased.send(Participant, participant=participant.pk)
     Participant.objects.filter(pk=participant.pk).update(token=unguessable())
     if participant.log.length and not participant.outcome and not session.ended:
         # Their page may still be open, and must not lead on to play with no id.

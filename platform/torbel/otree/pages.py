@@ -7,12 +7,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from bs4 import Tag
+from bs4 import BeautifulSoup, Tag
 
 from torbel.otree.errors import Unplayable
 from torbel.otree.forms import PageForm, read_form
-from torbel.otree.markup import Markup, form_of
 from torbel.otree.text import attribute, hide_as_styled, label_of, text_of
+
+# A start tag ends these, whose own end tags may be left out.
+_ENDS = {
+    "p": ("p",),
+    "li": ("p", "li"),
+    "option": ("option",),
+    "optgroup": ("option", "optgroup"),
+    "td": ("p", "td", "th"),
+    "th": ("p", "td", "th"),
+    "tr": ("p", "td", "th", "tr"),
+}
+_FORM = re.compile(r"""<form\s[^>]*\bid=["']?form\b.*?</form>""", re.DOTALL)
 
 _PATH = re.compile(r"/p/[^/]+/([^/]+)/([^/]+)/(\d+)")
 _TIMER = re.compile(r"remainingTimeoutSeconds\s*=\s*(-?[\d.]+(?:e-?\d+)?)")
@@ -20,6 +31,25 @@ _JS_VARS = re.compile(r"\s*var js_vars = (.*);\s*", re.DOTALL)
 _NOT_FOR_AGENTS = ".debug-info, .otree-chat, .otree-btn-back"
 _LIBRARY = re.compile("/static/otree/|bootstrap|jquery|mathjax|katex|highcharts", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\(")
+
+
+class Markup(BeautifulSoup):
+    """Hand-written HTML, read as forgivingly as a browser reads it."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__(html, "html.parser")
+
+    def handle_starttag(self, name: str, *more: Any, **options: Any) -> Tag | None:
+        self.endData()
+        while self.currentTag and self.currentTag.name in _ENDS.get(name, ()):
+            self.popTag()
+        return super().handle_starttag(name, *more, **options)
+
+
+def form_of(html: str) -> Markup:
+    """Read apart, since in the page one </div> too many would end it before its controls."""
+    found = _FORM.search(html)
+    return Markup(found[0] if found else "")
 
 
 @dataclass(frozen=True)

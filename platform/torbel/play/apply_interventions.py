@@ -10,6 +10,7 @@ from torbel.engine.answers import Submission
 from torbel.engine.events import Intervened, Stopped
 from torbel.play.hub import Hub
 from torbel.play.log import LiveLog
+from torbel.sessions.intervention_kinds import KINDS
 from torbel.sessions.models import Participant
 from torbel.storage.database import in_database
 from torbel.storage.models import Intervention, Society
@@ -21,7 +22,7 @@ async def apply_intervention(hub: Hub, intervention: Intervention) -> None:
     people = await in_database(lambda: list(_people(intervention)))
     if intervention.action == Action.EXTRA_TIME and any(map(_may_yet_be_seated, people)):
         return  # It waits until they are seated.
-    if intervention.action in (Action.EXTEND, Action.ADVANCE, Action.EXTRA_TIME, Action.END):
+    if KINDS[intervention.action].for_societies:
         logs = await in_database(
             lambda: list(_societies(intervention).values_list("log_id", flat=True))
         )
@@ -68,7 +69,7 @@ async def _in_society(hub: Hub, intervention: Intervention, log: int) -> None:
 
 
 async def _for_person(hub: Hub, intervention: Intervention, person: Participant) -> None:
-    if intervention.action in (Action.ADVANCE, Action.EXTRA_TIME, Action.END):
+    if not KINDS[intervention.action].for_visits:
         return
     visit = await hub.visit(person.pk)
     visit.nudge(stale=True)

@@ -18,6 +18,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from torbel.engine.fields import AnyField, Field
+from torbel.infra.celery import app, wake
 from torbel.play.hints import Hints
 from torbel.play.reservations import Reservations
 from torbel.sessions import lifecycle
@@ -290,3 +291,17 @@ def _store(
             query("UPDATE live_job SET reply = %s WHERE id = %s AND reply = ''", reply, job.pk)
         lifecycle.record_calls(job.session_id, job.agent, calls, job.log_id, job.ask)
         reserved.release(calls)
+
+
+@app.task(name="torbel.call_models")
+def call_models(session: str) -> None:
+    """Returns at once: the calls run side by side on the worker's own event loop."""
+    caller().wake(session)
+
+
+def wake_workers(session: str, batch: bool) -> None:
+    """A batch session's calls belong to whoever plays its societies."""
+    if batch:
+        caller().wake(session)
+    else:
+        wake(call_models.name, session)

@@ -15,9 +15,10 @@ from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState, State
 from torbel.payments.result import result_of, seat_of
-from torbel.play import model_jobs, tasks
+from torbel.play import model_jobs
 from torbel.play.live_session import LiveSession
 from torbel.play.log import LiveLog
+from torbel.play.model_worker import wake_workers
 from torbel.play.summary import summary_of
 from torbel.sessions import drafts
 from torbel.sessions.lifecycle import record_edit
@@ -298,7 +299,7 @@ class SocietyLog(LiveLog):
             append.effects.append(lambda: Job.objects.bulk_create(rows, ignore_conflicts=True))
             await self.write(append)
             self._queued.update(row.ask for row in rows)
-            tasks.wake_workers(self.session.id, self.session.row.batch)
+            wake_workers(self.session.id, self.session.row.batch)
 
     # What is stored beside the log.
 

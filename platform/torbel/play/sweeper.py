@@ -12,12 +12,13 @@ from typing import Any
 import msgspec
 from django.db.models import Q
 
-from torbel.play import model_worker, servers, tasks
+from torbel.play import model_worker, servers
 from torbel.play.apply_interventions import apply_intervention
 from torbel.play.due import Due, end_finished, find_due, pause_unattended
 from torbel.play.hints import Hint
 from torbel.play.hub import Hub
 from torbel.play.log import LiveLog
+from torbel.play.model_worker import wake_workers
 from torbel.play.society_log import SocietyLog
 from torbel.play.takeovers import pass_on_takeovers
 from torbel.play.visit import Visit
@@ -111,7 +112,7 @@ class Sweeper:
             if row.pk in due.with_interventions:
                 self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
             if row.pk in due.with_jobs:
-                tasks.wake_workers(row.pk, row.batch)
+                wake_workers(row.pk, row.batch)
         for log, participant in due.logs:
             self._apart(f"log {log}", partial(self._take_up, log, participant))
         spare = "hinted" if had_company or roll.others else "alone"

@@ -13,8 +13,8 @@ from torbel.engine.findings import Outcome
 from torbel.engine.survey import survey
 from torbel.rehearsal.power import Need, needed
 from torbel.sessions.lifecycle import design_of
+from torbel.storage.database import snapshot
 from torbel.storage.models import Session
-from torbel.storage.snapshot import snapshot
 
 
 def from_pilot(session: Session, effect: float | None) -> Iterator[Need]:

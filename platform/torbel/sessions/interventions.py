@@ -7,21 +7,13 @@ from django.db import transaction
 from torbel.engine import Rejected, Text
 from torbel.engine.fields import Reading
 from torbel.sessions import lifecycle
+from torbel.sessions.intervention_kinds import KINDS
 from torbel.sessions.models import Participant
 from torbel.storage.models import Intervention, Session, Society, unguessable
-from torbel.studies.amounts import unambiguous
+from torbel.studies.money import unambiguous
 from torbel_agents.costs import is_priced
 
 Action = Intervention.Action
-
-_AMOUNTS = {
-    Action.EXTEND: (1, 24 * 3600, "seconds"),
-    Action.EXTRA_TIME: (1, 10, "as the factor for their time limits"),
-}
-_FOR_ONE_PERSON = (Action.EXTRA_TIME, Action.REMOVE, Action.MOVE)
-_FOR_THE_SESSION = (Action.START, Action.PAUSE, Action.RESUME)
-# Their own modules do these. Here they are only put on record.
-_RECORD_ONLY = (Action.NO_SHOW, Action.CLEAR_SEAT, Action.ERASE)
 
 
 class Refused(Exception):
@@ -79,7 +71,7 @@ def _change_rows(
         participant.save(update_fields=["token"])
         return False
     else:
-        return action in _RECORD_ONLY
+        return action not in KINDS
     return True
 
 
@@ -95,16 +87,17 @@ def _check(
         raise Refused(f"There is no action {action!r}.")
     if any(target and target.session_id != session.pk for target in (society, participant)):
         raise Refused("That society or participant is in another session.")
-    if action in _RECORD_ONLY:
+    if action not in KINDS:
         return
+    aimed_at = KINDS[action].aimed_at
     if session.batch and action not in (Action.PAUSE, Action.END):
         raise Refused(f"This session belongs to its run. Use `torbel run --resume {session.pk}`.")
     if session.state == Session.State.ENDED and action != Action.MOVE:
         raise Refused("The session has ended.")
-    if (society and participant) or (action in _FOR_THE_SESSION and (society or participant)):
-        aims = "the whole session" if action in _FOR_THE_SESSION else "a society or a participant"
+    if (society and participant) or (aimed_at == "session" and (society or participant)):
+        aims = "the whole session" if aimed_at == "session" else "a society or a participant"
         raise Refused(f"Aim {action} at {aims}, and nothing else.")
-    if action in _FOR_ONE_PERSON and participant is None:
+    if aimed_at == "participant" and participant is None:
         raise Refused("Say which participant.")
     if action == Action.END and participant:
         raise Refused("To take one person out, use remove.")
@@ -133,13 +126,14 @@ def as_meant(amount: Decimal, currency: str = "USD") -> Decimal:
 
 
 def _check_values(action: str, amount: Decimal | None, text: str) -> None:
-    if action not in _AMOUNTS and amount is not None:
+    kind = KINDS[action]
+    if not kind.quantity and amount is not None:
         raise Refused(f"{action} takes no amount.")
-    if action in _AMOUNTS:
-        low, high, unit = _AMOUNTS[Action(action)]
+    if kind.quantity:
+        low, high, unit = kind.quantity.low, kind.quantity.high, kind.quantity.unit
         if amount is None or not amount.is_finite() or not low <= amount <= high:
             raise Refused(f"Give a number from {low} to {high} {unit}.")
-    if action == Action.MESSAGE:
+    if kind.has_text:
         try:
             Text("", max_length=1000).parse(text, Reading())
         except Rejected as rejection:

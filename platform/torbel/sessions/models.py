@@ -2,8 +2,12 @@ import time
 from collections.abc import Iterable
 
 from django.db import models, transaction
+from django.dispatch import Signal
 
 from torbel.storage.models import Log, Session, Society, unguessable
+
+# Sent with `participant`, their number, inside the transaction that erases them.
+erased = Signal()
 
 PRESENT_SECONDS = 5
 

@@ -34,7 +34,7 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         self._received += len(data)
         if refusal := refusal_of(self._kind, self._received):
             self._refuse(refusal)
-        else:
+        elif not self._refused:
             super().handleContentChunk(data)
 
     def requestReceived(self, *line: bytes) -> None:

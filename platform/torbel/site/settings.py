@@ -81,7 +81,7 @@ TEMPLATES = [
 
 DATABASES = {"default": database()}
 REDIS_URL = redis_url()
-TASK_MODULES = ["torbel.batch.worker", "torbel.play.tasks", "torbel.recruiters.tasks"]
+TASK_MODULES = ["torbel.batch.worker", "torbel.play.model_worker", "torbel.recruiters.tasks"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "console:sign_in"

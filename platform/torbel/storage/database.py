@@ -5,9 +5,9 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
@@ -15,6 +15,12 @@ from django.db import InterfaceError, OperationalError, connection
 
 from torbel.infra.diagnostics import lost_service
 from torbel.infra.locks import Busy
+
+_BEGIN = {
+    "sqlite": "BEGIN",
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
+    "SET LOCAL idle_in_transaction_session_timeout = 0",
+}
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -84,3 +90,14 @@ def query(sql: str, *values: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
         return list(cursor.fetchall()) if cursor.description else []
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """One moment of the database. `atomic()` would take SQLite's write lock, and hold up play."""
+    with connection.cursor() as cursor:
+        cursor.execute(_BEGIN[connection.vendor])
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

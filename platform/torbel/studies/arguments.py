@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
-from torbel.studies.amounts import unambiguous
+from torbel.studies.money import unambiguous
 
 
 def number(low: float, high: float) -> Callable[[str], float]:

@@ -1,7 +1,8 @@
 """The tables that say how people are recruited: `[listing]`, and one for each recruiter."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self, cast
 from urllib.parse import urlsplit
 
 import msgspec
@@ -57,7 +58,21 @@ class Listing(Section):
         return self
 
 
-class Prolific(Section):
+class RecruiterTable(Section):
+    """A recruiter's own table, with what that recruiter asks of a study."""
+
+    def problems(self, payment: Payment) -> Iterator[tuple[str, str]]:
+        """Each with its key."""
+        return iter(())
+
+    def warnings(self, payment: Payment, deceives: bool) -> Iterator[str]:
+        return iter(())
+
+    def least_hourly(self, currency: str) -> Decimal:
+        return Decimal(0)
+
+
+class Prolific(RecruiterTable):
     workspace: ServiceId | None = None
     """Whose balance pays. By default, the first in the study's currency."""
     project: ServiceId | None = None
@@ -79,8 +94,21 @@ class Prolific(Section):
             raise ValueError("Each filter needs a filter_id")
         return self
 
+    def problems(self, payment: Payment) -> Iterator[tuple[str, str]]:
+        if not payment.base:
+            yield "payment.base", "Prolific needs a base pay, which is the study's reward"
 
-class MTurk(Section):
+    def warnings(self, payment: Payment, deceives: bool) -> Iterator[str]:
+        if not self.least_hourly(payment.currency):
+            yield f"Prolific's minimum pay is known for GBP and USD, and not {payment.currency}."
+        if deceives:
+            yield "For deception, Prolific requires its prescreener. Add it to prolific.filters."
+
+    def least_hourly(self, currency: str) -> Decimal:
+        return Decimal({"GBP": 6, "USD": 8}.get(currency, 0))
+
+
+class MTurk(RecruiterTable):
     sandbox: bool = False
     """Use the sandbox, where no money moves."""
     keywords: str = "research, decisions, game, bonus"
@@ -90,8 +118,18 @@ class MTurk(Section):
     qualifications: list[PassedOn] = []
     """MTurk's own QualificationRequirements, passed on as they are."""
 
+    def problems(self, payment: Payment) -> Iterator[tuple[str, str]]:
+        if payment.currency != "USD":
+            yield "payment.currency", "MTurk pays only in USD"
 
-class Link(Section):
+    def warnings(self, payment: Payment, deceives: bool) -> Iterator[str]:
+        yield (
+            "AWS announced that MTurk would close for good on 2026-09-30. Torbel follows its last "
+            "published contract, and has never been tried against it. Expect it not to answer."
+        )
+
+
+class Link(RecruiterTable):
     panel: Literal["connect", "sona"] | None = None
     """A preset for CloudResearch Connect or Sona."""
     id_parameter: ServiceId | None = None
@@ -143,7 +181,10 @@ def recruitment_problems(
     """Keys and their problems. `tables` are those that the file has."""
     for table in sorted(tables & RECRUITMENT.keys() - {"listing", recruiter}):
         yield table, f'This table needs participants.recruiter = "{table}"'
-    if payment and recruiter == "mturk" and payment.currency != "USD":
-        yield "payment.currency", "MTurk pays only in USD"
-    if payment and recruiter == "prolific" and not payment.base:
-        yield "payment.base", "Prolific needs a base pay, which is the study's reward"
+    if payment:
+        yield from table_of(recruiter).problems(payment)
+
+
+def table_of(recruiter: str) -> RecruiterTable:
+    """With its defaults. A lab has no table of its own."""
+    return cast(RecruiterTable, RECRUITMENT.get(recruiter, Link)())

@@ -10,10 +10,10 @@ from torbel.engine.markdown import without_comments
 from torbel.engine.own_code import Files
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies import size
-from torbel.studies.amounts import unambiguous
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
 from torbel.studies.games import find_game
+from torbel.studies.money import unambiguous
 from torbel.studies.problems import Problems, suggestion
 from torbel.studies.schema import AGENT_KEYS, HUMAN, POOL, BotAgent, Part, RecordedAgent, Treatment
 

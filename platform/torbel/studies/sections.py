@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo
 
-from torbel.studies.amounts import unambiguous
+from torbel.studies.money import unambiguous
 
 MOST_MONEY = Decimal(10**9)
 

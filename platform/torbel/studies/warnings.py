@@ -10,10 +10,9 @@ from torbel.engine.findings import FEWEST_SOCIETIES, compared_pairs
 from torbel.studies.design import Design
 from torbel.studies.estimate import length
 from torbel.studies.money import money
+from torbel.studies.recruitment import table_of
 from torbel.studies.schema import POOL
 from torbel_agents import costs
-
-_PROLIFIC_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
 
 
 def warnings(design: Design) -> Iterator[str]:
@@ -94,19 +93,9 @@ def analysis_warnings(design: Design) -> Iterator[str]:
 
 def recruitment_warnings(design: Design) -> Iterator[str]:
     study = design.study
-    payment, recruiter = study.payment, study.participants.recruiter
-    least = study.listing.min_hourly
-    if recruiter == "mturk":
-        yield (
-            "AWS announced that MTurk would close for good on 2026-09-30. Torbel follows its last "
-            "published contract, and has never been tried against it. Expect it not to answer."
-        )
-    if recruiter == "prolific":
-        least = max(least or Decimal(0), _PROLIFIC_HOURLY.get(payment.currency, Decimal(0)))
-        if payment.currency not in _PROLIFIC_HOURLY:
-            yield f"Prolific's minimum pay is known for GBP and USD, and not {payment.currency}."
-        if any(treatment.deceives for treatment in study.treatments):
-            yield "For deception, Prolific requires its prescreener. Add it to prolific.filters."
+    payment, recruiter = study.payment, table_of(study.participants.recruiter)
+    yield from recruiter.warnings(payment, any(each.deceives for each in study.treatments))
+    least = max(study.listing.min_hourly or Decimal(0), recruiter.least_hourly(payment.currency))
     if not least:
         return
     lobby = study.participants.lobby_seconds

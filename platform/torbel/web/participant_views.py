@@ -1,7 +1,10 @@
 """The way in: a join link leads to a participant's page, which its socket fills."""
 
+import time
+from collections import Counter
 from functools import lru_cache
 
+from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
@@ -19,9 +22,10 @@ from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import Session
 from torbel.studies.preview import is_preview
-from torbel.web.join_limit import count_join, too_many_joins
-from torbel.web.middleware import OWN_ORIGIN, allow_frame
+from torbel.web.middleware import OWN_ORIGIN, address_of, allow_frame
 from torbel.web.notices import worded
+
+_HOUR = 3600
 
 
 @csrf_exempt  # Anyone with the link may join, so there is no authority to borrow.
@@ -130,3 +134,17 @@ def language_of(session: str) -> str:
 def _page(request: HttpRequest, template: str, session: Session, **words: str) -> HttpResponse:
     said = worded(language_of(session.pk), **words)
     return render(request, template, {"title": session.title, **said})
+
+
+# Each process keeps its own count, by session and address.
+def count_join(request: HttpRequest, session: str) -> None:
+    _joins_in(time.time() // _HOUR)[session, address_of(request)] += 1
+
+
+def too_many_joins(request: HttpRequest, session: str) -> bool:
+    return _joins_in(time.time() // _HOUR)[session, address_of(request)] >= settings.JOINS_AN_HOUR
+
+
+@lru_cache(maxsize=1)
+def _joins_in(hour: float) -> Counter[tuple[str, str]]:
+    return Counter()

@@ -1,17 +1,19 @@
 """Every row of a session's tables, with its values as Python's own types."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from typing import IO
 
 import msgspec
 
 from torbel.analysis.exports import people
-from torbel.analysis.exports.entries import copier
-from torbel.engine.events import Recorded
+from torbel.analysis.exports.cells import as_json
+from torbel.engine.events import Answered, Recorded
 from torbel.engine.findings import FRAMES
+from torbel.engine.values import Texts, texts_by_ask
 from torbel.history import stored
 from torbel.history.society import Row, SocietyRows, decision_id
+from torbel.history.stored import Copier, Page
 from torbel.history.visits import visit_rows
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session, Society
@@ -79,3 +81,20 @@ def call_rows(session: Session) -> Iterator[Row]:
 
 def _is_frame(event: object) -> bool:
     return isinstance(event, Recorded) and event.table.endswith(FRAMES)
+
+
+def copier(where: Row, texts: Texts, file: IO[bytes] | None) -> Copier:
+    """An answer brings its texts. The rest of a line is the stored JSON as it is."""
+    start, by_ask = as_json(where).decode().removesuffix("}"), texts_by_ask(texts)
+
+    def copy(page: Page, events: Sequence[object]) -> None:
+        if not file:
+            return
+        times = {at: f"{at:.3f}" for at in {at for _, at, _, _ in page}}
+        lines = [f'{start},"sequence":{n},"at":{times[at]},{e[1:]}\n' for n, at, _, e in page]
+        for index, event in enumerate(events if by_ask else ()):
+            if isinstance(event, Answered) and (own := by_ask.get(event.ask)):
+                lines[index] = f'{lines[index][:-2]},"texts":{as_json(own).decode()}}}\n'
+        file.write("".join(lines).encode())
+
+    return copy

@@ -16,8 +16,8 @@ from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
 from torbel.analysis.exports.rows import call_rows, session_rows
 from torbel.history.society import Row
 from torbel.sessions.lifecycle import design_of
+from torbel.storage.database import snapshot
 from torbel.storage.models import Session
-from torbel.storage.snapshot import snapshot
 from torbel.studies.codebook import Described
 
 logger = logging.getLogger(__name__)

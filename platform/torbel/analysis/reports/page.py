@@ -26,8 +26,8 @@ from torbel.engine.survey import survey
 from torbel.sessions.balance import balances
 from torbel.sessions.deviations import record
 from torbel.sessions.lifecycle import design_of
+from torbel.storage.database import snapshot
 from torbel.storage.models import Session
-from torbel.storage.snapshot import snapshot
 
 _NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
 _WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")

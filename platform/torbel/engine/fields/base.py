@@ -11,9 +11,12 @@ from msgspec.structs import replace
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.language import ENGLISH
 from torbel.engine.lens import Lens
+from torbel.engine.numbers import exact
 from torbel.engine.values import Json, Words, encode
 
 T = TypeVar("T", covariant=True)
+# Translates a template, and fills it in.
+Say = Callable[..., str]
 
 
 @dataclass
@@ -54,6 +57,14 @@ class Field(Struct, Generic[T], tag_field="kind", omit_defaults=True):
     def shown(self, lens: Lens) -> "Field[Any]":
         """The field as its viewer gets it: plain words, and labels in place of seats."""
         return replace(self, prompt=lens.show(self.prompt))
+
+    def limits(self, say: Say) -> str:
+        """What a shown field accepts, as a model is told it."""
+        raise NotImplementedError
+
+    def worded(self, value: Any) -> str:
+        """An answer to a shown field, as a model is reminded of it."""
+        return exact(value)
 
     def schema(self) -> dict[str, Json]:
         """The JSON Schema of a shown field."""

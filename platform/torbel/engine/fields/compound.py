@@ -7,11 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from torbel.engine.errors import Rejected
-from torbel.engine.fields.base import Field, Reading
+from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.fields.numeric import Amount, Integer
 from torbel.engine.fields.simple import Boolean, Choice, Continue, Hold, SeatChoice, Text
 from torbel.engine.lens import Lens
 from torbel.engine.values import Json, Seat
+
+
+def _indented(lines: str) -> str:
+    """So that the keys of a form within a form do not read as the outer one's."""
+    return lines.replace("\n", "\n  ")
 
 
 class Form(Field[dict[str, Any]], tag="form"):
@@ -28,6 +33,19 @@ class Form(Field[dict[str, Any]], tag="form"):
     def shown(self, lens: Lens) -> Field[Any]:
         fields = {key: part.shown(lens) for key, part in self.fields.items()}
         return replace(self, prompt=lens.show(self.prompt), fields=fields)
+
+    def limits(self, say: Say) -> str:
+        parts = (
+            f'- "{key}" ({part.prompt}): {_indented(part.limits(say))}'
+            for key, part in self.fields.items()
+        )
+        return "\n".join([say("an object with these keys:"), *parts])
+
+    def worded(self, value: Any) -> str:
+        return "".join(
+            f"\n- {part.prompt}: {_indented(part.worded(value[key]))}"
+            for key, part in self.fields.items()
+        )
 
     def schema(self) -> dict[str, Json]:
         return object_schema({key: part.schema() for key, part in self.fields.items()})

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from torbel.engine.errors import GameError, Rejected
-from torbel.engine.fields.base import Field, Reading
+from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.lens import Lens
 from torbel.engine.numbers import exact, read_number, rounded, tidy
 from torbel.engine.values import Json, encode
@@ -70,6 +70,9 @@ class Integer(Field[int], tag="integer"):
         preview = [effect.shown(lens) for effect in self.preview]
         return replace(self, prompt=lens.show(self.prompt), preview=preview)
 
+    def limits(self, say: Say) -> str:
+        return say("a whole number from {low} to {high}", low=self.low, high=self.high)
+
     def schema(self) -> dict[str, Json]:
         return {"type": "integer", "minimum": self.low, "maximum": self.high}
 
@@ -101,6 +104,10 @@ class Amount(Field[Decimal], tag="amount"):
     def shown(self, lens: Lens) -> Field[Any]:
         preview = [effect.shown(lens) for effect in self.preview]
         return replace(self, prompt=lens.show(self.prompt), preview=preview)
+
+    def limits(self, say: Say) -> str:
+        limits = "a number from {low} to {high}, with up to two decimals"
+        return say(limits, low=exact(self.low), high=exact(self.high))
 
     def schema(self) -> dict[str, Json]:
         return {

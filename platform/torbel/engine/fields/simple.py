@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from torbel.engine.errors import GameError, Rejected
-from torbel.engine.fields.base import Field, Reading
-from torbel.engine.lens import Lens
+from torbel.engine.fields.base import Field, Reading, Say
+from torbel.engine.lens import Lens, quoted
 from torbel.engine.rewording import capitalised
 from torbel.engine.values import UNSTORABLE, Json, Seat, encode
 
@@ -33,6 +33,12 @@ class Boolean(Field[bool], tag="boolean"):
         prompt, yes, no = lens.show([self.prompt, self.yes, self.no])
         return replace(self, prompt=prompt, yes=yes, no=no)
 
+    def limits(self, say: Say) -> str:
+        return say("true ({yes}) or false ({no})", yes=self.yes, no=self.no)
+
+    def worded(self, value: Any) -> str:
+        return str(self.yes if value else self.no)
+
     def schema(self) -> dict[str, Json]:
         return {"type": "boolean"}
 
@@ -50,6 +56,12 @@ class Continue(Field[bool], tag="continue"):
 
     def fallback(self) -> bool:
         return False
+
+    def limits(self, say: Say) -> str:
+        return say("true, to go on")
+
+    def worded(self, value: Any) -> str:
+        return str(self.prompt)
 
     def schema(self) -> dict[str, Json]:
         return {"type": "boolean", "const": True}
@@ -81,6 +93,14 @@ class Choice(Field[str], tag="choice"):
         assert isinstance(self.options, Mapping)
         options = {key: lens.show(label) for key, label in self.options.items()}
         return replace(self, prompt=lens.show(self.prompt), options=options)
+
+    def limits(self, say: Say) -> str:
+        labels = {key: self.worded(key) for key in self.options}
+        options = (f'"{k}"' if k == label else f'"{k}" ({label})' for k, label in labels.items())
+        return say("one of {options}", options=", ".join(options))
+
+    def worded(self, value: Any) -> str:
+        return str(self.options[value])
 
     def schema(self) -> dict[str, Json]:
         return {"type": "string", "enum": list(self.options)}
@@ -144,6 +164,14 @@ class Text(Field[str], tag="text"):
 
     def fallback(self) -> str:
         return ""
+
+    def limits(self, say: Say) -> str:
+        if self.optional:
+            return say("text of up to {n} characters, or an empty string", n=self.max_length)
+        return say("text of up to {n} characters", n=self.max_length)
+
+    def worded(self, value: Any) -> str:
+        return quoted(value)
 
     def schema(self) -> dict[str, Json]:
         return {"type": "string", "minLength": int(not self.optional), "maxLength": self.max_length}

@@ -19,7 +19,8 @@ from torbel.recruiters.base import (
 )
 from torbel.recruiters.models import Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
-from torbel.recruiters.prolific import api, listing, paying, places, reconciling
+from torbel.recruiters.prolific import api, listing, paying, places
+from torbel.recruiters.prolific.paying import awaits_bonus, record_bonuses, record_reward
 from torbel.sessions.entry import participants_by_id
 from torbel.storage.models import Session
 from torbel.studies.design import Design
@@ -128,10 +129,10 @@ class Prolific(Recruiter):
         # People paste all sorts of things as their code, their own id among them.
         code = next((c for c in self.listing.codes.values() if row and c == row.study_code), "")
         if status == "APPROVED":
-            reconciling.record_reward(self, account, self.reward)
-        if row and (thorough or reconciling.awaits_bonus(account) or stored.status != status):
+            record_reward(self, account, self.reward)
+        if row and (thorough or awaits_bonus(account) or stored.status != status):
             try:
-                reconciling.record_bonuses(self, account, row)
+                record_bonuses(self, account, row)
             except api.ProlificError as error:
                 if not error.refused:
                     raise

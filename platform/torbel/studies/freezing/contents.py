@@ -18,7 +18,7 @@ from torbel.studies.games import sources
 DESIGN = "design.json"
 VERSIONS = "versions.json"
 # The modules in which all of Torbel's own words to a model are written.
-_TEMPLATES = ("prompts.py", "output.py", "asking.py")
+_TEMPLATES = ("prompts.py", "questions.py", "output.py", "asking.py")
 _ENGINE, _AGENTS = Path(torbel.engine.__file__).parent, Path(torbel_agents.__file__).parent
 
 

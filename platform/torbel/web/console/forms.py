@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.http import QueryDict
 
+from torbel.sessions.intervention_kinds import Kind
 from torbel.web.console.overview import Overview
 from torbel.web.console.templatetags.console import dollars
 
@@ -39,20 +40,14 @@ class ResumeForm(forms.Form):
             raise forms.ValidationError("No server plays this session. Use torbel run --resume.")
 
 
-class ConfirmForm(forms.Form):
-    pass
-
-
-class ExtendForm(forms.Form):
-    amount = forms.DecimalField(label="Seconds to add", initial=60)
-
-
-class ExtraTimeForm(forms.Form):
-    amount = forms.DecimalField(label="Multiply their time limits by", initial=Decimal("1.5"))
-
-
-class MessageForm(forms.Form):
-    text = forms.CharField(label="Message", widget=forms.Textarea({"rows": 4}))
+class InterventionForm(forms.Form):
+    def __init__(self, kind: Kind, data: QueryDict | None) -> None:
+        super().__init__(data, label_suffix="")
+        if amount := kind.quantity:
+            self.fields["amount"] = forms.DecimalField(label=amount.label, initial=amount.usual)
+        if kind.has_text:
+            box = forms.Textarea({"rows": 4})
+            self.fields["text"] = forms.CharField(label="Message", widget=box)
 
 
 class AdjustmentForm(forms.Form):

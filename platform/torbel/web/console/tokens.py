@@ -1,11 +1,19 @@
-"""API tokens. Each is shown once, when it is made."""
+"""API tokens, each shown once, and one-time sign-in links, so that the demo needs no password."""
 
+import hashlib
 import secrets
+from datetime import timedelta
 
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils import timezone
 
-from torbel.web.console.links import digest
-from torbel.web.console.models import ApiToken
+from torbel.storage.models import Session, unguessable
+from torbel.web.console.models import ApiToken, SignInLink
+
+_LIFETIME = timedelta(hours=12)
 
 
 def make_token(user: User, name: str) -> str:
@@ -18,3 +26,23 @@ def holder(secret: str) -> User | None:
     tokens = ApiToken.objects.filter(digest=digest(secret), user__is_active=True)
     token = tokens.select_related("user").first()
     return token.user if token else None
+
+
+def one_time_link(session: Session) -> str:
+    # `createsuperuser` allows no space in a name, so this is never a researcher's own account.
+    user, _ = User.objects.get_or_create(
+        username="demo researcher", defaults={"is_superuser": True, "password": make_password(None)}
+    )
+    secret = unguessable()
+    SignInLink.objects.create(digest=digest(secret), user=user, expires=timezone.now() + _LIFETIME)
+    return f"{settings.TORBEL_URL}{reverse('console:enter', args=[secret])}?session={session.pk}"
+
+
+def redeem(secret: str) -> User | None:
+    links = SignInLink.objects.filter(digest=digest(secret), expires__gt=timezone.now())
+    link = links.first()
+    return link.user if link and links.delete()[0] else None
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -13,6 +13,7 @@ from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.infra import limits
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.reader import Reader
+from torbel.studies.recruitment import RECRUITMENT
 from torbel.studies.schema import ModelAgent, Treatment
 from torbel.studies.size import turns_of_a_society
 
@@ -26,7 +27,7 @@ _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
 # Some providers put the model's name in the address.
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
 # These hold ids, and an id may look like a huge number.
-_WITH_IDS = ("link", "prolific", "mturk", "ethics")
+_WITH_IDS = (*RECRUITMENT.keys() - {"listing"}, "ethics")
 
 Found = Iterator[tuple[str, str]]
 

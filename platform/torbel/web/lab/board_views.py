@@ -17,7 +17,7 @@ from torbel.web.console.views.guard import form_page, page
 from torbel.web.lab import actions, wording
 from torbel.web.lab.board import Board
 from torbel.web.lab.models import Seat
-from torbel.web.lab.receipts import receipts_for
+from torbel.web.lab.pay_sheet import receipts_for
 from torbel.web.lab.room_views import visible_rooms
 
 

@@ -6,8 +6,7 @@ from django.db import models
 from django.dispatch import receiver
 from django.urls import reverse
 
-from torbel.sessions.models import Participant
-from torbel.sessions.signals import erased
+from torbel.sessions.models import Participant, erased
 from torbel.storage.models import Session, unguessable
 from torbel.web.lab.labels import LONGEST_LABEL
 

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 
 from torbel.payments.accounts import Account, accounts
 from torbel.storage.models import Session
+from torbel.studies.money import money
 from torbel.studies.payment import NOTHING
 from torbel.web.console.paid_marks import seen_field
 
@@ -57,3 +59,25 @@ class Sheet:
     @property
     def seen(self) -> str:
         return seen_field(line.account for line in self.markable)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    label: str
+    amount: str
+    date: datetime
+    reference: str
+
+
+def receipts_for(session: Session, language: str) -> list[Receipt]:
+    """One for each person in the ledger, in the room's order."""
+    return [
+        Receipt(
+            label=line.label,
+            amount=money(line.account.earned, line.account.entries[0].currency, language),
+            date=line.account.participant.arrived,
+            reference=line.reference,
+        )
+        for line in Sheet(session).lines
+        if line.account.entries
+    ]

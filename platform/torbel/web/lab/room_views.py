@@ -4,14 +4,17 @@ import csv
 from urllib.parse import urlsplit
 
 import segno
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
+from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from torbel.engine.text_files import UnreadableFile
 from torbel.sessions.interventions import Refused
 from torbel.storage.models import unguessable
 from torbel.web.console.access import researcher, visible_sessions
@@ -19,8 +22,10 @@ from torbel.web.console.views.guard import form_page, page
 from torbel.web.lab.actions import has_seats, put_in_room
 from torbel.web.lab.addresses import only_this_computer
 from torbel.web.lab.board import Board
-from torbel.web.lab.forms import RoomForm
-from torbel.web.lab.models import Room
+from torbel.web.lab.labels import MOST_SEATS, numbered, read_labels
+from torbel.web.lab.models import Room, Seat
+
+_LARGEST_FILE = 1_000_000
 
 
 def visible_rooms(user: User) -> QuerySet[Room]:
@@ -101,3 +106,33 @@ def links(request: HttpRequest, id: int) -> HttpResponse:
 
 def _find(request: HttpRequest, id: int) -> Room:
     return get_object_or_404(visible_rooms(researcher(request)), pk=id)
+
+
+class RoomForm(forms.Form):
+    name = forms.CharField(label="Name", max_length=100)
+    count = forms.IntegerField(
+        label="Number of seats", required=False, min_value=1, max_value=MOST_SEATS
+    )
+    labels = forms.FileField(label="Or a label file", required=False)
+
+    def clean_labels(self) -> list[str]:
+        if (file := self.cleaned_data["labels"]) is None:
+            return []
+        if file.size > _LARGEST_FILE:
+            raise forms.ValidationError("This file is over 1 MB, so it is not a list of labels.")
+        try:
+            return read_labels(file.read())
+        except UnreadableFile as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if not self.errors and bool(given["count"]) == bool(given["labels"]):
+            raise forms.ValidationError("Give either a number of seats or a label file.")
+
+    @transaction.atomic
+    def save(self, owner: User) -> Room:
+        room = Room.objects.create(name=self.cleaned_data["name"], owner=owner)
+        labels = self.cleaned_data["labels"] or numbered(self.cleaned_data["count"])
+        Seat.objects.bulk_create(Seat(room=room, label=label) for label in labels)
+        return room

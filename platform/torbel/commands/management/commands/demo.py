@@ -13,7 +13,7 @@ from torbel.site.listening import bind
 from torbel.site.server import serve
 from torbel.studies import arguments
 from torbel.studies.demo import demo_design
-from torbel.web.console.links import one_time_link
+from torbel.web.console.tokens import one_time_link
 
 
 class Command(base.Command):

@@ -25,7 +25,7 @@ class Command(base.Command):
         for warning in () if options.test else analysis_warnings(design):
             say(f"Warning: {warning}")
         playing.sound_alarms(session)
-        listed = design.study.participants.recruiter in ("prolific", "mturk")
+        listed = design.study.participants.from_crowd
         way_in = (
             f"To see its listing and cost, run: torbel recruit {session.pk}"
             if listed

@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from torbel.analysis.publishing import folder, pages
 from torbel.analysis.publishing.eligible import publishable
 from torbel.commands import base
-from torbel.storage.snapshot import snapshot
+from torbel.storage.database import snapshot
 
 _LEFT_OUT = {
     "unfinished": "Societies left out because they are still playing: {}.",

@@ -112,13 +112,15 @@ def list_interventions(request: HttpRequest, id: str, window: Paged) -> QuerySet
 
 
 @router.post(f"{_SESSION}/interventions", response=gives(schemas.InterventionOut, 201))
-def make_intervention(request: HttpRequest, id: str, body: schemas.Order) -> Status[Intervention]:
+def make_intervention(
+    request: HttpRequest, id: str, body: schemas.InterventionIn
+) -> Status[Intervention]:
     """Act on a participant, a society, or with neither on the whole session."""
     session = access.find_session(request, id)
     if body.text and body.action != "message":
         raise Refused(f"{body.action} takes no text.")
     number, person = body.society, body.participant
-    order = intervene(
+    wanted = intervene(
         session,
         body.action,
         request.user.get_username(),
@@ -127,4 +129,4 @@ def make_intervention(request: HttpRequest, id: str, body: schemas.Order) -> Sta
         amount=body.amount,
         text=body.text,
     )
-    return Status(201, order)
+    return Status(201, wanted)

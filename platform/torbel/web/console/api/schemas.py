@@ -25,7 +25,7 @@ class Opening(Input):
     test: bool = False
 
 
-class Order(Input):
+class InterventionIn(Input):
     action: Literal[
         "start", "pause", "resume", "extend", "advance", "extra_time", "remove", "message", "end"
     ]
@@ -143,8 +143,8 @@ class InterventionOut(Schema):
     done: bool = Field(description="False until a server has carried it into the logs.")
 
     @staticmethod
-    def resolve_society(order: Intervention) -> int | None:
-        return order.society.number if order.society else None
+    def resolve_society(intervention: Intervention) -> int | None:
+        return intervention.society.number if intervention.society else None
 
 
 def society_row(standing: Standing) -> dict[str, Any]:

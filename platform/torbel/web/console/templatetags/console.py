@@ -11,8 +11,10 @@ from torbel.engine.markdown import to_html
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
 from torbel.history import wording
+from torbel.sessions.intervention_kinds import KINDS
 from torbel.sessions.models import Participant
 from torbel.storage.database import failures
+from torbel.storage.models import Intervention
 from torbel.studies.money import money
 
 register = template.Library()
@@ -51,6 +53,16 @@ def dollars(amount: Decimal) -> str:
     """A single call costs a fraction of a cent, so small sums keep four decimals."""
     places = 2 if amount >= 1 or amount == rounded(amount, 2) else 4
     return f"${rounded(amount, places):,f}"
+
+
+@register.filter
+def how_much(intervention: Intervention) -> str:
+    """Only a resume has an amount and no quantity: its new cap."""
+    if intervention.amount is None:
+        return ""
+    if quantity := KINDS[intervention.action].quantity:
+        return quantity.shown.format(tidy(intervention.amount))
+    return f"with a cap of {dollars(intervention.amount)}"
 
 
 @register.filter

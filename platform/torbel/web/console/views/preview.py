@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from torbel.engine import GameError
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session
 from torbel.studies.design import Design
-from torbel.studies.preview import SECONDS, is_preview
+from torbel.studies.preview import SECONDS, able_bots, is_preview
 from torbel.web.console import access, opening
-from torbel.web.console.preview.form import PreviewForm
 from torbel.web.console.preview.prompts import models_of, prompts_for
 from torbel.web.console.views.guard import form_page, page
 from torbel_agents.player import ModelUnavailable
+
+MOST_SEATS = 6
 
 _CHOOSE = "console/preview/choose.html"
 
@@ -86,3 +88,30 @@ def _find_preview(request: HttpRequest, id: str) -> tuple[Session, Design]:
     if not is_preview(design := design_of(id)):
         raise Http404("This session is no preview.")
     return session, design
+
+
+class PreviewForm(forms.Form):
+    """Raises `GameError` if the design's games no longer load."""
+
+    def __init__(self, design: Design, data: QueryDict | None) -> None:
+        super().__init__(data, label_suffix="")
+        self._study = study = design.study
+        most = min(MOST_SEATS, max(treatment.size for treatment in study.treatments))
+        self.fields["treatment"] = forms.ChoiceField(
+            choices=[(t.name, f"{t.name} ({t.size} in a society)") for t in study.treatments]
+        )
+        self.fields["seats"] = forms.TypedChoiceField(
+            label="Seats for you", choices=[(n, n) for n in range(1, most + 1)], coerce=int
+        )
+        self.fields["bot"] = forms.ChoiceField(
+            label="Bot in place of models and other people",
+            choices=[(name, name) for name in able_bots(design)],
+        )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if "treatment" in given:
+            size = self._study.treatment(given["treatment"]).size
+            if given.get("seats", 0) > size:
+                self.add_error("seats", f"This treatment has only {size}.")
+        return given
