@@ -67,7 +67,12 @@ def words_in(text):
 
 
 PAGES_OWN = words_in(" ".join(wording("de")) + " a study")
-PROMPTS_OWN = words_in(" ".join(catalogue("de", prompts.__file__)))
+# Also the words in which fields say what they accept.
+PROMPTS_OWN = words_in(
+    " ".join(catalogue("de", prompts.__file__))
+    + " a whole number from to with up two decimals true or false go on one of text characters"
+    + " an empty string object these keys"
+)
 
 
 def moments(plan):

@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from torbel.analysis.exports.csv_writer import Sheet
+from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.parquet import to_parquet
 from torbel.analysis.exports.stata import stata_names, to_stata
 from torbel.engine import Seat
@@ -17,7 +17,7 @@ BLOCK = 2**20
 
 
 def written(folder, rows, columns=()):
-    sheet, path = Sheet(columns), folder / "table.csv"
+    sheet, path = CsvTable(columns), folder / "table.csv"
     for row in rows:
         sheet.add(row)
     sheet.flush()

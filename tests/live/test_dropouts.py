@@ -221,3 +221,35 @@ async def test_when_all_vanish_together_none_is_paid_as_one_who_stayed(lab):
         await asyncio.gather(finish(a), finish(b))
     assert (a.outcome, b.outcome) == ("dropped", "dropped")
     assert a.view["exit"]["total"] == b.view["exit"]["total"]
+
+
+# Over sockets, nothing could make the two arrive in the same turn of the log.
+VANISH_AS_ANOTHER_ANSWERS = """
+import asyncio
+from torbel.engine import answers
+from torbel.play.hub import Hub
+from torbel.storage.models import Society
+
+async def race(row):
+    society = await Hub().society(row.log_id)
+    await society.settled()
+    leaves, stays = row.seated
+    [ask] = society.seat_of(stays).open.values()
+    answering = society.submit(lambda: answers.chosen(ask, 5, "human"))
+    await asyncio.gather(society.set_away(leaves, True), answering)
+    await society.settled()
+    print(society.state.outcome)
+
+asyncio.run(race(Society.objects.get()))
+"""
+
+
+async def test_no_default_slips_in_while_a_dropout_ends_the_society(torbel):
+    with torbel:
+        session, url = torbel.open(study("human = 2, defector = 2", PART, people='dropout = "end"'))
+        async with join(f"{url}?id=a") as a, join(f"{url}?id=b") as b:
+            await asyncio.gather(reach(a, "contribution"), reach(b, "contribution"))
+    done = torbel.command("shell", "-v", 0, "-c", VANISH_AS_ANOTHER_ANSWERS)
+    assert done.stdout.split() == ["dropout"], done.stderr
+    sources = [row["source"] for row in torbel.export(session)["decisions"]]
+    assert sorted(sources) == ["bot", "bot", "human"]

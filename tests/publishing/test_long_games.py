@@ -1,5 +1,4 @@
-from torbel.analysis.publishing.pages import LINES_ON_A_PAGE, paged
-from torbel.history.transcript import Notice, Scene
+from torbel.history.transcript import LINES_ON_A_PAGE, Notice, Scene, paged
 
 
 def test_pages_keep_every_line_in_order_and_cut_only_a_scene_that_fits_on_none():

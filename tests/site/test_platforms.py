@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import ExitStack, closing
 
 from tests.support.people import within
+from torbel.site import environment
 from torbel.site.event_loop import BatchedPolicy
 
 
@@ -14,7 +15,7 @@ def test_sqlite_flushes_the_drives_cache(monkeypatch, tmp_path):
     monkeypatch.delenv("DATABASE_URL", raising=False)
     monkeypatch.setenv("TORBEL_HOME", str(tmp_path))
     with closing(sqlite3.connect(tmp_path / "any.sqlite3")) as database:
-        database.executescript(database()["OPTIONS"]["init_command"])
+        database.executescript(environment.database()["OPTIONS"]["init_command"])
         assert database.execute("PRAGMA fullfsync").fetchone() == (1,)
 
 

@@ -1,11 +1,14 @@
 """What a public page may hold. None of these has room for an id, a time or an address."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import ClassVar
 
 from torbel.engine.messages import Shown
+
+LINES_ON_A_PAGE = 2500
 
 
 @dataclass
@@ -90,3 +93,18 @@ class Transcript:
     # Whether later questions come without what was shown with them.
     abridged: bool = False
     completed: bool = False
+
+
+def paged(scenes: Sequence[Scene]) -> list[list[Scene]]:
+    """At least one page. A scene is cut only if it would not fit on a page of its own."""
+    pages: list[list[Scene]] = [[]]
+    room = LINES_ON_A_PAGE
+    for scene in scenes:
+        for start in range(0, len(scene.lines), LINES_ON_A_PAGE):
+            lines = scene.lines[start : start + LINES_ON_A_PAGE]
+            if len(lines) > room:
+                pages.append([])
+                room = LINES_ON_A_PAGE
+            pages[-1].append(Scene(f"{scene.title}, continued" if start else scene.title, lines))
+            room -= len(lines)
+    return pages

@@ -39,20 +39,21 @@ class Hub:
         self.logs: dict[int, LiveLog] = {}
         self._cache: dict[tuple[str, object], asyncio.Task[Any]] = {}
 
-    async def session(self, id: str) -> LiveSession:
-        async def load() -> LiveSession:
+    async def lobby(self, id: str) -> Lobby:
+        """It holds its session."""
+
+        async def load() -> Lobby:
             row = await in_database(Session.objects.defer("design").get, pk=id)
             design = await in_database(lifecycle.design_of, id)
             session = self.sessions.setdefault(id, LiveSession(self, row, design))
-            self.lobbies.setdefault(id, Lobby(session, self.visit, self.refresh))
-            return session
+            return self.lobbies.setdefault(id, Lobby(session, self.visit, self.refresh))
 
         return await self._once(("session", id), load)
 
     async def society(self, log: int) -> SocietyLog:
         async def load() -> SocietyLog:
             row = await in_database(Society.objects.select_related("log").get, log_id=log)
-            session = await self.session(row.session_id)
+            session = (await self.lobby(row.session_id)).session
             if session.row.parent_id:
                 past = await in_database(Past, row)
                 return self._keep(ForkLog(session, row, self._release, past))
@@ -65,8 +66,8 @@ class Hub:
         async def load() -> Visit:
             rows = Participant.objects.select_related("log")
             row = known or await in_database(rows.get, pk=participant)
-            session = await self.session(row.session_id)
-            return self._keep(Visit(session, row, self.society, self.lobbies[session.id].update))
+            lobby = await self.lobby(row.session_id)
+            return self._keep(Visit(lobby.session, row, self.society, lobby.update))
 
         return await self._once(("visit", participant), load)
 

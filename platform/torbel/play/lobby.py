@@ -36,7 +36,7 @@ class Lobby:
         self.needed = 0
         self._load_visit = load_visit
         self._refresh = refresh
-        self._session = session
+        self.session = session
         self._present: set[Visit] = set()
         self._elsewhere: set[int] = set()
         self._on_the_roll: set[int] = set()
@@ -96,30 +96,30 @@ class Lobby:
             self._gathering = None
 
     async def _fill_societies(self) -> None:
-        if not self._present or not self._session.running or self._session.row.full:
+        if not self._present or not self.session.running or self.session.row.full:
             return
         self._elsewhere = await self._ready_elsewhere(time.time() - REPLY_SECONDS)
         waiting = self._waiting
-        if not self._session.row.seating and self.needed:
+        if not self.session.row.seating and self.needed:
             return
         queue = await in_database(self._upcoming)
         self.needed = queue[0][1] if queue else 0
-        self._browsers = await in_database(_kept_apart, self._session.row, waiting)
+        self._browsers = await in_database(_kept_apart, self.session.row, waiting)
         self._repeats = repeats(sorted(waiting), self._browsers)
-        if not queue or len(waiting - self._repeats) < self.needed or not self._session.row.seating:
+        if not queue or len(waiting - self._repeats) < self.needed or not self.session.row.seating:
             return
         seatings = self._draw(queue, await self._responsive())
         if seatings:
             self._again = True
             await self._seat(seatings)
             rows = Session.objects.defer("design")
-            self._refresh(await in_database(rows.get, pk=self._session.id))
+            self._refresh(await in_database(rows.get, pk=self.session.id))
 
     def _upcoming(self) -> list[tuple[Society, int]]:
         """The societies to start, each with how many people must be present for it."""
-        societies = upcoming(self._session.row)
+        societies = upcoming(self.session.row)
         evenly = (
-            self._session.design.study.participants.gather == "largest" and not self._session.in_lab
+            self.session.design.study.participants.gather == "largest" and not self.session.in_lab
         )
         queue, largest = [], 0
         for society in reversed(societies):
@@ -128,10 +128,10 @@ class Lobby:
         return queue[::-1]
 
     async def _ready_elsewhere(self, since: float) -> set[int]:
-        if self._session.host.alone:
+        if self.session.host.alone:
             return set()
         rows = Participant.objects.filter(
-            session_id=self._session.id, society=None, outcome="", ready__gt=since
+            session_id=self.session.id, society=None, outcome="", ready__gt=since
         )
         ready = await in_database(lambda: set(rows.values_list("pk", flat=True)))
         return ready - {visit.participant for visit in self._present}
@@ -165,9 +165,9 @@ class Lobby:
             apart = [visit for visit in people if visit.participant not in left_out]
             if len(apart) < needed:
                 break
-            random = Random(f"{self._session.design.seed_of(society.number)}/people")
+            random = Random(f"{self.session.design.seed_of(society.number)}/people")
             # A lab starts together, and there first come would put the quick readers together.
-            gathered = random.sample(apart, needed) if self._session.in_lab else apart[:needed]
+            gathered = random.sample(apart, needed) if self.session.in_lab else apart[:needed]
             # Drawn, since seating the longest-waiting would give small treatments longer waits.
             group = random.sample(gathered, society.people)
             people = [visit for visit in people if visit not in group]
@@ -180,13 +180,13 @@ class Lobby:
         async with AsyncExitStack() as locks:
             for _, visit in people:
                 await locks.enter_async_context(visit.lock)
-            await self._session.clock_is_set()
-            if self._session.running and all(v.lobby and self._here(v) for _, v in people):
+            await self.session.clock_is_set()
+            if self.session.running and all(v.lobby and self._here(v) for _, v in people):
                 appends = [visit.seating(society) for society, visit in people]
                 seated = {society: [v.participant for v in group] for society, group in seatings}
-                appends[0].effects.append(partial(_start, self._session.row, seated))
+                appends[0].effects.append(partial(_start, self.session.row, seated))
                 try:
-                    await self._session.host.writer.write(*appends)
+                    await self.session.host.writer.write(*appends)
                 except Exception as error:
                     # Even a commit that was reported as failed may have landed.
                     for _, visit in people:

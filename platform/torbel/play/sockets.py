@@ -84,8 +84,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         )
         if isinstance(turn, Barred):
             return await self.close(_CLOSE_CODES[turn])
+        lobby = await self._hub.lobby(found.session_id)
         visit = await self._hub.visit(found.pk)  # Unwatched, it may have left memory meanwhile.
-        lobby = self._hub.lobbies[visit.session.id]
         self._turn = max(turn, latest)
         visit.presence.turn = max(visit.presence.turn, turn)
         visit.token = token  # They may just have been moved to this computer.

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from torbel.analysis.exports.csv_writer import Sheet
+from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import level_notes
 from torbel.analysis.exports.people import MONEY_TABLES
 from torbel.studies.codebook import (
@@ -50,7 +50,7 @@ class Notes:
     def columns(self, table: str) -> list[str]:
         return [*(_PLACE if table in self._own else _PLACE_IN_GAME), *self._of(table).columns]
 
-    def describe(self, table: str, sheet: Sheet, order: Sequence[str]) -> Described:
+    def describe(self, table: str, sheet: CsvTable, order: Sequence[str]) -> Described:
         notes = self._of(table)
         columns = {name: self._column(notes, name, sheet.columns[name]) for name in order}
         return Described(f"One row for each {notes.row}" if notes.row else "", sheet.rows, columns)

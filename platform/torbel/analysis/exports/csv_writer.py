@@ -31,7 +31,7 @@ _NEEDS_QUOTES = re.compile('[",\r\n]').search
 csv.field_size_limit(2**31 - 1)
 
 
-class Sheet:
+class CsvTable:
     """Rows wait on disk, since a game's table has whatever columns its rows turn out to have."""
 
     def __init__(self, columns: Iterable[str] = ()) -> None:

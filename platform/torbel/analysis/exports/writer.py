@@ -9,7 +9,7 @@ from typing import IO, Literal
 from torbel.analysis.exports import people
 from torbel.analysis.exports.cells import as_json
 from torbel.analysis.exports.codebook import Notes, as_markdown
-from torbel.analysis.exports.csv_writer import Sheet
+from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import TABLE, level_rows
 from torbel.analysis.exports.manifest import write_manifest
 from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
@@ -51,7 +51,7 @@ class _Export:
         self.designs = {session.pk: design_of(session.pk) for session in sessions}
         self.notes = Notes(self.designs.values())
         self.layout = Layout(identified) if format == "otree" else None
-        self.sheets: dict[str, Sheet] = {}
+        self.sheets: dict[str, CsvTable] = {}
 
     def write(self) -> None:
         with snapshot():
@@ -68,7 +68,7 @@ class _Export:
             if self._is_ours(table):
                 self._sheet(table)
         if self.layout:
-            self.sheets[WIDE] = Sheet(WIDE_COLUMNS)
+            self.sheets[WIDE] = CsvTable(WIDE_COLUMNS)
         with (
             (self.folder / "events.jsonl").open("wb") as events,
             (self.folder / "model_calls.jsonl").open("wb") as calls,
@@ -88,8 +88,8 @@ class _Export:
     def _is_ours(self, table: str) -> bool:
         return not self.layout or table in (*people.MONEY_TABLES, TABLE)
 
-    def _sheet(self, table: str) -> Sheet:
-        self.sheets[table] = Sheet(self.notes.columns(table) if self._is_ours(table) else ())
+    def _sheet(self, table: str) -> CsvTable:
+        self.sheets[table] = CsvTable(self.notes.columns(table) if self._is_ours(table) else ())
         return self.sheets[table]
 
     def _write_table(self, table: str) -> tuple[str, Described]:

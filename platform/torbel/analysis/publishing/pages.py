@@ -10,14 +10,12 @@ from django.template.loader import render_to_string
 from torbel.analysis.standalone import static_text
 from torbel.engine.numbers import tidy
 from torbel.history.stored import entries, texts
-from torbel.history.transcript import Scene, Transcript
+from torbel.history.transcript import Transcript, paged
 from torbel.history.transcript_reader import TranscriptReader
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import ModelCall, Society
 from torbel.studies.free_text import may_hold_peoples_words
 from torbel_agents.calls import Call
-
-LINES_ON_A_PAGE = 2500
 
 _STATIC = ("torbel.css", "favicon.svg")
 
@@ -118,18 +116,3 @@ def _result(transcript: Transcript, part: int) -> str:
     if scores[-1] == 1 and not any(scores[:-1]):
         return f"{game}Won by {leader}"
     return f"{game}Scores from {tidy(scores[0])} to {tidy(scores[-1])}. Highest: {leader}"
-
-
-def paged(scenes: Sequence[Scene]) -> list[list[Scene]]:
-    """At least one page. A scene is cut only if it would not fit on a page of its own."""
-    pages: list[list[Scene]] = [[]]
-    room = LINES_ON_A_PAGE
-    for scene in scenes:
-        for start in range(0, len(scene.lines), LINES_ON_A_PAGE):
-            lines = scene.lines[start : start + LINES_ON_A_PAGE]
-            if len(lines) > room:
-                pages.append([])
-                room = LINES_ON_A_PAGE
-            pages[-1].append(Scene(f"{scene.title}, continued" if start else scene.title, lines))
-            room -= len(lines)
-    return pages
