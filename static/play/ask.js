@@ -63,10 +63,21 @@ export class AskCard {
     this.clock.set(ask.seconds_left);
     this.#lock.set(ask.locked_for);
     if (ask.locked_for) this.#lockedAt = performance.now();
-    const custom = WIDGETS.get(ask.widget);
-    redraw(this.#shown, custom ? [] : ask.show, drawMessages);
-    redraw(this.#field, custom ? ask.widget : ask.field, () => this.#build(custom));
+    try {
+      this.#draw(WIDGETS.get(ask.widget));
+    } catch (error) {
+      // A game's broken widget must not cost a person their decision.
+      console.error(error);
+      WIDGETS.delete(ask.widget);
+      this.#draw();
+    }
     if (renewed) this.sent = null;
+  }
+
+  #draw(custom) {
+    const { show, widget, field } = this.ask;
+    redraw(this.#shown, custom ? [] : show, drawMessages);
+    redraw(this.#field, custom ? widget : field, () => this.#build(custom));
   }
 
   follow(pins) {

@@ -9,7 +9,8 @@ const LEVELS = [
   ["play", "plays"],
   ["round", "rounds"],
 ];
-const STEPS = [
+// Worded when they are drawn, since a treatment's own words come later than the page.
+const stepsNow = () => [
   [say("Consent"), ["consent"]],
   [say("Instructions"), ["instructions", "quiz"]],
   [say("Game"), ["lobby", "play", "survey"]],
@@ -52,8 +53,8 @@ export function progress(place) {
 }
 
 export function steps(stage) {
-  const now = STEPS.findIndex(([, stages]) => stages.includes(stage));
-  const items = STEPS.map(([name], index) =>
+  const now = stepsNow().findIndex(([, stages]) => stages.includes(stage));
+  const items = stepsNow().map(([name], index) =>
     h(index < now ? "li.done" : "li", { "aria-current": index === now && "step" }, name),
   );
   return h("ol.steps", { "aria-label": say("Steps of the study") }, items);

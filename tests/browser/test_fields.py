@@ -138,3 +138,20 @@ async def test_every_message_is_drawn_and_stays_text(script):
     await expect(card.get_by_role("cell", name="apple")).to_have_text("A")
     await expect(card.locator(".chain .name")).to_have_text(["Player B", "You", "Player B"])
     await look(script.page, "messages")
+
+
+async def test_a_widget_that_fails_gives_way_to_the_plain_form(browser, script):
+    browser.allow_error("TypeError")
+    field = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 50}
+    note = {"kind": "note", "text": "A hint."}
+    # The donor's widget needs a form.
+    await script.start(asks=[ask("a", field, widget="donation", show=[note])])
+    await expect(script.page.get_by_text("A hint.")).to_be_visible()
+    await script.page.get_by_role("textbox", name="How many?").fill("7")
+    await script.page.get_by_role("button", name="Confirm").click()
+    assert (await script.heard())["value"] == "7"
+
+
+async def test_a_treatments_words_reach_the_list_of_steps(script):
+    await script.start(stage="debrief", wording={"Game": "Task"})
+    await expect(script.page.locator(".steps")).to_contain_text("Task")

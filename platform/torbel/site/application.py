@@ -41,7 +41,7 @@ class Application:
         self._metrics = Metrics(self.hub, self.traffic)
         self.probes = Probes(self.traffic, self._metrics)
         self._sweeper = Sweeper(self.hub, address)
-        self._begun = asyncio.Event()
+        self._beginning: asyncio.Task[None] | None = None
         self._chores: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -50,28 +50,26 @@ class Application:
             await self.begun()
         await self.probes(scope, receive, send)
 
-    def start(self) -> None:
-        """Call it on the event loop. Doing so again changes nothing."""
-        self._chores = self._chores or asyncio.ensure_future(self._do_chores())
+    def start(self) -> "asyncio.Task[None]":
+        """Call it on the event loop. Doing so again changes nothing, unless it had failed."""
+        if not self._beginning or (self._beginning.done() and self._beginning.exception()):
+            self._beginning = asyncio.ensure_future(self._begin())
+        return self._beginning
 
     async def begun(self) -> None:
         """Returns once the sessions' clocks can be read."""
-        self.start()
-        await self._begun.wait()
+        await asyncio.shield(self.start())
 
     def stop_chores(self) -> None:
         if self._chores:
             self._chores.cancel()
 
+    async def _begin(self) -> None:
+        await self._sweeper.begin()
+        self._chores = asyncio.create_task(self._do_chores())
+
     async def _do_chores(self) -> None:
         with people_waiting():
-            while not self._begun.is_set():
-                try:
-                    await self._sweeper.begin()
-                    self._begun.set()
-                except Exception as error:
-                    report(logger, "Could not start serving", error)
-                    await asyncio.sleep(1)
             await asyncio.gather(
                 self._sweeper.run(),
                 self._metrics.watch_lag(),

@@ -61,7 +61,10 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
             raise GameError(
                 f"There is no game {name!r}." + suggestion(name, [*registered(), survey.name])
             )
-        game: Game[Any] = registered()[name].load()
+        try:
+            game: Game[Any] = registered()[name].load()
+        except (ImportError, AttributeError) as error:
+            raise GameError(f"The entry point of {name!r} cannot be loaded: {error}.") from None
         return game
     if not file.isprintable():
         raise GameError(f"{file!r} is no file name. In a path, write / and not \\")

@@ -57,12 +57,11 @@ def dollars(amount: Decimal) -> str:
 
 @register.filter
 def how_much(intervention: Intervention) -> str:
-    """Only a resume has an amount and no quantity: its new cap."""
-    if intervention.amount is None:
-        return ""
-    if quantity := KINDS[intervention.action].quantity:
-        return quantity.shown.format(tidy(intervention.amount))
-    return f"with a cap of {dollars(intervention.amount)}"
+    amount, kind = intervention.amount, KINDS.get(intervention.action)
+    if amount is not None and kind and kind.quantity:
+        return kind.quantity.shown.format(tidy(amount))
+    is_cap = intervention.action == Intervention.Action.RESUME
+    return f"with a cap of {dollars(amount)}" if amount is not None and is_cap else ""
 
 
 @register.filter
