@@ -8,6 +8,7 @@ from playwright.async_api import expect
 
 from tests.browser.script import ask, told
 from tests.support.browser import look
+from tests.support.manual import ROOT, samples
 from torbel.engine.fields import Amount, Boolean, Choice, Continue, Effect, Form, Integer, Text
 from torbel.engine.lens import Lens
 from torbel.engine.messages import Chain, Figures, Grid, Note, Rows, Said, Series
@@ -155,3 +156,20 @@ async def test_a_widget_that_fails_gives_way_to_the_plain_form(browser, script):
 async def test_a_treatments_words_reach_the_list_of_steps(script):
     await script.start(stage="debrief", wording={"Game": "Task"})
     await expect(script.page.locator(".steps")).to_contain_text("Task")
+
+
+async def test_the_manuals_widget_works_as_written(script):
+    [code] = [s.code for s in samples(ROOT / "docs/writing-a-game.md") if s.language == "js"]
+    await script.start()
+    await script.page.route(
+        "**/games/dial/*", lambda route: route.fulfill(body=code, content_type="text/javascript")
+    )
+    await script.page.evaluate("import('/games/dial/widgets.js')")
+    field = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 50}
+    note = {"kind": "note", "text": "A hint."}
+    script.send("view", asks=[ask("a", field, widget="dial", show=[note])])
+    await script.page.get_by_role("spinbutton", name="How many?").fill("7")
+    await expect(script.page.locator(".ask")).to_contain_text("A hint.")
+    await expect(script.page.locator(".ask")).to_contain_text("from 0 to 50")
+    await script.page.get_by_role("button", name="Confirm").click()
+    assert (await script.heard())["value"] == "7"
