@@ -159,7 +159,7 @@ async def test_a_treatments_words_reach_the_list_of_steps(script):
 
 
 async def test_the_manuals_widget_works_as_written(script):
-    [code] = [s.code for s in samples(ROOT / "docs/writing-a-game.md") if s.language == "js"]
+    [code] = [s.code for s in samples(ROOT / "docs/packages.md") if s.language == "js"]
     await script.start()
     await script.page.route(
         "**/games/dial/*", lambda route: route.fulfill(body=code, content_type="text/javascript")
