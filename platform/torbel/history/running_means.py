@@ -71,6 +71,10 @@ class Means:
                 )
                 self._sums[cell] += float(decode(answer.chosen, {}))
                 self._counts[cell] += 1
+            case events.Withdrawn(ask=id):
+                self._numeric.discard((log, id))
+            case events.Ended() | events.Stopped():
+                del self._readers[log]
 
 
 @lru_cache(maxsize=32)

@@ -173,6 +173,11 @@ class Design(BaseModel):
             {n: m.summaries for n, m in self.models.items() if m.memory in ("none", "summary")},
         )
 
+    def dry_plan(self, treatment: str, society: int = 1) -> Plan:
+        """For play in memory, before anyone has come."""
+        people = range(self.study.treatment(treatment).people)
+        return self.plan(treatment, society, self.lineup(treatment, society, people))
+
     def edits(self, treatment: str, plan: Plan) -> list[str]:
         return [
             f"{frozen.game} has changed since the session opened. Its hash is now {now}."

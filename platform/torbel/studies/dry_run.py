@@ -30,8 +30,7 @@ def dry_run(design: Design) -> None:
 
 
 def _play(design: Design, treatment: str, number: int) -> Simulation:
-    lineup = design.lineup(treatment, number, range(design.study.treatment(treatment).people))
-    society = Simulation(design.plan(treatment, number, lineup))
+    society = Simulation(design.dry_plan(treatment, number))
 
     def answer(ask: Ask) -> Submission:
         if ask.seated.occupant.kind in ("bot", "recording"):

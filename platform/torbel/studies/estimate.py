@@ -111,8 +111,7 @@ def _each_society(design: Design, treatment: Treatment) -> Cell:
 def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cell, bool]:
     """With whether it has an unannounced length."""
     cell = Cell(treatment.name, treatment.players, design.study.societies)
-    lineup = design.lineup(treatment.name, number, range(treatment.people))
-    plan = design.plan(treatment.name, number, lineup)
+    plan = design.dry_plan(treatment.name, number)
     # A schedule's settings were worked out from the whole game's, so that is played whole.
     rehearsals = [
         part.settings.rehearsal() if len([*part.settings.eras()]) == 1 else Rehearsal()

@@ -60,11 +60,7 @@ def _drawn_lengths(design: Design) -> Iterator[str]:
     treatment = design.study.treatments[0]
     if any(":" in part.game for part in design.cells[treatment.name]):
         try:
-            check_lengths(
-                design.plan(
-                    treatment.name, 1, design.lineup(treatment.name, 1, range(treatment.people))
-                )
-            )
+            check_lengths(design.dry_plan(treatment.name))
         except GameError as error:
             yield str(error)
 

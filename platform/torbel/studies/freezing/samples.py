@@ -51,8 +51,7 @@ class Samples:
             self._play(1)
 
     def _play(self, number: int) -> None:
-        design, name = self._design, self._treatment.name
-        plan = design.plan(name, number, design.lineup(name, number, range(self._treatment.people)))
+        plan = self._design.dry_plan(self._treatment.name, number)
         parts = list(map(_shortened, plan.parts))
         society = Simulation(replace(plan, parts=parts))
 
