@@ -1,9 +1,10 @@
 """One ask put to a model: attempts, corrections and back-off, until an answer or a failure."""
 
 import asyncio
+import dataclasses
 import math
 import random
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import count
@@ -13,15 +14,16 @@ from torbel.engine import Field, Rejected
 from torbel.engine.language import translate
 from torbel.engine.values import Json
 from torbel_agents import costs
-from torbel_agents.calls import Call, Reply
+from torbel_agents.calls import Call, Reply, Transient
 from torbel_agents.context import Context
-from torbel_agents.output import Output, read_object, split_thinking
+from torbel_agents.history import Messages
+from torbel_agents.output import Output, message_so_far, read_object, split_thinking
 from torbel_agents.prompts import Prompt
 from torbel_agents.spec import ModelSpec
 from torbel_agents.wording import say
 
 if TYPE_CHECKING:
-    from torbel_agents.connection import Connection, Transient
+    from torbel_agents.connection import Connection
 
 Log = Callable[[Call], Awaitable[None]]
 Permit = Callable[[Call], Awaitable[None]]
@@ -42,11 +44,15 @@ class Asking:
     deadline: float
     last_retry: float = math.inf
     most_setbacks: float = math.inf
+    # The study's pictures, by name.
+    files: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
+    # Is given a message to a person as far as it is written, again and again.
+    writing: Callable[[str], None] | None = None
 
     async def ask(self, prompt: Prompt, field: Field[Any]) -> Reply:
         now = asyncio.get_running_loop().time
         output = Output.fitted(field, self.spec, prompt)
-        earlier, request = [{"role": "system", "content": prompt.system}], prompt.user
+        earlier, request = Messages(), prompt.user
         context = Context(self.spec, prompt)
         mistakes = setbacks = 0
         for attempt in count(1):
@@ -60,6 +66,7 @@ class Asking:
                 prompt=context.shortened(messages),
                 schema=schema,
                 dropped=context.dropped,
+                pictures=prompt.pictures,
             )
             if not fits:
                 return await self._too_long(call, context)
@@ -121,12 +128,16 @@ class Asking:
 
     async def _attempt(
         self, call: Call, output: Output, stable_until: Sequence[int]
-    ) -> tuple[Json, "Transient | None"]:
+    ) -> tuple[Json, Transient | None]:
         now = asyncio.get_running_loop().time
         started = now()
+        # A server that cannot stream then fails only the first attempt.
+        show = self._show_so_far if self.writing and call.attempt == 1 else None
         try:
             async with asyncio.timeout_at(self.deadline):
-                transient = await self.connection.send(call, stable_until)
+                transient = await self.connection.send(call, stable_until, self.files, show)
+            if show and call.failure == "request":
+                transient = transient or Transient(0)
             return self._judge(call, output), transient
         except TimeoutError:
             call.failure, call.error = "deadline", "The time ran out before the model replied."
@@ -137,6 +148,10 @@ class Asking:
         finally:
             call.seconds = round(now() - started, 3)
             await self.log(call)
+
+    def _show_so_far(self, reply: str) -> None:
+        if self.writing and (message := message_so_far(reply)):
+            self.writing(self.connection.storable(message))
 
     def _judge(self, call: Call, output: Output) -> Json:
         """The reply's answer, if valid. One that ends on its very last token is still whole."""

@@ -1,5 +1,6 @@
 """The record of a model call, and the names of the ways in which one fails."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -46,6 +47,10 @@ class Call(Struct, kw_only=True):
     error: str = ""
     # How many of the history's oldest messages were left out, to fit the model's context.
     dropped: int = 0
+    # Each file in the prompt, and whether it went as the picture or as its alt text.
+    pictures: Mapping[str, str] = {}
+    # As the provider gives them, if the agent asks for them.
+    logprobs: Any = None
 
     @property
     def served_by(self) -> str:
@@ -59,3 +64,9 @@ class Reply(Struct):
     value: Any = None
     failure: Failure | Literal[""] = ""
     error: str = ""
+
+
+class Transient(Struct, frozen=True):
+    """A failure that may pass if the call is repeated, no sooner than `retry_after` seconds."""
+
+    retry_after: float

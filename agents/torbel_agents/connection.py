@@ -1,24 +1,25 @@
 """One HTTP attempt through Pydantic AI, with whatever happens to it named. Slow to import."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any, cast
 
 from pydantic_ai import messages
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
+from torbel.engine import media
 from torbel.engine.values import UNSTORABLE
 from torbel_agents import failures
-from torbel_agents.calls import Call
+from torbel_agents.calls import Call, Transient
 from torbel_agents.costs import price
+from torbel_agents.pictures import code_of
 from torbel_agents.providers import build_model
 from torbel_agents.spec import ModelSpec
 from torbel_agents.wire import http_client, noting_settings
@@ -29,13 +30,6 @@ _MOST_TOKENS = 10**8
 _MOST_DOLLARS = 10**4
 # Anything shorter is a placeholder, and hiding it would mangle ordinary words.
 _SHORTEST_KEY = 8
-
-
-@dataclass(frozen=True)
-class Transient:
-    """A failure that may pass if the call is repeated, no sooner than `retry_after` seconds."""
-
-    retry_after: float
 
 
 class Connection:
@@ -57,19 +51,24 @@ class Connection:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def send(self, call: Call, stable_until: Sequence[int] = ()) -> Transient | None:
-        """Send the call's prompt and schema, and fill in what came back."""
-        conversation = [_message(**message) for message in call.prompt]
-        if stable_until and self._marks_cache:
-            conversation[1] = _cached(call.prompt[1]["content"], stable_until)
+    async def send(
+        self,
+        call: Call,
+        stable_until: Sequence[int] = (),
+        files: Mapping[str, bytes] = {},
+        show: Callable[[str], None] | None = None,
+    ) -> Transient | None:
+        """Send the call's prompt, schema and pictures, and fill in what came back. With `show`, the
+        reply is streamed, and that is given it as it grows."""
+        request: dict[str, Any] = {
+            "model": self._model,
+            "messages": self._conversation(call, stable_until, files),
+            "model_settings": self._settings(),
+            "model_request_parameters": self._parameters(call.schema),
+        }
         try:
             with noting_settings(call):
-                response = await model_request(
-                    self._model,
-                    conversation,
-                    model_settings=self._settings(),
-                    model_request_parameters=self._parameters(call.schema),
-                )
+                response = await (_streamed(request, show) if show else model_request(**request))
             self._record(call, response)
         except Exception as error:  # SDKs raise all sorts of things at a malformed response.
             call.failure, transient = failures.diagnose(error)
@@ -85,6 +84,20 @@ class Connection:
             text = text.replace(self._key, "[key]")
         return UNSTORABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
+    def _conversation(
+        self, call: Call, stable_until: Sequence[int], files: Mapping[str, bytes]
+    ) -> list[messages.ModelMessage]:
+        contents: list[Any] = [message["content"] for message in call.prompt]
+        if self._marks_cache and stable_until:
+            contents[1] = _cached(contents[1], stable_until)
+        elif self._marks_cache and self._spec.memory == "conversation" and len(contents) > 2:
+            contents[-3] = [contents[-3], messages.CachePoint()]
+        for file in (file for file, given in call.pictures.items() if given == "picture"):
+            picture = messages.BinaryContent(files[file], media_type=media.type_of(file))
+            said = [contents[-1]] if isinstance(contents[-1], str) else contents[-1]
+            contents[-1] = [*said, f"\n{code_of(file)}:", picture]
+        return [_message(m["role"], each) for m, each in zip(call.prompt, contents, strict=True)]
+
     def _settings(self) -> ModelSettings:
         spec = self._spec
         settings: dict[str, object] = {
@@ -95,7 +108,12 @@ class Connection:
             "openai_store": False if spec.provider == "openai" else None,
             "cache": {"messages": False} if self._marks_cache else None,
         }
-        chosen = spec.temperature is not None or spec.thinking is not None
+        # Google's SDK takes only the settings that it knows, and `vetting` finds any that it drops.
+        settings |= spec.extra if spec.provider == "google" else {"extra_body": spec.extra or None}
+        if spec.logprobs is not None:
+            api = "google" if spec.provider == "google" else "openai"
+            settings |= {f"{api}_logprobs": True, f"{api}_top_logprobs": spec.logprobs}
+        chosen = spec.extra or {spec.temperature, spec.thinking, spec.logprobs} != {None}
         if spec.provider == "openrouter" and chosen:
             # Or it may pick a host that ignores them.
             settings["openrouter_provider"] = {"require_parameters": True}
@@ -129,11 +147,9 @@ class Connection:
 
     def _record(self, call: Call, response: messages.ModelResponse) -> None:
         details = response.provider_details or {}
-        arguments = [
-            part.args if isinstance(part.args, str) else json.dumps(part.args, ensure_ascii=False)
-            for part in response.tool_calls
-        ]
-        reply = "\n".join(arguments) or response.text or details.get("refusal") or ""
+        reply = _reply_in(response) or details.get("refusal") or ""
+        for source in (details, *(part.provider_details or {} for part in response.parts)):
+            call.logprobs = call.logprobs or source.get("logprobs")
         call.reply = self.storable(reply)
         call.reasoning = self.storable(response.thinking or "")
         call.model_version = self.storable(response.model_name or "")
@@ -160,7 +176,22 @@ class Connection:
             call.cost = price(self._spec, *counts)
 
 
-def _message(role: str, content: str) -> messages.ModelMessage:
+async def _streamed(request: dict[str, Any], show: Callable[[str], None]) -> messages.ModelResponse:
+    async with model_request_stream(**request) as stream:
+        async for _ in stream:
+            show(_reply_in(stream.get()))
+    return stream.get()
+
+
+def _reply_in(response: messages.ModelResponse) -> str:
+    arguments = [
+        part.args if isinstance(part.args, str) else json.dumps(part.args, ensure_ascii=False)
+        for part in response.tool_calls
+    ]
+    return "\n".join(arguments) or response.text or ""
+
+
+def _message(role: str, content: Any) -> messages.ModelMessage:
     if role == "assistant":
         return messages.ModelResponse([messages.TextPart(content)])
     if role == "system":
@@ -168,8 +199,7 @@ def _message(role: str, content: str) -> messages.ModelMessage:
     return messages.ModelRequest([messages.UserPromptPart(content)])
 
 
-def _cached(text: str, stable_until: Sequence[int]) -> messages.ModelMessage:
+def _cached(text: str, stable_until: Sequence[int]) -> list[object]:
     """A provider finds an earlier call's cache only where a block ended, so each end is kept."""
     blocks = [text[start:end] for start, end in pairwise([0, *stable_until])]
-    part = messages.UserPromptPart([*blocks, messages.CachePoint(), text[stable_until[-1] :]])
-    return messages.ModelRequest([part])
+    return [*blocks, messages.CachePoint(), text[stable_until[-1] :]]

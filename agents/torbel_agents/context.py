@@ -5,10 +5,9 @@ from bisect import bisect_left
 from functools import cache
 from typing import Any
 
+from torbel_agents.history import Messages
 from torbel_agents.prompts import Prompt
 from torbel_agents.spec import ModelSpec
-
-Messages = list[dict[str, str]]
 
 # A guess that holds for Chinese too. Where it is too hopeful, the provider's refusal is handled.
 _BYTES_PER_TOKEN = 3
@@ -32,12 +31,13 @@ class Context:
         """Drop as little as is needed. False if all of the history would not be enough."""
         if self.room is None:
             return True
-        most, whole = self.room * _BYTES_PER_TOKEN, len(self._prompt.cuts)
+        most, whole = self.room * _BYTES_PER_TOKEN, self._prompt.droppable
         rest = _size(json.dumps(schema), *(each["content"] for each in messages))
         rest -= _size(self._prompt.user)
 
         def fits(dropped: int) -> bool:
-            return rest + _size(self._prompt.without(dropped)) <= most
+            kept = (each["content"] for each in self._prompt.messages(dropped))
+            return rest + _size(*kept) <= most
 
         if not fits(self.dropped):
             self.dropped = min(whole, bisect_left(range(whole + 1), True, self.dropped, key=fits))
@@ -45,14 +45,16 @@ class Context:
 
     def halve(self) -> bool:
         """After a provider's refusal. False if there is nothing left to drop."""
-        left = len(self._prompt.cuts) - self.dropped
+        left = self._prompt.droppable - self.dropped
         self.dropped += left - left // 2
         return left > 0
 
     def shortened(self, messages: Messages) -> Messages:
-        system, first, *later = messages
+        """`messages` start with the prompt's last, and the prompt's others are put before them."""
+        first, *later = messages
+        *earlier, last = self._prompt.messages(self.dropped)
         ending = first["content"].removeprefix(self._prompt.user)
-        return [system, first | {"content": self._prompt.without(self.dropped) + ending}, *later]
+        return [*earlier, last | {"content": last["content"] + ending}, *later]
 
 
 def _size(*texts: str) -> int:

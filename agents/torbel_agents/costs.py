@@ -1,17 +1,20 @@
 """What calls cost, in US dollars: at the study's own prices, or those bundled with genai-prices."""
 
 import json
+from collections.abc import Mapping
 from decimal import Decimal
 
 from torbel_agents.calls import Call
 from torbel_agents.spec import ModelSpec
 
 # Generous: English runs to about four characters a token.
-_CHARACTERS_PER_TOKEN = 2
+CHARACTERS_PER_TOKEN = 2
 _SCHEMA_TOKENS = 600
 _CORRECTION_TOKENS = 150
 # What a provider adds to a prompt: its chat template, and its own words on tools and schemas.
 _ADDED_TOKENS = 1000
+# More than providers count for the largest. OpenAI's gpt-4o-mini counts up to ten times that.
+_TOKENS_OF_A_PICTURE = 5000
 # Beside an agent's own `input_price`: Anthropic's rates, and OpenAI's too for writing.
 _CACHE_WRITE = Decimal("1.25")
 _ANTHROPIC_CACHE_READ = Decimal("0.1")
@@ -23,7 +26,7 @@ def is_priced(spec: ModelSpec) -> bool:
 
 def worst_case(spec: ModelSpec, prompt_characters: int) -> Decimal | None:
     """One ask, if every attempt is used and every reply runs to `max_tokens`."""
-    tokens = -(-prompt_characters // _CHARACTERS_PER_TOKEN) + _SCHEMA_TOKENS
+    tokens = -(-prompt_characters // CHARACTERS_PER_TOKEN) + _SCHEMA_TOKENS
     total = Decimal(0)
     for _ in range(spec.attempts):
         if (cost := _dearest(spec, tokens)) is None:
@@ -36,7 +39,13 @@ def worst_case(spec: ModelSpec, prompt_characters: int) -> Decimal | None:
 def worst_of(spec: ModelSpec, call: Call) -> Decimal | None:
     """One call, before it is sent. No token is shorter than a byte."""
     texts = [json.dumps(call.schema), *(message["content"] for message in call.prompt)]
-    return _dearest(spec, sum(len(t.encode(errors="replace")) for t in texts) + _ADDED_TOKENS)
+    added = _ADDED_TOKENS + picture_tokens(spec, call.pictures)
+    return _dearest(spec, sum(len(text.encode(errors="replace")) for text in texts) + added)
+
+
+def picture_tokens(spec: ModelSpec, pictures: Mapping[str, str]) -> int:
+    each = _TOKENS_OF_A_PICTURE * (10 if "4o-mini" in spec.name else 1)
+    return each * sum(given == "picture" for given in pictures.values())
 
 
 def _dearest(spec: ModelSpec, input_tokens: int) -> Decimal | None:

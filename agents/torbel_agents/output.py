@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic_core import from_json
+
 from torbel.engine import Amount, Continue, Field, Form, Integer, Rejected, Text
 from torbel.engine.fields import Reading, object_schema
 from torbel.engine.language import ENGLISH
@@ -47,13 +49,15 @@ class Output:
     language: str = ENGLISH
     # Whether the schema has the numbers' bounds. The prompt always has them.
     bounded: bool = True
+    may_pass: bool = False
 
     @classmethod
     def fitted(cls, field: Field[Any], spec: ModelSpec, prompt: Prompt) -> "Output":
         leaves = _leaves(field)
         texts = sum(isinstance(leaf, Text) for leaf in leaves)
         room = (spec.max_tokens - _TOKENS_PER_VALUE * (len(leaves) + 1)) * _CHARACTERS_PER_TOKEN
-        reasoning = min(spec.reasoning_length or room, room // 3) if spec.reasoning else 0
+        reasons = spec.reasoning and not prompt.speaks
+        reasoning = min(spec.reasoning_length or room, room // 3) if reasons else 0
         reasoning = 0 if reasoning < _SHORTEST_TEXT else reasoning
         text = max(_SHORTEST_TEXT, (room - reasoning) // max(texts, 1))
         # A schema that changes from call to call empties the provider's cache. An amount's bounds
@@ -68,6 +72,7 @@ class Output:
             constants=spec.provider != "google",
             language=prompt.language,
             bounded=not varies or spec.attempts == 1,
+            may_pass=prompt.may_pass,
         )
 
     def shortened(self) -> "Output":
@@ -78,7 +83,8 @@ class Output:
     def schema(self) -> dict[str, Json]:
         limit = {"maxLength": self.reasoning_length} if self.reasoning_length else {}
         reasoning = {"reasoning": {"type": "string", **limit}}
-        answer = {"answer": self._schema_of(self.field)}
+        given = self._schema_of(self.field)
+        answer = {"answer": {"anyOf": [given, {"type": "null"}]} if self.may_pass else given}
         return object_schema(answer if self.reasoning_length == 0 else reasoning | answer)
 
     def instruction(self, with_schema: bool) -> str:
@@ -104,6 +110,8 @@ class Output:
 
     def checked(self, value: Json) -> Json:
         """The answer for the game. Raises `Rejected`, exactly as for a person's answer."""
+        if value is None and self.may_pass:
+            return None
         coded = restated(value, self.field, self.coded)
         try:
             self.coded.parse(coded, Reading(language=self.language))
@@ -147,6 +155,15 @@ def split_thinking(reply: str) -> tuple[str, str]:
             _object(reply[tag:])
             return _THOUGHT_OPENS.sub("", reply[:at]).strip(), reply[tag:]
     return "", _THOUGHT_CLOSES.split(reply)[-1]
+
+
+def message_so_far(reply: str) -> str:
+    """Of an assistant's reply that is still being written, the words for its player."""
+    with suppress(ValueError):
+        match from_json(reply[reply.index("{") :], allow_partial="trailing-strings"):
+            case {"answer": str(message)} | {"answer": {"message": str(message)}}:
+                return message
+    return ""
 
 
 def read_object(reply: str) -> dict[str, Json]:

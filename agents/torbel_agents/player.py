@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from torbel_agents.asking import UNUSABLE, Asking, Log, Permit, always
 from torbel_agents.calls import Call, Reply
 from torbel_agents.costs import is_priced
 from torbel_agents.keys import UnusableKey, api_key, key_variable
+from torbel_agents.pictures import Given, is_visible
 from torbel_agents.prompts import Prompt
 from torbel_agents.slots import Slots
 from torbel_agents.spec import ModelSpec
@@ -49,6 +51,8 @@ async def answer(
     seconds: float | None,
     log: Log,
     permit: Permit,
+    files: Mapping[str, bytes] = {},
+    writing: Callable[[str], None] | None = None,
 ) -> Reply:
     """Ask the model to fill in a shown field.
 
@@ -87,6 +91,8 @@ async def answer(
             permit_stalling,
             deadline=now() + (spec.seconds if left is None else left),
             most_setbacks=MOST_SETBACKS if left is None else math.inf,
+            files=files,
+            writing=writing,
         ).ask(prompt, field)
     finally:
         slots.release()
@@ -109,8 +115,11 @@ async def vet(spec: ModelSpec, capped: bool) -> None:
         raise ModelUnavailable(problem)
 
 
-async def check(spec: ModelSpec, log: Log, permit: Permit = always) -> None:
-    """Make one small call with the study's settings, or raise `ModelUnavailable`."""
+async def check(
+    spec: ModelSpec, log: Log, permit: Permit = always, files: Mapping[str, bytes] = {}
+) -> None:
+    """Make one small call with the study's settings and one of its pictures, or raise
+    `ModelUnavailable`."""
     try:
         connection = _connect(spec, api_key(spec))
     except UnusableKey as error:
@@ -124,16 +133,20 @@ async def check(spec: ModelSpec, log: Log, permit: Permit = always) -> None:
         deadline=started + min(spec.seconds, _CHECK_SECONDS),
         last_retry=started + _CHECK_RETRY_SECONDS,
         most_setbacks=3,
+        files=files,
     )
-    prompt = Prompt("This is a test of the connection.", "Pick a whole number from 1 to 3.")
+    pictures: dict[str, Given] = dict.fromkeys([*filter(is_visible, files)][: spec.sees], "picture")
+    prompt = Prompt(
+        "This is a test of the connection.", "Pick a whole number from 1 to 3.", pictures=pictures
+    )
     try:
         reply = await asking.ask(prompt, Integer(prompt.user, 1, 3))
     finally:
         await connection.close()
     if reply.failure not in ("", *UNUSABLE):
-        raise ModelUnavailable(
-            f"{spec.model} cannot be used. {_advice(spec, reply)} ({reply.error})"
-        )
+        advice = _advice(spec, reply)
+        advice += " If it takes no pictures, set vision = false." if pictures else ""
+        raise ModelUnavailable(f"{spec.model} cannot be used. {advice} ({reply.error})")
 
 
 async def close() -> None:

@@ -1,16 +1,24 @@
 """An `[agents.x]` table of the study file that names a model."""
 
+import json
 import re
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from torbel.engine.memory import SUMMARY_LENGTH, Summaries
 
 _SUMMARY_EVERY = 20
+# In `extra`, these would change what is asked or billed behind the log's back.
+_OURS = {
+    *("model", "models", "messages", "input", "system", "instructions", "tools", "tool_choice"),
+    *("max_tokens", "max_completion_tokens", "max_output_tokens", "n", "stream", "store"),
+    *("temperature", "thinking", "response_format", "logprobs", "top_logprobs"),
+}
 # Each provider's usual key variables, the preferred one first.
 KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -37,7 +45,7 @@ class ModelSpec(BaseModel):
     """The sampling temperature. By default, the provider's."""
     thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh"] | None = None
     """The model's built-in thinking: on, off or an effort. By default, the provider's."""
-    memory: Literal["none", "full", "window", "summary"] | None = None
+    memory: Literal["none", "full", "window", "summary", "conversation"] | None = None
     """How the prompt holds what the player has been told. By default, the game says."""
     window_rounds: int | None = Field(default=None, ge=1)
     """With memory = "window", how many rounds before the present one are kept."""
@@ -51,6 +59,15 @@ class ModelSpec(BaseModel):
     """The most tokens in a prompt and its reply. By default, the model's published limit."""
     persona: str = ""
     """Text added to the system prompt."""
+    prompt: str | None = None
+    """Your own function from a seat's view to messages, as "prompts.py:build"."""
+    vision: bool | None = None
+    """Whether it gets pictures, or their alt text. By default, pictures, except behind `base_url`
+    or OpenRouter."""
+    extra: dict[str, JsonValue] = {}
+    """More settings for the provider, such as `{ top_p = 0.9 }`."""
+    logprobs: int | None = Field(default=None, ge=0, le=20)
+    """Log each token's log-probability, with this many alternatives."""
     output: Literal["native", "tool", "prompted"] | None = None
     """How the answer's schema reaches the model. By default, native wherever it is supported."""
     reasoning: bool = True
@@ -86,6 +103,14 @@ class ModelSpec(BaseModel):
         return self.concurrency or (4 if self.base_url else 32)
 
     @property
+    def sees(self) -> bool:
+        usual = self.base_url is None and self.provider != "openrouter"
+        return usual if self.vision is None else self.vision
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.base_url))
+
+    @property
     def summaries(self) -> Summaries | None:
         wanted = self.memory == "summary"
         return Summaries(self.summary_every, self.summary_length) if wanted else None
@@ -102,6 +127,14 @@ class ModelSpec(BaseModel):
             hint = f'Did you mean "{close[0]}"?' if close else f"Use one of {known}."
             raise ValueError(f'There is no provider "{provider}". {hint}')
         return model
+
+    @field_validator("extra", mode="before")
+    @classmethod
+    def _is_only_extra(cls, extra: object) -> object:
+        """A study file's decimals are exact, and a provider takes plain numbers."""
+        if isinstance(extra, dict) and (taken := sorted(extra.keys() & _OURS)):
+            raise ValueError(f"Torbel sets {taken[0]} itself, or has a key of its own for it.")
+        return json.loads(msgspec.json.Encoder(decimal_format="number").encode(extra))
 
     @field_validator("base_url")
     @classmethod

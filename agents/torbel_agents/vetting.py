@@ -26,7 +26,8 @@ _PROMPT = [{"role": "system", "content": "Rules."}, {"role": "user", "content": 
 
 
 async def problem(spec: ModelSpec) -> str | None:
-    return _retirement(spec) or await _lost_temperature(spec) or await _lost_thinking(spec)
+    found = _retirement(spec) or await _lost_temperature(spec)
+    return found or await _lost_thinking(spec) or await _lost_extras(spec)
 
 
 def doubts(spec: ModelSpec) -> Iterator[str]:
@@ -94,6 +95,18 @@ async def _lost_thinking(spec: ModelSpec) -> str | None:
                 f'"{alike[0]}". Choose an effort that it has, or if it thinks within a budget of '
                 "tokens, raise max_tokens."
             )
+    return None
+
+
+async def _lost_extras(spec: ModelSpec) -> str | None:
+    extras = {
+        f"extra.{key}": {k: v for k, v in spec.extra.items() if k != key} for key in spec.extra
+    }
+    without: dict[str, dict[str, Any]] = {key: {"extra": rest} for key, rest in extras.items()}
+    without |= {} if spec.logprobs is None else {"logprobs": {"logprobs": None}}
+    for key, changes in without.items():
+        if await _sent(spec) == await _sent(spec, **changes):
+            return f"{spec.model} would never get {key}. Leave it out, or name another model."
     return None
 
 

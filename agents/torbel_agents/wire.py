@@ -85,7 +85,10 @@ def _without_content(body: dict[str, Any]) -> dict[str, Any]:
 
 async def _unmask_error(response: httpx2.Response) -> None:
     """Gateways send the status 200 before they know that the model will fail."""
-    if response.status_code != httpx2.codes.OK or b'"error"' not in await response.aread():
+    streams = "event-stream" in response.headers.get("content-type", "")
+    if streams or response.status_code != httpx2.codes.OK:
+        return
+    if b'"error"' not in await response.aread():
         return
     try:
         body = response.json()

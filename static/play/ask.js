@@ -5,7 +5,7 @@ import { drawField } from "./fields/index.js";
 import { submitButton } from "./fields/parts.js";
 import { recall, remember } from "./memory.js";
 import { drawMessages } from "./messages/index.js";
-import { WIDGETS } from "./widgets.js";
+import { loadWidget, WIDGETS } from "./widgets.js";
 import { say } from "./wording.js";
 
 const URGENT_SECONDS = 10;
@@ -31,7 +31,10 @@ export class AskCard {
   #born = performance.now();
   #controls = h("fieldset", {}, this.#field, this.#error, this.#actions);
   #lockedAt = -Infinity;
+  #drawnAt = 0;
+  #followed = [[], { entries: [] }];
   #focus = null;
+  #form;
   #draft;
   #answer;
   #keep;
@@ -45,9 +48,9 @@ export class AskCard {
     const title = h("h2.eyebrow", { id: newId() }, heading);
     const header = h("header", {}, title, this.clock.node);
     const events = { onsubmit: (event) => this.#submit(event), oninput: () => this.#edited() };
-    const form = h("form", events, this.#controls, this.#status);
+    this.#form = h("form", events, this.#controls, this.#status);
     const region = { tabindex: -1, "aria-labelledby": title.id };
-    this.node = h("section.card.ask", region, header, this.#shown, form);
+    this.node = h("section.card.ask", region, header, this.#shown, this.#form);
     this.node.addEventListener("click", (event) => this.#ignoreSecondClick(event), true);
   }
 
@@ -60,28 +63,37 @@ export class AskCard {
     if (ask.name === "quiz") this.node.setAttribute("aria-describedby", this.#shown.id);
     this.node.classList.toggle("talking", Boolean(ask.live || ask.widget));
     this.clock.total = ask.seconds;
-    this.clock.set(ask.seconds_left);
+    // The question beside it has the same deadline.
+    this.clock.set(ask.widget === "assistant" ? null : ask.seconds_left);
     this.#lock.set(ask.locked_for);
     if (ask.locked_for) this.#lockedAt = performance.now();
+    if (renewed) this.sent = null;
+    if (renewed && ask.continuous && !ask.module) this.#born = performance.now();
+    if (ask.module && !WIDGETS.has(ask.widget)) loadWidget(ask).then(() => this.#draw(true));
+    else this.#draw(renewed);
+  }
+
+  follow(pins, view) {
+    this.#followed = [pins, view];
+    if (this.#widget) this.#draw(false);
+  }
+
+  #draw(renewed) {
+    const { show, widget, field } = this.ask;
+    if (renewed) this.#drawnAt = performance.now();
+    const custom = WIDGETS.get(widget);
     try {
-      this.#draw(WIDGETS.get(ask.widget));
+      redraw(this.#field, custom ? widget : field, () => this.#build(custom));
+      redraw(this.#shown, this.#widget.drawsShow ? [] : show, drawMessages);
+      this.#widget.follow?.(this.ask, ...this.#followed);
     } catch (error) {
+      if (!custom) throw error;
       // A game's broken widget must not cost a person their decision.
       console.error(error);
-      WIDGETS.delete(ask.widget);
-      this.#draw();
+      WIDGETS.set(widget, undefined);
+      this.#form.before(this.#shown);
+      this.#draw(false);
     }
-    if (renewed) this.sent = null;
-  }
-
-  #draw(custom) {
-    const { show, widget, field } = this.ask;
-    redraw(this.#shown, custom ? [] : show, drawMessages);
-    redraw(this.#field, custom ? widget : field, () => this.#build(custom));
-  }
-
-  follow(pins) {
-    this.#widget.follow?.(this.ask, pins);
   }
 
   pause(paused) {
@@ -117,7 +129,7 @@ export class AskCard {
   /** The server keeps what a survey has so far, in case its time runs out. */
   sendDraft() {
     this.#unkept = false;
-    if (this.ask.name === "survey" && !this.sent) this.#keep(this.ask.id, this.#widget.read());
+    if (this.ask.name === "survey" && this.#widget && !this.sent) this.#keep(this.ask.id, this.#widget.read());
   }
 
   stored() {
@@ -138,13 +150,31 @@ export class AskCard {
   }
 
   #build(custom) {
-    const { live, name } = this.ask;
-    const send = (value) => this.#send(value);
-    const context = { live, survey: name === "survey", send, draw: drawField };
-    this.#widget = custom ? custom(this.ask, context) : drawField(this.ask.field, context);
+    const { live, continuous, name } = this.ask;
+    const card = this;
+    const context = {
+      answer: (value, { reaction } = {}) => this.#send(value, reaction),
+      complain: (message) => this.#complain(message),
+      clock: {
+        get left() {
+          return card.clock.left;
+        },
+        get shown() {
+          return (performance.now() - card.#drawnAt) / 1000;
+        },
+      },
+      draw: (field, own = context) => drawField(field, own),
+      show: this.#shown,
+      h,
+      live: live && !continuous,
+      survey: name === "survey",
+    };
+    const built = custom ? custom(this.ask, context) : drawField(this.ask.field, context);
+    const actions = built.read ? [submitButton(say("Confirm"))] : [];
+    this.#widget = { read: () => null, write() {}, ...built };
     this.#widget.write(recall(this.#draft));
-    fill(this.#actions, this.#widget.actions ?? submitButton(say("Confirm")));
-    return this.#widget.node;
+    fill(this.#actions, built.actions ?? actions);
+    return built.node;
   }
 
   #edited() {
@@ -155,7 +185,7 @@ export class AskCard {
 
   #submit(event) {
     event.preventDefault();
-    if (this.#held) return;
+    if (this.#held || !this.#widget) return;
     const missing = this.#widget.missing?.();
     if (missing) return this.#complain(missing);
     this.#send(this.#widget.read());
@@ -165,11 +195,11 @@ export class AskCard {
     }
   }
 
-  #send(value) {
+  #send(value, reaction) {
     if (this.#held) return;
     write(this.#error, "");
-    if (this.ask.live) this.outbox.push(value);
-    else this.#transmit(value);
+    if (this.#queues) this.outbox.push(value);
+    else this.#transmit(value, reaction);
     this.tick();
   }
 
@@ -179,9 +209,9 @@ export class AskCard {
     if (free && !this.sent && this.outbox.length) this.#transmit(this.outbox.shift());
   }
 
-  #transmit(value) {
+  #transmit(value, reaction) {
     this.sent = { value, stored: false };
-    this.#answer(this.ask.id, this.#widget.finish?.(value, this.ask) ?? value);
+    this.#answer(this.ask.id, this.#widget.finish?.(value, this.ask) ?? value, reaction);
   }
 
   /** Lines are cleared when they are entered. Refused ones go back, before anything typed since. */
@@ -202,7 +232,12 @@ export class AskCard {
   }
 
   get #held() {
-    return Boolean(this.#controls.disabled || this.#locked || (this.sent && !this.ask.live));
+    return Boolean(this.#controls.disabled || this.#locked || (this.sent && !this.#queues));
+  }
+
+  /** A line of talk can wait its turn. In continuous play, the next ask may be about another thing. */
+  get #queues() {
+    return this.ask.live && !this.ask.continuous;
   }
 
   #complain(message) {

@@ -17,16 +17,20 @@ const HEADINGS = {
   debrief: say("About this study"),
 };
 
-function heading(stage, place, parts) {
+function heading(stage, { place, widget, facts }, parts) {
+  if (widget === "assistant") {
+    return facts.assistant === "assistant" ? say("Your assistant") : facts.assistant;
+  }
   const name = HEADINGS[stage] ?? say("Your turn");
   return stage === "instructions" && parts > 1 ? `${name} · ${partName(place, parts)}` : name;
 }
 
-const keyOf = (ask) => (ask.live ? `${ask.name} ${placeKey(ask.place)}` : ask.id);
+const keyOf = ({ live, name, place, facts, id }) =>
+  live ? `${name} ${placeKey(place)} ${facts.assistant ?? ""}` : id;
 
 /** The open asks, and what became of the last one. */
 export class Asks {
-  node = h("div.stack");
+  node = h("div.stack.asks");
   notice = h("div.stack", { role: "alert" });
   #cards = new Map();
   #lingering = new Map();
@@ -49,8 +53,8 @@ export class Asks {
     this.#cards.forEach((card) => card.pause(paused));
   }
 
-  follow(pins) {
-    this.#cards.forEach((card) => card.follow(pins));
+  follow(pins, view) {
+    this.#cards.forEach((card) => card.follow(pins, view));
   }
 
   sendDrafts() {
@@ -66,7 +70,8 @@ export class Asks {
     const open = new Map(asks.map((ask) => [keyOf(ask), ask]));
     for (const [key, card] of this.#cards) {
       if (open.has(key)) continue;
-      const returning = card.ask.live && card.sent?.value && !asks.length && stage === "play";
+      const talks = card.ask.live && !card.ask.continuous && card.ask.widget !== "assistant";
+      const returning = talks && card.sent?.value && !asks.length && stage === "play";
       if (returning) this.#lingering.set(key, performance.now());
       else this.#close(key);
     }
@@ -74,7 +79,9 @@ export class Asks {
     for (const [key, ask] of open) {
       this.#lingering.delete(key);
       if (!this.#cards.has(key)) {
-        const opened = this.#open(key, heading(stage, ask.place, parts));
+        const opened = this.#open(key, heading(stage, ask, parts));
+        // Advice comes before the decision, or on a phone it might never be seen.
+        if (ask.widget === "assistant") this.node.prepend((first = opened).node);
         first ??= opened;
       }
       const card = this.#cards.get(key);
@@ -108,9 +115,9 @@ export class Asks {
   }
 
   #open(key, title) {
-    const answer = (id, value) => {
+    const answer = (...given) => {
       this.#say("");
-      this.#answer(id, value);
+      this.#answer(...given);
     };
     const card = new AskCard(key, title, answer, this.#draft);
     this.#cards.set(key, card);

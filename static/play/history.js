@@ -67,10 +67,11 @@ export class History {
   draw(place, playing) {
     const here = (entry) => placeKey(entry.place) === placeKey(place);
     const spoken = (entry) => playing && entry.message.kind === "said" && here(entry);
+    // The talk with an assistant has a card of its own.
     const news = this.#unseen()
-      .filter((entry) => !spoken(entry))
+      .filter((entry) => !spoken(entry) && !entry.message.assistant)
       .slice(-MOST_RECENT);
-    const lines = this.entries.filter(spoken);
+    const lines = this.entries.filter((entry) => spoken(entry) && !entry.message.assistant);
     this.recent.hidden = news.length === 0;
     this.talk.hidden = lines.length === 0;
     this.#news.show(news);

@@ -16,7 +16,7 @@ let page = null;
 
 function build() {
   return new Page(root, {
-    answer: (ask, value) => link.send(ask, { type: "answer", ask, value }),
+    answer: (ask, value, reaction) => link.send(ask, { type: "answer", ask, value, reaction }),
     back: () => link.send("back", { type: "back" }),
     draft: (ask, value) => link.sendOnce({ type: "draft", ask, value }),
     quote: () => link.send("quote", { type: "quote" }),

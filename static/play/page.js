@@ -32,12 +32,20 @@ function splitPins(pins) {
   return split;
 }
 
+function setAccent(colour) {
+  const { style } = document.documentElement;
+  style.setProperty("--accent", colour);
+  style.setProperty("--accent-deep", `color-mix(in srgb, ${colour} 70%, black)`);
+  style.setProperty("--accent-soft", `color-mix(in srgb, ${colour} 10%, white)`);
+}
+
 /** The whole page. It merges the server's view frames, and lays out the parts for each stage. */
 export class Page {
   view = { asks: [], pins: [], place: {} };
   history = new History();
   // Never the game's name, which would frame the choice in a way that no model sees.
   #title = h("h1", {}, document.title);
+  #mark = h("span.mark");
   #you = h("span.badge.you", { hidden: true });
   #link = h("div.link-state", { role: "status" });
   #where = h("div.where");
@@ -75,7 +83,7 @@ export class Page {
       h("div.stack", {}, news, this.asks.node, games, this.#screens),
       this.#side,
     );
-    const bar = h("div", {}, h("span.mark"), this.#title, this.#you, this.#rules.opener);
+    const bar = h("div", {}, this.#mark, this.#title, this.#you, this.#rules.opener);
     const footer = h("footer.footer", {}, this.leave.opener);
     const dialogs = [this.#rules.node, this.leave.node];
     fill(root, h("header.topbar", {}, bar), this.#link, this.#main, footer, dialogs);
@@ -94,6 +102,8 @@ export class Page {
     const view = (this.view = { ...before, ...changes });
     this.#retireNews(before);
     if (history) this.history.add(history);
+    if (changes.logo) this.#mark.replaceWith(h("img.logo", { src: changes.logo, alt: "" }));
+    if (changes.accent) setAccent(changes.accent);
 
     // Times count from the frame that brought them, so an unchanged key must not set them again.
     for (const wait of [this.#lobby, this.#waiting]) wait.clock.pause(view.paused);
@@ -104,7 +114,7 @@ export class Page {
     for (const screen of this.gameScreens) screen.update(view);
     // Before seating nobody is timed, and the server takes answers during a pause.
     this.asks.pause(Boolean(view.paused) && isSeated(view));
-    this.asks.follow(view.pins);
+    this.asks.follow(view.pins, { writing: view.writing, entries: this.history.entries });
     this.#draw();
 
     if (opened) this.asks.introduce(opened);

@@ -1,10 +1,25 @@
-// What games add to the page. A game's `static/widgets.js` registers it here, under the name that
-// `Question(widget=...)` gives. An unknown name gets the plain form.
+// Widgets, which docs/widgets.md describes. An installed game's `static/widgets.js` registers its
+// own here, under the name that `Question(widget=...)` gives.
 
-/** Each takes the ask and a field's context, and returns a widget as in fields/index.js, with:
- *    follow(ask, pins)   optional: called whenever either may have changed
- *  It draws the ask's `show` itself, and is built once, however often a live ask is renewed. */
-export const WIDGETS = new Map();
+import { afterTalk, assistant } from "./widgets/assistant.js";
+import { trade } from "./widgets/trade.js";
+
+export const WIDGETS = new Map([
+  ["assistant", assistant],
+  ["after_talk", afterTalk],
+  ["buy", trade("buy")],
+  ["sell", trade("sell")],
+]);
+
+/** Fetch a module that lies beside a game. If that fails, its asks get the plain form. */
+export async function loadWidget({ widget, module }) {
+  try {
+    WIDGETS.set(widget, (await import(module)).default);
+  } catch (error) {
+    console.error(error);
+    WIDGETS.set(widget, undefined);
+  }
+}
 
 /** Classes that take the place of an ask's card, and stay from one ask to the next. Each is built
  *  with `answer(id, value)`, and has:

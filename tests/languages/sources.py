@@ -12,11 +12,12 @@ GAMES = ROOT / "experiments/torbel_experiments"
 # By a file beside each catalogue, the files whose every sentence is for players.
 SPEAKING = {
     ENGINE: "branch chat disclosure lens numbers quiz society survey table view "
+    "assistants real_time "
     "fields/base fields/compound fields/numeric fields/simple "
     "personality generations/population generations/strategies "
     "../play/exit_page ../sessions/steps ../web/participant_views ../payments/earnings "
     "../web/notices ../play/answering ../play/sockets ../studies/disclosure ../recruiters/pages",
-    AGENTS: "asking output prompts questions",
+    AGENTS: "asking history output pictures prompts questions",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",
     GAMES / "bargaining/rules.py": "bots news phrases questions quiz reading rules",
@@ -26,7 +27,6 @@ SPEAKING = {
 }
 _FOR_RESEARCHERS = {"GameError", "ValueError", "TypeError", "compile", "exception", "Reply"}
 _NOT_SHOWN = {
-    "Transient | None",
     "Goal | None",
     "The time ran out before the model replied.",
     "The call was cancelled before the reply came.",

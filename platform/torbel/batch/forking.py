@@ -48,6 +48,8 @@ def open_fork(
     ask = asks.get(id)
     if ask is None or ask.answer is None or ask.event.aside:
         raise Refused(f"Session {parent.pk} has no decision {decision!r}. {_HINT}")
+    if plan.has_people and any(each.event.continuous for each in asks.values()):
+        raise Refused("People played this in real time, and a fork could not keep their timing.")
     if stand_in:
         design = _with_stand_in(design, plan, stand_in)
     entries, texts = original.entries, original.texts

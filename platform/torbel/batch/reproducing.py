@@ -99,18 +99,20 @@ class _Again:
             return answers.defaulted(ask, logged.source)
         if logged.source in ("human", "platform", "fork"):
             return given
-        if not isinstance(self._design.study.agents[seat.answerer.agent], ModelAgent):
+        agent = self._design.study.agents[seat.answerer.agent]
+        if not isinstance(agent, ModelAgent):
             number = self.original.society.number
             return scripted(self._design, self._plan, number, seat, ask, self._driver)
         calls = [each.call for each in self.original.calls[logged.ask] if not each.call.failure]
         if any(not call.prompt for call in calls):
             return given  # The reply was erased.
         read, shown = [], ask.event.field.shown(ask.lens)
-        told = field_for(self._plan.game_of(ask), shown, self._plan.language.reword)
+        told = field_for(self._plan, ask, agent)
+        aids = self._driver.aids.get(logged.ask)
         for call in calls:
             with suppress(Rejected):
                 answer = restated(read_object(call.reply)["answer"], told, shown)
-                read.append(answers.chosen(ask, answer, "model"))
+                read.append(answers.chosen(ask, answer, "model", aids=aids))
         if not read:
             raise GameError(f"No logged reply is a valid answer to {logged.ask}.")
         # An agent that plans ahead drew several, and played one of them.

@@ -1,5 +1,7 @@
 """Turns what a person, a model or a bot gave into an entry for the log."""
 
+import dataclasses
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
@@ -13,8 +15,10 @@ from torbel.engine.fields import Form, Reading
 from torbel.engine.game import Bot
 from torbel.engine.state import Ask
 from torbel.engine.time_limit import limited
-from torbel.engine.values import encode
+from torbel.engine.values import Json, Phrase, encode
 from torbel.engine.view import BotView, ask_view
+
+_TRIES_OF_A_BOT = 200
 
 
 @dataclass(frozen=True)
@@ -25,20 +29,39 @@ class Submission:
     texts: dict[str, str] = field(default_factory=dict)
 
 
-def chosen(ask: Ask, raw: object, source: Source, clock: float = 0.0) -> Submission:
+class Refused(Rejected):
+    """A valid answer that the game's own check would not take."""
+
+
+def chosen(
+    ask: Ask, raw: object, source: Source, clock: float = 0.0, aids: Aids | None = None
+) -> Submission:
     """Check an answer, or raise `Rejected`. Recordings name true seats; all others use labels."""
     reading = Reading(ask.event.id)
     if source != "recorded":
         reading.label, reading.language = ask.lens.label, ask.lens.language.code
-    value = encode(ask.event.field.parse(raw, reading))
-    return Submission(
-        Answered(ask.event.id, source, value, value, _since(ask, clock)), reading.texts
-    )
+    if raw is None and ask.event.continuous:
+        return Submission(_answered(ask, source, clock, None))
+    parsed = ask.event.field.parse(raw, reading)
+    if aids and aids.check and (why := _by_author(aids.check, parsed)):
+        if not isinstance(why, str | Phrase):
+            raise GameError(f"A check returns None or the reason for refusing, not {why!r}.")
+        lens = dataclasses.replace(ask.lens, texts={**ask.lens.texts, **reading.texts})
+        raise Refused("{why}", why=lens.show(encode(why)))
+    value = encode(parsed)
+    return Submission(_answered(ask, source, clock, value, value), reading.texts)
 
 
 def defaulted(ask: Ask, source: Source, clock: float = 0.0, failure: str = "") -> Submission:
-    applied = encode(ask.event.field.fallback())
-    return Submission(Answered(ask.event.id, source, applied, None, _since(ask, clock), failure))
+    applied = None if ask.event.continuous else encode(ask.event.field.fallback())
+    return Submission(_answered(ask, source, clock, applied, None, failure))
+
+
+def brought(ask: Ask, values: Mapping[str, object]) -> Submission:
+    """A person's starting variables. Text among them can be erased."""
+    reading = Reading(ask.event.id)
+    kept = {k: reading.keep(v) if v and isinstance(v, str) else v for k, v in values.items()}
+    return Submission(_answered(ask, "platform", ask.opened, encode(kept)), reading.texts)
 
 
 def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Submission:
@@ -50,8 +73,8 @@ def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Subm
         with suppress(Rejected):
             if key in form.fields and raw != "":
                 kept[key] = form.fields[key].parse(raw, reading)
-    applied, seconds = encode(form.fallback() | kept), _since(ask, clock)
-    answer = Answered(ask.event.id, "timeout", applied, encode(kept) or None, seconds, failure)
+    applied = encode(form.fallback() | kept)
+    answer = _answered(ask, "timeout", clock, applied, encode(kept) or None, failure)
     return Submission(answer, reading.texts)
 
 
@@ -62,23 +85,38 @@ def forked(given: Submission, hold: float = 0.0) -> Submission:
 
 
 def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submission:
-    """The bot's randomness comes from the seed and the ask alone, so it survives a restart."""
+    """The bot's randomness comes from the seed and the ask alone, so it survives a restart. If the
+    game's check refuses its answer, it tries again, and in the end the default is applied."""
     view = ask_view(ask)
     if aids:
         view = BotView(**asdict(view), known=aids.known, hidden=aids.hidden)
+    random = Random(f"{seed}/bot/{ask.event.id}")
+    for _ in range(_TRIES_OF_A_BOT):
+        raw = _by_author(bot, view, random)
+        try:
+            given = chosen(ask, raw, "bot", ask.opened, aids)
+        except Refused:
+            continue
+        except Rejected as rejection:
+            agent, name = ask.seated.occupant.agent, ask.event.name
+            raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
+        assert isinstance(given.event, Answered)
+        given.event.oracle = aids is not None and aids.hidden is not None
+        return given
+    return defaulted(ask, "timeout", ask.opened, "refused")
+
+
+def _by_author(function: Callable[..., object], *arguments: object) -> object:
     try:
-        raw = limited(bot, view, Random(f"{seed}/bot/{ask.event.id}"))
+        return limited(function, *arguments)
     except MISTAKES as error:
         raise GameError.caused_by(error) from error
-    try:
-        given = chosen(ask, raw, "bot", ask.opened)
-    except Rejected as rejection:
-        agent, name = ask.seated.occupant.agent, ask.event.name
-        raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
-    assert isinstance(given.event, Answered)
-    given.event.oracle = aids is not None and aids.hidden is not None
-    return given
 
 
-def _since(ask: Ask, clock: float) -> float:
-    return round(max(0.0, clock - ask.opened), 3)
+def _answered(
+    ask: Ask, source: Source, clock: float, applied: Json, chosen: Json = None, failure: str = ""
+) -> Answered:
+    seconds = round(max(0.0, clock - ask.opened), 3)
+    return Answered(
+        ask.event.id, source, applied, chosen, seconds, failure, elapsed=ask.elapsed(clock)
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from torbel.engine.fields import Text
 from torbel.engine.messages import Message, Note, Said
-from torbel.engine.question import Asking, Question
+from torbel.engine.question import Asking, Question, as_question
 from torbel.engine.table import Table
 from torbel.engine.values import Seat
 
@@ -36,8 +36,7 @@ async def open_floor(
         # In a drawn order: agents answer as they are asked, and seat order would undo a shuffle.
         asks = {}
         for seat in table.random.sample(seats, len(seats)):
-            asking = question(seat)
-            asking = asking if isinstance(asking, Question) else Question(asking)
+            asking = as_question(question(seat))
             pause = max(asking.min_seconds, SECONDS_BETWEEN_LINES if spoken[seat] else 0)
             asks[seat] = table.open(seat, name, replace(asking, min_seconds=pause), race)
         return asks

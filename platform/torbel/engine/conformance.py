@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -14,16 +14,19 @@ from torbel.engine import answers, events
 from torbel.engine.answers import Submission
 from torbel.engine.errors import GameError
 from torbel.engine.events import Answered, Event
-from torbel.engine.game import Game, random_bot
+from torbel.engine.game import Game
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.society import Plan
-from torbel.engine.state import Ask
-from torbel.engine.view import view_of
+from torbel.engine.state import Ask, State
+from torbel.engine.values import decode
+from torbel.engine.view import ask_view, view_for, view_of
 
 _SEEDS = 3
 _SEEDS_FOR_LENGTHS = 8
 _SEALED_ANSWERS = 12
 _LONGEST_LOG = 200_000
+# Any shorter, and a text could turn up by chance.
+_SHORTEST_TEXT = 12
 # Loads the game in a fresh interpreter, where sets and hashes have another order.
 _REPLAY = """\
 import runpy, sys
@@ -55,6 +58,7 @@ def check_game(
     - each bot gives valid answers;
     - another process replays the log exactly;
     - a sealed answer changes no other seat's view before the reveal;
+    - nothing from a talk with an assistant, and no line marked private, reaches anyone else;
     - no announced number of rounds or plays is drawn by lot;
     - players' text stays out of the log, where it could not be erased.
     """
@@ -66,6 +70,7 @@ def check_game(
     for seed in range(_SEEDS):
         played = _play_at_random(plan(seed, ["random"] * seats))
         _check_text_is_apart(played)
+        _check_privacy(played)
     check_lengths(played.plan)
     for name in game.bots:
         society = Simulation(plan(0, [name] * seats))
@@ -99,13 +104,13 @@ def _play_at_random(plan: Plan) -> Simulation:
         ask = random.choice(list(society.state.open.values()))
         if random.random() < 0.05:
             return answers.defaulted(ask, "timeout")
-        return answers.by_bot(ask, random_bot, plan.seed)
+        return society.at_random(ask)
 
     return society.finish(answer, _LONGEST_LOG)
 
 
 def _check_text_is_apart(played: Simulation) -> None:
-    texts = [text for text in played.state.texts.values() if len(text) > 12][:50]
+    texts = [text for text in played.state.texts.values() if len(text) > _SHORTEST_TEXT][:50]
     for event in played.log:
         logged = events.dump(event)
         if any(text in logged for text in texts):
@@ -113,6 +118,54 @@ def _check_text_is_apart(played: Simulation) -> None:
                 "A player's text was copied into the log, where it cannot be erased. Pass it on "
                 f"whole, as in Said(seat, text), and never inside an f-string:\n  {logged}"
             )
+
+
+def _check_privacy(played: Simulation) -> None:
+    """Looks for each private text in all that each seat's page or prompt was made from."""
+    if not (audiences := _private_texts(played)):
+        return
+    state = State(played.plan.language)
+    state.texts.update(played.state.texts)
+    for event in played.log:
+        # What a seat has seen only grows, but for a pin that is replaced or a player who leaves.
+        is_guest = isinstance(event, events.Seated) and event.role
+        if isinstance(event, events.Seated | events.Began | events.Ended) and not is_guest:
+            _check_views(state, state.seats, audiences)
+        state.apply(event)
+        if isinstance(event, events.Told) and event.pin and "$text" in events.dump(event):
+            _check_views(state, event.audience, audiences)
+
+
+def _private_texts(played: Simulation) -> dict[str, set[int]]:
+    """Each with the seats that may see it."""
+    seats, texts = played.state.seats, played.state.texts
+    audiences: dict[str, set[int]] = {}
+    for event in played.log:
+        message = event.message if isinstance(event, events.Told) else {}
+        if not (message.get("assistant") or message.get("private")):
+            continue
+        words = decode(message["words"], texts)
+        if isinstance(event, events.Told) and len(words) > _SHORTEST_TEXT:
+            audience = audiences.setdefault(f'{words}"', set())
+            audience.update(event.audience)
+            for number, seat in seats.items():
+                own = seat.seated.role == message.get("assistant")
+                hears = own or (seat.seated.sees_history and not message.get("assistant"))
+                if hears and not audience.isdisjoint(seat.seated.serves):
+                    audience.add(number)
+    return audiences
+
+
+def _check_views(state: State, seats: Iterable[int], audiences: Mapping[str, set[int]]) -> None:
+    for number in seats:
+        seat = state.seats[number]
+        seen = [view_of(state, number), *map(ask_view, seat.asks)]
+        seen += [view_for(state, ask) for ask in seat.asks[-1:]]
+        text = msgspec.json.encode(seen).decode().replace('\\"', '"')
+        for words, audience in audiences.items():
+            if number not in audience and words in text:
+                only = " and ".join(map(str, sorted(audience)))
+                raise GameError(f"A private message for seats {only} reached seat {number}.")
 
 
 def _check_replay(game: Game[Any], played: Simulation, files: dict[str, bytes]) -> None:
@@ -154,7 +207,7 @@ def _check_sealed_answers(played: Simulation) -> None:
             society = Simulation(played.plan, played.log[:position], played.state.texts)
             ask = society.state.open[answer.ask]
             others = [rival.event.seat for rival in _rivals(society, ask)]
-            society.submit(answers.by_bot(ask, random_bot, seed))
+            society.submit(society.at_random(ask, seed))
             views.add(msgspec.json.encode([view_of(society.state, seat) for seat in others]))
         if len(views) > 1:
             raise GameError(
@@ -179,7 +232,7 @@ def _rivals(society: Simulation, ask: Ask) -> list[Ask]:
     return [
         other
         for other in society.state.open.values()
-        if not mine.race
+        if not (mine.race or mine.is_timer)
         and other.event.seat != mine.seat
         and (other.event.name, other.event.place) == (mine.name, mine.place)
     ]

@@ -29,10 +29,11 @@ _MOST_AT_ONCE = 100_000
 
 
 class Aids(NamedTuple):
-    """The game's own objects that go with an ask, for its bots."""
+    """The game's own objects that go with an ask: two for its bots, and its check of an answer."""
 
     known: object = None
     hidden: object = None
+    check: Callable[[Any], object] | None = None
 
 
 @dataclass

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from torbel.engine.fields import AnyField
+from torbel.engine.fields import AnyField, Hold
 
 Kind = Literal["person", "model", "bot", "recording"]
 TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
@@ -78,6 +78,10 @@ class Answered(_Event, tag="answered"):
     hold: float = 0.0
     # The bot that answered was handed the game's hidden state.
     oracle: bool = False
+    # Seconds into the round, as the game is told them.
+    elapsed: float | None = None
+    # The seconds that a widget measured in the browser.
+    reaction: float | None = None
 
     @property
     def defaulted(self) -> bool:
@@ -136,14 +140,25 @@ class Seated(_Event, tag="seated"):
     tag: str = ""
     # Set for a guest, such as a mediator, who is asked things but does not play.
     role: str = ""
+    # For a guest that is an assistant: whose, and what it is told that it is for.
+    serves: list[int] = []
+    purpose: str = ""
+    # It is also told all that its player is told.
+    sees_history: bool = False
 
 
 class Began(_Event, tag="began"):
+    """Parts are numbered as they are played."""
+
     part: int
     game: str
     title: str
     instructions: str
     scored: bool = True
+    # Its number in the study file, where the order of parts is drawn.
+    listed: int = 0
+    # The seats that skip it.
+    without: list[int] = []
 
 
 class Asked(_Event, tag="asked"):
@@ -163,6 +178,14 @@ class Asked(_Event, tag="asked"):
     widget: str = ""
     # The answer is a model's summary, which replaces all that its seat was told before this ask.
     remembers: bool = False
+    # Seconds into the round.
+    elapsed: float = 0.0
+    # It never times out and has no default. Its race's timer closes it.
+    continuous: bool = False
+
+    @property
+    def is_timer(self) -> bool:
+        return isinstance(self.field, Hold) and self.field.timer
 
 
 class Withdrawn(_Event, tag="withdrawn"):

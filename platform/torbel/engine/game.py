@@ -10,10 +10,12 @@ from random import Random
 from typing import Any, Generic, Literal, TypeVar
 
 import jinja2
+from msgspec.structs import replace
 
+from torbel.engine.assistance import GO_ON, REPLY, TALK
 from torbel.engine.driver import Aids, Driver
 from torbel.engine.errors import GameError, calling_line
-from torbel.engine.fields import Text
+from torbel.engine.fields import Form, Text
 from torbel.engine.fields.simple import RANDOM_TEXT
 from torbel.engine.language import ENGLISH, translate
 from torbel.engine.numbers import tidy
@@ -120,12 +122,21 @@ class Game(Generic[S]):
             raise GameError(f"In the instructions of {self.name}: {error}") from None
 
     def bot(self, name: str) -> Bot:
-        """The named bot. Asked for a strategy, it gives the first line of its docstring."""
+        """The named bot. Asked for a strategy, or to speak as an assistant, it gives the first line
+        of its docstring. It says nothing to an assistant of its own, and lets a delegate decide."""
         policy = self.bots[name]
         strategy = (policy.__doc__ or _UNDESCRIBED).strip().partition("\n")[0]
 
         def answer(ask: AskView, random: Random) -> object:
-            if ask.name == "strategy" and isinstance(ask.field, Text):
+            if ask.name == REPLY and isinstance(ask.field, Form):
+                field, about = ask.field.fields["advice"], ask.facts["advice_on"]
+                advice = answer(replace(ask, name=about, field=field), random)
+                return {"message": answer(replace(ask, field=Text("")), random), "advice": advice}
+            if ask.name in (TALK, GO_ON, REPLY) and policy is random_bot:
+                return policy(ask, random)
+            if ask.name in (TALK, GO_ON):
+                return "" if ask.name == TALK else True
+            if ask.name in ("strategy", REPLY) and isinstance(ask.field, Text):
                 words = translate(strategy, ask.language, self.source)
                 return words.format(name=name) if strategy == _UNDESCRIBED else words
             # A stock phrase would only mislead those who deliberate.
@@ -136,7 +147,7 @@ class Game(Generic[S]):
     def aids_for(self, bot: str, ask: Ask, driver: Driver) -> Aids | None:
         """The one way out for hidden state."""
         aids = driver.aids.get(ask.event.id)
-        return aids if aids is None or bot in self.oracles else Aids(aids.known)
+        return aids if aids is None or bot in self.oracles else aids._replace(hidden=None)
 
     def planning(self, bot: Bot, candidates: int, playouts: int) -> Bot:
         """The bot with rollouts: it draws several answers, and the game's planner picks one."""

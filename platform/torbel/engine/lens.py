@@ -13,7 +13,7 @@ from torbel.engine.rewording import capitalised
 from torbel.engine.values import Json, Texts
 
 # The parts of a message that are not wording.
-_AS_LOGGED = ("kind", "lines", "heights", "private")
+_AS_LOGGED = ("kind", "lines", "heights", "prices", "private", "assistant", "file")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,8 @@ class Lens:
         if seat == self.viewer:
             return say("your substitute" if self.substituted else "you")
         if seat in self.guests:
-            name, tag = self.guests[seat]
+            role, tag = self.guests[seat]
+            name = say(role)
         else:
             name, tag = (
                 say("Player {label}").format(label=self.label(seat)),

@@ -1,12 +1,16 @@
 """What a game tells its players. The browser draws each kind, and `as_text` writes it out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import ClassVar
 
+from torbel.engine import media
 from torbel.engine.errors import GameError
 from torbel.engine.lens import quoted
-from torbel.engine.values import Json, Phrase, Seat, encode
+from torbel.engine.markdown import files_in
+from torbel.engine.numbers import exact
+from torbel.engine.rewording import capitalised
+from torbel.engine.values import Json, Logged, Phrase, Seat, encode
 
 Wording = str | Phrase
 Shown = dict[str, Json]
@@ -19,7 +23,7 @@ def as_text(shown: Shown) -> str:
     return _WRITERS[shown["kind"]](shown)
 
 
-class Message:
+class Message(Logged):
     kind: ClassVar[str]
 
     def __init_subclass__(cls, kind: str) -> None:
@@ -27,7 +31,7 @@ class Message:
         _WRITERS[kind] = cls.text
 
     def __init__(self, **content: object) -> None:
-        self.logged: Shown = {"kind": self.kind, **encode(content)}
+        self.logged = {"kind": self.kind, **encode(content)}
 
     @staticmethod
     def text(shown: Shown) -> str:
@@ -60,10 +64,18 @@ class Said(Message, kind="said"):
     """A player's words, always quoted and attributed, so that they cannot pose as the game's."""
 
     def __init__(
-        self, speaker: Seat | Wording, words: str, aside: Wording = "", private: bool = False
+        self,
+        speaker: Seat | Wording,
+        words: str,
+        aside: Wording = "",
+        private: bool = False,
+        assistant: str = "",
     ) -> None:
-        """`private` only changes how a page draws the line. Say in `aside` who can see it."""
-        marks = {"private": True} if private else {}
+        """`private` only changes how a page draws the line. Say in `aside` who can see it.
+        `assistant` names the assistant in whose talk it belongs."""
+        marks = {
+            key: mark for key, mark in (("private", private), ("assistant", assistant)) if mark
+        }
         super().__init__(speaker=speaker, words={"$verbatim": words}, aside=aside, **marks)
 
     @staticmethod
@@ -176,3 +188,106 @@ class Chain(Message, kind="chain"):
     def text(shown: Shown) -> str:
         lines = [f"- {when}: {who} {what} → {whom}" for when, who, what, whom in shown["links"]]
         return "\n".join([f"{shown['title']}:", *lines])
+
+
+class OrderBook(Message, kind="order_book"):
+    """The prices of the standing orders, with the best first. It does not say whose they are."""
+
+    def __init__(self, bids: Iterable[Decimal | int], asks: Iterable[Decimal | int]) -> None:
+        sides = [sorted(bids, reverse=True), sorted(asks)]
+        super().__init__(
+            sides=list(zip(("Offers to buy", "Offers to sell"), sides, strict=True)),
+            prices=[[exact(price) for price in side] for side in sides],
+        )
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        return "\n".join(f"{side}: {'; '.join(prices) or '–'}" for side, prices in shown["sides"])
+
+
+class Network(Message, kind="network"):
+    """Who is tied to whom. It shows the seats in `remarks`, each with its remark or "", and any
+    other that has a tie."""
+
+    def __init__(
+        self, title: Wording, ties: Iterable[Iterable[Seat]], remarks: Mapping[Seat, Wording] = {}
+    ) -> None:
+        # By seat throughout, so that each viewer gets them in their own order.
+        neighbours: dict[Seat, dict[Seat, str]] = {seat: {} for seat in remarks}
+        for one, other in ties:
+            neighbours.setdefault(one, {})[other] = neighbours.setdefault(other, {})[one] = ""
+        nodes: dict[Seat, object] = {
+            seat: [remarks.get(seat, ""), tied or []] for seat, tied in neighbours.items()
+        }
+        super().__init__(title=title, nodes=nodes or [])
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        lines = [
+            f"- {name}{remark and f' ({remark})'} ↔ {', '.join(other for other, _ in tied) or '–'}"
+            for name, (remark, tied) in shown["nodes"]
+        ]
+        return "\n".join([f"{shown['title']}:", *lines])
+
+
+class PayoffMatrix(Message, kind="payoff_matrix"):
+    """By your choice and then by the other's, a pair of your points and theirs."""
+
+    def __init__(self, payoffs: Mapping[str, Mapping[str, tuple[object, object]]]) -> None:
+        columns = list(next(iter(payoffs.values()), ()))
+        if not columns or any(row.keys() != set(columns) for row in payoffs.values()):
+            raise GameError("Every row of a PayoffMatrix needs the same choices of the other.")
+        super().__init__(
+            title="Points for each pair of choices",
+            sides=["You", "The other player"],
+            columns=[capitalised(column) for column in columns],
+            rows=[[capitalised(own), [row[c] for c in columns]] for own, row in payoffs.items()],
+        )
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        you, other = shown["sides"]
+        lines = [
+            f"- {you}: {own}, {other}: {theirs} → {you}: {mine}, {other}: {others}"
+            for own, cells in shown["rows"]
+            for theirs, (mine, others) in zip(shown["columns"], cells, strict=True)
+        ]
+        return "\n".join([f"{shown['title']}:", *lines])
+
+
+class File(Message, kind="file"):
+    """A file beside the game, to open. Whoever cannot take it in gets `alt` in its place."""
+
+    media_type: ClassVar[str] = "application"
+
+    def __init__(self, file: str, alt: Wording) -> None:
+        if not media.type_of(file).startswith(self.media_type):
+            endings = media.endings(self.media_type)
+            raise GameError(f"{type(self).__name__} takes a file that ends in {endings}.")
+        if not alt:
+            raise GameError(f"Say in alt what {file} is, for those who cannot see or hear it.")
+        super().__init__(file=file, alt=alt)
+
+    @staticmethod
+    def text(shown: Shown) -> str:
+        return f"[{shown['alt']}]"
+
+
+class Image(File, kind="image"):
+    media_type = "image"
+
+
+class Sound(File, kind="sound"):
+    media_type = "audio"
+
+
+def files_of(logged: Json) -> Iterator[str]:
+    """The files that these messages show, however deep they lie."""
+    match logged:
+        case {"kind": "file" | "image" | "sound", "file": str(file)}:
+            yield file
+        case {"kind": "page", "markdown": str(markdown)}:
+            yield from files_in(markdown)
+        case dict() | list() | tuple():
+            for item in logged.values() if isinstance(logged, dict) else logged:
+                yield from files_of(item)

@@ -30,12 +30,16 @@ class Files:
 
 def own_function(reference: str, info: ValidationInfo) -> Callable[..., Any]:
     """For a validator of the settings. The session keeps the file, and always runs that copy."""
+    if not isinstance(info.context, Files):
+        raise ValueError(f"{reference} cannot be run from here")
+    return load_function(reference, info.context.code)
+
+
+def load_function(reference: str, read: Callable[[str], bytes]) -> Callable[..., Any]:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py") or not name:
         raise ValueError(f"Name a file and a function, as in 'mine.py:name', not {reference!r}")
-    if not isinstance(info.context, Files):
-        raise ValueError(f"{file} cannot be run from here")
-    defined = vars(_run(file, info.context.code(file)))
+    defined = vars(_run(file, read(file)))
     function: Callable[..., Any] | None = defined.get(name)
     if not callable(function):
         raise ValueError(f"{file} has no function {name!r}")

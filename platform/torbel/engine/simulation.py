@@ -1,16 +1,19 @@
 """A society played in memory, with no database and no waiting: for tests and for planning."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-from torbel.engine import answers
+from torbel.engine import answers, media
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import GameError
 from torbel.engine.events import Answered, Event, Occupant, Paid, Recorded
 from torbel.engine.fields import Hold
-from torbel.engine.game import Game
+from torbel.engine.game import Game, random_bot
 from torbel.engine.own_code import Files
 from torbel.engine.society import Part, Plan
 from torbel.engine.state import Ask, State
@@ -61,6 +64,10 @@ class Simulation:
         game, name = self.plan.game_of(ask), ask.seated.occupant.agent
         aids = game.aids_for(name, ask, self.driver)
         return answers.by_bot(ask, game.bot(name), self.plan.seed, aids)
+
+    def at_random(self, ask: Ask, seed: str = "") -> Submission:
+        aids = self.plan.game_of(ask).aids_for("random", ask, self.driver)
+        return answers.by_bot(ask, random_bot, seed or self.plan.seed, aids)
 
     def points(self) -> dict[int, Decimal]:
         """Each seat's points over the whole log."""
@@ -116,9 +123,22 @@ def plan_for(
     checked = game.settings.model_validate(settings, context=Files(read, read))
     if problem := game.problem(checked, len(bots)) or checked.invasion_problem(len(bots)):
         raise ValueError(problem)
-    guests = dict.fromkeys(checked.agents().values(), Occupant("random", "bot"))
-    guests |= {bot: Occupant(bot, "bot") for change in checked.schedule for bot in change.invaders}
-    return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [Part(game, checked)], guests)
+    # With no study, an agent that the game names is its bot of that name, or else the random one.
+    guests = defaultdict(
+        lambda: Occupant("random", "bot"), {b: Occupant(b, "bot") for b in game.bots}
+    )
+    part = Part(game, checked, showable=_Beside(game.source.parent))
+    return Plan(str(seed), [Occupant(bot, "bot") for bot in bots], [part], guests)
+
+
+@dataclass(frozen=True)
+class _Beside:
+    """The files in a game's folder, and any widget that an installed package may have."""
+
+    folder: Path
+
+    def __contains__(self, name: object) -> bool:
+        return not media.type_of(str(name)) or (self.folder / str(name)).is_file()
 
 
 def simulate(game: Game[Any], bots: Sequence[str], seed: object = 1, **settings: Any) -> Simulation:

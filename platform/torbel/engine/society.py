@@ -1,16 +1,19 @@
 """The script of a society's log: seat everyone, then play the parts in order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from torbel.engine import variables
 from torbel.engine.acquaintances import Acquaintances
+from torbel.engine.assistance import Assistance
 from torbel.engine.branch import Stage
+from torbel.engine.conditions import Condition
 from torbel.engine.disclosure import Disclosure
-from torbel.engine.driver import Driver
+from torbel.engine.driver import AllOf, Driver
 from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
-from torbel.engine.fields import Continue
+from torbel.engine.fields import Continue, Hold
 from torbel.engine.game import Game
 from torbel.engine.generations.population import Population
 from torbel.engine.generations.selection import subsocieties
@@ -22,7 +25,7 @@ from torbel.engine.quiz import take_quiz
 from torbel.engine.settings import GameSettings
 from torbel.engine.state import Ask
 from torbel.engine.table import Table
-from torbel.engine.values import Seat
+from torbel.engine.values import Seat, Unquoted, Words
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ class Part:
     instructions: str = ""
     # The same from each later generation in which the settings change.
     later_instructions: Mapping[int, str] = field(default_factory=dict)
+    # What the study file calls it, and its number there if its place is drawn.
+    name: str = ""
+    listed: int = 0
+    show_if: Condition | None = None
+    # The files and widgets that it may show. None for any.
+    showable: Container[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,16 @@ class Plan:
     briefing: Briefing = field(default_factory=Briefing)
     language: Language = field(default_factory=Language)
     summaries: Mapping[str, Summaries | None] = field(default_factory=dict)
+    paces: Mapping[str, float] = field(default_factory=dict)
+    assistance: Sequence[Assistance] = ()
+    # If people bring values of their own: usual ones, for play in which nobody does.
+    typical_vars: Mapping[str, Any] | None = None
+    # Those of the values that come from a person's link.
+    parameters: Container[str] = ()
+    # The researcher's files of code, by name.
+    code: Mapping[str, bytes] = field(default_factory=dict)
+    # It is played in memory, so even its people wait for nothing.
+    dry: bool = False
 
     @property
     def has_people(self) -> bool:
@@ -69,6 +88,10 @@ class Plan:
     def paced(self) -> bool:
         return self.has_people and self.disclosure.hidden
 
+    @property
+    def _seats(self) -> list[Seat]:
+        return [Seat(number) for number in range(1, len(self.lineup) + 1)]
+
     def game_of(self, ask: Ask) -> Game[Any]:
         return self.parts[ask.event.place.part - 1].game
 
@@ -76,7 +99,9 @@ class Plan:
         labelled = self.has_people and not self.disclosure.hidden
         stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {}, self.summaries)
         stage.acquaintances = Acquaintances(stage.seated) if self.paced else None
-        seats = [Seat(number) for number in range(1, len(self.lineup) + 1)]
+        stage.simulated = self.dry or not self.has_people
+        stage.paces, stage.assistance = self.paces, self.assistance
+        seats = self._seats
         # By seat, the group in which it last played a game.
         groups: dict[Seat, Sequence[Seat]] = {}
         for number, part in enumerate(self.parts, 1):
@@ -86,17 +111,53 @@ class Plan:
             if number == 1:
                 for seat, occupant in zip(seats, self.lineup, strict=True):
                     table.replace(seat, occupant)
-            await self._play_part(table, part, groups, last=number == len(self.parts))
+                await self._take_vars(table)
+            last = number == len(self.parts)
+            # Nobody waits for anyone in a closing survey.
+            stage.paced = self.paced and (part.game.scored or not last)
+            stage.showable = part.showable
+            stage.parts |= {part.name or part.game.name: number, part.listed or number: number}
+            idle = Table(stage, f"{number}.0.0", self._begin(table, part), table.place, seconds)
+            playing = [self._play_part(table, part, groups, last)] if table.seats else []
+            if last and idle.seats:
+                playing.append(self._see_off(idle, groups))
+            if playing:
+                await AllOf(playing)
         for seat in seats:
             stage.memories.forget(seat)
+
+    async def _take_vars(self, table: Table) -> None:
+        if self.typical_vars is None:
+            return
+        people = [seat for seat in table.seats if table.occupant(seat).kind == "person"]
+        brought = await table.ask_all(variables.ASK, Question(Hold(""), aside=True), people)
+        for seat, values in brought.items():
+            for name, value in (self.typical_vars if values is None else values).items():
+                own = isinstance(value, Words) and name not in self.parameters
+                table.vars(seat)[name] = Unquoted(value, value.id) if own else value
+
+    def _begin(self, table: Table, part: Part) -> list[Seat]:
+        """Leaves at the table those who play the part, and returns the others."""
+        everyone, condition = table.seats, part.show_if
+        wanted = [s for s in everyone if not condition or condition.holds(table.vars(s))]
+        playing = table.random.sample(wanted, len(wanted)) if condition else wanted
+        while condition and playing and part.game.problem(part.settings, len(playing)):
+            playing.pop()
+        self._publish(table, part, without=[seat for seat in everyone if seat not in playing])
+        _export_vars(table)
+        if part.listed:
+            table.record("part_order", position=table.place.part)
+        for seat in sorted({*wanted} - {*playing}):
+            table.tell(seat, Note("Too few others are in this part, so you skip it."))
+            table.excuse(seat)
+        table.seats = sorted(playing)
+        return [seat for seat in everyone if seat not in playing]
 
     async def _play_part(
         self, table: Table, part: Part, groups: dict[Seat, Sequence[Seat]], last: bool
     ) -> None:
         game, planned = part.game, part.settings
-        # Nobody waits for anyone in a closing survey.
-        table.stage.paced = self.paced and (game.scored or not last)
-        rules = self._publish(table, part)
+        rules = self._instructions(part, len(table.seats))
         await self._brief_all(table, part, rules)
         # With no selection to come, a group that has finished need not wait for the others.
         early = last and planned.generations == 1
@@ -117,7 +178,8 @@ class Plan:
                 own = part.later_instructions.get(generation, "")
                 changed = replace(part, settings=settings, briefed=False, instructions=own)
                 if self._instructions(changed, len(table.seats)) != rules:
-                    rules = self._publish(table, changed)
+                    without = [seat for seat in self._seats if seat not in table.seats]
+                    rules = self._publish(table, changed, without)
                     population.pin_again()
                     news = Note("The rules have changed. Read them again.")
                     table.tell(population.who_played_before(), news)
@@ -126,6 +188,7 @@ class Plan:
             await population.welcome()
             await table.parallel(partial(play, settings))
             table.restore_labels()
+            _export_vars(table)
             population.end()
         if last and not early:
             await self._see_off(table, groups)
@@ -134,9 +197,11 @@ class Plan:
         code = self.language.code
         return part.instructions or part.game.instructions(part.settings, players, code)
 
-    def _publish(self, table: Table, part: Part) -> str:
+    def _publish(self, table: Table, part: Part, without: Sequence[Seat]) -> str:
         game, rules = part.game, self._instructions(part, len(table.seats))
-        table.stage.driver.emit(Began(table.place.part, game.name, game.title, rules, game.scored))
+        began = Began(table.place.part, game.name, game.title, rules, game.scored, part.listed)
+        began.without = list(map(int, without))
+        table.stage.driver.emit(began)
         return rules
 
     def _introduce(self, table: Table) -> None:
@@ -175,6 +240,15 @@ class Plan:
 
         people = [[seat] for seat in table.seats if table.occupant(seat).kind == "person"]
         await table.in_groups(people, see_off)
+
+
+def _export_vars(table: Table) -> None:
+    for seat in table.seats:
+        holder = table.occupant(seat)
+        whose = {"player": table.player(seat), "agent": holder.agent}
+        for name, value in table.stage.variables(seat).changes():
+            row = {"participant": holder.participant, "name": name, "value": value}
+            table.record(variables.TABLE, seat=seat, **whose, **row)
 
 
 def _groups(table: Table, game: Game[Any], settings: GameSettings) -> list[list[Seat]]:

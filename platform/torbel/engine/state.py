@@ -41,6 +41,14 @@ class Ask:
     summary: Summary = Summary()
     heard: int = 0
     packed: bytes = b""
+    # When its round began, by the clock. None where time is simulated.
+    round_began: float | None = None
+
+    def elapsed(self, clock: float) -> float:
+        """Seconds into the round."""
+        if self.round_began is None or clock <= self.opened:
+            return self.event.elapsed
+        return max(self.event.elapsed, round(clock - self.round_began, 3))
 
     @property
     def show(self) -> Any:
@@ -62,6 +70,8 @@ class Heard(msgspec.Struct, gc=False):
     message: bytes
     place: Place
     lens: Lens
+    # It is a line of a talk with an assistant.
+    in_talk: bool = False
 
     def shown(self) -> dict[str, Any]:
         shown: dict[str, Any] = self.lens.show(msgspec.json.decode(self.message))
@@ -92,6 +102,22 @@ class SeatState:
     substituted: set[Place] = field(default_factory=set)
     dismissed: bool = False
     time_factor: float = 1.0
+    # The part that it plays. None while it skips one.
+    part: Began | None = None
+    # For an assistant of one player, their seat. It knows the others by that player's labels.
+    principal: "SeatState | None" = field(default=None, repr=False, compare=False)
+    # The assistants that remember whatever this player does.
+    watchers: list["SeatState"] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def present_lens(self) -> Lens:
+        return (self.principal or self).lens
+
+    def remember(self, item: Heard | Ask) -> None:
+        self.memory.append(item)
+        if self.watchers and _is_for_watchers(item):
+            for watcher in self.watchers:
+                watcher.memory.append(item)
 
     @property
     def answerer(self) -> Occupant:
@@ -122,6 +148,9 @@ class State:
         self.sources: Counter[str] = Counter()
         self.outcome: str | None = None
         self._races: dict[tuple[str, int], Ask] = {}
+        # By race, the timer that closes its continuous asks.
+        self._closings: dict[str, Ask] = {}
+        self._has_people = False
 
     def apply(self, event: Event, clock: float = 0.0) -> None:
         match event:
@@ -155,9 +184,11 @@ class State:
                 self._seat(event)
             case Began():
                 self.part = event
-                for seat in self.seats.values():
+                for number, seat in self.seats.items():
+                    skips = not {number, *seat.seated.serves}.isdisjoint(event.without)
                     seat.pins.clear()
-                    seat.memory.append(event)
+                    seat.part = None if skips else event
+                    seat.memory += [] if skips else [event]
                     seat.place = Place(part=event.part)
             case events.Attendance():
                 seat = self.seats[event.seat]
@@ -183,9 +214,17 @@ class State:
     def _ask(self, event: Asked, clock: float) -> None:
         seat = self.seats[event.seat]
         due = None if event.seconds is None else clock + event.seconds * seat.time_factor
-        ask = Ask(event, seat.lens, seat.seated, clock, due, summary=seat.summary)
+        ask = Ask(event, seat.present_lens, seat.seated, clock, due, summary=seat.summary)
         ask.heard = len(seat.memory)
-        if event.race:
+        ask.round_began = clock - event.elapsed if self._has_people else None
+        if event.is_timer:
+            ask.due = clock + (event.seconds or 0) * (seat.time_factor if _closes(event) else 1)
+        if _closes(event):
+            self._closings[event.race] = ask
+        elif event.continuous and (closing := self._closings.get(event.race)):
+            ask.round_began = closing.round_began
+            ask.due = ask.due if event.is_timer else closing.due
+        elif event.race:
             earlier = self._races.get((event.race, event.seat))
             ask.due = earlier.due if earlier else due
             self._races[event.race, event.seat] = ask
@@ -210,10 +249,10 @@ class State:
             latest = ask.seated is seat.seated and ask.heard >= seat.summary.covers
             if latest and not event.defaulted:
                 seat.summary = Summary(event.applied["$text"], ask.heard)
-        elif event.source != "timeout":
+        elif event.source not in ("timeout", "platform"):
             seat.missed = 0
-        elif not ask.event.race:  # Keeping quiet in a chat is no sign of absence.
-            seat.missed += 1
+        elif event.source == "timeout" and not ask.event.race:
+            seat.missed += 1  # Keeping quiet in a chat is no sign of absence.
 
     def _intervene(self, event: events.Intervened, clock: float) -> None:
         self.interventions.add(event.by)
@@ -225,7 +264,7 @@ class State:
                 continue
             # A seat's latest ask may be closed and yet pass its deadline on, as in a chat.
             for ask in {*seat.open.values(), *seat.asks[-1:]}:
-                if ask.due is not None and ask.event.seconds:
+                if ask.due is not None and ask.event.seconds and not ask.event.continuous:
                     ask.advanced |= event.action == "advance"
                     ask.due += {
                         "extend": event.amount,
@@ -234,17 +273,20 @@ class State:
                     }[event.action]
             if event.action == "extra_time":
                 seat.time_factor = event.amount
+        for ask in self.open.values():
+            if ask.event.continuous and not ask.event.is_timer and ask.due is not None:
+                ask.due = self._closings[ask.event.race].due
 
     def _close(self, id: str) -> Ask:
         ask = self.open.pop(id)
         seat = self.seats[ask.event.seat]
         del seat.open[id]
-        if self._remembers(seat) and ask.seated is seat.seated:
-            seat.memory.append(ask)
+        if self._remembers(seat) and ask.seated is seat.seated and not ask.event.is_timer:
+            seat.remember(ask)
         return ask
 
     def _remembers(self, seat: SeatState) -> bool:
-        return self._keeps_past or seat.seated.occupant.kind != "bot"
+        return self._keeps_past or seat.seated.occupant.kind != "bot" or bool(seat.watchers)
 
     def _tell(self, event: Told) -> None:
         message = msgspec.json.encode(event.message)
@@ -252,10 +294,11 @@ class State:
             seat = self.seats[number]
             seat.place = event.place
             if event.pin:
-                seat.pins[event.pin] = Heard(message, event.place, seat.lens)
+                seat.pins[event.pin] = Heard(message, event.place, seat.present_lens)
             elif self._remembers(seat):
-                seat.history.append(heard := Heard(message, event.place, seat.lens))
-                seat.memory.append(heard)
+                heard = Heard(message, event.place, seat.present_lens, "assistant" in event.message)
+                seat.history.append(heard)
+                seat.remember(heard)
 
     def _seat(self, event: Seated) -> None:
         seat = self.seats.setdefault(event.seat, SeatState(event, self._lens(event.seat)))
@@ -265,7 +308,14 @@ class State:
             seat.history.clear()
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
         seat.summary, seat.memory = Summary(), [self.part] if self.part else []
+        seat.part, seat.watchers = self.part, []
         seat.pins.clear()
+        self._has_people |= event.occupant.kind == "person"
+        if len(event.serves) == 1:
+            seat.principal = self.seats[event.serves[0]]
+        if seat.principal and event.sees_history:
+            seat.memory = list(filter(_is_for_watchers, seat.principal.memory)) or seat.memory
+            seat.principal.watchers.append(seat)
         if event.role:
             self._guests[event.seat] = event.role, event.tag
         else:
@@ -283,3 +333,14 @@ class State:
     def _lens(self, viewer: int, letters: Mapping[int, str] | None = None) -> Lens:
         labels, tags = (letters, {}) if letters else (self._public.labels, self._public.tags)
         return Lens(viewer, labels, tags, self.texts, self.language, self._guests)
+
+
+def _closes(event: Asked) -> bool:
+    return event.is_timer and bool(event.race) and not event.continuous
+
+
+def _is_for_watchers(item: Began | Heard | Ask) -> bool:
+    """Not a player's talk with another assistant, nor their quizzes and surveys."""
+    if isinstance(item, Ask):
+        return not item.event.aside
+    return not (isinstance(item, Heard) and item.in_talk)

@@ -85,7 +85,12 @@ async def _survey(table: Table, settings: Settings) -> None:
     form = fields.Form(heading, {q.name: q.field() for q in settings.questions})
     answers = await table.ask(seat, "survey", Question(form, seconds=seconds, aside=True))
     decision = table.decision(seat, "survey")
-    for name, answer in answers.items():
+    given = {
+        name: answer if name in decision.kept or not decision.defaulted else None
+        for name, answer in answers.items()
+    }
+    table.stage.variables(seat).take_exported(given)
+    for name, answer in given.items():
         table.record(
             "surveys",
             seat=seat,
@@ -93,7 +98,7 @@ async def _survey(table: Table, settings: Settings) -> None:
             agent=table.occupant(seat).agent,
             participant=table.occupant(seat).participant,
             question=name,
-            answer=None if decision.defaulted and name not in decision.kept else answer,
+            answer=answer,
             source=decision,
         )
 

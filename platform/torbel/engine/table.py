@@ -1,41 +1,26 @@
-"""The table is all that a game can do: ask, tell, pay, record, and split into branches."""
+"""The table is all that a game can do. It tells and records as any branch does."""
 
-import re
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_args
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
-from torbel.engine import events
-from torbel.engine.branch import Branch
+from torbel.engine import assistants, events, real_time
+from torbel.engine.branch import Audience, Branch
+from torbel.engine.driver import AllOf
 from torbel.engine.errors import GameError
-from torbel.engine.events import TAGS, Occupant, PlayWord
-from torbel.engine.fields import Hold
-from torbel.engine.memory import SUMMARY_LENGTH, TABLE
-from torbel.engine.messages import Message, Note
+from torbel.engine.events import Occupant, PlayWord
+from torbel.engine.memory import SUMMARY_LENGTH
 from torbel.engine.numbers import exact
-from torbel.engine.question import Asking, Question
-from torbel.engine.values import Decision, Phrase, Seat, encode
+from torbel.engine.question import Asking, Question, as_question
+from torbel.engine.real_time import QUICKEST_PACE, ContinuousAsk
+from torbel.engine.values import Decision, Phrase, Seat
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Audience = Seat | Iterable[Seat]
-
-_RESERVED_TABLES = (
-    "decisions",
-    "scores",
-    "participants",
-    "payments",
-    "payment_ledger",
-    "payment_transfers",
-    "interventions",
-    "flags",
-    TABLE,
-)
-_TABLE_NAME = re.compile("[a-z][a-z0-9_]*")
-_RESERVED_COLUMNS = ("session", "treatment", "society", "part", "generation", "play", "round")
+Matching = Literal["strangers", "perfect_strangers"]
 
 
 def _must_await(
@@ -70,7 +55,7 @@ class Table(Branch):
             while self.random.random() < continue_with:
                 count += 1
         for number in range(1, count + 1):
-            self.place = replace(self.place, round=number)
+            self.place, self.elapsed = replace(self.place, round=number), 0.0
             self._set_total("rounds", count, announce)
             yield number
 
@@ -79,7 +64,7 @@ class Table(Branch):
             raise GameError(f'A play is called "play" or "trial", not {word!r}.')
         self.place = replace(self.place, play_word=word)
         for number in range(1, count + 1):
-            self.place = replace(self.place, play=number, round=0)
+            self.place, self.elapsed = replace(self.place, play=number, round=0), 0.0
             self._set_total("plays", count, announce)
             self._set_total("rounds", 0, announce=True)
             yield number
@@ -91,8 +76,7 @@ class Table(Branch):
 
     @_must_await
     async def ask(self, seat: Seat, name: str, question: Asking[T]) -> T:
-        _, value = await self.next_answer([self.open(seat, name, question)])
-        return cast(T, value)
+        return cast(T, (await self._ask_each(name, [(seat, question)]))[0])
 
     @_must_await
     async def ask_all(
@@ -105,11 +89,28 @@ class Table(Branch):
         if isinstance(question, Mapping):
             seats = list(question) if seats is None else seats
             question = question.__getitem__
-        asks = [
-            self.open(seat, name, question(seat) if callable(question) else question)
-            for seat in (self.seats if seats is None else seats)
-        ]
-        return dict([await self.next_answer([ask]) for ask in asks])
+        seats = [Seat(self._number(seat)) for seat in (self.seats if seats is None else seats)]
+        asks = ((seat, question(seat) if callable(question) else question) for seat in seats)
+        return dict(zip(seats, await self._ask_each(name, asks), strict=True))
+
+    async def _ask_each(self, name: str, asks: Iterable[tuple[Seat, Asking[T]]]) -> list[Any]:
+        # An ask's id, or else the play of a decision with assistants.
+        answering: list[Any] = []
+        for seat, asking in asks:
+            question = as_question(asking)
+            if self.stage.assistance:
+                question = assistants.with_treatments_assistants(self, seat, name, question)
+            alone = question.adviser == () and question.delegate is None
+            answering.append((self.open if alone else self._assisted)(seat, name, question))
+        if all(isinstance(each, str) for each in answering):
+            return [(await self.first_of([ask]))[1] for ask in answering]
+        return await AllOf([self._value(e) if isinstance(e, str) else e for e in answering])
+
+    async def _assisted(self, seat: Seat, name: str, question: Question[Any]) -> Any:
+        return await assistants.decide(self, seat, name, question)
+
+    async def _value(self, ask: str) -> Any:
+        return (await self.first_of([ask]))[1]
 
     @_must_await
     async def ask_first(
@@ -129,10 +130,51 @@ class Table(Branch):
                 return seat, value
         return None
 
-    async def idle(self, seat: Seat, name: str, seconds: float | None) -> None:
-        """With hidden seats, keep an agent as long as a person would be kept by that aside."""
-        if self.stage.paced and self.occupant(seat).kind != "person":
-            await self.ask(seat, name, Question(Hold(""), seconds=seconds, aside=True))
+    def keep_asking(
+        self,
+        name: str,
+        question: Asking[T] | Callable[[Seat], Asking[T]],
+        seconds: float,
+        *,
+        pace: float = 5,
+        seats: Iterable[Seat] | None = None,
+        active: Callable[[Seat], object] = lambda seat: True,
+    ) -> ContinuousAsk[T]:
+        """For `async for`: each seat and answer as it comes, until the time is up or no seat is
+        `active`. Agents act about every `pace` seconds."""
+        if not (0 < seconds < float("inf") and pace >= QUICKEST_PACE):
+            raise GameError(f"Give seconds above 0, and a pace of at least {QUICKEST_PACE}.")
+        of_seat = question if callable(question) else lambda seat: question
+        seats = self.seats if seats is None else seats
+        return ContinuousAsk(self, name, of_seat, seats, seconds, pace, active)
+
+    @_must_await
+    async def wait(self, seconds: float) -> None:
+        await real_time.wait(self, seconds)
+
+    def assistant(
+        self,
+        seats: Audience,
+        agent: str,
+        *,
+        purpose: str = "",
+        name: str = "assistant",
+        sees_history: bool = False,
+    ) -> Seat:
+        """A new seat for an agent that serves one player, or several who share it. It knows what
+        it is told and asked, and with `sees_history` also all that its one player is."""
+        serves = list(map(self._number, [seats] if isinstance(seats, int) else seats))
+        if not (serves and name) or (sees_history and len(serves) > 1):
+            raise GameError("An assistant needs a name and a seat, and only one with sees_history.")
+        told = {"purpose": purpose, "sees_history": sees_history}
+        return self.seat_guest(name, agent, serves=serves, **told)
+
+    @_must_await
+    async def consult(
+        self, seat: Seat, assistant: Seat, turns: int = 3, seconds: float | None = None
+    ) -> list[tuple[Seat, str]]:
+        """They talk, within one ask's time, and the player starts. Returns what was said."""
+        return await assistants.consult(self, seat, assistant, turns, seconds)
 
     @_must_await
     async def parallel(self, *branches: Callable[["Table"], Coroutine[Any, Any, T]]) -> list[T]:
@@ -158,34 +200,39 @@ class Table(Branch):
             writers, max_length, self.place, self.seconds, wait=not self.stage.paced
         )
 
-    def groups(self, size: int, shuffle: bool = False) -> list[list[Seat]]:
+    def groups(
+        self, size: int, shuffle: bool = False, *, matching: Matching | None = None
+    ) -> list[list[Seat]]:
+        """Consecutive seats. Strangers are drawn anew, and perfect strangers never meet twice."""
         if len(self.seats) % size:
             raise GameError(f"{len(self.seats)} players do not split into groups of {size}.")
-        seats = self.random.sample(self.seats, len(self.seats)) if shuffle else self.seats
+        if matching not in (None, *get_args(Matching)):
+            raise GameError(f'matching is "strangers" or "perfect_strangers", not {matching!r}.')
+        if matching == "perfect_strangers":
+            seat_of = {self.player(seat): seat for seat in self.seats}
+            drawn = self.stage.strangers.draw(list(seat_of), size, self.random)
+            return [sorted(seat_of[player] for player in group) for group in drawn]
+        seats = self.seats
+        if shuffle or matching:
+            seats = self.random.sample(seats, len(seats))
         return [sorted(seats[start : start + size]) for start in range(0, len(seats), size)]
 
     def others(self, seat: Seat) -> list[Seat]:
         return [other for other in self.seats if other != seat]
 
-    def tell(self, audience: Audience, message: Message | str, pin: str = "") -> None:
-        """With `pin`, it stays in view, and in every prompt, until another takes that pin."""
-        seats = [audience] if isinstance(audience, int) else audience
-        if isinstance(message, str):
-            message = Note("{text}", text=message)
-        if not isinstance(message, Message):
-            raise GameError("Tell a message, such as Note(...) or Rows(...), or plain text.")
-        numbers = sorted(map(self._number, seats))
-        if self.stage.habits and not pin:
-            self.stage.memories.piled_up.update(numbers)
-        self._emit(events.Told(numbers, message.logged, self.place, pin))
+    def vars(self, seat: Seat) -> dict[str, Any]:
+        """That player's own, through all parts."""
+        return self.stage.variables(Seat(self._number(seat))).values
 
     def pay(self, seat: Seat, points: Decimal | int) -> None:
         if not isinstance(points, Decimal | int):
             raise GameError(f"Points are whole numbers or Decimal, not {type(points).__name__}.")
         if not Decimal(points).is_finite():
             raise GameError(f"Nobody can be paid {points} points.")
+        number = self._number(seat)
         self.stage.points[seat] += points
-        number, points = self._number(seat), Decimal(exact(points))
+        points = Decimal(exact(points))
+        self.stage.variables(seat).points[self.place.part] += points
         self._emit(events.Paid(number, points, self.place, unannounced=self._unannounced))
 
     def absent(self, seat: Seat) -> bool:
@@ -199,9 +246,14 @@ class Table(Branch):
         number, none = self._number(seat), Decimal(0)
         self._emit(events.Paid(number, none, self.place, True, Decimal(usual), self._unannounced))
 
-    def points(self, seat: Seat) -> Decimal:
-        """What the seat has been paid in this generation."""
-        return self.stage.points[seat]
+    def points(self, seat: Seat, part: str | int | None = None) -> Decimal:
+        """What the seat has been paid in this generation, or its player in a part so far."""
+        if part is None:
+            return self.stage.points[seat]
+        if part not in self.stage.parts:
+            begun = ", ".join(map(repr, self.stage.parts))
+            raise GameError(f"No part {part!r} has begun. Name one of: {begun}.")
+        return self.stage.variables(seat).points[self.stage.parts[part]]
 
     def rate(self, seat: Seat, reputation: Decimal) -> None:
         """The seat's standing in this generation, for selection by reputation. The last counts."""
@@ -210,19 +262,6 @@ class Table(Branch):
                 f"Rate with a whole number or Decimal, not {type(reputation).__name__}."
             )
         self.stage.reputations[Seat(self._number(seat))] = Decimal(reputation)
-
-    def record(self, table: str, /, **row: object) -> None:
-        """Add a row to an exported table. No player sees it."""
-        if not _TABLE_NAME.fullmatch(table) or table in _RESERVED_TABLES:
-            taken = ", ".join(_RESERVED_TABLES)
-            raise GameError(f"Name a table with a-z, 0-9 and _, and not one of: {taken}.")
-        if clash := row.keys() & _RESERVED_COLUMNS:
-            raise GameError(f"Every row already has a column {min(clash)!r}. Leave it out.")
-        self._emit(events.Recorded(table, encode(row), self.place, self._path))
-
-    def decision(self, seat: Seat, name: str) -> Decision:
-        """The seat's latest ask of that name."""
-        return self.stage.decisions[seat, name]
 
     def choices(self, name: str, answers: Mapping[Seat, object]) -> dict[Seat, object]:
         """The answers to the latest ask of that name, for telling: a `Choice` goes by its label,
@@ -234,12 +273,6 @@ class Table(Branch):
             return Phrase("{value} (no choice made)", value=value) if decision.defaulted else value
 
         return {seat: told(self.decision(seat, name), value) for seat, value in answers.items()}
-
-    def player(self, seat: Seat) -> int:
-        return self.stage.seated[seat].player
-
-    def occupant(self, seat: Seat) -> Occupant:
-        return self.stage.seated[seat].occupant
 
     def replace(self, seat: Seat, occupant: Occupant | None = None) -> None:
         """Put a new player in the seat: someone else, or the same occupant under a new name."""
@@ -259,12 +292,7 @@ class Table(Branch):
         """
         if not role:
             raise GameError('Give the guest a role, such as "mediator".')
-        occupant, seated = self.stage.agents[agent], self.stage.seated
-        # The first has seat 0, and the others follow the players.
-        seat = Seat(len(seated) if 0 in seated else 0)
-        seated[seat] = events.Seated(int(seat), 0, occupant, TAGS[occupant.kind], role)
-        self._emit(seated[seat])
-        return seat
+        return self.seat_guest(role, agent)
 
     def shuffle_labels(self) -> None:
         """Give each seat fresh letters for the others at this table, so nobody can be tracked."""

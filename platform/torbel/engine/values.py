@@ -40,6 +40,10 @@ class Words(str):
         return words
 
 
+class Unquoted(Words):
+    """Text about a player that is not their own: erasable, and shown with no quotation marks."""
+
+
 def ask_of(text_id: str) -> str:
     """The ask that a text answered."""
     return text_id.rpartition("#")[0]
@@ -83,6 +87,14 @@ class Decision:
     kept: tuple[str, ...] = ()
     # What players see for each key, if it was a `Choice`.
     labels: Mapping[str, Any] | None = field(default=None, compare=False)
+    # The seconds that a widget measured in the browser.
+    reaction: float | None = None
+
+
+class Logged:
+    """Something that brings its own form for the log, as a message does."""
+
+    logged: dict[str, Json]
 
 
 def encode(value: object) -> Json:
@@ -108,6 +120,7 @@ _PLAIN = frozenset({str, int, bool, type(None)})
 _ENCODERS: list[tuple[type | tuple[type, ...], Callable[[Any], Json]]] = [
     ((list, tuple, range), _encode_list),
     (Seat, lambda seat: {"$seat": int(seat)}),
+    (Unquoted, lambda words: {"$verbatim": {"$text": words.id}}),
     (Words, lambda words: {"$text": words.id}),
     (Verbatim, lambda text: {"$verbatim": str(text)}),
     (Share, lambda share: {"$share": exact(share)}),
@@ -115,6 +128,7 @@ _ENCODERS: list[tuple[type | tuple[type, ...], Callable[[Any], Json]]] = [
     (float, lambda number: {"$number": exact(Decimal(repr(number)))}),
     (Phrase, lambda phrase: {"$phrase": [phrase.template, _encode_mapping(phrase.values)]}),
     (Decision, lambda decision: {"$source": decision.ask}),
+    (Logged, lambda value: value.logged),
     (Mapping, _encode_mapping),
     (str, str),
 ]

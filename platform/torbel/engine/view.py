@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from torbel.engine.assistance import REPLY, TALK
 from torbel.engine.events import Began, Place
 from torbel.engine.fields import Field, Hold
 from torbel.engine.language import ENGLISH
@@ -26,6 +27,8 @@ class AskView(Struct):
     facts: dict[str, Any]
     widget: str = ""
     language: str = ENGLISH
+    # It stays open. An agent that answers None does nothing for now.
+    continuous: bool = False
 
 
 class BotView(AskView):
@@ -58,24 +61,28 @@ class View(Struct):
     opening: str | None = None
     # A model's own summary of what came before its history.
     summary: str = ""
+    # For an assistant, how many players it serves. `opening` is then what it is for.
+    serves: int = 0
 
 
 def view_of(state: State, number: int, since: int | None = None, to_person: bool = False) -> View:
     """A seat's view, with its history from entry `since`, or else the present player's own."""
     seat = state.seats[number]
     history = seat.history[seat.arrived if since is None else since :]
-    say, role = state.language.say, seat.seated.role
+    say, role, part = state.language.say, seat.seated.role, seat.part
+    watched = seat.principal.pins if seat.principal and seat.seated.sees_history else {}
     return View(
         you=say(f"the {role}") if role else say("Player {label}").format(label=seat.seated.player),
         guest=bool(role),
         reword=dict(state.language.reword),
-        opening=state.language.opening,
-        title=say(state.part.title) if state.part else "",
-        instructions=without_comments(state.part.instructions) if state.part else "",
+        opening=seat.seated.purpose or None if seat.seated.serves else state.language.opening,
+        serves=len(seat.seated.serves),
+        title=say(part.title) if part else "",
+        instructions=without_comments(part.instructions) if part else "",
         place=seat.place,
         pins=[
             {**pin.shown(), "pin": name}
-            for name, pin in seat.pins.items()
+            for name, pin in (watched | seat.pins).items()
             if name in _LIFELONG or pin.place.generation in (0, seat.place.generation)
         ],
         history=[_entry(heard, to_person and heard.place in seat.substituted) for heard in history],
@@ -121,7 +128,9 @@ def _is_recalled(ask: Ask) -> bool:
     """A person's quizzes and surveys are not for the model that stands in for them."""
     event = ask.event
     private = event.aside and ask.seated.occupant.kind == "person"
-    return not (private or ask.withdrawn or event.remembers or isinstance(event.field, Hold))
+    # A talk with an assistant is in the history as its lines.
+    told_anyway = event.name in (TALK, REPLY) or event.remembers
+    return not (private or ask.withdrawn or told_anyway or isinstance(event.field, Hold))
 
 
 def _answered(ask: Ask) -> Shown:
@@ -149,4 +158,5 @@ def ask_view(ask: Ask) -> AskView:
         lens.fact(event.facts),
         event.widget,
         lens.language.code,
+        event.continuous,
     )

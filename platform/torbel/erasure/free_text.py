@@ -13,6 +13,7 @@ from torbel.payments.accounts import account_of
 from torbel.payments.models import LedgerEntry, Transfer
 from torbel.recruiters.base import submission_of
 from torbel.recruiters.models import Listing
+from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import ModelCall, Text
 from torbel_agents.calls import Call
@@ -57,14 +58,16 @@ def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
     saw = set()
     for row in ModelCall.objects.filter(log_id=log):
         call = msgspec.json.decode(row.call, type=Call)
-        # The system prompt holds only the rules, whatever words they share with a player's.
+        # Torbel's system prompt holds only the rules, whatever words they share with a player's.
         seen = "".join(str(m["content"]) for m in call.prompt if m["role"] != "system")
         # A call that was blanked for someone else may have seen this person's words too.
-        surely = row.ask in own or not call.prompt
+        # A researcher's own prompt may hold them in any form.
+        agent = design_of(row.session_id).models.get(row.agent)
+        surely = row.ask in own or not call.prompt or (agent and agent.prompt)
         if row.ask in exposed and (surely or any(trace in seen for trace in traces)):
             saw.add(row.ask)
             blank = msgspec.structs.replace(
-                call, prompt=[], reply=ERASED, reasoning=ERASED, error=""
+                call, prompt=[], reply=ERASED, reasoning=ERASED, error="", logprobs=None
             )
             row.call = msgspec.json.encode(blank).decode()
             row.save(update_fields=["call"])

@@ -2,6 +2,7 @@
 
 import re
 
+from torbel.engine.assistance import REPLY
 from torbel.engine.events import Answered, Asked, Told, dump
 from torbel.engine.state import State
 from torbel.storage.logs import entries
@@ -18,15 +19,16 @@ def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
     informed: set[int] = set()
     for stored in entries(log):
         match event := stored.event:
-            case Answered() if event.source in ("human", "fork", "timeout"):
+            case Answered() if event.source in ("human", "fork", "timeout", "platform"):
                 if state.open[event.ask].seated.occupant.participant == participant:
                     own.add(event.ask)
                     # A model that stands in for them is reminded of their answers.
                     informed.add(state.open[event.ask].event.seat)
             case Answered() if state.open[event.ask].event.seat in informed:
                 exposed.add(event.ask)
-                if state.open[event.ask].event.remembers:
-                    own.add(event.ask)  # A summary may retell their words, so all of it goes.
+                ask = state.open[event.ask].event
+                if ask.remembers or ask.name == REPLY:
+                    own.add(event.ask)  # It may retell their words, so all of it goes.
             case Told() | Asked():
                 audience = event.audience if isinstance(event, Told) else [event.seat]
                 if any(ask in own or ask in exposed for ask in _TEXT_OF_ASK.findall(dump(event))):
@@ -34,4 +36,5 @@ def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
                 if isinstance(event, Asked) and event.seat in informed:
                     exposed.add(event.id)
         state.apply(event)
+        informed |= {each.seated.seat for seat in informed for each in state.seats[seat].watchers}
     return own, exposed

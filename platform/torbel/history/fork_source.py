@@ -66,11 +66,11 @@ class LoggedCall:
 
     def began(self, prompt: Prompt) -> bool:
         """An erased call has no prompt. A whole one goes on with how to word the reply."""
-        if len(self.call.prompt) < 2:
+        *earlier, last = prompt.messages(self.call.dropped)
+        sent = self.call.prompt[: len(earlier) + 1]
+        if not sent or sent[:-1] != earlier:
             return False
-        system, user = (str(message["content"]) for message in self.call.prompt[:2])
-        sent = prompt.without(self.call.dropped)
-        return system == prompt.system and user.startswith(f"{sent}\n\n")
+        return str(sent[-1]["content"]).startswith(f"{last['content']}\n\n")
 
 
 def sight(state: State, ask: Ask) -> bytes:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from torbel.engine import events
 from torbel.engine.events import Answered, Asked, Occupant, Paid, Place, Seated
 from torbel.engine.language import Language
@@ -30,6 +32,13 @@ class DecisionRecord:
     answer: Answered
     # For an answer that is held back, this turns true when the game learns of it.
     took_effect: bool
+    # For an assistant's answer, the players that it serves.
+    served: tuple[Seated, ...] = ()
+
+    @property
+    def credited(self) -> Seated:
+        """The player that it counts for."""
+        return self.served[0] if len(self.served) == 1 else self.seated
 
     @property
     def branch(self) -> str:
@@ -64,6 +73,8 @@ class LogReader:
         # Following asks and histories in it too would take most of an export's time.
         self.state = State(language)
         self.games: dict[int, str] = {}
+        # By its number in play, that of a part in the study file, where the order is drawn.
+        self._listed: dict[int, int] = {}
         self._asked = 0
         self._open: dict[str, tuple[int, str, Place, bool, bool, int]] = {}
         self._held: dict[str, DecisionRecord] = {}
@@ -87,8 +98,15 @@ class LogReader:
         reader = self._readers.get(type(event))
         return (reader and reader(event)) or event
 
+    def listed(self, place: Place) -> Place:
+        """With the part numbered as in the study file, as it is in every record."""
+        return (
+            replace(place, part=self._listed[place.part]) if place.part in self._listed else place
+        )
+
     def _ask(self, ask: Asked | SlimAsked) -> None:
-        self._open[ask.id] = ask.seat, ask.name, ask.place, ask.aside, bool(ask.race), self._asked
+        place = self.listed(ask.place)
+        self._open[ask.id] = ask.seat, ask.name, place, ask.aside, bool(ask.race), self._asked
         self._asked += 1
 
     def _answer(self, answer: Answered) -> DecisionRecord:
@@ -107,6 +125,8 @@ class LogReader:
             answer,
             not answer.hold,
         )
+        if serves := seat.seated.serves:
+            decision.served = tuple(self.state.seats[each].seated for each in serves)
         if answer.hold:
             self._held[answer.ask] = decision
         return decision
@@ -120,6 +140,8 @@ class LogReader:
         self._held.pop(event.ask, None)
 
     def _pay(self, paid: Paid) -> PointsRecord:
+        if self._listed:
+            paid = replace(paid, place=self.listed(paid.place))
         return PointsRecord(paid, self.state.seats[paid.seat].seated)
 
     def _attend(self, event: events.Attendance) -> PresenceRecord:
@@ -127,5 +149,6 @@ class LogReader:
         return PresenceRecord(self.state.seats[event.seat].seated, event.away, event.substitute)
 
     def _begin(self, event: events.Began) -> None:
-        self.games[event.part] = event.game
+        self.games[event.listed or event.part] = event.game
+        self._listed |= {event.part: event.listed} if event.listed else {}
         self.state.apply(event)

@@ -45,7 +45,7 @@ class SocietyRows:
         self._substituted: Counter[tuple[int, int, int]] = Counter()
         self._disclosures: dict[int, dict[str, str]] = defaultdict(dict)
         takers: dict[type, Callable[[Any], object]] = {
-            **dict.fromkeys((Asked, SlimAsked), lambda ask: self._enter(ask.place)),
+            **dict.fromkeys((Asked, SlimAsked), lambda ask: self._enter(reader.listed(ask.place))),
             DecisionRecord: self._decide,
             PointsRecord: self._pay,
             Recorded: self._records.append,
@@ -55,11 +55,13 @@ class SocietyRows:
         for record in reader.stream(log):
             if take := takers.get(type(record)):
                 take(record)
+        for event in self._records:
+            event.place = reader.listed(event.place)
         self._records.sort(key=lambda event: _order(event.place, event.branch))
 
     def _decide(self, decision: DecisionRecord) -> None:
         self._decisions[decision.id] = decision
-        place, player = decision.place, decision.seated.player
+        place, player = decision.place, decision.credited.player
         if decision.is_default:
             self._defaults.add(place, decision.branch)
             self._defaulted[place.part, place.generation, player] += 1
@@ -67,9 +69,10 @@ class SocietyRows:
             self._substituted[place.part, place.generation, player] += 1
 
     def _pay(self, points: PointsRecord) -> None:
-        self._enter(points.paid.place)
-        self._score(points.paid.place, points.seated)["points"] += points.paid.points
-        self.payouts.append(points)
+        if self._state.seats[points.paid.seat].part:
+            self._enter(points.paid.place)
+            self._score(points.paid.place, points.seated)["points"] += points.paid.points
+            self.payouts.append(points)
 
     def _disclose(self, told: events.Told) -> None:
         if not is_disclosure(told.pin):
@@ -86,11 +89,11 @@ class SocietyRows:
         return {person: "\n".join(told.values()) for person, told in self._disclosures.items()}
 
     def _enter(self, place: Place) -> None:
-        """Everyone seated gets a row for each generation, paid or not."""
-        if place.generation and (place.part, place.generation) > self._generation:
+        """Everyone who plays the part gets a row for each generation, paid or not."""
+        if place.generation and (place.part, place.generation) != self._generation:
             self._generation = place.part, place.generation
             for seat in self._state.seats.values():
-                if not seat.seated.role and self._state.part and self._state.part.scored:
+                if not seat.seated.role and seat.part and seat.part.scored:
                     self._score(place, seat.seated)
 
     def _score(self, place: Place, seated: Seated) -> Row:
@@ -122,7 +125,7 @@ class SocietyRows:
                 **row,
                 "defaults": self._defaulted[key],
                 "substituted": self._substituted[key],
-                "finished": completed or (row["part"], row["generation"]) < self._generation,
+                "finished": completed or (row["part"], row["generation"]) != self._generation,
             }
 
     def settled(self) -> list[DecisionRecord]:
@@ -149,6 +152,9 @@ class SocietyRows:
             "seconds": answer.seconds,
             "failure": answer.failure,
             "after_default": self._defaults.precede(place, ask.branch),
+            "elapsed": answer.elapsed,
+            "reaction": answer.reaction,
+            "on_behalf_of": _one_or_all([Seat(each.seat) for each in ask.served]),
         }
 
     def records(self) -> Iterator[tuple[str, Row]]:
@@ -196,6 +202,10 @@ class SocietyRows:
         return decode(value, self._state.texts)
 
 
+def _one_or_all(seats: list[Seat]) -> Seat | list[Seat] | None:
+    return seats if len(seats) > 1 else next(iter(seats), None)
+
+
 def _as_typed(answer: Any) -> Any:
     """So that a spreadsheet does not take a survey's option, such as 1-2, for a date."""
     return Words(answer, "") if type(answer) is str else answer
@@ -218,5 +228,5 @@ def _order(place: Place, branch: str) -> tuple[Any, ...]:
 def _ask_order(ask: DecisionRecord) -> tuple[Any, ...]:
     """A guest's seat number depends on which group called for one first."""
     branch, _, own = ask.id.partition("/")
-    seat = 0 if ask.seated.role else ask.seated.seat
+    seat = 0 if ask.credited.role else ask.credited.seat
     return _order(ask.place, branch), int(own.partition(".")[2]), seat, ask.serial

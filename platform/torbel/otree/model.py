@@ -73,9 +73,10 @@ class Model:
         history = [Entry(place, self._shown(note)) for note in memory]
         view = View(self.say("you"), "", self.say("instructions"), place, [], history, [])
         ask = AskView("", "", field, place, list(map(self._shown, present)), {}, "", language)
+        recode = partial(without_codes, is_secret=says_more)
         return await player.answer(
             self.spec,
-            build_prompt(view, ask, self.spec, "full", field=without_codes(field, says_more)),
+            build_prompt(view, ask, self.spec, "full", recode=recode),
             field,
             seconds=seconds,
             log=partial(self._log, where),

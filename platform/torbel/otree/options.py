@@ -104,6 +104,8 @@ def _model(options: Namespace) -> ModelSpec | None:
         raise BridgeError(
             "On oTree's pages, bound a memory with memory=window and window_messages."
         )
+    if spec and (spec.prompt or spec.memory == "conversation"):
+        raise BridgeError("On oTree's pages, a model gets Torbel's own prompt, in one message.")
     return spec
 
 

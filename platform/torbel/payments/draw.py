@@ -1,4 +1,4 @@
-"""The draw in a person's pay: which round or generation counts, or whether they win the prize."""
+"""The draw in a person's pay: which round, play or part counts, or whether they win the prize."""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -57,12 +57,14 @@ def chance(payment: Payment, points: Decimal) -> Decimal:
 def points_by_place(
     state: State, person: Occupant, rule: str, games: set[int], finished: bool
 ) -> dict[Place, Decimal]:
-    """Each round or generation of the parts in `games` in which they were asked or paid. Unless
+    """Each unit of the parts in `games` in which they were asked or paid. Unless
     they `finished`, only up to their last points."""
     asks = (ask for seat in state.seats.values() for ask in seat.asks)
     asked = [a.event.place for a in asks if a.seated.occupant == person and not a.event.aside]
     # An ask between rounds, such as for a strategy, is no round.
     asked = [place for place in asked if place.part in games and (place.round or rule != "round")]
+    in_plays = {place.part for place in asked if place.play and rule == "play"}
+    asked = [place for place in asked if place.play or place.part not in in_plays]
     if not finished:
         last = _order(state.last_paid.get(person, Place()))
         asked = [place for place in asked if _order(place) <= last]
@@ -80,11 +82,17 @@ def points_by_place(
 
 
 def unit(place: Place, rule: str) -> Place:
-    """The round or the generation that a place is in."""
+    """The round, play, generation or part that a place is in."""
     # A count of one says nothing, and would only clutter the last page.
     if place.generations == 1:
         place = replace(place, generation=0, generations=0)
-    return place if rule == "round" else Place(place.part, place.generation, place.generations)
+    if rule in ("round", "play"):
+        return place if rule == "round" else replace(place, round=0, rounds=0)
+    return (
+        Place(place.part)
+        if rule == "part"
+        else Place(place.part, place.generation, place.generations)
+    )
 
 
 def _order(place: Place) -> tuple[int, ...]:

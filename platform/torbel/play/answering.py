@@ -1,9 +1,10 @@
 """What a person sends from their page: an answer, a draft, or a request for their pay so far."""
 
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from torbel.engine import Rejected, answers
+from torbel.engine import GameError, Rejected, answers
 from torbel.engine.answers import Submission
 from torbel.engine.events import Answered
 from torbel.engine.state import Ask
@@ -19,8 +20,13 @@ from torbel.sessions import drafts
 from torbel.storage.database import in_database
 from torbel.studies.money import money
 
+_PAUSED = "The study is paused. Please answer once it goes on."
+_LONGEST_REACTION = 10**6
 
-async def submit_answer(visit: Visit, society: SocietyLog | None, id: str, value: object) -> None:
+
+async def submit_answer(
+    visit: Visit, society: SocietyLog | None, id: str, value: object, reaction: object = None
+) -> None:
     """Returns once the answer is stored, now or earlier. Otherwise raises `Rejected`."""
     if society is None and not find_ask(visit, visit, id):
         # A page that reconnects after its game may still lack the receipt for its last answer.
@@ -28,7 +34,7 @@ async def submit_answer(visit: Visit, society: SocietyLog | None, id: str, value
     log: LiveLog
     for log in (society, visit) if society else (visit,):
         if ask := find_ask(log, visit, id):
-            return await log.submit(partial(_propose, log, ask, value))
+            return await log.submit(partial(_propose, log, ask, value, reaction))
     raise Rejected("That question was not put to you.", "unknown")
 
 
@@ -48,15 +54,24 @@ def find_ask(log: LiveLog, visit: Visit, id: str) -> Ask | None:
     return None
 
 
-def _propose(log: LiveLog, ask: Ask, value: object) -> Submission | None:
+def _propose(log: LiveLog, ask: Ask, value: object, reaction: object) -> Submission | None:
     clock = log.session.clock()
     if ask.event.id in log.state.open:
         if isinstance(log, SocietyLog) and log.session.row.paused_by_hand:
-            raise Rejected("The study is paused. Please answer once it goes on.", "paused")
+            raise Rejected(_PAUSED, "paused")
         if max(clock - ask.opened, 0) < ask.event.min_seconds:
             raise Rejected("Please take a little longer before you answer.", "early")
-        answer = answers.chosen(ask, value, "human", clock)
-        return log.paced(ask, answer) if isinstance(log, SocietyLog) else answer
+        if not isinstance(log, SocietyLog):
+            return answers.chosen(ask, value, "human", clock)
+        try:
+            answer = answers.chosen(ask, value, "human", clock, log.aids_of(ask))
+        except GameError as error:
+            log.halt(error)
+            raise Rejected(_PAUSED, "paused") from None
+        if isinstance(reaction, int | Decimal) and 0 <= reaction < _LONGEST_REACTION:
+            assert isinstance(answer.event, Answered)
+            answer.event.reaction = round(float(reaction), 4)
+        return log.paced(ask, answer)
     if ask.answer is None or ask.answer.source != "human":
         raise Rejected("That answer came too late, so it was not counted.", "late")
     if not _repeats(log, ask, value):

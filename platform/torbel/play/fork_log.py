@@ -88,6 +88,9 @@ class ForkLog(SocietyLog):
         if not moved:
             yield from self._replace_people(clock)
 
+    def _has_rung(self, timer: Ask, clock: float) -> bool:
+        return True
+
     def _order(self, id: str) -> float:
         given = self._past.given.get(id)
         return math.inf if not given else given.revealed if id in self.state.held else given.order

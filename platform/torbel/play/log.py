@@ -14,7 +14,7 @@ from typing import Any
 
 from torbel.engine import Rejected
 from torbel.engine.answers import Submission
-from torbel.engine.driver import Driver
+from torbel.engine.driver import Aids, Driver
 from torbel.engine.events import Answered, Ended, Event, Stopped
 from torbel.engine.language import Language
 from torbel.engine.state import Ask, State
@@ -122,6 +122,9 @@ class LiveLog:
         self._stored = max(self._stored, length)
         if self._stored > self.length:
             self.nudge()
+
+    def aids_of(self, ask: Ask) -> Aids | None:
+        return self.driver.aids.get(ask.event.id) if self.driver else None
 
     async def settled(self) -> None:
         await self.submit(lambda: None)

@@ -2,10 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import cast
+
+import msgspec
 
 from torbel.engine import answers
 from torbel.engine.answers import Submission
+from torbel.engine.driver import Aids
 from torbel.engine.events import Answered, Event, Intervened, Stopped, Withdrawn
+from torbel.engine.fields import AnyField
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.play.model_worker import Work
@@ -20,18 +25,27 @@ _DROP = "DELETE FROM live_job WHERE log_id = %s"
 _EXTEND = "UPDATE live_job SET due = due + %s WHERE log_id = %s"
 
 
-def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask) -> str:
-    prompt = prompt_for(plan, state, ask, agent)
-    return Work.of(prompt, ask.event.field.shown(ask.lens), draws(plan, agent, ask))
+def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask, refusal: str = "") -> str:
+    prompt = prompt_for(plan, state, ask, agent, refusal)
+    field = cast(AnyField, ask.event.field.shown(ask.lens))
+    listeners = (state.seats[seat].seated.occupant.kind for seat in ask.seated.serves)
+    streams = prompt.speaks and "person" in listeners
+    return msgspec.json.encode(Work(prompt, field, draws(plan, agent, ask), streams)).decode()
 
 
 def answer_from(
-    plan: Plan, agent: ModelAgent, ask: Ask, replies: Sequence[Reply], clock: float
+    plan: Plan,
+    agent: ModelAgent,
+    ask: Ask,
+    replies: Sequence[Reply],
+    clock: float,
+    aids: Aids | None,
 ) -> Submission:
+    """Raises `Refused` if the game's check will not take it."""
     candidates = [reply.value for reply in replies if not reply.failure]
     if not candidates:
         return answers.defaulted(ask, "model_failure", clock, replies[0].failure)
-    return answers.chosen(ask, best_of(plan, agent, ask, candidates), "model", clock)
+    return answers.chosen(ask, best_of(plan, agent, ask, candidates), "model", clock, aids)
 
 
 def shortened_asks(session: str) -> int:

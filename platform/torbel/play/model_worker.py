@@ -10,14 +10,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import msgspec
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from torbel.engine.fields import AnyField, Field
+from torbel.engine.fields import AnyField
 from torbel.infra.celery import app, wake
 from torbel.play.hints import Hints
 from torbel.play.reservations import Reservations
@@ -34,10 +34,11 @@ logger = logging.getLogger(__name__)
 
 _LEASE_SECONDS = 6
 # In place of a lease's end, for a job that its worker put down with some of its time used.
-_PUT_DOWN = -1
+PUT_DOWN = -1
 # About what a call costs this process. Started all at once, each would wait for all the others.
 _SPACING_SECONDS = 0.006
 _SLACK_SECONDS = 0.1
+_WRITING_SECONDS = 0.15
 # Between two looks for room under the spending cap.
 _CAP_SECONDS = 0.05
 _WANTED = """
@@ -56,10 +57,8 @@ class Work(msgspec.Struct):
     field: AnyField
     # An agent that plans ahead draws several candidate answers.
     draws: int
-
-    @classmethod
-    def of(cls, prompt: Prompt, field: Field[Any], draws: int) -> str:
-        return msgspec.json.encode(cls(prompt, cast(AnyField, field), draws)).decode()
+    # A person is waiting to read the reply.
+    streams: bool = False
 
 
 class _Halted(Exception):
@@ -90,6 +89,7 @@ class Caller:
         self._hints = Hints()
         self._streaks: Counter[tuple[str, str]] = Counter()
         self._crashed: set[int] = set()
+        self._written: dict[int, str] = {}
         threading.Thread(target=self._loop.run_forever, name="models", daemon=True).start()
         self._loop.call_soon_threadsafe(self._start, self._renew_leases())
 
@@ -149,10 +149,8 @@ class Caller:
                 replies = []
             await _keep(job, self._held[job.pk], answered, replies)
             if not replies:
-                await in_database(Job.objects.filter(pk=job.pk).update, leased_until=_PUT_DOWN)
-            self._hints.replied()
-            for listener in listeners:
-                listener()
+                await in_database(Job.objects.filter(pk=job.pk).update, leased_until=PUT_DOWN)
+            self._announce()
         except Exception as error:
             report(logger, "A model's job failed", error)
             if not isinstance(error, PASSING):
@@ -162,8 +160,8 @@ class Caller:
 
     async def _draw(self, job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
         reserved = self._held[job.pk]
-        spec = (await in_database(lifecycle.design_of, job.session_id)).models[job.agent]
-        work = msgspec.json.decode(job.work, type=Work)
+        design = await in_database(lifecycle.design_of, job.session_id)
+        spec, work = design.models[job.agent], msgspec.json.decode(job.work, type=Work)
 
         async def log(call: Call) -> None:
             if call.failure:
@@ -179,15 +177,32 @@ class Caller:
                     while not await in_database(_reserve, job, reserved, call):
                         await asyncio.sleep(_CAP_SECONDS)
 
-        calls = (
-            player.answer(spec, work.prompt, work.field, seconds=seconds, log=log, permit=permit)
-            for _ in range(work.draws)
-        )
+        ask = partial(player.answer, seconds=seconds, log=log, permit=permit, files=design.media)
+        writing = partial(self._write, job.pk) if work.streams else None
+        calls = (ask(spec, work.prompt, work.field, writing=writing) for _ in range(work.draws))
         results = await asyncio.gather(*calls, return_exceptions=True)
         replies = [result for result in results if isinstance(result, Reply)]
         if not replies:
             raise cast(BaseException, results[0])
         return replies
+
+    def _write(self, job: int, text: str) -> None:
+        if not self._written:
+            self._start(self._store_written())
+        self._written[job] = text
+
+    async def _store_written(self) -> None:
+        """All the replies that have grown in this time take one commit."""
+        await asyncio.sleep(_WRITING_SECONDS)
+        jobs, self._written = [Job(pk=pk, written=text) for pk, text in self._written.items()], {}
+        with suppress(*PASSING):
+            await in_database(Job.objects.bulk_update, jobs, ["written"])
+            self._announce()
+
+    def _announce(self) -> None:
+        self._hints.replied()
+        for listener in listeners:
+            listener()
 
     async def _watch_crashes(self, job: Job, error: Exception) -> None:
         """Each new lease has a new deadline, so people would wait for such a job for ever."""
@@ -241,7 +256,7 @@ def _lease(id: str) -> list[tuple[Job, float | None]]:
         jobs = list(free.select_for_update(skip_locked=True, of=["self"]))
         claimed = Job.objects.filter(pk__in=[job.pk for job in jobs])
         now = session.clock()
-        afresh = [job for job in jobs if job.seconds and job.leased_until != _PUT_DOWN]
+        afresh = [job for job in jobs if job.seconds and job.leased_until != PUT_DOWN]
         for job in afresh:
             job.due = max(job.due or 0, now + (job.seconds or 0))
         Job.objects.bulk_update(afresh, ["due"])

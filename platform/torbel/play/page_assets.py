@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+from django.utils.crypto import salted_hmac
 
 from torbel.engine.language import catalogue, translate
 from torbel.engine.rewording import reworded
@@ -38,3 +40,9 @@ def wording(language: str) -> dict[str, str]:
 
 def in_own_words(language: str, words: Mapping[str, str]) -> dict[str, str]:
     return {text: reworded(translate(text, language, __file__), words) for text in _IN_PLAY}
+
+
+def alias(token: str, file: str) -> str:
+    """A file's name for one participant. Nobody can work it out, and it gives nothing away."""
+    digest = salted_hmac("file", f"{token}/{file}", algorithm="sha256").hexdigest()
+    return digest[:32] + PurePosixPath(file).suffix.lower()

@@ -10,12 +10,11 @@ import msgspec
 
 from torbel.engine.events import Place
 from torbel.engine.markdown import to_html
-from torbel.engine.messages import Shown
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import AskView, View, view_of
 from torbel.play.exit_page import exit_page
 from torbel.play.lobby import Lobby
-from torbel.play.page_assets import in_own_words
+from torbel.play.page_assets import alias, in_own_words
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions.steps import ME
@@ -83,23 +82,34 @@ class Screen:
         playing = seat if step == "play" else None
         open_asks = playing.open if playing else visit.state.open
         asks = [(view, open_asks[view.id]) for view in (game if step == "play" else own).asks]
-        aside = next((ask.event.name for _, ask in asks if ask.event.aside), "")
+        aside = next(
+            (ask.event.name for _, ask in asks if ask.event.name in _STAGES and ask.event.aside), ""
+        )
         paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
             stage=_STAGES.get(aside if playing else step, step),
             language=self._session.design.study.language,
             you=game.you,
             title=game.title,
-            instructions=to_html((game if seat else own).instructions),
+            instructions=(game if seat else own).instructions,
             place=game.place,
             parts=len(self._session.design.study.parts),
-            pins=[_drawn(pin) for pin in game.pins],
+            pins=game.pins,
             paused=paused,
             away=bool(playing and playing.away),
             messages=[visit.state.texts.get(id, "") for id in visit.state.messages],
             signals=self._session.design.study.participants.signals,
             exit=self._exit,
         )
+        if "instructions" in frame:
+            frame["instructions"] = to_html(frame["instructions"], self._address)
+        if "pins" in frame:
+            frame["pins"] = self._drawn(frame["pins"])
+        if "language" in frame:
+            frame |= self._brand()
+        writing = society.being_written(playing) if society and playing else {}
+        if writing or "writing" in self._shown:
+            frame |= self._changes(writing=writing)
         if single := {old: new for old, new in game.reword.items() if old.isalpha()}:
             frame |= self._changes(reword=single)
             if "reword" in frame:
@@ -121,14 +131,40 @@ class Screen:
     def _ask(self, view: AskView, ask: Ask, timed: bool) -> Frame:
         """Outside a society nobody is waiting, so no countdown is shown."""
         waited = max(self._session.clock() - ask.opened, 0)
-        return {
+        frame = {
             **msgspec.structs.asdict(view),
             **self._timer(ask.due if timed else None, ask.event.seconds),
             "id": public_id(self.token, view.id),
-            "show": [_drawn(message) for message in view.show],
+            "show": self._drawn(view.show),
             "locked_for": round(max(0.0, ask.event.min_seconds - waited), 1),
             "live": bool(ask.event.race),
         }
+        if self._session.design.media:
+            frame["field"] = self._drawn(msgspec.to_builtins(view.field))
+            frame["facts"], frame["module"] = self._drawn(view.facts), self._address(view.widget)
+        return frame
+
+    def _brand(self) -> Frame:
+        study = self._session.design.study
+        brand = {"logo": self._address(study.logo or ""), "accent": study.accent}
+        return {key: value for key, value in brand.items() if value}
+
+    def _address(self, file: str) -> str | None:
+        known = file in self._session.design.media
+        return f"/p/{self.token}/files/{alias(self.token, file)}" if known else None
+
+    def _drawn(self, shown: Any) -> Any:
+        """With Markdown as HTML, and with each file's address in place of its name."""
+        match shown:
+            case list():
+                return list(map(self._drawn, shown))
+            case {"kind": "page", "markdown": str(markdown)}:
+                return shown | {"html": to_html(markdown, self._address)}
+            case {"kind": "file" | "image" | "sound", "file": str(file)}:
+                return shown | {"file": self._address(file)}
+            case dict() if self._session.design.media:
+                return {key: self._drawn(item) for key, item in shown.items()}
+        return shown
 
     def _lobby_frame(self, timing: object) -> Frame:
         ask, lobby = self.visit.lobby, self._lobby
@@ -148,13 +184,14 @@ class Screen:
             return {}
         start, self._cursor = self._cursor, self._cursor + len(game.history)
         for entry in game.history:
-            _drawn(entry.message)
+            entry.message = self._drawn(entry.message)
         return {"history": {"from": start, "entries": game.history}}
 
     def _waiting(self, seat: SeatState | None, timing: object, afresh: bool) -> Frame:
         """The latest that the wait for others can end. It is not updated as they answer."""
         now = self._session.clock()
-        if seat is None or seat.open or self.society is None:
+        asked = seat and not all(ask.event.is_timer for ask in seat.open.values())
+        if seat is None or asked or self.society is None:
             self._waiting_until = None
         elif afresh or (self._waiting_until or 0) <= now:
             asks = [*self.society.state.open.values(), *self.society.state.held.values()]
@@ -168,9 +205,3 @@ class Screen:
             return {"seconds": None, "seconds_left": None}
         left = round(max(0.0, due - self._session.clock()), 1)
         return {"seconds": max(seconds or 0, left), "seconds_left": left}
-
-
-def _drawn(message: Shown) -> Shown:
-    if message["kind"] == "page":
-        message["html"] = to_html(message["markdown"])
-    return message

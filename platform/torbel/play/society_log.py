@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from torbel.engine import GameError, answers, events
-from torbel.engine.answers import Submission
+from torbel.engine import GameError, answers, events, variables
+from torbel.engine.answers import Refused, Submission
+from torbel.engine.assistance import REPLY, TALK
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Event, Occupant
 from torbel.engine.fields import Hold
@@ -20,7 +21,7 @@ from torbel.play.live_session import LiveSession
 from torbel.play.log import LiveLog
 from torbel.play.model_worker import wake_workers
 from torbel.play.summary import summary_of
-from torbel.sessions import drafts
+from torbel.sessions import drafts, starting_vars
 from torbel.sessions.lifecycle import record_edit
 from torbel.storage.database import in_database
 from torbel.storage.models import Job, Log, Session, Society
@@ -54,6 +55,12 @@ class SocietyLog(LiveLog):
         self._queued: set[str] = set()
         # By ask, read once its time is up.
         self._drafts: dict[str, object] = {}
+        # By ask: why the game's check refused each of a model's answers, and a job to try again.
+        self._refusals: dict[str, list[str]] = {}
+        self._retries: dict[str, str] = {}
+        # By ask, an assistant's reply as far as it is written.
+        self._written: dict[str, str] = {}
+        self._starting_vars: dict[int, dict[str, Any]] | None = None
         self._error: Exception | None = None
         self._plan: Plan | None = None
         if society.log.outcome:
@@ -76,6 +83,9 @@ class SocietyLog(LiveLog):
     def fault(self) -> str:
         error = self._error or (self.driver and self.driver.error)
         return str(error) if error else ""
+
+    def halt(self, error: GameError) -> None:
+        self._error = error
 
     # People.
 
@@ -153,7 +163,22 @@ class SocietyLog(LiveLog):
         return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
 
     def keeps_deadline(self, ask: Ask) -> bool:
+        if ask.event.continuous:
+            return ask.event.is_timer
         return ask.advanced or not self._is_for_model(ask.event.id)
+
+    def _has_rung(self, timer: Ask, clock: float) -> bool:
+        """An agent's next action, unlike a close, need not wait for answers on their way."""
+        return (
+            clock >= (timer.due or 0) if timer.event.continuous else self.session.overdue(timer.due)
+        )
+
+    async def _read_starting_vars(self) -> None:
+        wanted = any(ask.event.name == variables.ASK for ask in self.state.open.values())
+        if wanted and self._starting_vars is None:
+            people = self._society.seated or ()
+            self._starting_vars = await in_database(starting_vars.of, self.session.id, people)
+            self.nudge()
 
     async def _read_drafts(self) -> None:
         asks = self.state.open.values()
@@ -194,8 +219,13 @@ class SocietyLog(LiveLog):
         seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
         overdue = self.session.overdue(ask.due)
         advanced = "advanced" if ask.advanced else ""
+        if ask.event.is_timer:
+            rung = self._has_rung(ask, clock)
+            return answers.defaulted(ask, "platform", ask.due or clock) if rung else None
         if isinstance(ask.event.field, Hold):
-            return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
+            return self._end_of_hold(ask)
+        if ask.event.continuous and kind in ("person", "model"):
+            return None
         if kind == "person" and drafts.has_draft(ask) and not seat.away:
             if not (overdue and ask.event.id in self._drafts):
                 return None
@@ -215,6 +245,17 @@ class SocietyLog(LiveLog):
             self._error = error
             return None
 
+    def _end_of_hold(self, ask: Ask) -> Submission | None:
+        if ask.event.name != variables.ASK:
+            return self.paced(ask, answers.defaulted(ask, "platform", ask.opened))
+        if self._starting_vars is None:
+            return None
+        # A preview's or a demo's person came by no link.
+        usual = self.session.design.typical_vars or {}
+        return answers.brought(
+            ask, self._starting_vars.get(ask.seated.occupant.participant or 0, usual)
+        )
+
     def paced(self, ask: Ask, submission: Submission) -> Submission:
         """The answer as it is logged: under its true source, and held if seats are hidden."""
         answer, seat = submission.event, self.state.seats[ask.event.seat]
@@ -222,7 +263,7 @@ class SocietyLog(LiveLog):
         by_person = answer.source == "human"
         if seat.substitute and answer.source in ("bot", "model"):
             answer = replace(answer, source="substitute")
-        if self._plan and self._plan.paced and not seat.seated.role:
+        if self._plan and self._plan.paced and not (seat.seated.role or ask.event.continuous):
             hold = self.session.pace.hold(ask, by_person, self._plan.seed)
             answer = replace(answer, hold=hold if hold > answer.seconds else 0.0)
         return Submission(answer, submission.texts)
@@ -257,14 +298,43 @@ class SocietyLog(LiveLog):
         if self._plan is None or self.fault or not self._is_for_model(id):
             return None
         ask = self.state.open[id]
-        agent = self.session.design.models[self._answerer(ask).agent]
         try:
-            return self.paced(
-                ask, model_jobs.answer_from(self._plan, agent, ask, replies, self.session.clock())
-            )
+            return self._from_model(self._plan, ask, replies)
         except Exception as error:
             self._error = GameError.caused_by(error)
             return None
+
+    def _from_model(self, plan: Plan, ask: Ask, replies: Sequence[Reply]) -> Submission | None:
+        id, clock = ask.event.id, self.session.clock()
+        agent = self.session.design.models[self._answerer(ask).agent]
+        try:
+            answer = model_jobs.answer_from(plan, agent, ask, replies, clock, self.aids_of(ask))
+        except Refused as why:
+            refusals = self._refusals.setdefault(id, [])
+            refusals.append(why.worded(plan.language.code))
+            if len(refusals) < agent.attempts:
+                self._retries[id] = model_jobs.work_for(plan, self.state, agent, ask, refusals[-1])
+                return None
+            answer = answers.defaulted(ask, "model_failure", clock, "invalid")
+        self._refusals.pop(id, None)
+        return self.paced(ask, answer)
+
+    def work_after_refusal(self, id: str) -> str | None:
+        return self._retries.pop(id, None)
+
+    def show_written(self, id: str, text: str) -> None:
+        self._written = {k: v for k, v in self._written.items() if k in self.state.open}
+        if (ask := self.state.open.get(id)) and self._written.get(id) != text:
+            self._written[id] = text
+            self.notify({self.state.seats[_addressee(ask)].seated.occupant.participant})
+
+    def being_written(self, seat: SeatState) -> dict[str, str]:
+        """By assistant, the reply to that seat that it is working on."""
+        if not any(ask.event.name == TALK for ask in seat.open.values()):
+            return {}
+        replies = (ask for ask in self.state.open.values() if ask.event.name == REPLY)
+        own = (ask for ask in replies if _addressee(ask) == seat.seated.seat)
+        return {ask.seated.role: self._written.get(ask.event.id, "") for ask in own}
 
     def returned_to_person(self, id: str) -> bool:
         return id in self.state.open and not self._is_for_model(id)
@@ -292,7 +362,9 @@ class SocietyLog(LiveLog):
                     )
                     return
                 where = {"session_id": self.session.id, "log_id": self.id}
-                timing = {"due": ask.due, "seconds": ask.due and ask.due - ask.opened}
+                # A call that is in flight when continuous play closes has not failed.
+                due = None if ask.event.continuous else ask.due
+                timing = {"due": due, "seconds": due and due - ask.opened}
                 rows.append(Job(**where, **timing, ask=id, agent=agent, work=work))
         if rows:
             append = self.prepare([])
@@ -330,5 +402,10 @@ class SocietyLog(LiveLog):
             self._row.fault, self._row.fault_clock = self.fault, since
             self.notify()
         await self._read_drafts()
+        await self._read_starting_vars()
         for participant in sorted(self._unreleased):
             await self._release_if_finished(participant)
+
+
+def _addressee(reply: Ask) -> int:
+    return int(reply.event.facts["for"]["$seat"])

@@ -109,9 +109,9 @@ class PlayerSocket(AsyncWebsocketConsumer):
         id = None
         try:
             match _read(text_data):
-                case {"type": "answer", "ask": str(ask), "value": value}:
-                    id = ask
-                    await submit_answer(screen.visit, screen.society, ask, value)
+                case {"type": "answer", "ask": str(ask), "value": value, **rest}:
+                    id, reaction = ask, rest.get("reaction")
+                    await submit_answer(screen.visit, screen.society, ask, value, reaction)
                     receipt = public_id(screen.visit.token, f"receipt/{ask}")
                     await self._send({"type": "receipt", "ask": ask, "receipt": receipt})
                 case {"type": "ping"}:

@@ -18,7 +18,7 @@ from torbel.play.due import Due, end_finished, find_due, pause_unattended
 from torbel.play.hints import Hint
 from torbel.play.hub import Hub
 from torbel.play.log import LiveLog
-from torbel.play.model_worker import wake_workers
+from torbel.play.model_worker import PUT_DOWN, wake_workers
 from torbel.play.society_log import SocietyLog
 from torbel.play.takeovers import pass_on_takeovers
 from torbel.play.visit import Visit
@@ -40,8 +40,9 @@ _COMPARE_SECONDS = {"hinted": 1, "alone": 10}
 # Societies of agents start in waves, so that a study of thousands is not all in memory at once.
 MOST_AT_ONCE = 200
 _REPLIES = """
-    SELECT live_job.id, log_id, ask, reply, session_id, batch
-    FROM live_job JOIN live_session ON live_session.id = session_id WHERE reply <> ''"""
+    SELECT live_job.id, log_id, ask, reply, written, session_id, batch
+    FROM live_job JOIN live_session ON live_session.id = session_id
+    WHERE reply <> '' OR written <> ''"""
 
 
 class Sweeper:
@@ -201,12 +202,15 @@ class Sweeper:
                 await self._replied.wait()
         self._replied.clear()
         for job in await in_database(self._replies):
-            self._apart(f"job {job.pk}", partial(self._deliver, job))
+            if job.reply:
+                self._apart(f"job {job.pk}", partial(self._deliver, job))
+            elif isinstance(society := self._hub.logs.get(job.log_id), SocietyLog):
+                society.show_written(job.ask, job.written)
 
     def _replies(self) -> list[Job]:
         return [
-            Job(id=id, log_id=log, ask=ask, reply=reply)
-            for id, log, ask, reply, session, batch in query(_REPLIES)
+            Job(id=id, log_id=log, ask=ask, reply=reply, written=written)
+            for id, log, ask, reply, written, session, batch in query(_REPLIES)
             if (session == self._batch if self._batch else not batch)
         ]
 
@@ -217,5 +221,10 @@ class Sweeper:
         if job.ask not in society.state.open:
             society.nudge(stale=True)
         await society.submit(partial(society.from_model, job.ask, replies))
-        if society.returned_to_person(job.ask):
+        if work := society.work_after_refusal(job.ask):
+            answered = Job.objects.filter(pk=job.pk, reply=job.reply)
+            afresh = {"work": work, "reply": "", "written": "", "leased_until": PUT_DOWN}
+            await in_database(partial(answered.update, **afresh))
+            wake_workers(society.session.id, society.session.row.batch)
+        elif society.returned_to_person(job.ask):
             await in_database(job.delete)

@@ -15,6 +15,7 @@ from torbel.payments.accounts import Account, accounts
 from torbel.payments.transfers import Kind, State
 from torbel.recruiters.models import Listing, Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
+from torbel.sessions import starting_vars
 from torbel.sessions.assignment import series_of
 from torbel.sessions.entry import admit, claim_code, door, find_participant
 from torbel.sessions.models import Participant
@@ -104,6 +105,8 @@ class Recruiter:
             raise self.other_submission(known, arrival)
         if not known and self._took_part(arrival.external_id):
             raise TurnedAway.took_part()
+        if not known:
+            self.note_arrival(arrival.external_id, query)
         if not (arrival.submission or arrival.return_to):
             with door():
                 return known or admit(self.session, arrival.external_id)
@@ -114,6 +117,12 @@ class Recruiter:
                 defaults={"remote_id": arrival.submission, "return_to": arrival.return_to},
             )
         return participant
+
+    def note_arrival(self, id: str, query: Query) -> None:
+        try:
+            starting_vars.store_arrival(self.session, self.design, id, query)
+        except starting_vars.Unlisted:
+            raise TurnedAway.unknown() from None
 
     def other_submission(self, known: Participant, arrival: Arrival) -> TurnedAway:
         """An id alone, which others may know, must not open a person's page."""

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
-from torbel.sessions.models import Browser, Identity, Participant, Takeover
+from torbel.sessions.models import Browser, Identity, Participant, StartingVars, Takeover
 from torbel.storage.database import in_turn, query
 from torbel.storage.models import Intervention, Log, Session, session_id
 
@@ -103,11 +103,12 @@ def admit(session: Session, external_id: str) -> Participant:
 
 
 def forget(participant_id: int) -> None:
-    """Blank their id, and drop their browsers. Keyed hashes stay, to know the id again."""
+    """Blank their id, and drop their browsers and data. Keyed hashes stay, to know the id again."""
     named = Identity.objects.filter(participant_id=participant_id).exclude(external_id="")
     for identity in named.select_related("session").defer("session__design"):
         caseless = caseless_digest(identity.session, identity.external_id)
         named.update(external_id="", caseless=caseless)
+        StartingVars.objects.filter(session=identity.session, digest=identity.digest).delete()
     Browser.objects.filter(participant_id=participant_id).delete()
     Takeover.objects.filter(participant_id=participant_id).delete()
 

@@ -12,6 +12,7 @@ from django.db.models import Case, F, Q, QuerySet, When
 from django.db.models.functions import Least
 from django.utils import timezone
 
+from torbel.sessions import starting_vars
 from torbel.sessions.models import Participant
 from torbel.storage.columns import MOST_DOLLARS
 from torbel.storage.models import Intervention, Log, ModelCall, Session, Society
@@ -88,6 +89,7 @@ def open_session(
             for number, (treatment, log) in enumerate(zip(treatments, logs, strict=True), 1)
         )
         record_checks(session, calls)
+        starting_vars.store_data(session, design)
     return session
 
 

@@ -104,3 +104,20 @@ class Draft(models.Model):
 
     def __str__(self) -> str:
         return f"draft of participant {self.participant_id}"
+
+
+class StartingVars(models.Model):
+    """What a person brings to their society: their row of the study's data, and their link's
+    parameters. It goes when they are erased."""
+
+    session = models.ForeignKey(Session, models.PROTECT, db_index=False)
+    # As in their `Identity`.
+    digest = models.CharField(max_length=64)
+    # JSON, as the log has values.
+    values = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "digest"], name="one_start")]
+
+    def __str__(self) -> str:
+        return f"starting variables in {self.session_id}"

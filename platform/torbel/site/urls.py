@@ -18,6 +18,7 @@ urlpatterns = [
     path("healthz", health),
     path("join/<slug:code>", participant_views.join, name="join"),
     path("p/<slug:token>/", participant_views.play, name="play"),
+    path("p/<slug:token>/files/<str:name>", participant_views.file),
     path("hooks/prolific", webhooks.receive, name="prolific_webhook"),
     path("", include("torbel.web.lab.urls")),
     path("api/", include("torbel.web.console.api.urls")),

@@ -234,6 +234,8 @@ class Job(models.Model):
     due = models.FloatField(null=True)
     leased_until = models.FloatField(default=0)
     reply = models.TextField(blank=True)
+    # An assistant's message to a person, as far as it is written.
+    written = models.TextField(blank=True, default="", db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["log", "ask"], name="one_job")]

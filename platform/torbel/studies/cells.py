@@ -10,15 +10,15 @@ import msgspec
 from torbel.engine import Game, GameError, GameSettings
 from torbel.engine.errors import MISTAKES
 from torbel.engine.rewording import reworded
-from torbel.studies import wording
+from torbel.studies import names_in_code, wording
 from torbel.studies.design import FrozenPart
 from torbel.studies.games import source_hash
+from torbel.studies.media_reader import MediaReader
 from torbel.studies.problems import suggestion
-from torbel.studies.schema import HUMAN, POOL, Part, Treatment
-from torbel.studies.section_reader import PieceReader
+from torbel.studies.schema import HUMAN, POOL, Part, RecordedAgent, Treatment
 
 
-class CellReader(PieceReader):
+class CellReader(MediaReader):
     def __init__(self, raw: dict[str, Any], folder: Path) -> None:
         super().__init__(raw, folder)
         # By the words that a treatment rewords, the instructions in which they may occur.
@@ -35,6 +35,7 @@ class CellReader(PieceReader):
             plans = getattr(self.agents.get(name), "rollouts", None)
             if plans and self.games and not any(game.planners for game in self.games.values()):
                 self.problems.add(f"agents.{name}.rollouts", "No game in this study has rollouts")
+        self._check_assistants(key, treatment)
         if not treatment.size:
             self.problems.add(f"{key}.players", "A society needs at least one player")
             return []
@@ -46,6 +47,22 @@ class CellReader(PieceReader):
                 )
         frozen = [self._freeze(key, treatment, number) for number in self.games]
         return [part for part in frozen if part]
+
+    def _check_assistants(self, key: str, treatment: Treatment) -> None:
+        for number, given in enumerate(treatment.assistants, 1):
+            where = f"{key}.assistants[{number}]"
+            self._check_agent(given.agent, f"{where}.agent", list(self.games.values()))
+            if isinstance(self.agents.get(given.agent), RecordedAgent):
+                self.problems.add(f"{where}.agent", "An assistant is a model or a bot")
+            known = [HUMAN, *self.agents]
+            for name in (name for name in given.players if name not in known):
+                self.problems.add(f"{where}.players", f"Who is {name!r}?" + suggestion(name, known))
+            for other in treatment.assistants[: number - 1]:
+                if _overlap(given.asks, other.asks) and _overlap(given.players, other.players):
+                    if given.role == other.role == "delegate":
+                        self.problems.add(where, "A decision can have only one delegate")
+                    elif given.name == other.name:
+                        self.problems.add(f"{where}.name", "Each needs a name of its own")
 
     def _freeze(self, key: str, treatment: Treatment, number: int) -> FrozenPart | None:
         game, part = self.games[number], self.parts[number]
@@ -91,16 +108,21 @@ class CellReader(PieceReader):
             if self._usual(game, other, treatment) == instructions:
                 self.problems.add(f"{where}.goal", f"This changes nothing in {game.name}")
         worded = self._instructions(key, treatment, number, settings, instructions)
+        dumped, agents = settings.model_dump(mode="json"), list(settings.agents().values())
+        self._media_of_game(f"parts[{number}].game", number, dumped, instructions)
+        if names_in_code.has_assistants(game):
+            named = {*names_in_code.in_code(game), *names_in_code.in_settings(dumped)}
+            agents += [name for name in self.agents if name in named]
         return FrozenPart(
             game=part.game,
             source_hash=source_hash(game),
             seconds=timed.seconds,
-            settings=settings.model_dump(mode="json"),
+            settings=dumped,
             instructions=worded,
             worded=worded != instructions,
             later_instructions=later,
             quiz=quiz,
-            agents=list(settings.agents().values()),
+            agents=agents + [given.agent for given in treatment.assistants],
         )
 
     def _usual(self, game: Game[Any], settings: GameSettings, treatment: Treatment) -> str:
@@ -144,7 +166,9 @@ class CellReader(PieceReader):
         def own(where: str, file: str | None) -> str:
             try:
                 text = self._text(where, file)
-                return wording.filled(text, settings, treatment.size, self.language.code)
+                text = wording.filled(text, settings, treatment.size, self.language.code)
+                self._media_of_text(where, file, text)
+                return text
             except GameError as error:
                 self.problems.add(where, f"{file}: {error.problem}")
                 return ""
@@ -184,3 +208,8 @@ class CellReader(PieceReader):
         for key, pair in pairs:
             if problem := found[pair]:
                 self.problems.add(f"{key}.reword.{pair[0]}", problem)
+
+
+def _overlap(names: list[str], others: list[str]) -> bool:
+    """An empty list stands for all."""
+    return not (names and others) or not {*names}.isdisjoint(others)

@@ -1,5 +1,6 @@
 """A study with every default and every file filled in: what a session freezes and runs."""
 
+import dataclasses
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
@@ -12,14 +13,18 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict
 
+from torbel.engine.conditions import Condition
 from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
 from torbel.engine.own_code import Files
 from torbel.engine.society import Briefing, Part, Plan
+from torbel.engine.values import decode
 from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
 from torbel.studies.games import find_game, source_hash
 from torbel.studies.lineups import rota
+from torbel.studies.names_in_code import installed_widgets
+from torbel.studies.participant_data import ParticipantData
 from torbel.studies.recordings import Recording
 from torbel.studies.registration import Registration
 from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
@@ -55,6 +60,9 @@ class Design(BaseModel):
     files: dict[str, bytes] = {}
     # Those of the files that settings name as code. No other is ever run.
     code: list[str] = []
+    # By the name under which it is shown, the name in `files` of each picture, sound and widget.
+    shown_files: dict[str, str] = {}
+    participant_data: ParticipantData | None = None
     earlier_sessions: int = 0
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
@@ -76,6 +84,22 @@ class Design(BaseModel):
     @cached_property
     def language(self) -> Language:
         return Language(self.study.language, self.wording) if self.wording else Language()
+
+    @cached_property
+    def media(self) -> dict[str, bytes]:
+        return {name: self.files[stored] for name, stored in self.shown_files.items()}
+
+    @cached_property
+    def typical_vars(self) -> dict[str, Any] | None:
+        """None if people bring no values of their own."""
+        data, parameters = self.participant_data, self.study.participants.parameters
+        values = dict.fromkeys(parameters, "") | (decode(data.typical, {}) if data else {})
+        return values if data or parameters else None
+
+    @cached_property
+    def _drawn_parts(self) -> list[int]:
+        names, parts = {*self.study.shuffle_parts}, enumerate(self.study.parts, 1)
+        return [number for number, part in parts if {str(number), part.label} & names]
 
     def language_of(self, treatment: str) -> Language:
         """For all that happens in a society. Consent, pay and the debrief are never reworded."""
@@ -99,6 +123,7 @@ class Design(BaseModel):
             number: first
             for number, (first, *others) in enumerate(zip(*cells, strict=True), 1)
             if first.instructions
+            and not (self.study.parts[number - 1].show_if or number in self._drawn_parts)
             and all((p.instructions, p.quiz) == (first.instructions, first.quiz) for p in others)
         }
 
@@ -155,33 +180,64 @@ class Design(BaseModel):
         parts = []
         code = {name: self.files[name] for name in self.code}
         files = Files(self.files.__getitem__, code.__getitem__)
-        for number, frozen in enumerate(self.cells[treatment], 1):
+        for number in self._order(society):
+            frozen, listed = self.cells[treatment][number - 1], self.study.parts[number - 1]
             game = find_game(frozen.game, Path(self.folder))
-            settings = game.settings.model_validate(frozen.settings, context=files)
-            briefed, later = number in self.briefing, frozen.later_instructions
-            parts.append(Part(game, settings, frozen.seconds, briefed, frozen.instructions, later))
+            part = Part(
+                game,
+                game.settings.model_validate(frozen.settings, context=files),
+                frozen.seconds,
+                number in self.briefing,
+                frozen.instructions,
+                frozen.later_instructions,
+                listed.label,
+                number if number in self._drawn_parts else 0,
+                Condition(listed.show_if) if listed.show_if else None,
+                # Looking through every message would slow the installed games.
+                {*self.media, *installed_widgets()} if ":" in frozen.game else None,
+            )
+            parts.append(part)
         people = self.study.participants
+        agents = self.study.agents.items()
+        unused = {n for n, agent in agents if isinstance(agent, ModelAgent)} - self.models.keys()
         quizzed = [name for name, agent in self.models.items() if agent.quiz]
         return Plan(
             self.seed_of(society),
             lineup,
             parts,
-            {name: self.occupant(name) for name in self.study.agents},
+            # No model is called that was not checked, and named in the consent form.
+            {name: self.occupant(name) for name in self.study.agents if name not in unused},
             disclosure_for(self.study, self.study.treatment(treatment), self.agents_in_use),
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
             self.language_of(treatment),
             {n: m.summaries for n, m in self.models.items() if m.memory in ("none", "summary")},
+            {name: pace for name, agent in agents if (pace := getattr(agent, "pace", None))},
+            self.study.treatment(treatment).assistants,
+            self.typical_vars,
+            people.parameters,
+            code,
         )
+
+    def _order(self, society: int) -> list[int]:
+        """Over a treatment's societies, each drawn part takes each place equally often."""
+        drawn, numbers = self._drawn_parts, range(1, len(self.study.parts) + 1)
+        block, turn = divmod((society - 1) // len(self.study.treatments), len(drawn) or 1)
+        order = Random(self.seed_of(f"order/{block}")).sample(drawn, len(drawn))
+        placed = dict(zip(drawn, order[turn:] + order[:turn], strict=True))
+        return [placed.get(number, number) for number in numbers]
 
     def dry_plan(self, treatment: str, society: int = 1) -> Plan:
         """For play in memory, before anyone has come."""
         people = range(self.study.treatment(treatment).people)
-        return self.plan(treatment, society, self.lineup(treatment, society, people))
+        plan = self.plan(treatment, society, self.lineup(treatment, society, people))
+        return dataclasses.replace(plan, dry=True)
 
     def edits(self, treatment: str, plan: Plan) -> list[str]:
+        cell = self.cells[treatment]
+        played = ((cell[(p.listed or n) - 1], p) for n, p in enumerate(plan.parts, 1))
         return [
             f"{frozen.game} has changed since the session opened. Its hash is now {now}."
-            for frozen, part in zip(self.cells[treatment], plan.parts, strict=True)
+            for frozen, part in played
             if part.game.scored and (now := source_hash(part.game)) != frozen.source_hash
         ]
 

@@ -22,26 +22,31 @@ _PAY_RULES = {
         "Your bonus is for your points in one game or generation, which is drawn at random at the "
         "end."
     ),
+    "play": "Your bonus is for your points in one play, which is drawn at random at the end.",
+    "part": "Your bonus is for your points in one part, which is drawn at random at the end.",
     "lottery": "Your bonus is a lottery. Each point adds the same to your chance of the prize.",
 }
 _SUBSTITUTES = (
     "If a person stops answering, a computer program plays for them until they return. "
     "If they return, the points that it earned for them are theirs."
 )
+_DELEGATES = "Some decisions may be made for a player by a computer program that assists them."
 # Or a treatment could call a program a person, with no word of deception.
 NEVER_REWORDED = frozenset(
-    {*STATEMENTS, *TAGS.values(), "{name} ({tag})", Disclosure.earnings, _SUBSTITUTES}
+    {*STATEMENTS, *TAGS.values(), "{name} ({tag})", Disclosure.earnings, _SUBSTITUTES, _DELEGATES}
 )
 
 
 def disclosure_for(study: Study, treatment: Treatment, agents: Mapping[str, Agent]) -> Disclosure:
     """The wording depends on the whole study's agents, so that it gives no treatment away."""
+    remarks = [_SUBSTITUTES] if study.substitute(treatment) else []
+    remarks += [_DELEGATES] if any(a.role == "delegate" for a in treatment.assistants) else []
     return Disclosure(
         treatment.disclosure,
         models_only=all(isinstance(agent, ModelAgent) for agent in agents.values()),
         claimed_agents=treatment.claimed_agents,
         earnings=Verbatim(study.ethics.agent_earnings or "") or Disclosure.earnings,
-        remarks=[_SUBSTITUTES] if study.substitute(treatment) else [],
+        remarks=remarks,
     )
 
 

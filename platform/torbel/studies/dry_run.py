@@ -1,13 +1,15 @@
 """Plays a design through in memory, to find mistakes before anyone's time or money is spent."""
 
-from torbel.engine import answers
 from torbel.engine.answers import Submission
-from torbel.engine.game import random_bot
+from torbel.engine.errors import GameError
+from torbel.engine.events import Asked
 from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
 from torbel.engine.time_limit import people_waiting
+from torbel.studies import names_in_code
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
+from torbel_agents.prompts import prompt_for
 
 
 def dry_run(design: Design) -> None:
@@ -16,7 +18,7 @@ def dry_run(design: Design) -> None:
     untried = {
         name
         for name, cell in design.cells.items()
-        if design.code or any(":" in part.game for part in cell)
+        if design.code or any(":" in part.game for part in cell) or _is_assisted(design, name)
     }
     with people_waiting(design.study.has_people):
         for number, name in enumerate(design.assignment(), 1):
@@ -25,8 +27,29 @@ def dry_run(design: Design) -> None:
                 untried.remove(name)
                 played = _play(design, name, number)
                 Simulation(played.plan, played.log, played.state.texts)
+                _check_assistants(design, name, played)
             elif any(players.get(agent) for agent in design.recordings):
                 _play(design, name, number)
+
+
+def _is_assisted(design: Design, treatment: str) -> bool:
+    return bool(design.study.treatment(treatment).assistants)
+
+
+def _check_assistants(design: Design, treatment: str, played: Simulation) -> None:
+    """One that never came into play would make the treatment a second control."""
+    asks = [event for event in played.log if isinstance(event, Asked) and not event.aside]
+    possible = {ask.name for ask in asks if not ask.race}
+    parts = played.plan.parts
+    # Some asks come only after certain answers.
+    named = {name for part in parts for name in names_in_code.in_code(part.game)} | possible
+    in_real_time = {ask.name for ask in asks} - possible
+    for given in design.study.treatment(treatment).assistants:
+        if wrong := [ask for ask in given.asks if ask in in_real_time or ask not in named]:
+            raise GameError(
+                f"In {treatment!r}, no assistant can help with {wrong[0]!r}. It can with: "
+                f"{', '.join(sorted(possible))}. It cannot with talk or play that has no turns."
+            )
 
 
 def _play(design: Design, treatment: str, number: int) -> Simulation:
@@ -36,6 +59,8 @@ def _play(design: Design, treatment: str, number: int) -> Simulation:
         if ask.seated.occupant.kind in ("bot", "recording"):
             seat = society.state.seats[ask.event.seat]
             return scripted(design, society.plan, number, seat, ask, society.driver)
-        return answers.by_bot(ask, random_bot, society.plan.seed)
+        if (model := design.models.get(ask.seated.occupant.agent)) and model.prompt:
+            prompt_for(society.plan, society.state, ask, model)
+        return society.at_random(ask)
 
     return society.finish(answer)

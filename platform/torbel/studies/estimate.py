@@ -9,7 +9,8 @@ from statistics import fmean, mean
 
 from torbel.engine import Rehearsal, Text, answers
 from torbel.engine.answers import Submission
-from torbel.engine.game import random_bot
+from torbel.engine.assistance import REPLY, TALK
+from torbel.engine.events import Place
 from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
 from torbel.studies.design import Design
@@ -22,6 +23,7 @@ from torbel_agents.prompts import prompt_for
 # instructions, and for all that has a time limit.
 _READING_MINUTES = 2
 _SHARE_OF_LIMITS_USED = 0.25
+_CHARACTERS_TO_AN_ASSISTANT = 500
 
 
 @dataclass
@@ -126,6 +128,8 @@ def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cel
     asks: dict[str, float] = defaultdict(float)
     decisions = seconds = 0.0
     unannounced = False
+    # By round, the time that passed in waits and continuous play.
+    timed: dict[Place, float] = defaultdict(float)
     models = dict(design.models)
     # At worst every person goes away, and the substitute answers all their asks.
     if (substitute := design.study.substitute(treatment) or "") in models:
@@ -141,18 +145,23 @@ def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cel
         if spec := models.get(agent):
             asks[agent] += times * draws(society.plan, spec, ask)
             prompt = prompt_for(society.plan, society.state, ask, spec)
-            characters = len(prompt.system + prompt.user) + rehearsal.growth
+            characters = sum(len(each["content"]) for each in prompt.messages()) + rehearsal.growth
+            characters += costs.picture_tokens(spec, prompt.pictures) * costs.CHARACTERS_PER_TOKEN
             longest_prompt[agent] = max(longest_prompt[agent], characters)
-        seconds += times * max(0, (ask.due or 0) - society.clock)
-        society.clock = max(society.clock, ask.due or 0)
+        timed[place] = max(timed[place], ask.event.elapsed)
+        if not (ask.event.continuous or ask.event.name in (TALK, REPLY)):
+            seconds += times * max(0, (ask.due or 0) - society.clock)
+            society.clock = max(society.clock, ask.due or 0)
         if ask.event.remembers and isinstance(ask.event.field, Text):
             return answers.chosen(ask, "x" * ask.event.field.max_length, "bot")
-        return answers.by_bot(ask, random_bot, society.plan.seed)
+        if ask.event.name == TALK:
+            return answers.chosen(ask, "x" * _CHARACTERS_TO_AN_ASSISTANT, "bot")
+        return society.at_random(ask)
 
     society.finish(answer)
     cell.decisions = round(decisions)
     cell.model_asks = round(sum(count for agent, count in asks.items() if agent != HUMAN))
-    cell.longest_seconds = round(seconds, 6) if treatment.people else None
+    cell.longest_seconds = round(seconds + sum(timed.values()), 6) if treatment.people else None
     for agent, count in asks.items():
         each = costs.worst_case(models[agent], longest_prompt[agent])
         known = each is not None and cell.worst_cost is not None

@@ -33,7 +33,7 @@ def check_models(
             calls.append((agent, call))
 
         try:
-            await player.check(design.models[agent], keep, budget.permit)
+            await player.check(design.models[agent], keep, budget.permit, design.media)
         except OverBudget as error:
             # A run just pauses at its first call. People must not be seated for that.
             if design.study.has_people:
@@ -49,7 +49,14 @@ def _one_for_each_model(design: Design) -> list[str]:
     """A provider that takes the highest temperature and `max_tokens` will take the others."""
     alike = defaultdict(list)
     for agent, spec in design.models.items():
-        model = spec.model, spec.base_url, spec.api_key_env, spec.thinking, spec.output
+        model: tuple[object, ...] = (
+            spec.model,
+            spec.base_url,
+            spec.api_key_env,
+            spec.thinking,
+            spec.output,
+        )
+        model += spec.sees, repr(spec.extra), spec.logprobs
         alike[model].append((spec.temperature or 0, spec.max_tokens, agent))
     return [max(agents, key=lambda each: each[:2])[2] for agents in alike.values()]
 

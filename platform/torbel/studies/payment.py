@@ -30,8 +30,8 @@ class Payment(Section):
     """Paid in place of the base, for these outcomes."""
     waiting_per_hour: Money = NOTHING
     """Paid for time in the lobby, and for up to half an hour of pauses after it."""
-    rule: Literal["all", "round", "generation", "lottery"] = "all"
-    """Which points count: all, those of one drawn round or generation, or all as a chance."""
+    rule: Literal["all", "round", "play", "generation", "part", "lottery"] = "all"
+    """Which points count: all, one drawn round, play, generation or part, or all as a chance."""
     per_point: Money = NOTHING
     """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
     prize: Money | None = None

@@ -64,7 +64,10 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
             title=study.title,
             language=study.language,
             seed=study.seed,
+            logo=study.logo,
+            accent=study.accent,
             shuffle_seats=study.shuffle_seats,
+            shuffle_parts=study.shuffle_parts,
             payment=Payment(currency=study.payment.currency),
             participants=study.participants.model_copy(
                 update={**_PATIENT, "substitute": substitute}
@@ -83,6 +86,9 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
         },
         files=design.files | {_MODELS_FILE: _MODELS.dump_json(models)},
         code=design.code,
+        shown_files=design.shown_files,
+        participant_data=design.participant_data
+        and design.participant_data.model_copy(update={"rows": {}}),
         wording=design.wording,
         codebook=design.codebook,
     )

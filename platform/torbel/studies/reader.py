@@ -5,17 +5,29 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from torbel.engine import media
+from torbel.engine.conditions import Condition
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
+from torbel.engine.own_code import load_function
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
-from torbel.studies import size
+from torbel.studies import names_in_code, size
 from torbel.studies.cells import CellReader
 from torbel.studies.design import Design
 from torbel.studies.disclosure import honesty_problems
+from torbel.studies.participant_data import ParticipantData, read_participant_data
 from torbel.studies.payment import Payment
-from torbel.studies.problems import StudyError
+from torbel.studies.problems import StudyError, suggestion
 from torbel.studies.recordings import Recording
 from torbel.studies.recruitment import RECRUITMENT, recruitment_problems
-from torbel.studies.schema import Ethics, Heading, Participants, RecordedAgent, Study, substitute
+from torbel.studies.schema import (
+    Ethics,
+    Heading,
+    ModelAgent,
+    Participants,
+    RecordedAgent,
+    Study,
+    substitute,
+)
 
 _SECTIONS = (
     "payment",
@@ -29,18 +41,20 @@ _SECTIONS = (
 )
 
 
-def read_study(path: Path) -> Design:
+def read_study(path: Path, data: Path | None = None) -> Design:
+    """`data` is where the participants' data is, if not where the study says."""
     try:
         raw = parse_toml(decode_text(size.read_at_most(path, size.TEXT_MB)))
     except OSError as error:
         raise StudyError(str(path), [("", f"Cannot read it: {error.strerror}.")]) from None
     except UnreadableFile as error:
         raise StudyError(str(path), [("", str(error))]) from None
-    return design_from(raw, path.resolve().parent, str(path))
+    return design_from(raw, path.resolve().parent, str(path), data)
 
 
-def design_from(raw: dict[str, Any], folder: Path, file: str) -> Design:
+def design_from(raw: dict[str, Any], folder: Path, file: str, data: Path | None = None) -> Design:
     reader = Reader(raw, folder)
+    reader.data = data
     design = reader.read()
     if design is None:
         raise StudyError(file, reader.problems.found)
@@ -53,6 +67,8 @@ def design_from(raw: dict[str, Any], folder: Path, file: str) -> Design:
 
 class Reader(CellReader):
     """Each section is checked on its own, so that one mistake hides no other."""
+
+    data: Path | None = None
 
     def read(self) -> Design | None:
         top = {key: value for key, value in self.raw.items() if key not in _SECTIONS}
@@ -76,6 +92,13 @@ class Reader(CellReader):
             self.problems.add(key, problem)
         consent = self._text("participants.consent", people.consent)
         debrief = self._text("participants.debrief", people.debrief)
+        self._media_of_text("participants.consent", people.consent, consent)
+        self._media_of_text("participants.debrief", people.debrief, debrief)
+        self._check_logo(heading.logo if heading else None)
+        data = self._participant_data(people)
+        self._check_conditions(people, data)
+        self._check_order(heading.shuffle_parts if heading else [])
+        self._check_prompts()
         self._check_needs_of_people(people)
         self._check_recordings()
         self._check_substitutes(people)
@@ -113,10 +136,66 @@ class Reader(CellReader):
             cells=cells,
             files=self.files,
             code=sorted(self.code),
+            shown_files=self.media,
+            participant_data=data,
             wording=dict(self.language.entries),
             codebook=self.codebook,
             levels=self.crossing.levels if self.crossing else {},
         )
+
+    def _check_logo(self, logo: str | None) -> None:
+        if logo and not media.type_of(logo).startswith("image"):
+            self.problems.add("logo", f"Name a picture that ends in {media.endings('image')}")
+        elif logo:
+            self._keep_all("logo", [logo], [""])
+
+    def _participant_data(self, people: Participants) -> ParticipantData | None:
+        if people.recruiter == "lab" and (people.data or people.parameters):
+            self.problems.add("participants", "In a lab, nobody has an id or a link of their own")
+        if people.data is None:
+            return None
+        try:
+            data = read_participant_data(self._file(name := str(self.data or people.data)))
+        except UnreadableFile as error:
+            self.problems.add("participants.data", f"{people.data}: {error}")
+            return None
+        del self.files[name]
+        for name in sorted(data.typical.keys() & people.parameters):
+            problem = f"{people.data} has a column {name!r}, which a link could then overrule"
+            self.problems.add("participants.parameters", problem)
+        return data
+
+    def _check_conditions(self, people: Participants, data: ParticipantData | None) -> None:
+        """A misspelt name would have everyone skip the part."""
+        known = {*people.parameters, *(data.typical if data else ())}
+        for number, part in self.parts.items():
+            for name in sorted(Condition(part.show_if or "true").names - known):
+                problem = f"Nothing before this part sets {name!r}." + suggestion(name, known)
+                self.problems.add(f"parts[{number}].show_if", problem)
+            known |= names_in_code.in_code(self.games[number]) if number in self.games else set()
+            known |= {*names_in_code.in_settings((part.model_extra or {}).get("questions"))}
+
+    def _check_order(self, names: list[str]) -> None:
+        drawn = {n: p for n, p in self.parts.items() if {str(n), p.label} & {*names}}
+        known = {name for n, part in self.parts.items() for name in (str(n), part.label)}
+        for name in (name for name in names if name not in known):
+            self.problems.add(
+                "shuffle_parts", f"There is no part {name!r}." + suggestion(name, known)
+            )
+        if len({self.games[number].scored for number in drawn if number in self.games}) > 1:
+            self.problems.add(
+                "shuffle_parts", "Shuffle games among games, or surveys among surveys"
+            )
+        if names and any(isinstance(agent, RecordedAgent) for agent in self.agents.values()):
+            self.problems.add("shuffle_parts", "A recording needs its parts in a fixed order")
+
+    def _check_prompts(self) -> None:
+        for name, agent in self.agents.items():
+            if isinstance(agent, ModelAgent) and agent.prompt:
+                try:
+                    load_function(agent.prompt, self._code)
+                except ValueError as error:
+                    self.problems.add(f"agents.{name}.prompt", str(error))
 
     def _check_recordings(self) -> None:
         for name, agent in self.agents.items():

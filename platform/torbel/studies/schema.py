@@ -1,11 +1,15 @@
 """The keys of a study file. Nothing here needs a game's code."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
 
+from torbel.engine.assistance import Assistance
+from torbel.engine.conditions import Condition
 from torbel.engine.language import translate
+from torbel.engine.real_time import QUICKEST_PACE
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
 from torbel.studies.sections import Money, Name, Seconds, Section
@@ -16,6 +20,7 @@ HUMAN = "human"
 POOL = "pool"
 
 Wording = Annotated[str, Field(max_length=500)]
+Pace = Annotated[float, Field(ge=QUICKEST_PACE, le=3600)]
 
 
 class Participants(Section):
@@ -50,6 +55,12 @@ class Participants(Section):
     """Note pastes and losses of focus, as flags only. The consent form then says so."""
     dropout_after: PositiveInt = 2
     """Asks missed in a row before a person counts as away."""
+    data: str | None = None
+    """A CSV file with a row for each person, by its column `id`. The others start their vars."""
+    admit_unlisted: bool = False
+    """Whether someone whose id is not in `data` may take part, with none of its values."""
+    parameters: Annotated[list[Name], Field(max_length=20)] = []
+    """Parameters of a person's link that start their vars, as text."""
 
     @property
     def from_crowd(self) -> bool:
@@ -80,6 +91,8 @@ class BotAgent(Section):
     """A bot of the study's games. Every game has `random`."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
+    pace: Pace | None = None
+    """The mean seconds between its actions in continuous play. By default, the game says."""
 
 
 class ModelAgent(ModelSpec):
@@ -87,6 +100,8 @@ class ModelAgent(ModelSpec):
     """Take each game's quiz before playing. The result is recorded, and excludes no one."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
+    pace: Pace | None = None
+    """The mean seconds between its actions in continuous play. By default, the game says."""
 
 
 class RecordedAgent(Section):
@@ -125,6 +140,8 @@ class Treatment(Section):
     """In place of the first two sentences of a model's prompt."""
     reword: Annotated[dict[Wording, Wording], Field(max_length=200)] = {}
     """Words or sentences of the games and the prompt, and what to say in their place."""
+    assistants: Annotated[list[Assistance], Field(max_length=10)] = []
+    """Advisers and delegates for its players."""
 
     @property
     def size(self) -> int:
@@ -158,6 +175,11 @@ def substitute(
     return people.substitute or next(iter(seated + able), None)
 
 
+def _condition(text: str) -> str:
+    Condition(text)
+    return text
+
+
 class Part(Section):
     """Any other key is one of the game's settings."""
 
@@ -169,6 +191,8 @@ class Part(Section):
     """What treatments call this part. By default, the game's name."""
     seconds: Seconds = 60
     """A person's time for each ask."""
+    show_if: Annotated[str, AfterValidator(_condition)] | None = None
+    """A condition on a player's vars, such as `"role == 'worker'"`. The others skip the part."""
 
     @property
     def label(self) -> str:
@@ -178,11 +202,26 @@ class Part(Section):
 _UNTITLED = "A study of decisions"
 
 
+def _readable(colour: str) -> str:
+    """Buttons have white words on it, and WCAG asks for a contrast of 4.5."""
+    if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+        raise ValueError('Write a colour as "#" and six hex digits, such as "#004b87"')
+    shares = (value / 255 for value in bytes.fromhex(colour[1:]))
+    red, green, blue = (s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4 for s in shares)
+    if 1.05 / (0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05) < 4.5:
+        raise ValueError("White words could not be read on this colour. Choose a darker one")
+    return colour
+
+
 class Heading(Section):
     name: Name
     """Yours for the study. Sessions of the same name are balanced together, and can be pooled."""
     title: Name = _UNTITLED
     """What participants see. The name stays private, since it may give the design away."""
+    logo: str | None = None
+    """A picture for the top of participants' pages."""
+    accent: Annotated[str, AfterValidator(_readable)] | None = None
+    """The colour of their buttons, such as `"#004b87"`."""
     language: Literal["en", "de", "zh"] = "en"
     """Of the pages, the built-in games and the models' prompts."""
     seed: int | None = None
@@ -191,6 +230,8 @@ class Heading(Section):
     """Societies for each treatment."""
     shuffle_seats: bool = True
     """Whether seats are drawn, or filled in the order of `players`."""
+    shuffle_parts: list[str] = []
+    """Parts, by name or number, that change places in an order drawn for each society."""
     max_cost: Money | None = None
     """The most US dollars that model calls may cost. The session pauses before it is passed."""
 

@@ -93,10 +93,7 @@ class PieceReader:
     def _file(self, name: str, megabytes: int = size.TABLE_MB) -> bytes:
         if not name.isprintable():
             raise UnreadableFile(f"{name!r} is no file name. In a path, write / and not \\")
-        try:
-            self.files[name] = size.read_at_most(self.folder / name, megabytes)
-        except OSError as error:
-            raise UnreadableFile(f"Cannot read {self.folder / name}: {error.strerror}") from None
+        self.files[name] = size.read_file(self.folder / name, megabytes)
         return self.files[name]
 
     def _code(self, name: str) -> bytes:

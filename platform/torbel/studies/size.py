@@ -8,6 +8,10 @@ from torbel.studies.schema import Treatment
 
 TEXT_MB = 1
 TABLE_MB = 100
+# Providers take no larger picture.
+PICTURE_MB = 5
+MEDIA_MB = 20
+ALL_MEDIA_MB = 50
 TURNS_A_SOCIETY = 500_000
 
 
@@ -17,6 +21,13 @@ def read_at_most(path: Path, megabytes: int) -> bytes:
     if len(data) > megabytes * 2**20:
         raise UnreadableFile(f"{path.name} is larger than {megabytes} MB, which is the limit")
     return data
+
+
+def read_file(path: Path, megabytes: int) -> bytes:
+    try:
+        return read_at_most(path, megabytes)
+    except OSError as error:
+        raise UnreadableFile(f"Cannot read {path}: {error.strerror}") from None
 
 
 def turns_of_a_society(design: Design, treatment: Treatment) -> int:

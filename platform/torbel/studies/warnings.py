@@ -40,7 +40,7 @@ def warnings(design: Design) -> Iterator[str]:
     ):
         yield (
             "A game in plays gives its points in each play's last round, so most drawn rounds "
-            'would pay nothing. Use payment.rule = "generation".'
+            'would pay nothing. Use payment.rule = "play".'
         )
     for treatment in study.treatments:
         if treatment.pool and study.societies * treatment.players[POOL] < len(treatment.pool):

@@ -16,7 +16,7 @@ from torbel.engine.rewording import reworded
 from torbel.studies.disclosure import NEVER_REWORDED
 from torbel.studies.games import registered, sources
 from torbel.studies.problems import suggestion
-from torbel_agents import prompts, questions
+from torbel_agents import history, prompts, questions
 
 LONGEST_INSTRUCTIONS = 100_000
 _SETTING = re.compile(r"\{\{ *(\w+) *\}\}")
@@ -83,7 +83,7 @@ def sentences(games: Iterable[Game[Any]], language: Language) -> str:
     said = [language.say(text) for text in found - NEVER_REWORDED]
     said += [text for key, text in language.entries.items() if key.partition("\x04")[2] in found]
     prompt = Path(prompts.__file__)
-    files = (prompt, Path(questions.__file__))
+    files = (prompt, Path(questions.__file__), Path(history.__file__))
     asked = _catalogued({file: file.read_bytes() for file in files}, prompt)
     return "\0".join([*said, *(catalogues.translate(t, language.code, prompt) for t in asked)])
 

@@ -9,7 +9,7 @@ export function proceed({ prompt }, { nested }) {
 
 /** Both answers look alike, so that neither is suggested. */
 export function boolean({ prompt, yes = say("Yes"), no = say("No") }, context) {
-  const { send, nested, checklist } = context;
+  const { answer, nested, checklist } = context;
   const options = [
     [true, yes],
     [false, no],
@@ -19,7 +19,7 @@ export function boolean({ prompt, yes = say("Yes"), no = say("No") }, context) {
   const button = ([value, label]) =>
     h(
       "button.button.large",
-      { type: "button", "aria-describedby": id, onclick: () => send(value) },
+      { type: "button", "aria-describedby": id, onclick: () => answer(value) },
       label,
     );
   return fixed(null, h("p.prompt", { id }, prompt), options.map(button));

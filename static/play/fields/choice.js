@@ -1,8 +1,13 @@
 import { h, newId } from "../dom.js";
 import { inOrder } from "../frames.js";
+import { image } from "../messages/files.js";
 import { say } from "../wording.js";
 
-export const choice = ({ prompt, options }) => radios(prompt, inOrder(options));
+export function choice({ prompt, options, pictures }) {
+  const drawn = new Map(inOrder(pictures ?? {}).map(([key, picture]) => [key, image(picture)]));
+  const labelled = inOrder(options).map(([key, label]) => [key, drawn.get(key) ?? label]);
+  return radios(prompt, labelled, pictures && "div.options.pictured");
+}
 
 /** One of `options`, which are [value, label] pairs. None is chosen at first. */
 export function radios(prompt, options, layout = "div.options") {

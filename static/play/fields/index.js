@@ -2,7 +2,7 @@
 // and a context and returns a widget.
 //
 // The context:
-//   send(value)       answer with this value
+//   answer(value)     send this value
 //   live              the ask is re-issued after each answer, as in a chat
 //   nested            the field is part of a form
 //   checklist         that form has only yes-or-no fields, so each gets one line

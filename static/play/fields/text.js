@@ -2,7 +2,7 @@ import { h, newId } from "../dom.js";
 import { say } from "../wording.js";
 import { blaming, isSendKey, submitButton } from "./parts.js";
 
-export function text({ prompt, max_length: most = 500, optional }, { send, live, nested }) {
+export function text({ prompt, max_length: most = 500, optional }, { answer, live, nested }) {
   const chat = live && !nested;
   const id = newId();
   const counter = h("p.hint.counter", { id: newId() });
@@ -22,7 +22,7 @@ export function text({ prompt, max_length: most = 500, optional }, { send, live,
   if (chat) box.addEventListener("keydown", sendOnEnter);
   const leave = h(
     "button.button",
-    { type: "button", onclick: () => send("") },
+    { type: "button", onclick: () => answer("") },
     say("Leave the chat"),
   );
   return {

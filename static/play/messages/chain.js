@@ -21,14 +21,17 @@ export function chain({ title, links }) {
   return h("figure.chain", {}, h("figcaption", {}, title), h("ol", {}, items));
 }
 
-function player(name, attributes = {}) {
-  // "Player 3 (bot)" and "玩家3（机器人）" both give "3".
+/** "Player 3 (bot)" and "玩家3（机器人）" both give "3". */
+export function initials(name) {
   const plain = name.replace(/\s*[(（].*$/, "");
-  const label = plain.match(/\b[A-Z\d]+\b/)?.[0] ?? plain.split(" ").at(-1);
+  return plain.match(/\b[A-Z\d]+\b/)?.[0] ?? plain.split(" ").at(-1);
+}
+
+function player(name, attributes = {}) {
   return h(
     name === say("You") ? "span.player.own" : "span.player",
     attributes,
-    h("span.avatar", { "aria-hidden": "true" }, label),
+    h("span.avatar", { "aria-hidden": "true" }, initials(name)),
     h("span.name", {}, name),
   );
 }

@@ -3,14 +3,20 @@
 import { h } from "../dom.js";
 import { say } from "../wording.js";
 import { chain } from "./chain.js";
+import { file, image, sound } from "./files.js";
 import { grid } from "./grid.js";
 import { items } from "./items.js";
+import { orderBook, payoffMatrix } from "./markets.js";
+import { network } from "./network.js";
 import { roster } from "./roster.js";
 import { series } from "./series.js";
 import { figures, rows } from "./tables.js";
 import { note, page, said } from "./text.js";
 
-const KINDS = { chain, figures, grid, items, note, page, roster, rows, said, series };
+const KINDS = {
+  ...{ chain, figures, file, grid, image, items, network, note, page, roster, rows, said, series },
+  ...{ sound, order_book: orderBook, payoff_matrix: payoffMatrix },
+};
 
 const unknown = () =>
   h("p.error", {}, say("This page cannot show a message here. Please tell the researcher."));

@@ -12,6 +12,7 @@ function selection(ask) {
   const take = steppers(ask, ask.field.prompt);
   return {
     ...take,
+    drawsShow: true,
     node: h("div.stack.bargain", {}, take.node, drawMessages(ask.show.slice(1))),
     actions: [submitButton(say("Confirm what I take"))],
   };
@@ -65,6 +66,7 @@ function move(ask, context) {
   const hints = h("p.hint", {}, count, " ", keys);
   return {
     node: h("div.stack.bargain", {}, offer, pool, h("div", {}, message.node, hints)),
+    drawsShow: true,
     actions: Object.values(buttons),
     read() {
       const { action, counts } = pressed;

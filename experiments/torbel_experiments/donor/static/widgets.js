@@ -1,9 +1,8 @@
 import { fill, h } from "../../play/dom.js";
-import { drawMessages } from "../../play/messages/index.js";
 import { WIDGETS } from "../../play/widgets.js";
 
 /** A donor's action, and then its amount, with a preview of what that action would do. */
-function donation({ field, show }, { draw }) {
+function donation({ field }, { draw }) {
   const action = draw({ ...field.fields.action, prompt: field.prompt }, {});
   const slot = h("div");
   let amount = null;
@@ -19,7 +18,7 @@ function donation({ field, show }, { draw }) {
   action.node.addEventListener("input", offerAmount);
 
   return {
-    node: h("div.stack", {}, drawMessages(show), h("div.stack.parts", {}, action.node, slot)),
+    node: h("div.stack.parts", {}, action.node, slot),
     read: () => ({ action: action.read(), amount: amount ? amount.read() : "0" }),
     write(draft) {
       action.write(draft?.action);

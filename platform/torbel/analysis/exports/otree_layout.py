@@ -167,8 +167,8 @@ def _turns(read: SocietyRows) -> dict[int, dict[Moment, dict[Slot, _Turn]]]:
         return turns.setdefault((seated.seat, seated.occupant), _Turn(seated.player))
 
     for ask in read.settled():
-        if not ask.seated.role:
-            turn = turn_of(ask.place, ask.seated)
+        if not ask.credited.role:
+            turn = turn_of(ask.place, ask.credited)
             turn.add(ask.name, read.value(ask.answer.chosen), ask.answer.source)
             if ask.name != "strategy":
                 turn.branch = max(turn.branch, ask.branch, key=len)

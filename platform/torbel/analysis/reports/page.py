@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from torbel.analysis.exports.rows import call_rows, session_rows
 from torbel.analysis.reports import (
     agent_detection,
+    assistants,
     attrition,
     drawing,
     evolution,
@@ -80,6 +81,7 @@ def _parts(
             findings = games.findings_of(dataset, part, baselines)
             drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
             topics = [*games.topics(dataset, findings), evolution.topic(dataset, part)]
+            topics.append(assistants.topic(dataset, part))
         name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
         title = f"Part {part.number}: {name}" if len(dataset.parts) > 1 else name
         nothing = [Topic(notes=["There are no results in this part yet."])]

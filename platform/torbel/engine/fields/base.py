@@ -58,6 +58,10 @@ class Field(Struct, Generic[T], tag_field="kind", omit_defaults=True):
         """The field as its viewer gets it: plain words, and labels in place of seats."""
         return replace(self, prompt=lens.show(self.prompt))
 
+    def labelled(self, value: Any) -> object:
+        """An answer in the words that its player saw, to put in a message."""
+        return value
+
     def limits(self, say: Say) -> str:
         """What a shown field accepts, as a model is told it."""
         raise NotImplementedError

@@ -11,7 +11,7 @@ from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.fields.numeric import Amount, Integer
 from torbel.engine.fields.simple import Boolean, Choice, Continue, Hold, SeatChoice, Text
 from torbel.engine.lens import Lens
-from torbel.engine.values import Json, Seat
+from torbel.engine.values import Json, Phrase, Seat
 
 
 def _indented(lines: str) -> str:
@@ -33,6 +33,12 @@ class Form(Field[dict[str, Any]], tag="form"):
     def shown(self, lens: Lens) -> Field[Any]:
         fields = {key: part.shown(lens) for key, part in self.fields.items()}
         return replace(self, prompt=lens.show(self.prompt), fields=fields)
+
+    def labelled(self, value: Any) -> object:
+        return [
+            Phrase("{question} {answer}", question=part.prompt, answer=part.labelled(value[key]))
+            for key, part in self.fields.items()
+        ]
 
     def limits(self, say: Say) -> str:
         parts = (
@@ -72,6 +78,9 @@ class PerSeat(Field[dict[Seat, Any]], tag="per_seat"):
 
     def fallback(self) -> dict[Seat, Any]:
         return {Seat(seat): self.each.fallback() for seat in self.seats}
+
+    def labelled(self, value: Any) -> object:
+        return {seat: self.each.labelled(each) for seat, each in value.items()}
 
     def shown(self, lens: Lens) -> Field[Any]:
         each = self.each.shown(lens)

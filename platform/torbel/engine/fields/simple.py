@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.lens import Lens, quoted
+from torbel.engine.messages import Image
 from torbel.engine.rewording import capitalised
 from torbel.engine.values import UNSTORABLE, Json, Seat, encode
 
 RANDOM_TEXT = "Random text"
+_NOBODY = "nobody"
 
 
 class Boolean(Field[bool], tag="boolean"):
@@ -32,6 +34,9 @@ class Boolean(Field[bool], tag="boolean"):
     def shown(self, lens: Lens) -> Field[Any]:
         prompt, yes, no = lens.show([self.prompt, self.yes, self.no])
         return replace(self, prompt=prompt, yes=yes, no=no)
+
+    def labelled(self, value: Any) -> object:
+        return self.yes if value else self.no
 
     def limits(self, say: Say) -> str:
         return say("true ({yes}) or false ({no})", yes=self.yes, no=self.no)
@@ -71,10 +76,12 @@ class Continue(Field[bool], tag="continue"):
 
 
 class Choice(Field[str], tag="choice"):
-    """One of a list of words, or one key of a dict of keys and their labels."""
+    """One of a list of words, or one key of a dict of keys and their labels, or pictures."""
 
     options: Sequence[str] | Mapping[str, Any]
     default: str | None = None
+    # The options that are an `Image`. Their label is its `alt`.
+    pictures: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,6 +89,9 @@ class Choice(Field[str], tag="choice"):
             raise GameError("A Choice's options are text. For seats, use SeatChoice.")
         if not isinstance(self.options, Mapping):
             self.options = {option: capitalised(option) for option in self.options}
+        if pictures := {k: v.logged for k, v in self.options.items() if isinstance(v, Image)}:
+            self.options = {**self.options, **{key: each["alt"] for key, each in pictures.items()}}
+            self.pictures = pictures
         self.options = encode(self.options)
 
     def parse(self, raw: object, reading: Reading) -> str:
@@ -92,7 +102,11 @@ class Choice(Field[str], tag="choice"):
     def shown(self, lens: Lens) -> Field[Any]:
         assert isinstance(self.options, Mapping)
         options = {key: lens.show(label) for key, label in self.options.items()}
-        return replace(self, prompt=lens.show(self.prompt), options=options)
+        pictures = {key: lens.show(picture) for key, picture in self.pictures.items()}
+        return replace(self, prompt=lens.show(self.prompt), options=options, pictures=pictures)
+
+    def labelled(self, value: Any) -> object:
+        return self.options[value]
 
     def limits(self, say: Say) -> str:
         labels = {key: self.worded(key) for key in self.options}
@@ -115,19 +129,27 @@ class SeatChoice(Field[Seat | None], tag="seat"):
     seats: Sequence[int]
     # Keep the order given, in place of the order of the labels.
     as_listed: bool = False
+    # The label of one more option, for which the game gets None.
+    nobody: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.nobody = "Nobody" if self.nobody is True else encode(self.nobody or None)
+        if not (self.seats or self.nobody):
+            raise GameError("A SeatChoice needs a seat to choose, or nobody=True.")
         seats = list(map(int, self.seats))
         self.seats = seats if self.as_listed else sorted(seats)
 
     @classmethod
-    def drawn(cls, prompt: object, seats: Sequence[int], random: Random) -> "SeatChoice":
+    def drawn(
+        cls, prompt: object, seats: Sequence[int], random: Random, nobody: object = None
+    ) -> "SeatChoice":
         """In an order of its own, so that no seat gains from its place in the list."""
-        return cls(prompt, random.sample(seats, len(seats)), as_listed=True)
+        return cls(prompt, random.sample(seats, len(seats)), as_listed=True, nobody=nobody)
 
-    def parse(self, raw: object, reading: Reading) -> Seat:
-        by_label = {reading.label(seat): Seat(seat) for seat in self.seats}
+    def parse(self, raw: object, reading: Reading) -> Seat | None:
+        by_label: dict[str, Seat | None] = {reading.label(s): Seat(s) for s in self.seats}
+        by_label |= {_NOBODY: None} if self.nobody else {}
         if str(raw) not in by_label:
             raise Rejected("Choose one of: {options}.", options=", ".join(sorted(by_label)))
         return by_label[str(raw)]
@@ -138,7 +160,11 @@ class SeatChoice(Field[Seat | None], tag="seat"):
     def shown(self, lens: Lens) -> Field[Any]:
         seats = self.seats if self.as_listed else lens.ordered(self.seats)
         names = {lens.label(seat): lens.show({"$seat": seat}) for seat in seats}
+        names |= {_NOBODY: lens.show(self.nobody)} if self.nobody else {}
         return Choice(lens.show(self.prompt), names)
+
+    def labelled(self, value: Any) -> object:
+        return self.nobody if value is None else value
 
 
 class Text(Field[str], tag="text"):
@@ -184,6 +210,9 @@ class Text(Field[str], tag="text"):
 
 class Hold(Field[Any], tag="hold"):
     """A wait that the platform ends, not the player: the lobby, for one."""
+
+    # It ends when its time is up, and no sooner.
+    timer: bool = False
 
     def parse(self, raw: object, reading: Reading) -> Any:
         raise Rejected("There is nothing to answer here.")

@@ -47,6 +47,7 @@ class Population:
         """Returns the settings in force."""
         table = self._table
         table.place = Place(table.place.part, generation, self._planned.generations)
+        table.elapsed = 0.0
         table.stage.points.clear()
         table.stage.reputations.clear()
         self._settings = self._planned.at(generation)

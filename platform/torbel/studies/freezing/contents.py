@@ -18,7 +18,7 @@ from torbel.studies.games import sources
 DESIGN = "design.json"
 VERSIONS = "versions.json"
 # The modules in which all of Torbel's own words to a model are written.
-_TEMPLATES = ("prompts.py", "questions.py", "output.py", "asking.py")
+_TEMPLATES = ("prompts.py", "history.py", "questions.py", "output.py", "asking.py")
 _ENGINE, _AGENTS = Path(torbel.engine.__file__).parent, Path(torbel_agents.__file__).parent
 
 
@@ -57,6 +57,7 @@ def _resolved(design: Design) -> dict[str, object]:
             for name, cell in design.cells.items()
         },
         "levels": design.levels,
+        **({"data_sha256": data.sha256} if (data := design.participant_data) else {}),
     }
 
 

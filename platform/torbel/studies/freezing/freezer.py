@@ -26,7 +26,7 @@ def freeze(study: Path, out: Path) -> Bundle:
     if out.exists() and (out.is_file() or any(out.iterdir())):
         _check_is_same(bundle, out)
     else:
-        _check_stands_alone(bundle, study)
+        _check_stands_alone(bundle, study, design.study.participants.data)
         bundle.write(out)
     return bundle
 
@@ -55,13 +55,14 @@ def _check_is_same(bundle: Bundle, out: Path) -> None:
         )
 
 
-def _check_stands_alone(bundle: Bundle, study: Path) -> None:
-    """Better to find out now than after it is registered."""
+def _check_stands_alone(bundle: Bundle, study: Path, data: str | None) -> None:
+    """Better to find out now than after it is registered. Participants' `data` is never in it."""
     with tempfile.TemporaryDirectory() as folder:
         bundle.write(Path(folder))
         try:
-            registration = read_frozen(Path(folder)).registration
-            problems = list(map(str, registration.deviations if registration else ()))
+            file = bundle.study_file(Path(folder))
+            design = read_study(file, study.resolve().parent / data if data else None)
+            problems = list(map(str, deviations(bundle.files, contents(file, design))))
         except (StudyError, GameError) as error:
             problems = [str(error).replace(folder, "BUNDLE")]
     if problems:

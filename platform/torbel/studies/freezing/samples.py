@@ -4,10 +4,9 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from torbel.engine import GameSettings, answers
+from torbel.engine import GameSettings
 from torbel.engine.answers import Submission
 from torbel.engine.events import Place
-from torbel.engine.game import random_bot
 from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation
 from torbel.engine.society import Part
@@ -33,7 +32,9 @@ class _NothingNewToCome(Exception):
 
 
 class Samples:
-    def __init__(self, design: Design, treatment: Treatment) -> None:
+    def __init__(self, design: Design, treatment: Treatment, as_sent: bool = False) -> None:
+        """`as_sent` has each go through its provider's SDK, whose version a bundle does not fix."""
+        self._as_sent = as_sent
         self.prompts: dict[Kind, str] = {}
         self.disclosure = ""
         # Samples give no real draw away, and are the same for a study that has no seed.
@@ -61,7 +62,7 @@ class Samples:
             if place.part == len(parts) and place.generation > _last_change(parts[-1].settings):
                 raise _NothingNewToCome
             self._note(society, ask, parts[index] is not plan.parts[index])
-            return answers.by_bot(ask, random_bot, plan.seed)
+            return society.at_random(ask)
 
         with suppress(_NothingNewToCome):
             society.finish(answer)
@@ -74,7 +75,12 @@ class Samples:
         place = ask.event.place
         since = _worded_since(place, society.plan.parts[place.part - 1].settings)
         for agent in self._might_answer(ask):
-            key = agent, place.part, ask.event.name, since
+            key = (
+                agent,
+                society.plan.parts[place.part - 1].listed or place.part,
+                ask.event.name,
+                since,
+            )
             # One from the second round also shows how the history is worded.
             better = place.round == 2 and key not in self._with_history
             if better or key not in self.prompts:
@@ -96,13 +102,20 @@ class Samples:
     def _prompt(self, society: Simulation, ask: Ask, agent: str) -> str:
         spec, asked = self._design.models[agent], ask_view(ask)
         prompt = prompt_for(society.plan, society.state, ask, spec)
-        output = Output.fitted(asked.field, spec, prompt)
-        sections = {
-            "system": prompt.system,
-            "user": f"{prompt.user}\n\n{output.instruction(with_schema=False)}",
-            "schema of the reply": json.dumps(output.schema(), ensure_ascii=False),
-        }
-        return "\n\n".join(f"=== {name} ===\n{text}" for name, text in sections.items())
+        if self._as_sent:
+            from torbel_agents.unsent import first_call  # Slow to import.
+
+            call = first_call(spec, prompt, asked.field, self._design.media)
+            messages, data = call.prompt, {"schema of the reply": call.schema}
+            data["settings"] = call.settings
+        else:
+            output, messages = Output.fitted(asked.field, spec, prompt), prompt.messages()
+            messages[-1]["content"] += f"\n\n{output.instruction(with_schema=False)}"
+            data = {"schema of the reply": output.schema()}
+        data |= {"pictures": prompt.pictures} if prompt.pictures else {}
+        sections = [(message["role"], message["content"]) for message in messages]
+        sections += [(name, json.dumps(each, ensure_ascii=False)) for name, each in data.items()]
+        return "\n\n".join(f"=== {name} ===\n{text}" for name, text in sections)
 
 
 def _worded_since(place: Place, settings: GameSettings) -> int:

@@ -149,6 +149,8 @@ def _untrusted(agent: ModelAgent) -> Found:
         yield "base_url", problem
     if agent.api_key_env is not None and (url, agent.api_key_env) not in settings.MODEL_ENDPOINTS:
         yield "api_key_env", problem
+    if agent.extra:
+        yield "extra", f"These could have a provider bill the server's account. {USE_THE_FOLDER}"
     if not _MODEL_NAME.fullmatch(agent.name):
         yield "model", f"This name could be read as part of an address. {USE_THE_FOLDER}"
 

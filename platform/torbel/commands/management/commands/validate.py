@@ -11,6 +11,7 @@ from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.estimate import Cell, Totals, cells_of
 from torbel.studies.freezing.freezer import read_frozen
+from torbel.studies.freezing.samples import Samples
 from torbel.studies.model_checks import vet_models
 from torbel.studies.money import money
 from torbel.studies.warnings import warnings
@@ -21,6 +22,9 @@ class Command(base.Command):
 
     def arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", type=Path, help=frozen.STUDY_HELP)
+        parser.add_argument(
+            "--prompts", action="store_true", help="also print a request of each kind to each model"
+        )
 
     def run(self, options: Namespace) -> None:
         design = read_frozen(options.study)
@@ -30,7 +34,7 @@ class Command(base.Command):
         dry_run(design)
         people = study.societies * sum(treatment.people for treatment in study.treatments)
         each = payment.most(study.participants.lobby_seconds)
-        result = {
+        result: dict[str, Any] = {
             "name": study.name,
             "cells": cells,
             **({"factors": design.factors} if design.factors else {}),
@@ -40,7 +44,15 @@ class Command(base.Command):
             "worst_model_cost": Totals.of(cells).worst_model_cost,
             "warnings": list(warnings(design)),
         }
+        result |= {"prompts": list(_prompts(design))} if options.prompts else {}
         self.report(result, _lines(design, result))
+
+
+def _prompts(design: Design) -> Iterator[dict[str, object]]:
+    for treatment in design.study.treatments:
+        for (agent, part, ask, _), text in Samples(design, treatment, as_sent=True).prompts.items():
+            where = {"treatment": treatment.name, "agent": agent, "part": part, "ask": ask}
+            yield {**where, "request": text}
 
 
 def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
@@ -58,6 +70,8 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
     if design.models:
         yield f"Model calls cost {spending.at_most(result['worst_model_cost'])}."
     yield from (f"Warning: {warning}" for warning in result["warnings"])
+    for prompt in result.get("prompts", ()):
+        yield "\n##### {treatment}: {agent}, part {part}, {ask}\n\n{request}".format_map(prompt)
 
 
 def _cell(cell: Cell) -> str:

@@ -7,14 +7,14 @@ import msgspec
 from torbel.engine.events import Place
 from torbel.engine.fields import Continue, Hold
 from torbel.engine.state import Ask
+from torbel.engine.view import ask_view
 from torbel.history.seats import present_state
-from torbel.play.model_jobs import work_for
-from torbel.play.model_worker import Work
 from torbel.sessions.models import Participant
 from torbel.studies.design import Design
 from torbel.studies.preview import replaced_models
 from torbel.studies.schema import ModelAgent
 from torbel_agents.calls import Call
+from torbel_agents.prompts import prompt_for
 
 
 @dataclass
@@ -37,17 +37,20 @@ def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) ->
     """Raises `GameError` if the game no longer loads, and `ModelUnavailable`."""
     if (society := participant.society) is None:
         return []
-    from torbel.web.console.preview.unsent import first_call
+    from torbel_agents.unsent import first_call  # Slow to import.
 
     lineup = preview.lineup(society.treatment, society.number, society.seated or ())
     plan = preview.plan(society.treatment, society.number, lineup)
     with present_state(society) as state:
-        works = [
-            (ask.event, msgspec.json.decode(work_for(plan, state, agent, ask), type=Work))
+        asks = [
+            (ask.event, prompt_for(plan, state, ask, agent), ask_view(ask).field)
             for ask in state.open.values()
             if ask.seated.occupant.participant == participant.pk and _suits_a_model(ask)
         ]
-    return [Prompted(ask.name, ask.place, ask.aside, first_call(agent, w)) for ask, w in works]
+    return [
+        Prompted(ask.name, ask.place, ask.aside, first_call(agent, prompt, field, preview.media))
+        for ask, prompt, field in asks
+    ]
 
 
 def _suits_a_model(ask: Ask) -> bool:

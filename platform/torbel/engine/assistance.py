@@ -1,0 +1,46 @@
+"""A treatment's assistants, as the study file gives them."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from torbel.engine.events import Occupant
+
+# The names of the asks of a talk with an assistant.
+TALK, REPLY, GO_ON = "assistant_talk", "assistant_reply", "assistant_done"
+MESSAGES, DECISIONS = "assistant_messages", "assistant_decisions"
+
+
+class Assistance(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    agent: str
+    """The model or bot. Each player gets an assistant of their own."""
+    role: Literal["adviser", "delegate"] = "adviser"
+    """Whether it advises the player, or decides for them."""
+    asks: list[str] = []
+    """The decisions, by their `name` in decisions.csv. By default, all."""
+    players: list[str] = []
+    """Who gets one: `human`, and agents by name. By default, all but recordings."""
+    turns: int = Field(3, ge=0, le=20)
+    """The most messages that the player can send it at each decision."""
+    may_decide: bool = False
+    """Whether the player may decide in the delegate's place."""
+    purpose: str = Field("", max_length=2000)
+    """What it is told that it is for. By default, to help the player do what they want."""
+    sees_history: bool = True
+    """Whether it knows all that the player was told, or only the questions that it helps with."""
+    name: str = Field("assistant", min_length=1, max_length=40)
+    """What the player's page calls it."""
+
+    @model_validator(mode="after")
+    def _is_a_delegate(self) -> Self:
+        if self.may_decide and self.role != "delegate":
+            raise ValueError('may_decide needs role = "delegate"')
+        return self
+
+    def covers(self, occupant: Occupant, ask: str) -> bool:
+        wanted = occupant.kind != "recording" and occupant.agent in (
+            self.players or [occupant.agent]
+        )
+        return wanted and ask in (self.asks or [ask])

@@ -1,0 +1,76 @@
+"""The table of what is known about people beforehand, which starts their variables."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from statistics import median_low
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from torbel.engine.csv_files import Row, read_table
+from torbel.engine.text_files import UnreadableFile
+from torbel.engine.values import UNSTORABLE, Json, encode
+
+# Not 007, which is a code.
+_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([., '’\u00a0\u202f]\d{3})*([.,]\d+)?([eE][+-]?\d+)?")
+_MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+_TRUTHS = {"true": True, "false": False}
+# How R, pandas, Stata and spreadsheets write a number that is missing.
+_MISSING = ("", "na", "nan", ".", "n/a", "#n/a")
+
+
+class ParticipantData(BaseModel):
+    """Values are as the log has them."""
+
+    sha256: str
+    # A usual value of each column, which is no one person's, for trying the study out.
+    typical: dict[str, Json]
+    # By id. They are never stored with a design, from which no id could be erased.
+    rows: dict[str, dict[str, Json]] = Field({}, exclude=True)
+
+
+def read_participant_data(data: bytes) -> ParticipantData:
+    rows = read_table(data, ["id"])
+    names = dict.fromkeys(name for row in rows for name in row.cells if name and name != "id")
+    columns = {name: _column(rows, name) for name in names}
+    by_id: dict[str, dict[str, Json]] = {}
+    for index, row in enumerate(rows):
+        # An export puts an apostrophe before an id that a spreadsheet would change.
+        id = row.text("id").removeprefix("'")
+        if not id or id in by_id:
+            raise row.error("id", "Each row needs an id of its own.")
+        if _MANGLED_ID.fullmatch(id):
+            raise row.error("id", "A spreadsheet has cut off its digits. Save the column as text.")
+        if UNSTORABLE.search("".join([*row.cells, *row.cells.values()])):
+            raise UnreadableFile(f"Line {row.line} holds a character that cannot be stored.")
+        by_id[id] = {name: encode(values[index]) for name, values in columns.items()}
+    typical = {name: encode(_typical(values)) for name, values in columns.items()}
+    return ParticipantData(sha256=hashlib.sha256(data).hexdigest(), typical=typical, rows=by_id)
+
+
+def _column(rows: Sequence[Row], name: str) -> list[Any]:
+    """All numbers, all true or false, or else all text. What is missing is None."""
+    texts = [row.text(name) for row in rows]
+    given = {text.casefold() for text in texts} - {*_MISSING}
+    if given and all(map(_NUMBER.fullmatch, given)):
+        return [_number(row, name) if row.text(name).casefold() in given else None for row in rows]
+    if given and given <= _TRUTHS.keys():
+        return [_TRUTHS.get(text.casefold()) for text in texts]
+    return [text or None for text in texts]
+
+
+def _number(row: Row, name: str) -> int | Decimal:
+    number = row.number(name)
+    return int(number) if number == int(number) else number
+
+
+def _typical(values: Sequence[Any]) -> object:
+    if not (given := [value for value in values if value is not None]):
+        return None
+    if not isinstance(given[0], str):
+        return median_low(given)
+    [(commonest, times)] = Counter(given).most_common(1)
+    return commonest if times > 1 else "text"  # One that several share names nobody.
