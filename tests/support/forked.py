@@ -1,4 +1,4 @@
-"""Runs a command in a process of its own, forked from one that has the libraries loaded.
+"""Runs a command in a process of its own, forked from one that has all the code loaded.
 
 The tests run hundreds of commands and servers, and importing takes longer than most of them do.
 """
@@ -13,60 +13,13 @@ from pathlib import Path
 
 AVAILABLE = "forkserver" in multiprocessing.get_all_start_methods()
 
-_LIBRARIES = [
-    "anthropic.resources",
-    "autobahn.websocket.protocol",
-    "babel.numbers",
-    "boto3",
-    "celery.app.base",
-    "celery.apps.worker",
-    "django.contrib.auth.hashers",
-    "django.core.management.commands.migrate",
-    "django.db.backends.sqlite3.base",
-    "django.db.migrations",
-    "django.db.models",
-    "django.forms",
-    "django.shortcuts",
-    "django.template.defaulttags",
-    "django.test",
-    "django.urls",
-    "filelock",
-    "genai_prices",
-    "markdown_it",
-    "nh3",
-    "openai.resources",
-    "prometheus_client",
-    "psycopg",
-    "psycopg_pool",
-    "pydantic.networks",
-    "pydantic_ai.direct",
-    "pydantic_ai.models.anthropic",
-    "pydantic_ai.models.google",
-    "pydantic_ai.models.openai",
-    "pydantic_ai.models.openrouter",
-    "redis.asyncio",
-    "rich.progress",
-    "segno",
-    "torbel.cli",
-    "torbel.studies.estimate",
-    "torbel.studies.reader",
-    "torbel_agents.player",
-    "torbel_experiments.bargaining",
-    "torbel_experiments.donor",
-    "torbel_experiments.island",
-    "torbel_experiments.public_goods",
-    "twisted.internet.asyncioreactor",
-    "twisted.internet.endpoints",
-    "twisted.web.http",
-]
-
 
 class Process:
     """`python -m torbel`, with what tests need of `Popen`. Its output is added to two files."""
 
     def __init__(self, arguments, cwd, env, stdout, stderr):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(_LIBRARIES)
+        context.set_forkserver_preload(["tests.support.preloaded"])
         self._child = context.Process(target=_main, args=(arguments, cwd, env, [stdout, stderr]))
         self._child.start()
         self.pid = self._child.pid
@@ -95,6 +48,7 @@ def run(arguments, cwd, env, timeout, started=lambda pid: None):
 
 
 def _main(arguments, cwd, env, outputs):
+    from tests.support.preloaded import read_settings_again
     from torbel.cli import main
 
     gc.freeze()  # A sweep would copy every page that is shared with the parent.
@@ -105,4 +59,5 @@ def _main(arguments, cwd, env, outputs):
     os.environ.update(env)
     sys.argv = ["torbel", *arguments]
     sys.dont_write_bytecode = False
+    read_settings_again()
     main()

@@ -12,27 +12,28 @@ logger = logging.getLogger(__name__)
 
 _STALE_SECONDS = 10
 
-app = Celery(
-    "torbel",
-    broker=settings.REDIS_URL or "memory://localhost/",
-    include=settings.TASK_MODULES,
-    fixups=[],
-)
-app.conf.update(
-    broker_transport_options=(
-        {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
-        if settings.REDIS_URL
-        # Brief beside a model's call, and rare enough to leave an idle server idle.
-        else {"polling_interval": 0.05}
-    ),
-    broker_connection_max_retries=None,
-    task_default_queue="torbel",
-    task_ignore_result=True,
-    task_publish_retry=False,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
-    worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-)
+
+def _configuration() -> dict[str, object]:
+    return {
+        "broker_url": settings.REDIS_URL or "memory://localhost/",
+        "broker_transport_options": (
+            {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
+            if settings.REDIS_URL
+            # Brief beside a model's call, and rare enough to leave an idle server idle.
+            else {"polling_interval": 0.05}
+        ),
+        "broker_connection_max_retries": None,
+        "task_default_queue": "torbel",
+        "task_ignore_result": True,
+        "task_publish_retry": False,
+        "worker_cancel_long_running_tasks_on_connection_loss": False,
+        "worker_enable_remote_control": False,
+        "worker_hijack_root_logger": False,
+    }
+
+
+app = Celery("torbel", include=settings.TASK_MODULES, fixups=[])
+app.add_defaults(_configuration)
 
 _sender = ThreadPoolExecutor(1, thread_name_prefix="queue")
 _unsent: set[tuple[str, str]] = set()

@@ -1,0 +1,64 @@
+"""Loads all of Torbel, with no database, in the process that commands are forked from."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import django
+from django.conf import settings
+from django.db import connections
+from django.template import engines
+from django.urls import get_resolver
+from django.utils.functional import empty
+
+_SETTINGS = "torbel.site.settings"
+# These start something as they are imported.
+_LEFT_OUT = ("__main__", "asgi", "protocols", "limited_request", "limited_socket")
+_LIBRARIES = [
+    "anthropic.resources",
+    "autobahn.websocket.protocol",
+    "boto3",
+    "celery.apps.worker",
+    "django.contrib.auth.hashers",
+    "django.core.management.commands.migrate",
+    "django.db.backends.postgresql.base",
+    "genai_prices.data",
+    "kombu.transport.memory",
+    "openai.resources",
+    "psycopg_pool",
+    "pydantic_ai.models.anthropic",
+    "pydantic_ai.models.google",
+    "pydantic_ai.models.openai",
+    "pydantic_ai.models.openrouter",
+    "redis.asyncio",
+    "twisted.internet.asyncioreactor",
+    "twisted.internet.endpoints",
+    "twisted.web.http",
+]
+
+
+def _load():
+    os.environ["DJANGO_SETTINGS_MODULE"] = _SETTINGS
+    django.setup()
+    for name in _LIBRARIES:
+        import_module(name)
+    for package in map(import_module, ("torbel", "torbel_agents", "torbel_experiments")):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.endswith(_LEFT_OUT):
+                import_module(module.name)
+    get_resolver().reverse_dict  # noqa: B018 (It is built on first use.)
+    engines.all()
+
+
+def read_settings_again():
+    """From the environment of the command that has just been forked."""
+    del sys.modules[_SETTINGS]
+    settings._wrapped = empty
+    for connection in connections.all(initialized_only=True):
+        del connections[connection.alias]
+    connections._settings = None
+    del connections.settings
+
+
+_load()
