@@ -16,7 +16,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import batch, episode, live, ticks, worlds
+from benchmarks import batch, episode, live, market, ticks, worlds
 from benchmarks.bench import Bench, Figure
 from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
@@ -35,6 +35,7 @@ MEASURES = {
     "length": live.length,
     "size": live.size,
     "release": live.release,
+    "market": market.market,
     "ticks": ticks.ticks,
     "world": worlds.world,
     "episode": episode.episode,

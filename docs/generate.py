@@ -21,6 +21,7 @@ from pydantic.fields import FieldInfo
 
 from torbel.cli import USAGE
 from torbel.engine import GameSettings
+from torbel.engine.assistance import Assistance
 from torbel.engine.schedule import Change
 from torbel.studies import schema
 from torbel.studies.games import find_game
@@ -36,6 +37,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "ethics": schema.Ethics,
     "treatments": schema.Treatment,
     "parts": schema.Part,
+    "assistants": Assistance,
     "rollouts": schema.Rollouts,
     "evolution": GameSettings,
     "schedule": Change,

@@ -117,8 +117,9 @@ class Connection:
         if spec.provider == "openrouter" and chosen:
             # Or it may pick a host that ignores them.
             settings["openrouter_provider"] = {"require_parameters": True}
-        if spec.provider == "anthropic" and spec.temperature is not None:
-            # Later versions of the API take no temperature.
+        samples = spec.temperature is not None or spec.extra.keys() & {"top_p", "top_k"}
+        if spec.provider == "anthropic" and samples:
+            # Later versions of the API take none of these.
             settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
         if spec.provider == "anthropic" and spec.base_url and spec.thinking is False:
             # Another server's models may think unless they are told not to.

@@ -21,6 +21,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from torbel.engine import Rejected
+from torbel.engine.assistance import TALK
 from torbel.engine.events import Place
 from torbel.engine.fields import AnyField
 from torbel.engine.messages import as_text
@@ -110,6 +111,9 @@ class Participant:
         frame = msgspec.json.encode({"type": "answer", "ask": ask.id, "value": value})
         if len(frame) > _LARGEST_FRAME_BYTES:
             raise Rejected("That answer is too long to send.", "malformed")
+        # A talk with an assistant ends with the question beside it.
+        talks = [each["id"] for each in self.view.get("asks", ()) if each["name"] == TALK]
+        ending = [ask.id, *(() if ask.name == TALK else talks)]
         async with self._one_at_a_time:
             while True:
                 reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -119,7 +123,7 @@ class Participant:
                         raise self._error
                     await self._send(frame)
                     receipt = await reply
-                    self._seen.add(ask.id)  # The view without it may come after the receipt.
+                    self._seen.update(ending)  # The view without them may come after the receipt.
                     return receipt
                 except Rejected as rejection:
                     if rejection.code == "invalid":

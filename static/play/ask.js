@@ -62,9 +62,9 @@ export class AskCard {
     // The explanation of a wrong try is then read out when the new card takes the focus.
     if (ask.name === "quiz") this.node.setAttribute("aria-describedby", this.#shown.id);
     this.node.classList.toggle("talking", Boolean(ask.live || ask.widget));
+    this.node.classList.toggle("continuous", Boolean(ask.continuous));
     this.clock.total = ask.seconds;
-    // The question beside it has the same deadline.
-    this.clock.set(ask.widget === "assistant" ? null : ask.seconds_left);
+    this.clock.set(ask.seconds_left);
     this.#lock.set(ask.locked_for);
     if (ask.locked_for) this.#lockedAt = performance.now();
     if (renewed) this.sent = null;
@@ -129,7 +129,8 @@ export class AskCard {
   /** The server keeps what a survey has so far, in case its time runs out. */
   sendDraft() {
     this.#unkept = false;
-    if (this.ask.name === "survey" && this.#widget && !this.sent) this.#keep(this.ask.id, this.#widget.read());
+    if (this.ask.name === "survey" && this.#widget && !this.sent)
+      this.#keep(this.ask.id, this.#widget.read());
   }
 
   stored() {
@@ -242,7 +243,7 @@ export class AskCard {
 
   #complain(message) {
     this.#error.textContent = this.#widget.blame?.(message) ?? message;
-    this.#error.scrollIntoView({ block: "nearest" });
+    if (message) this.#error.scrollIntoView({ block: "nearest" });
   }
 
   // The next ask can appear between the two clicks of a double click.

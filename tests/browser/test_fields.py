@@ -173,3 +173,29 @@ async def test_the_manuals_widget_works_as_written(script):
     await expect(script.page.locator(".ask")).to_contain_text("from 0 to 50")
     await script.page.get_by_role("button", name="Confirm").click()
     assert (await script.heard())["value"] == "7"
+
+
+async def test_the_manuals_module_answers_with_a_reaction_time(script):
+    [code] = [s.code for s in samples(ROOT / "docs/widgets.md") if s.language == "js"]
+    await script.start()
+    await script.page.route(
+        "**/dial.js", lambda route: route.fulfill(body=code, content_type="text/javascript")
+    )
+    field = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 50}
+    script.send("view", asks=[ask("a", field, widget="dial.js", module="/dial.js")])
+    await script.page.get_by_role("button", name="25").click()
+    heard = await script.heard()
+    assert heard["value"] == 25 and heard["reaction"] > 0
+
+
+async def test_a_module_that_does_not_load_leaves_the_plain_form(script, browser):
+    browser.allow_error("SyntaxError")
+    await script.start()
+    await script.page.route(
+        "**/dial.js", lambda route: route.fulfill(body="export {{", content_type="text/javascript")
+    )
+    field = {"kind": "integer", "prompt": "How many?", "low": 0, "high": 50}
+    script.send("view", asks=[ask("a", field, widget="dial.js", module="/dial.js")])
+    await script.page.get_by_role("textbox").fill("7")
+    await script.page.get_by_role("button", name="Confirm").click()
+    assert (await script.heard())["value"] == "7"

@@ -6,6 +6,7 @@ from torbel.engine import check_game, simulate
 from torbel.studies.games import find_game, registered
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
+DESIGNS = EXAMPLES.with_name("designs")
 EXAMPLE_GAMES = ["dictator", "prisoners_dilemma", "trust", "ultimatum"]
 SHORT = {name: {"trials": 2, "steps": 3} for name in ("cleanup", "harvest")}
 
@@ -23,6 +24,12 @@ def test_every_registered_game_conforms(name):
 def test_every_example_conforms_within_40_lines(name):
     assert len((EXAMPLES / f"{name}.py").read_text().splitlines()) <= 40
     check_game(example(name), players=4)
+
+
+@pytest.mark.parametrize("file", sorted(DESIGNS.glob("*.py")), ids=lambda file: file.stem)
+def test_every_design_conforms_within_50_lines(file):
+    assert len(file.read_text().splitlines()) <= 50
+    check_game(find_game(f"{file.name}:{file.stem}", DESIGNS))
 
 
 def test_the_examples_pay_by_their_rules():

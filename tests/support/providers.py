@@ -4,9 +4,11 @@ with StandIn(Fail(429, retry_after=1), Say("No.")) as server:   # then valid ans
     ModelSpec(model="anthropic:x", base_url=server.url("anthropic"))
 """
 
+import base64
 import json
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +30,9 @@ class Say:
     model: str = ""
     # In place of the usual counts, as the provider writes them.
     usage: dict | None = None
+    # A streamed reply stops half-way until this is set.
+    go_on: threading.Event | None = None
+    logprobs: list | None = None
 
 
 @dataclass
@@ -68,7 +73,17 @@ class Request:
     def protocol(self):
         last = re.split("[/:]", self.path.partition("?")[0])[-1]
         names = {"messages": "anthropic", "generateContent": "google", "responses": "responses"}
-        return names.get(last, "chat")
+        return (names | {"streamGenerateContent": "google"}).get(last, "chat")
+
+    @property
+    def streams(self):
+        return bool(self.body.get("stream")) or "streamGenerate" in self.path
+
+    @property
+    def pictures(self):
+        """The bytes of each."""
+        found = (text for text in _find(self.body, "url", "image_url", "data") if type(text) is str)
+        return [base64.urlsafe_b64decode(text.rpartition(",")[2]) for text in found]
 
     @property
     def model(self):
@@ -164,6 +179,8 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, json.loads(sent))
         match reply := self.server.stand_in.reply_to(request):
+            case Say() if request.streams:
+                self._stream(request, reply)
             case Say():
                 body = _REPLIES[request.protocol](request, reply)
                 body |= {"usage": reply.usage} if reply.usage else {}
@@ -173,6 +190,21 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(reply.status, body, retry_after=reply.retry_after)
             case Raw():
                 self._send(200, reply.body, reply.content_type)
+
+    def _stream(self, request, say):
+        half = len(say.text) * 2 // 3
+        whole = _REPLIES[request.protocol](request, say)
+        first, rest = _STREAMS[request.protocol](whole, say.text[:half], say.text[half:])
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        with suppress(ConnectionError):
+            for events in (first, rest):
+                for event in events:
+                    name = f"event: {event['type']}\n" if "type" in event else ""
+                    self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+                if say.go_on:
+                    say.go_on.wait(120)
 
     def _send(self, status, body, content_type="application/json", retry_after=None):
         try:
@@ -202,6 +234,7 @@ def _find(value, *keys):
 
 
 def _example(schema, prompt, key=""):
+    schema = schema.get("anyOf", [schema])[0]
     if "const" in schema or "enum" in schema:
         return schema["const"] if "const" in schema else schema["enum"][0]
     if schema["type"] == "object":
@@ -245,6 +278,7 @@ def _chat(request, say):
         message |= {"content": None, "tool_calls": calls}
     finish = "length" if say.finish == "length" else "stop"
     choice = {"message": message, "finish_reason": finish, "native_finish_reason": finish}
+    choice |= {"logprobs": {"content": say.logprobs}} if say.logprobs else {}
     return {
         "id": "reply",
         "object": "chat.completion",
@@ -318,3 +352,61 @@ def _google(request, say):
 
 
 _REPLIES = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "google": _google}
+
+
+def _chat_stream(whole, start, end):
+    def chunk(text, finish=None):
+        choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish}
+        return whole | {"object": "chat.completion.chunk", "choices": [choice], "usage": None}
+
+    return [chunk(start)], [
+        chunk(end, "stop"),
+        chunk("") | {"choices": [], "usage": whole["usage"]},
+    ]
+
+
+def _responses_stream(whole, start, end):
+    at = {"item_id": "item", "output_index": 0, "content_index": 0, "logprobs": []}
+    begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    deltas = [{"type": "response.output_text.delta", "delta": text, **at} for text in (start, end)]
+    return (
+        [{"type": "response.created", "response": begun}, deltas[0]],
+        [deltas[1], {"type": "response.completed", "response": whole}],
+    )
+
+
+def _anthropic_stream(whole, start, end):
+    def delta(text):
+        return {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "text_delta", "text": text},
+        }
+
+    block = {"index": 0, "content_block": {"type": "text", "text": ""}}
+    return [
+        {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}},
+        {"type": "content_block_start", **block},
+        delta(start),
+    ], [
+        delta(end),
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": whole["usage"]},
+        {"type": "message_stop"},
+    ]
+
+
+def _google_stream(whole, start, end):
+    def chunk(text, **more):
+        content = {"role": "model", "parts": [{"text": text}]}
+        return whole | {"candidates": [{"content": content, **more}]}
+
+    return [chunk(start)], [chunk(end, finishReason="STOP")]
+
+
+_STREAMS = {
+    "chat": _chat_stream,
+    "responses": _responses_stream,
+    "anthropic": _anthropic_stream,
+    "google": _google_stream,
+}

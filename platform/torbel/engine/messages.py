@@ -239,7 +239,7 @@ class PayoffMatrix(Message, kind="payoff_matrix"):
             raise GameError("Every row of a PayoffMatrix needs the same choices of the other.")
         super().__init__(
             title="Points for each pair of choices",
-            sides=["You", "The other player"],
+            sides=["You", "Other player"],
             columns=[capitalised(column) for column in columns],
             rows=[[capitalised(own), [row[c] for c in columns]] for own, row in payoffs.items()],
         )

@@ -100,7 +100,8 @@ class Simulation:
         self._append(self.driver.unlogged)
         if self.driver.error:
             raise self.driver.error
-        if idle := [ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold)]:
+        holds = (ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold))
+        if idle := [ask for ask in holds if not ask.event.is_timer]:
             self.submit(answers.defaulted(idle[0], "platform"))
 
     def _append(self, events: Iterable[Event]) -> None:

@@ -13,7 +13,12 @@ export function assistant(first, context) {
   // Not announced as it grows. The whole reply is, once it is among the lines.
   const words = h("p.words");
   const pulse = h("div.pulse", {}, h("span"), h("span"), h("span"));
-  const writing = h("div.said", { role: "group", "aria-label": say("Being written") }, words, pulse);
+  const writing = h(
+    "div.said",
+    { role: "group", "aria-label": say("Being written") },
+    words,
+    pulse,
+  );
   const talk = h("div.talk.stack", { tabindex: 0, role: "group" }, lines, writing);
   talk.setAttribute("aria-label", say("Conversation"));
   const send = submitButton(say("Send"));
@@ -44,5 +49,6 @@ export function afterTalk({ field }, context) {
       (box) => box.value.trim(),
     ) && say("First send your message to the assistant, or clear it.");
   const answer = (value) => (unsent() ? context.complain(unsent()) : context.answer(value));
-  return { ...context.draw(field, { ...context, answer }), missing: unsent };
+  const follow = () => unsent() || context.complain("");
+  return { ...context.draw(field, { ...context, answer }), missing: unsent, follow };
 }
