@@ -15,13 +15,13 @@ Torbel.takes_shortcuts = True
 
 
 ON_BOTH_DATABASES = ("live", "payments", "recruiters")
-
-
 DATABASES = ["sqlite", "postgresql"]
+# Without --both, these run on PostgreSQL, since they are about locks, and the others on SQLite.
+ABOUT_LOCKS = ("test_books", "test_crashes", "test_ledger", "test_lobby")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--both", action="store_true", help="run the long tests on both databases too")
+    parser.addoption("--both", action="store_true", help="play and pay on both databases")
 
 
 def pytest_generate_tests(metafunc):
@@ -32,8 +32,11 @@ def pytest_generate_tests(metafunc):
 
 def is_wanted(item):
     """A long test runs on the one database that its mark names."""
-    long = item.get_closest_marker("long")
-    return not long or item.config.getoption("--both") or database_of(item) == long.args[0]
+    if long := item.get_closest_marker("long"):
+        return database_of(item) == long.args[0]
+    if item.path.parent.name not in ON_BOTH_DATABASES or item.config.getoption("--both"):
+        return True
+    return database_of(item) in ("", "postgresql" if item.path.stem in ABOUT_LOCKS else "sqlite")
 
 
 def database_of(item):

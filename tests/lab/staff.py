@@ -45,9 +45,13 @@ class Lab:
         ]
 
     def do(self, action, **data):
-        if action.startswith("start") and "seen" not in data:
-            data["seen"] = self.confirmation
-        return self.say(post(self.http, self.board, action=action, **data))
+        confirms = action.startswith("start") and "seen" not in data
+        while True:
+            data |= {"seen": self.confirmation} if confirms else {}
+            done = post(self.http, self.board, action=action, **data)
+            # Start asks again if anything changed after its page was read.
+            if not (confirms and done.headers["location"].endswith("/start/")):
+                return self.say(done)
 
     def say(self, response):
         """The words of the page that an action leads to."""

@@ -47,6 +47,7 @@ ROUTES = {
     "healthz": rule("anyone", 200, 200),
     "join/{code}": rule("anyone", 302, 302),
     "p/{token}/": rule("anyone", 200, 405),
+    "p/{token}/files/{name}": rule("anyone", 404, 403),
     "hooks/prolific": rule("anyone", 405, 403),
     "seat/{secret}/": rule("anyone", 200, 302),
     "seat/{secret}/watch": rule("anyone", 405, 200),
@@ -164,6 +165,7 @@ async def world(server):
             "seat": 1,
             "action": "message",
             "game": "donor",
+            "name": "face.png",
         }
         users = {name: (name, "anyone", each.http) for name, each in staff.items()}
         users |= {f"{name}'s token": ("anyone", name, each.api) for name, each in staff.items()}

@@ -4,6 +4,7 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import django
 from django.conf import settings
@@ -48,7 +49,25 @@ def _load():
             if not module.name.endswith(_LEFT_OUT):
                 import_module(module.name)
     get_resolver().reverse_dict  # noqa: B018 (It is built on first use.)
-    engines.all()
+    _fill_caches()
+
+
+def _fill_caches():
+    """With what every command would work out again."""
+    from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
+    from torbel.studies.games import find_game, registered
+    from torbel.studies.names_in_code import in_code, installed_widgets
+
+    PBKDF2PasswordHasher.iterations = 1000  # A million take a third of a second.
+    installed_widgets()
+    for game in (find_game(name, Path()) for name in registered()):
+        in_code(game)
+        game.instructions(game.settings(), game.players)
+    [engine] = engines.all()
+    for folder in engine.dirs:
+        for file in folder.rglob("*.html"):
+            engine.get_template(file.relative_to(folder).as_posix())
 
 
 def read_settings_again():

@@ -139,7 +139,7 @@ class Branch:
             race=race,
             aside=question.aside,
             widget=question.widget,
-            elapsed=self.elapsed,
+            elapsed=self.elapsed or 0,
             continuous=continuous,
         )
         self._open[ask.id] = ask

@@ -178,8 +178,8 @@ class Asked(_Event, tag="asked"):
     widget: str = ""
     # The answer is a model's summary, which replaces all that its seat was told before this ask.
     remembers: bool = False
-    # Seconds into the round.
-    elapsed: float = 0.0
+    # Seconds into the round. msgspec leaves out a default of 0, but would write one of 0.0.
+    elapsed: float = 0
     # It never times out and has no default. Its race's timer closes it.
     continuous: bool = False
 

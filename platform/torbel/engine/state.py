@@ -47,7 +47,7 @@ class Ask:
     def elapsed(self, clock: float) -> float:
         """Seconds into the round."""
         if self.round_began is None or clock <= self.opened:
-            return self.event.elapsed
+            return float(self.event.elapsed)
         return max(self.event.elapsed, round(clock - self.round_began, 3))
 
     @property

@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 
 from torbel.recruiters.prolific import webhooks
 from torbel.site.health import database_is_there
-from torbel.web import notices, participant_views
+from torbel.web import notices, participant_views, study_files
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -18,7 +18,7 @@ urlpatterns = [
     path("healthz", health),
     path("join/<slug:code>", participant_views.join, name="join"),
     path("p/<slug:token>/", participant_views.play, name="play"),
-    path("p/<slug:token>/files/<str:name>", participant_views.file),
+    path("p/<slug:token>/files/<str:name>", study_files.file),
     path("hooks/prolific", webhooks.receive, name="prolific_webhook"),
     path("", include("torbel.web.lab.urls")),
     path("api/", include("torbel.web.console.api.urls")),

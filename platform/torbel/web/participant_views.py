@@ -1,6 +1,5 @@
 """The way in: a join link leads to a participant's page, which its socket fills."""
 
-import re
 import time
 from collections import Counter
 from functools import lru_cache
@@ -14,7 +13,6 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from torbel.engine.language import translate
-from torbel.engine.media import type_of
 from torbel.play import page_assets
 from torbel.recruiters.pages import TurnedAway
 from torbel.recruiters.placeholders import is_placeholder
@@ -115,29 +113,6 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
     recruiter = recruiter_for(session)
     origins = [OWN_ORIGIN] if is_preview(recruiter.design) else recruiter.frame_origins
     return allow_frame(HttpResponse(_play_page(session)), origins)
-
-
-@require_safe
-def file(request: HttpRequest, token: str, name: str) -> HttpResponse:
-    """Its name is known only to a page that was shown it."""
-    participant = by_token(token)
-    media = design_of(participant.session_id).media if participant else {}
-    if not (found := next((f for f in media if page_assets.alias(token, f) == name), None)):
-        raise Http404
-    content, response = media[found], HttpResponse(content_type=type_of(found))
-    # Safari plays no sound unless it can ask for it in pieces.
-    if piece := re.fullmatch(r"bytes=(\d{1,9})-(\d{0,9})", request.headers.get("Range", "")):
-        start, end = int(piece[1]), min(int(piece[2] or len(content)), len(content) - 1)
-        if start <= end:
-            response["Content-Range"] = f"bytes {start}-{end}/{len(content)}"
-            response.status_code, content = 206, content[start : end + 1]
-    response.content = content
-    response["Accept-Ranges"], response["Cache-Control"] = "bytes", "private, max-age=86400"
-    # An SVG file or a document that is opened by itself must run nothing as this site.
-    response["Content-Security-Policy"] = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
-    if type_of(found) == "application/pdf":
-        response["Content-Disposition"] = "attachment"
-    return response
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from torbel.engine import answers
+from torbel.engine.driver import Aids
 from torbel.engine.events import Occupant
 from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation, plan_for
@@ -30,7 +31,7 @@ class Played:
         self.society.finish(self._answer)
 
     def _answer(self, ask):
-        known, self.world = self.society.driver.aids.get(ask.event.id, (None, None))
+        known, self.world, _ = self.society.driver.aids.get(ask.event.id, Aids())
         given = self._script(ask.event, known, self.world)
         if given is None:
             return answers.defaulted(ask, "model_failure")
