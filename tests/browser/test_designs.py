@@ -255,7 +255,7 @@ async def test_trust_with_an_adviser_and_with_a_delegate(study):
 
     study.torbel.json("report", study.session, "--out", report := study.torbel.folder / "r.html")
     await sender.page.goto(report.as_uri())
-    await expect(sender.page.get_by_role("table", name="Advice followed").last).to_contain_text(
+    await expect(sender.page.get_by_role("group", name="Advice followed").last).to_contain_text(
         "100"
     )
     await look(sender.page, "design-report")
