@@ -80,6 +80,7 @@ def test_more_time_moves_the_close_and_every_clock_but_no_agents_pace(tmp_path):
     society = with_people(tmp_path, TASK, "human = 2, bot = 1")
     ring(society)
     society.submit(Submission(events.Intervened("extend", 1, amount=30)))
+    society.submit(Submission(events.Intervened("advance", 2, seat=1)))  # It is not theirs alone.
     dues = {(ask.event.name, ask.due) for ask in society.state.open.values()}
     assert {("close", 95), ("n", 95)} < dues and len(dues) == 3 and min(d for _, d in dues) <= 8
 

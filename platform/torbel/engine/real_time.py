@@ -32,10 +32,10 @@ async def wait(table: Branch, seconds: float) -> None:
 def _timer(
     table: Branch, name: str, seconds: float, race: str = "", paces: Seat | None = None
 ) -> str:
-    """It is an ask that nobody sees. A person's extra time counts for a timer of their own."""
-    seat = paces or max(table.seats, key=table.stage.is_live)
-    timer = Question(Hold("", timer=True), seconds=seconds, aside=True)
-    return table.open(seat, name, timer, race, continuous=paces is not None)
+    """It is an ask that nobody sees. What is done for one person moves it only if they are alone."""
+    facts = {} if paces or len(table.seats) == 1 else {"shared": True}
+    timer = Question(Hold("", timer=True), facts=facts, seconds=seconds, aside=True)
+    return table.open(paces or table.seats[0], name, timer, race, continuous=paces is not None)
 
 
 class ContinuousAsk(Generic[T]):

@@ -218,7 +218,8 @@ class State:
         ask.heard = len(seat.memory)
         ask.round_began = clock - event.elapsed if self._has_people else None
         if event.is_timer:
-            ask.due = clock + (event.seconds or 0) * (seat.time_factor if _closes(event) else 1)
+            stretches = _closes(event) and not _is_shared(event)
+            ask.due = clock + (event.seconds or 0) * (seat.time_factor if stretches else 1)
         if _closes(event):
             self._closings[event.race] = ask
         elif event.continuous and (closing := self._closings.get(event.race)):
@@ -264,7 +265,8 @@ class State:
                 continue
             # A seat's latest ask may be closed and yet pass its deadline on, as in a chat.
             for ask in {*seat.open.values(), *seat.asks[-1:]}:
-                if ask.due is not None and ask.event.seconds and not ask.event.continuous:
+                fixed = ask.event.continuous or (event.seat and _is_shared(ask.event))
+                if ask.due is not None and ask.event.seconds and not fixed:
                     ask.advanced |= event.action == "advance"
                     ask.due += {
                         "extend": event.amount,
@@ -337,6 +339,10 @@ class State:
 
 def _closes(event: Asked) -> bool:
     return event.is_timer and bool(event.race) and not event.continuous
+
+
+def _is_shared(event: Asked) -> bool:
+    return event.is_timer and "shared" in event.facts
 
 
 def _is_for_watchers(item: Began | Heard | Ask) -> bool:
