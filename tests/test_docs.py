@@ -28,7 +28,8 @@ def anchors(page):
 
 
 def links(page):
-    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"`!?\[[^`\n]*\)`", "", page.read_text(encoding="utf-8"))  # Samples of Markdown.
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

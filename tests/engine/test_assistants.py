@@ -2,8 +2,11 @@ import pytest
 
 from tests.engine.test_real_time import with_people
 from tests.support.own_games import design, played, write_game
-from torbel.engine import GameError, answers, check_game
+from torbel.analysis.ratings.contests import contests_in
+from torbel.engine import GameError, answers, check_game, events
+from torbel.engine.answers import Submission
 from torbel.history.society import SocietyRows
+from torbel.payments.draw import points_by_place
 from torbel.studies.dry_run import dry_run
 from torbel.studies.games import find_game
 from torbel.studies.problems import StudyError
@@ -177,3 +180,35 @@ def test_an_assistant_that_could_never_help_is_refused(tmp_path):
     write_game(tmp_path, 'table.assistant(1, "claud")')
     with pytest.raises(GameError, match="no agent 'claud'"):
         dry_run(design(tmp_path))
+
+
+def test_advice_that_comes_while_an_answer_is_held_was_not_followed(tmp_path):
+    society = with_people(tmp_path, ADVISED)
+    given = answers.chosen(open_ask(society, "n", 1), 4, "human", clock=2)
+    given.event.hold = 9
+    society.submit(given)
+    reply = {"message": "Four.", "advice": 4}
+    society.submit(answers.chosen(open_ask(society, "assistant_reply", 1), reply, "model", 5))
+    society.submit(Submission(events.Revealed(given.event.ask)))
+    assert society.rows("assistant_decisions")[0]["followed"] is None
+
+
+def test_a_persons_extra_time_reaches_their_assistant(tmp_path):
+    society = with_people(tmp_path, ADVISED)
+    society.submit(Submission(events.Intervened("extra_time", 1, seat=1, amount=2)))
+    assert [open_ask(society, "assistant_reply", seat).due for seat in (1, 2)] == [120, 60]
+
+
+def test_a_delegate_changes_neither_the_rounds_in_a_draw_nor_a_rating(tmp_path):
+    body = """
+        for round in table.rounds(3):
+            await table.ask_all("n", Boolean("?", False))
+            if round == 2:
+                table.pay(table.seats[0], 9)
+    """
+    write_game(tmp_path, body, "group=2")
+    given = 'assistants = [{ agent = "m", role = "delegate" }]'
+    game = played(design(tmp_path, "human = 4", treatment=given))
+    person = game.state.seats[1].seated.occupant
+    assert list(points_by_place(game.state, person, "round", {1}, True).values()) == [0, 9, 0]
+    assert [len(each.results) for each in contests_in(SocietyRows(1, game.log, {}))] == [2, 2]

@@ -2,16 +2,20 @@
 
 from collections import Counter
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.own_games import design, played, write_game
 from torbel.engine import GameError
+from torbel.engine.answers import Submission
 from torbel.engine.conditions import Condition
-from torbel.engine.events import Occupant
+from torbel.engine.events import Occupant, Stopped
+from torbel.engine.simulation import Simulation
 from torbel.engine.view import view_of
 from torbel.history.society import SocietyRows
 from torbel.payments.draw import points_by_place
+from torbel.payments.result import result_of
 from torbel.studies.problems import StudyError
 
 ROLES = """
@@ -116,7 +120,7 @@ def test_conditions(text, holds):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("rol == 'worker'", "Nothing before this part sets 'rol'. Did you mean 'role'"),
+        ("rol == 'worker'", "before this one sets 'rol'. Did you mean 'role'"),
         ("role = 'worker'", "This is no condition"),
         ("open('x')", r"cannot hold open\('x'\)"),
         ("role.upper", "cannot hold role.upper"),
@@ -132,3 +136,28 @@ def test_a_variable_that_cannot_be_exported_is_named(tmp_path):
     write_game(tmp_path, 'table.vars(1)["met"] = {1, 2}')
     with pytest.raises(GameError, match=r"vars\['met'\]: A set"):
         played(design(tmp_path))
+
+
+def test_the_rules_count_only_those_who_play(tmp_path):
+    write_game(
+        tmp_path, ROLES, more=LATER.replace("(group=2)", "()").replace("for ", "{{ players }} ", 1)
+    )
+    game = played(design(tmp_path, "bot = 5", parts=f"{PARTS}show_if = \"role == 'worker'\""))
+    assert view_of(game.state, 1).instructions == "Rules 3 workers."
+
+
+def test_a_condition_cannot_rest_on_a_part_that_may_come_later(tmp_path):
+    write_game(tmp_path, ROLES, more=LATER)
+    with pytest.raises(StudyError, match="sure to come before"):
+        design(tmp_path, top='shuffle_parts = ["1", "2"]', parts=f'{PARTS}show_if = "role"')
+
+
+def test_a_skipped_part_is_not_paid_as_if_it_were_cut_short(tmp_path):
+    write_game(tmp_path, ROLES, more=LATER)
+    survey = '[[parts]]\ngame = "survey"\nquestions = [{ name = "q", text = "Well?" }]'
+    made = design(tmp_path, "human = 4", parts=f"{PARTS}show_if = \"role == 'worker'\"\n{survey}")
+    society = Simulation(made.dry_plan("only"))
+    row = SimpleNamespace(treatment="only", seated=[0, 1, 2, 3], number=1)
+    assert result_of(made, row, society.state, 3, "withdrew")["paid_as"] == "completed"
+    society.submit(Submission(Stopped("ended")))
+    assert result_of(made, row, society.state, 3, "completed")["unplayed"] == 0

@@ -26,15 +26,15 @@ def with_people(folder, body, players="human = 2"):
 
 def give(society, seat, value, at):
     society.clock = at
-    [ask] = [a for a in society.state.seats[seat].open.values() if not a.event.is_timer]
+    [ask] = [a for a in society.state.seats[seat].open.values() if not a.event.timer]
     aids = society.driver.aids.get(ask.event.id)
     society.submit(answers.chosen(ask, value, "human", at, aids))
 
 
 def ring(society):
-    timer = min((a for a in society.state.open.values() if a.event.is_timer), key=lambda a: a.due)
+    timer = min((a for a in society.state.open.values() if a.event.timer), key=lambda a: a.due)
     society.clock = timer.due
-    society.submit(answers.defaulted(timer, "platform", timer.due))
+    society.submit(answers.rung(timer, society.state.closings.get(timer.event.race)))
 
 
 def test_with_nobody_present_the_clock_is_simulated_and_repeats(tmp_path):
@@ -69,7 +69,7 @@ def test_an_agent_beside_people_acts_though_nobody_else_does(tmp_path):
     society, left = with_people(tmp_path, TASK, "human = 1, bot = 1"), []
     ring(society)
     while society.state.place.round == 1:
-        for ask in [a for a in society.state.seats[2].open.values() if not a.event.is_timer]:
+        for ask in [a for a in society.state.seats[2].open.values() if not a.event.timer]:
             left.append(ask_view(ask).facts["seconds_left"])
             society.submit(society.at_random(ask))
         ring(society)
@@ -85,9 +85,19 @@ def test_more_time_moves_the_close_and_every_clock_but_no_agents_pace(tmp_path):
     assert {("close", 95), ("n", 95)} < dues and len(dues) == 3 and min(d for _, d in dues) <= 8
 
 
+def test_agents_are_told_of_more_time(tmp_path):
+    society = with_people(tmp_path, TASK, "human = 1, bot = 1")
+    ring(society)
+    society.submit(Submission(events.Intervened("extend", 1, amount=100)))
+    ring(society)
+    [ask] = society.state.seats[2].open.values()
+    assert 157 <= ask_view(ask).facts["seconds_left"] <= 160
+
+
 def test_a_break_closes_every_ask(tmp_path):
     body = """
-        async for seat, n in table.keep_asking("n", Integer("N?", 0, 9), 60):
+        numbers = table.keep_asking("n", Integer("N?", 0, 9), 60)
+        async for seat, n in numbers:
             break
         await table.ask(seat, "after", Boolean("Well?", False))
     """

@@ -56,7 +56,7 @@ async def test_a_game_that_hangs_pauses_its_own_society_and_names_the_line(torbe
 
 
 def test_validate_names_the_line_of_an_endless_loop(torbel):
-    done = torbel.command("validate", torbel.study(endless(torbel, "while True: pass", 0)))
+    done = torbel.command("validate", torbel.study(endless(torbel, "while True: pass", 1)))
     assert done.returncode and "endless.py, line 9" in done.stderr
 
 

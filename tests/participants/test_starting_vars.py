@@ -29,7 +29,8 @@ def wave_two(torbel, model=""):
     write_game(torbel.folder, GAME, "group=1")
     people = 'data = "wave1.csv"\nparameters = ["condition"]'
     more = f"[agents.m]\n{model or 'bot = ' + json.dumps('random')}"
-    return study("human = 2", 'game = "own.py:own"', people=people, more=more)
+    part = """game = "own.py:own"\nshow_if = "town == 'Pearville' or age < 40\""""
+    return study("human = 2", part, people=people, more=more)
 
 
 async def talk(url):
@@ -64,6 +65,8 @@ async def test_data_and_parameters_start_vars_and_go_with_an_erasure(torbel):
         assert trace not in stored_bytes(torbel)
     texts = [row["text"] for row in torbel.export(session)["assistant_messages"]]
     assert sorted(texts) == ["I live on Rowan Road", "So you are at Rowan.", *["[erased]"] * 2]
+    torbel.json("erase", "--id", "worker-5528", "--yes")
+    assert torbel.json("run", "--reproduce", session, "--out", torbel.folder / "again")["same"]
 
 
 def test_a_bundle_holds_only_the_hash_of_the_data(torbel):

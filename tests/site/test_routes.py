@@ -47,7 +47,7 @@ ROUTES = {
     "healthz": rule("anyone", 200, 200),
     "join/{code}": rule("anyone", 302, 302),
     "p/{token}/": rule("anyone", 200, 405),
-    "p/{token}/files/{name}": rule("anyone", 404, 403),
+    "p/{token}/files/{name}": rule("anyone", 404, 405),
     "hooks/prolific": rule("anyone", 405, 403),
     "seat/{secret}/": rule("anyone", 200, 302),
     "seat/{secret}/watch": rule("anyone", 405, 200),

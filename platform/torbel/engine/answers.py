@@ -1,7 +1,7 @@
 """Turns what a person, a model or a bot gave into an entry for the log."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
@@ -15,10 +15,12 @@ from torbel.engine.fields import Form, Reading
 from torbel.engine.game import Bot
 from torbel.engine.state import Ask
 from torbel.engine.time_limit import limited
-from torbel.engine.values import Json, Phrase, encode
+from torbel.engine.values import Json, Phrase, Words, encode
 from torbel.engine.view import BotView, ask_view
 
 _TRIES_OF_A_BOT = 200
+# In the id of a text that a person brought, and did not type.
+BROUGHT = "#brought"
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,22 @@ def defaulted(ask: Ask, source: Source, clock: float = 0.0, failure: str = "") -
     return Submission(_answered(ask, source, clock, applied, None, failure))
 
 
-def brought(ask: Ask, values: Mapping[str, object]) -> Submission:
-    """A person's starting variables. Text among them can be erased."""
-    reading = Reading(ask.event.id)
-    kept = {k: reading.keep(v) if v and isinstance(v, str) else v for k, v in values.items()}
-    return Submission(_answered(ask, "platform", ask.opened, encode(kept)), reading.texts)
+def rung(timer: Ask, closing: Ask | None) -> Submission:
+    """`closing` is the timer of the continuous play that it is in, whose time left it brings."""
+    due = timer.due or 0
+    left = encode(round((closing.due or 0) - due, 3)) if closing and closing is not timer else None
+    return Submission(_answered(timer, "platform", due, left))
+
+
+def brought(ask: Ask, values: Mapping[str, object], named: Container[str]) -> Submission:
+    """A person's starting variables. Text can be erased, unless the study itself has `named` it,
+    since play may then depend on it."""
+    texts = {name: v for name, v in values.items() if v and isinstance(v, str) and v not in named}
+    kept = {
+        name: Words(v, f"{ask.event.id}{BROUGHT}{n}") for n, (name, v) in enumerate(texts.items())
+    }
+    answer = _answered(ask, "platform", ask.opened, encode({**values, **kept}))
+    return Submission(answer, {words.id: str(words) for words in kept.values()})
 
 
 def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Submission:

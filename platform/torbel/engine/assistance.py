@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from torbel.engine.events import Occupant
+from torbel.engine.events import Asked, Occupant
 
 # The names of the asks of a talk with an assistant.
 TALK, REPLY, GO_ON = "assistant_talk", "assistant_reply", "assistant_done"
@@ -44,3 +44,8 @@ class Assistance(BaseModel):
             self.players or [occupant.agent]
         )
         return wanted and ask in (self.asks or [ask])
+
+
+def is_in_play(ask: Asked) -> bool:
+    """A decision, or what a player is asked in place of one that is left to a delegate."""
+    return not ask.aside or ask.name == GO_ON

@@ -118,7 +118,7 @@ async def _beside(
         if name == GO_ON and isinstance(question.field, Continue):
             if table.occupant(seat).kind != "person":
                 return await table.idle(seat, name, question.seconds)
-        elif advice := [talk.advice for talk in talks if talk.has_advised]:
+        elif advice := [talk.advice[-1][1] for talk in talks if talk.advice]:
             question = replace(question, facts={**(question.facts or {}), "advice": advice[-1]})
         return (await table.first_of([table.open(seat, name, question)]))[1]
     main = table.open(seat, name, question)
@@ -155,8 +155,8 @@ class _Talk:
         self._name, self._question, self._advises = name, question, advises
         self._race = table.new_race()
         self.lines: list[tuple[Seat, str]] = []
-        self.advice: Any = None
-        self.has_advised = False
+        # Each with the seconds into the round at which it came.
+        self.advice: list[tuple[float, Any]] = []
         # By name, the asks of a person's talk.
         self.open: dict[str, str] = {}
 
@@ -185,15 +185,16 @@ class _Talk:
 
     def record_decision(self, value: Any, delegated: bool | None) -> None:
         table, decision = self._table, self._table.decision(self._seat, self._name)
-        chose = not decision.defaulted
+        chose, decided = not decision.defaulted, decision.elapsed
+        seen = [advice for at, advice in self.advice if decided is None or at <= decided]
         table.record(
             DECISIONS,
             **self._whose(),
             role="adviser" if self._advises else "delegate",
             messages=sum(speaker == self._seat for speaker, _ in self.lines),
-            advice=self.advice,
+            advice=seen[-1] if seen else None,
             chosen=value if chose else None,
-            followed=value == self.advice if chose and self.has_advised else None,
+            followed=value == seen[-1] if chose and seen else None,
             delegated=delegated,
             source=decision,
         )
@@ -241,12 +242,13 @@ class _Talk:
             failed = Said(self._assistant, "", "could not reply", assistant=self._seated.role)
             table.tell(self._seat, failed)
             return self._record(self._assistant, REPLY, None)
-        words, aside = reply, cast(Phrase | str, "")
+        words, advice, aside = reply, None, cast(Phrase | str, "")
         if self._advises and self._question:
-            words, self.advice, self.has_advised = reply["message"], reply["advice"], True
-            aside = Phrase("advice: {advice}", advice=self._question.field.labelled(self.advice))
+            words, advice = reply["message"], reply["advice"]
+            self.advice.append((table.decision(self._assistant, REPLY).elapsed or 0, advice))
+            aside = Phrase("advice: {advice}", advice=self._question.field.labelled(advice))
         self._say(self._assistant, "Your own reply", words, aside)
-        return self._record(self._assistant, REPLY, words, self.advice)
+        return self._record(self._assistant, REPLY, words, advice)
 
     def _say(self, speaker: Seat, to_it: Seat | str, words: str, aside: Phrase | str = "") -> None:
         """An assistant reads "you" as its player, so it gets the speakers by other names."""

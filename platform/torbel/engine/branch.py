@@ -123,6 +123,8 @@ class Branch:
         self, seat: Seat, name: str, asking: Asking[Any], race: str = "", continuous: bool = False
     ) -> str:
         question = as_question(asking)
+        if race and (question.adviser != () or question.delegate is not None):
+            raise GameError("Only ask and ask_all take a question with an adviser or a delegate.")
         if question.field is not self._sound and not continuous:
             question.field.fallback()
             self._sound = question.field
@@ -170,7 +172,7 @@ class Branch:
         kept = tuple(answer.chosen or ()) if answer.defaulted else ()
         labels = cast(Any, ask.field.options) if isinstance(ask.field, Choice) else None
         self.stage.decisions[Seat(ask.seat), ask.name] = Decision(
-            ask.id, answer.defaulted, answer.oracle, kept, labels, answer.reaction
+            ask.id, answer.defaulted, answer.oracle, kept, labels, answer.reaction, answer.elapsed
         )
         return ask, decode(answer.applied, self.stage.driver.texts)
 

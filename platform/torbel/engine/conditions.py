@@ -28,6 +28,7 @@ class Condition:
     def __init__(self, text: str) -> None:
         """Raises `ValueError`, which names the mistake."""
         self.names: set[str] = set()
+        self.texts: set[str] = set()
         if len(text) > _LONGEST:
             raise ValueError(f"A condition may have {_LONGEST} characters")
         try:
@@ -47,6 +48,7 @@ class Condition:
             case ast.Name(id=name):
                 return lambda _: _TRUTHS[name]
             case ast.Constant(value=value):
+                self.texts |= {value} if isinstance(value, str) else set()
                 return lambda _: _exact(value)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(n) | float(n))):
                 return lambda _: _exact(-n)

@@ -232,7 +232,7 @@ def _rivals(society: Simulation, ask: Ask) -> list[Ask]:
     return [
         other
         for other in society.state.open.values()
-        if not (mine.race or mine.is_timer)
+        if not (mine.race or mine.timer)
         and other.event.seat != mine.seat
         and (other.event.name, other.event.place) == (mine.name, mine.place)
     ]

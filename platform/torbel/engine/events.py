@@ -184,8 +184,8 @@ class Asked(_Event, tag="asked"):
     continuous: bool = False
 
     @property
-    def is_timer(self) -> bool:
-        return isinstance(self.field, Hold) and self.field.timer
+    def timer(self) -> str:
+        return self.field.timer if isinstance(self.field, Hold) else ""
 
 
 class Withdrawn(_Event, tag="withdrawn"):

@@ -1,10 +1,10 @@
 """Waits, and asks that stay open. With nobody present, their time is counted and not waited out."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
 from math import ceil
 from random import Random
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from torbel.engine.branch import Branch
 from torbel.engine.errors import GameError
@@ -32,9 +32,9 @@ async def wait(table: Branch, seconds: float) -> None:
 def _timer(
     table: Branch, name: str, seconds: float, race: str = "", paces: Seat | None = None
 ) -> str:
-    """It is an ask that nobody sees. What is done for one person moves it only if they are alone."""
-    facts = {} if paces or len(table.seats) == 1 else {"shared": True}
-    timer = Question(Hold("", timer=True), facts=facts, seconds=seconds, aside=True)
+    """It is an ask that nobody sees."""
+    hold = Hold("", "pace" if paces else "own" if len(table.seats) == 1 else "shared")
+    timer = Question(hold, seconds=seconds, aside=True)
     return table.open(paces or table.seats[0], name, timer, race, continuous=paces is not None)
 
 
@@ -63,10 +63,10 @@ class ContinuousAsk(Generic[T]):
         self._open: dict[Seat, str] = {}
         self._closing = "" if table.stage.simulated else _timer(table, "close", seconds, self._race)
 
-    def __aiter__(self) -> Self:
-        return self
+    def __aiter__(self) -> "_Loop[T]":
+        return _Loop(self)
 
-    async def __anext__(self) -> tuple[Seat, T]:
+    async def next(self) -> tuple[Seat, T]:
         table = self._table
         while self._invite() and (not table.stage.simulated or self._skip_ahead()):
             ask, value = await table.first_of(self._waiting())
@@ -74,19 +74,16 @@ class ContinuousAsk(Generic[T]):
                 self._closing = ""
                 break
             del self._open[seat := Seat(ask.seat)]
-            if ask.is_timer:
+            if ask.timer:
+                # It brings the time left, which a researcher may have changed.
+                self._closes = self._closes if value is None else table.elapsed + float(value)
                 self._ask(seat)
             elif value is not None:
                 return seat, value
-        self._close()
+        self.close()
         raise StopAsyncIteration
 
-    def __del__(self) -> None:
-        """A `break` tells an iterator nothing else, and answers must not go on being taken."""
-        if hasattr(self, "_closing"):
-            self._close()
-
-    def _close(self) -> None:
+    def close(self) -> None:
         self._table.withdraw(self._waiting())
         self._open, self._seats, self._closing = {}, [], ""
 
@@ -130,3 +127,17 @@ class ContinuousAsk(Generic[T]):
             )
         timed = replace(question, seconds=self._seconds) if self._closing else question
         self._open[seat] = table.open(seat, self._name, timed, self._race, continuous=True)
+
+
+@dataclass
+class _Loop(Generic[T]):
+    """Only its `async for` refers to it, so it is deleted at once by a `break`. Python tells an
+    iterator of that in no other way, and answers must not go on being taken."""
+
+    ask: ContinuousAsk[T]
+
+    def __anext__(self) -> Awaitable[tuple[Seat, T]]:
+        return self.ask.next()
+
+    def __del__(self) -> None:
+        self.ask.close()

@@ -101,7 +101,7 @@ class Simulation:
         if self.driver.error:
             raise self.driver.error
         holds = (ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold))
-        if idle := [ask for ask in holds if not ask.event.is_timer]:
+        if idle := [ask for ask in holds if not ask.event.timer]:
             self.submit(answers.defaulted(idle[0], "platform"))
 
     def _append(self, events: Iterable[Event]) -> None:

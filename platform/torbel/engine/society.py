@@ -39,6 +39,8 @@ class Part:
     instructions: str = ""
     # The same from each later generation in which the settings change.
     later_instructions: Mapping[int, str] = field(default_factory=dict)
+    # The same by the number of players, where some skip it.
+    fewer_instructions: Mapping[int, str] = field(default_factory=dict)
     # What the study file calls it, and its number there if its place is drawn.
     name: str = ""
     listed: int = 0
@@ -195,10 +197,11 @@ class Plan:
 
     def _instructions(self, part: Part, players: int) -> str:
         code = self.language.code
-        return part.instructions or part.game.instructions(part.settings, players, code)
+        frozen = part.fewer_instructions.get(players, part.instructions)
+        return frozen or part.game.instructions(part.settings, players, code)
 
     def _publish(self, table: Table, part: Part, without: Sequence[Seat]) -> str:
-        game, rules = part.game, self._instructions(part, len(table.seats))
+        game, rules = part.game, self._instructions(part, len(self.lineup) - len(without))
         began = Began(table.place.part, game.name, game.title, rules, game.scored, part.listed)
         began.without = list(map(int, without))
         table.stage.driver.emit(began)

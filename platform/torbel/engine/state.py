@@ -104,6 +104,7 @@ class SeatState:
     time_factor: float = 1.0
     # The part that it plays. None while it skips one.
     part: Began | None = None
+    skipped: set[int] = field(default_factory=set)
     # For an assistant of one player, their seat. It knows the others by that player's labels.
     principal: "SeatState | None" = field(default=None, repr=False, compare=False)
     # The assistants that remember whatever this player does.
@@ -149,7 +150,7 @@ class State:
         self.outcome: str | None = None
         self._races: dict[tuple[str, int], Ask] = {}
         # By race, the timer that closes its continuous asks.
-        self._closings: dict[str, Ask] = {}
+        self.closings: dict[str, Ask] = {}
         self._has_people = False
 
     def apply(self, event: Event, clock: float = 0.0) -> None:
@@ -188,6 +189,7 @@ class State:
                     skips = not {number, *seat.seated.serves}.isdisjoint(event.without)
                     seat.pins.clear()
                     seat.part = None if skips else event
+                    seat.skipped |= {event.part} if skips else set()
                     seat.memory += [] if skips else [event]
                     seat.place = Place(part=event.part)
             case events.Attendance():
@@ -213,18 +215,16 @@ class State:
 
     def _ask(self, event: Asked, clock: float) -> None:
         seat = self.seats[event.seat]
-        due = None if event.seconds is None else clock + event.seconds * seat.time_factor
+        factor = 1 if event.timer in ("shared", "pace") else seat.time_factor
+        due = None if event.seconds is None else clock + event.seconds * factor
         ask = Ask(event, seat.present_lens, seat.seated, clock, due, summary=seat.summary)
         ask.heard = len(seat.memory)
         ask.round_began = clock - event.elapsed if self._has_people else None
-        if event.is_timer:
-            stretches = _closes(event) and not _is_shared(event)
-            ask.due = clock + (event.seconds or 0) * (seat.time_factor if stretches else 1)
-        if _closes(event):
-            self._closings[event.race] = ask
-        elif event.continuous and (closing := self._closings.get(event.race)):
+        if event.continuous and (closing := self.closings.get(event.race)):
             ask.round_began = closing.round_began
-            ask.due = ask.due if event.is_timer else closing.due
+            ask.due = due if event.timer else closing.due
+        elif event.race and event.timer:
+            self.closings[event.race] = ask
         elif event.race:
             earlier = self._races.get((event.race, event.seat))
             ask.due = earlier.due if earlier else due
@@ -261,11 +261,11 @@ class State:
             self.messages.append(event.text)
             return
         for number, seat in self.seats.items():
-            if event.seat not in (None, number):
+            if event.seat not in (None, number, seat.principal and seat.principal.seated.seat):
                 continue
             # A seat's latest ask may be closed and yet pass its deadline on, as in a chat.
             for ask in {*seat.open.values(), *seat.asks[-1:]}:
-                fixed = ask.event.continuous or (event.seat and _is_shared(ask.event))
+                fixed = ask.event.continuous or (event.seat and ask.event.timer == "shared")
                 if ask.due is not None and ask.event.seconds and not fixed:
                     ask.advanced |= event.action == "advance"
                     ask.due += {
@@ -276,14 +276,14 @@ class State:
             if event.action == "extra_time":
                 seat.time_factor = event.amount
         for ask in self.open.values():
-            if ask.event.continuous and not ask.event.is_timer and ask.due is not None:
-                ask.due = self._closings[ask.event.race].due
+            if ask.event.continuous and not ask.event.timer and ask.due is not None:
+                ask.due = self.closings[ask.event.race].due
 
     def _close(self, id: str) -> Ask:
         ask = self.open.pop(id)
         seat = self.seats[ask.event.seat]
         del seat.open[id]
-        if self._remembers(seat) and ask.seated is seat.seated and not ask.event.is_timer:
+        if self._remembers(seat) and ask.seated is seat.seated and not ask.event.timer:
             seat.remember(ask)
         return ask
 
@@ -315,6 +315,7 @@ class State:
         self._has_people |= event.occupant.kind == "person"
         if len(event.serves) == 1:
             seat.principal = self.seats[event.serves[0]]
+            seat.time_factor = seat.principal.time_factor
         if seat.principal and event.sees_history:
             seat.memory = list(filter(_is_for_watchers, seat.principal.memory)) or seat.memory
             seat.principal.watchers.append(seat)
@@ -335,14 +336,6 @@ class State:
     def _lens(self, viewer: int, letters: Mapping[int, str] | None = None) -> Lens:
         labels, tags = (letters, {}) if letters else (self._public.labels, self._public.tags)
         return Lens(viewer, labels, tags, self.texts, self.language, self._guests)
-
-
-def _closes(event: Asked) -> bool:
-    return event.is_timer and bool(event.race) and not event.continuous
-
-
-def _is_shared(event: Asked) -> bool:
-    return event.is_timer and "shared" in event.facts
 
 
 def _is_for_watchers(item: Began | Heard | Ask) -> bool:

@@ -89,6 +89,8 @@ class Decision:
     labels: Mapping[str, Any] | None = field(default=None, compare=False)
     # The seconds that a widget measured in the browser.
     reaction: float | None = None
+    # Seconds into the round at which it was given, which with hidden seats is before it is known.
+    elapsed: float | None = field(default=None, compare=False)
 
 
 class Logged:

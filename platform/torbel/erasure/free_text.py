@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from django.db.models import QuerySet
 
+from torbel.engine.answers import BROUGHT
 from torbel.engine.lens import quoted
 from torbel.engine.values import ask_of
 from torbel.history import stored
@@ -55,6 +56,7 @@ def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
     echoes = sorted((w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len)[::-1]
     # As a prompt would hold them: whole and quoted, or within a model's own quoted words.
     traces = [*map(quoted, words), *(quoted(echo)[1:-1] for echo in echoes)]
+    traces += [bodies[key] for key in mine if BROUGHT in key]  # These are shown bare.
     saw = set()
     for row in ModelCall.objects.filter(log_id=log):
         call = msgspec.json.decode(row.call, type=Call)

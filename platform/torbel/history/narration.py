@@ -74,7 +74,7 @@ class Narrator:
                 self._timeline.asks[event.ask].event.field, Hold
             ):
                 return self._answer(event)
-            case events.Withdrawn() if not self._timeline.asks[event.ask].event.is_timer:
+            case events.Withdrawn() if not self._timeline.asks[event.ask].event.timer:
                 return {
                     "kind": "withdrawn",
                     **self._ask(self._timeline.asks[event.ask]),

@@ -148,7 +148,9 @@ class Timeline(Follower):
             frames, points = self._frames[number], self._points[seat.seated.player]
             if frames and frames[-1].step == self.last:
                 frames.pop()
-            still = replace(seat, pins=dict(seat.pins), open=dict(seat.open))
+            asks = {id: ask for id, ask in seat.open.items() if not ask.event.timer}
+            principal = seat.principal and replace(seat.principal, pins=dict(seat.principal.pins))
+            still = replace(seat, pins=dict(seat.pins), open=asks, principal=principal)
             frames.append(SeatAtStep(self.last, still, len(seat.history), points))
 
 

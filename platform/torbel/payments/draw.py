@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from torbel.engine.assistance import is_in_play
 from torbel.engine.events import Occupant, Place
 from torbel.engine.state import State
 from torbel.studies.design import Design
@@ -60,7 +61,7 @@ def points_by_place(
     """Each unit of the parts in `games` in which they were asked or paid. Unless
     they `finished`, only up to their last points."""
     asks = (ask for seat in state.seats.values() for ask in seat.asks)
-    asked = [a.event.place for a in asks if a.seated.occupant == person and not a.event.aside]
+    asked = [a.event.place for a in asks if a.seated.occupant == person and is_in_play(a.event)]
     # An ask between rounds, such as for a strategy, is no round.
     asked = [place for place in asked if place.part in games and (place.round or rule != "round")]
     in_plays = {place.part for place in asked if place.play and rule == "play"}

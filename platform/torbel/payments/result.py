@@ -2,14 +2,17 @@
 
 from decimal import Decimal
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from torbel.engine.assistance import is_in_play
 from torbel.engine.events import Occupant, Place
 from torbel.engine.state import SeatState, State
 from torbel.payments.draw import Ending, draw_for
-from torbel.storage.models import Society
 from torbel.studies.design import Design
 from torbel.studies.schema import HUMAN
+
+if TYPE_CHECKING:
+    from torbel.storage.models import Society
 
 
 def seat_of(state: State, participant: int) -> SeatState | None:
@@ -19,7 +22,7 @@ def seat_of(state: State, participant: int) -> SeatState | None:
 
 def result_of(
     design: Design,
-    society: Society,
+    society: "Society",
     state: State,
     participant: int,
     outcome: str,
@@ -28,7 +31,14 @@ def result_of(
     """`stopped` if play stands still or is about to be ended, through no fault of theirs."""
     treatment = design.study.treatment(society.treatment)
     person, seat = Occupant(HUMAN, "person", participant), seat_of(state, participant)
-    left = _left(design, treatment.name, state.last_paid.get(person), seat)
+    last, cell = state.last_paid.get(person), design.cells[treatment.name]
+    # Games that they skipped were never theirs to play, unless they were excused from them.
+    parts = (seat.skipped if seat else set()) - {
+        p.place.part for p in state.payouts.get(person, ())
+    }
+    skipped = {n: design.share(treatment.name, Place(n)) for n in parts if cell[n - 1].instructions}
+    since = sum(share for part, share in skipped.items() if not last or part > last.part)
+    left = _left(design, treatment.name, last, seat) - since
     played_all = bool(seat and _has_played_all(design, treatment.name, seat, left))
     blameless = played_all or (stopped and outcome == "withdrew" and not (seat and seat.away))
     paid_as = "completed" if blameless else outcome
@@ -45,7 +55,7 @@ def result_of(
         "points": state.earned(person),
         "paid_as": paid_as,
         "cut_short": not finished or any(paid.excused for paid in payouts[-1:]),
-        "played": Decimal(1 - left - excused),
+        "played": Decimal(1 - left - excused - sum(skipped.values())),
         "unplayed": Decimal(excused + (left if ending == "cut_short" else 0)),
         "usual_points": sum(paid.usual for paid in payouts) / excused if excused else Decimal(0),
         "draw": draw_for(design, treatment.name, state, person, ending, random),
@@ -73,4 +83,4 @@ def _has_played_all(design: Design, treatment: str, seat: SeatState, left: Decim
     games = [number for number, each in enumerate(design.cells[treatment], 1) if each.instructions]
     if games and part > games[-1]:
         return True
-    return not (left or seat.away) and all(ask.event.aside for ask in seat.open.values())
+    return not (left or seat.away) and not any(is_in_play(a.event) for a in seat.open.values())

@@ -119,6 +119,8 @@ class ForkLog(SocietyLog):
         if given.answer.source == "fork" or answerer.kind == "person":
             as_before = given.attendance == _attendance(seat)
             return as_before and given.sight == sight(self.state, ask)
+        if isinstance(ask.event.field, Hold):
+            return bool(ask.event.timer)
         if answerer.kind != "model" or ask.event.id in self._queued:
             return False
         agent = self.session.design.models[answerer.agent]

@@ -190,7 +190,7 @@ class Screen:
     def _waiting(self, seat: SeatState | None, timing: object, afresh: bool) -> Frame:
         """The latest that the wait for others can end. It is not updated as they answer."""
         now = self._session.clock()
-        asked = seat and not all(ask.event.is_timer for ask in seat.open.values())
+        asked = seat and not all(ask.event.timer for ask in seat.open.values())
         if seat is None or asked or self.society is None:
             self._waiting_until = None
         elif afresh or (self._waiting_until or 0) <= now:

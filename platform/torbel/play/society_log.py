@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from torbel.engine import GameError, answers, events, variables
 from torbel.engine.answers import Refused, Submission
-from torbel.engine.assistance import REPLY, TALK
+from torbel.engine.assistance import REPLY, TALK, is_in_play
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Event, Occupant
 from torbel.engine.fields import Hold
@@ -164,7 +164,7 @@ class SocietyLog(LiveLog):
 
     def keeps_deadline(self, ask: Ask) -> bool:
         if ask.event.continuous:
-            return ask.event.is_timer
+            return ask.event.timer
         return ask.advanced or not self._is_for_model(ask.event.id)
 
     def _has_rung(self, timer: Ask, clock: float) -> bool:
@@ -207,7 +207,7 @@ class SocietyLog(LiveLog):
         if self.session.design.study.participants.dropout != "end" or not self.session.running:
             return False
         needed = (ask for seat in self._absentees() for ask in seat.open.values())
-        return not self.fault and any(not ask.event.aside for ask in needed)
+        return not self.fault and any(is_in_play(ask.event) for ask in needed)
 
     def _answerer(self, ask: Ask) -> Occupant:
         """A substitute plays a person's game, but takes none of their quizzes or surveys."""
@@ -219,9 +219,9 @@ class SocietyLog(LiveLog):
         seat, kind = self.state.seats[ask.event.seat], self._answerer(ask).kind
         overdue = self.session.overdue(ask.due)
         advanced = "advanced" if ask.advanced else ""
-        if ask.event.is_timer:
-            rung = self._has_rung(ask, clock)
-            return answers.defaulted(ask, "platform", ask.due or clock) if rung else None
+        if ask.event.timer:
+            closing = self.state.closings.get(ask.event.race)
+            return answers.rung(ask, closing) if self._has_rung(ask, clock) else None
         if isinstance(ask.event.field, Hold):
             return self._end_of_hold(ask)
         if ask.event.continuous and kind in ("person", "model"):
@@ -252,9 +252,8 @@ class SocietyLog(LiveLog):
             return None
         # A preview's or a demo's person came by no link.
         usual = self.session.design.typical_vars or {}
-        return answers.brought(
-            ask, self._starting_vars.get(ask.seated.occupant.participant or 0, usual)
-        )
+        values = self._starting_vars.get(ask.seated.occupant.participant or 0, usual)
+        return answers.brought(ask, values, self.session.design.named_values)
 
     def paced(self, ask: Ask, submission: Submission) -> Submission:
         """The answer as it is logged: under its true source, and held if seats are hidden."""
@@ -362,9 +361,10 @@ class SocietyLog(LiveLog):
                     )
                     return
                 where = {"session_id": self.session.id, "log_id": self.id}
-                # A call that is in flight when continuous play closes has not failed.
-                due = None if ask.event.continuous else ask.due
-                timing = {"due": due, "seconds": due and due - ask.opened}
+                timing = {"due": ask.due, "seconds": ask.due and ask.due - ask.opened}
+                if ask.event.continuous and ask.due:
+                    # It runs from when a worker takes it, and so outlasts the close.
+                    timing = {"due": ask.opened, "seconds": ask.event.seconds}
                 rows.append(Job(**where, **timing, ask=id, agent=agent, work=work))
         if rows:
             append = self.prepare([])

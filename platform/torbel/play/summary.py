@@ -11,12 +11,12 @@ from torbel.engine.state import State
 
 def summary_of(state: State, coming: Sequence[Event]) -> dict[str, Any]:
     """As it will be once the `coming` events are applied."""
-    waiting = {id: ask.event.seat for id, ask in state.open.items() if not ask.event.is_timer}
+    waiting = {id: ask.event.seat for id, ask in state.open.items() if not ask.event.timer}
     place, sources = state.place, state.sources.copy()
     for event in coming:
         if isinstance(event, Asked):
             place = event.place
-            waiting |= {} if event.is_timer else {event.id: event.seat}
+            waiting |= {} if event.timer else {event.id: event.seat}
         elif isinstance(event, Answered | Withdrawn):
             waiting.pop(event.ask, None)
             if isinstance(event, Answered) and not state.open[event.ask].event.aside:

@@ -13,7 +13,7 @@ from django.db.models.functions import Least
 from django.utils import timezone
 
 from torbel.sessions import starting_vars
-from torbel.sessions.models import Participant
+from torbel.sessions.models import Participant, StartingVars
 from torbel.storage.columns import MOST_DOLLARS
 from torbel.storage.models import Intervention, Log, ModelCall, Session, Society
 from torbel.studies.design import Design
@@ -192,6 +192,8 @@ def end(id: str, alarm: str = "") -> None:
             state=Session.State.ENDED, full=True, ended=timezone.now()
         )
         _make_due(Log.objects.filter(session_id=id))
+        # What came into play is in the logs. The rest is of people who never took part.
+        StartingVars.objects.filter(session_id=id).delete()
 
 
 def _make_due(logs: QuerySet[Log]) -> None:

@@ -100,6 +100,9 @@ class CellReader(MediaReader):
             instructions = self._usual(game, settings, treatment)
             quiz = msgspec.to_builtins(list(game.quiz(settings, treatment.size)))
             later = self._later_instructions(key, treatment, number, settings)
+            fewer = self._fewer_instructions(key, treatment, number, settings)
+            if fewer and later:
+                raise GameError("With show_if and a schedule, its rules may not count the players")
         except MISTAKES as error:
             self.problems.add(where, GameError.caused_by(error).problem)
             return None
@@ -121,6 +124,7 @@ class CellReader(MediaReader):
             instructions=worded,
             worded=worded != instructions,
             later_instructions=later,
+            fewer_instructions=fewer,
             quiz=quiz,
             agents=agents + [given.agent for given in treatment.assistants],
         )
@@ -129,6 +133,23 @@ class CellReader(MediaReader):
         """Alike in all treatments, whichever of them have people."""
         people = any(each.people for each in self.treatments.values())
         return game.instructions(settings, treatment.size, self.language.code, people)
+
+    def _fewer_instructions(
+        self, key: str, treatment: Treatment, number: int, settings: GameSettings
+    ) -> dict[int, str]:
+        game = self.games[number]
+
+        def text(players: int) -> str:
+            fewer = treatment.model_copy(update={"players": {HUMAN: players}})
+            return self._instructions(
+                key, fewer, number, settings, self._usual(game, settings, fewer)
+            )
+
+        if not self.parts[number].show_if:
+            return {}
+        usual, counts = text(treatment.size), range(1, treatment.size)
+        texts = {count: text(count) for count in counts if not game.problem(settings, count)}
+        return {count: each for count, each in texts.items() if each != usual}
 
     def _later_instructions(
         self, key: str, treatment: Treatment, number: int, settings: GameSettings

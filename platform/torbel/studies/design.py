@@ -46,6 +46,8 @@ class FrozenPart(BaseModel):
     worded: bool = False
     # From each generation in which a schedule changes the settings.
     later_instructions: dict[int, str] = {}
+    # For each number that may be left when some skip it, if they then differ.
+    fewer_instructions: dict[int, str] = {}
 
 
 class Design(BaseModel):
@@ -61,8 +63,11 @@ class Design(BaseModel):
     # Those of the files that settings name as code. No other is ever run.
     code: list[str] = []
     # By the name under which it is shown, the name in `files` of each picture, sound and widget.
-    shown_files: dict[str, str] = {}
+    # None if it has none, and no game of the researcher's own that could name one.
+    shown_files: dict[str, str] | None = None
     participant_data: ParticipantData | None = None
+    # The texts in its games' code and its conditions, if people bring values that may equal them.
+    named_values: list[str] = []
     earlier_sessions: int = 0
     # The catalogues as they were, so that an export says what people really read.
     wording: dict[str, str] = {}
@@ -87,7 +92,7 @@ class Design(BaseModel):
 
     @cached_property
     def media(self) -> dict[str, bytes]:
-        return {name: self.files[stored] for name, stored in self.shown_files.items()}
+        return {name: self.files[stored] for name, stored in (self.shown_files or {}).items()}
 
     @cached_property
     def typical_vars(self) -> dict[str, Any] | None:
@@ -183,18 +188,20 @@ class Design(BaseModel):
         for number in self._order(society):
             frozen, listed = self.cells[treatment][number - 1], self.study.parts[number - 1]
             game = find_game(frozen.game, Path(self.folder))
+            # Looking through every message would slow the installed games.
+            watched = ":" in frozen.game and self.shown_files is not None
             part = Part(
                 game,
                 game.settings.model_validate(frozen.settings, context=files),
                 frozen.seconds,
-                number in self.briefing,
-                frozen.instructions,
-                frozen.later_instructions,
-                listed.label,
-                number if number in self._drawn_parts else 0,
-                Condition(listed.show_if) if listed.show_if else None,
-                # Looking through every message would slow the installed games.
-                {*self.media, *installed_widgets()} if ":" in frozen.game else None,
+                briefed=number in self.briefing,
+                instructions=frozen.instructions,
+                later_instructions=frozen.later_instructions,
+                fewer_instructions=frozen.fewer_instructions,
+                name=listed.label,
+                listed=number if number in self._drawn_parts else 0,
+                show_if=Condition(listed.show_if) if listed.show_if else None,
+                showable={*self.media, *installed_widgets()} if watched else None,
             )
             parts.append(part)
         people = self.study.participants
@@ -211,11 +218,11 @@ class Design(BaseModel):
             Briefing(people.reading_seconds, people.quiz_attempts, people.quiz, quizzed),
             self.language_of(treatment),
             {n: m.summaries for n, m in self.models.items() if m.memory in ("none", "summary")},
-            {name: pace for name, agent in agents if (pace := getattr(agent, "pace", None))},
-            self.study.treatment(treatment).assistants,
-            self.typical_vars,
-            people.parameters,
-            code,
+            paces={name: pace for name, agent in agents if (pace := getattr(agent, "pace", None))},
+            assistance=self.study.treatment(treatment).assistants,
+            typical_vars=self.typical_vars,
+            parameters=people.parameters,
+            code=code,
         )
 
     def _order(self, society: int) -> list[int]:

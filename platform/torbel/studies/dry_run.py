@@ -45,10 +45,12 @@ def _check_assistants(design: Design, treatment: str, played: Simulation) -> Non
     named = {name for part in parts for name in names_in_code.in_code(part.game)} | possible
     in_real_time = {ask.name for ask in asks} - possible
     for given in design.study.treatment(treatment).assistants:
-        if wrong := [ask for ask in given.asks if ask in in_real_time or ask not in named]:
+        wanted = given.asks or ([] if possible else sorted(in_real_time))
+        if wrong := [ask for ask in wanted if ask in in_real_time or ask not in named]:
             raise GameError(
                 f"In {treatment!r}, no assistant can help with {wrong[0]!r}. It can with: "
-                f"{', '.join(sorted(possible))}. It cannot with talk or play that has no turns."
+                f"{', '.join(sorted(possible)) or 'nothing'}. It cannot with talk or play that "
+                "has no turns."
             )
 
 

@@ -14,6 +14,7 @@ from torbel.studies import names_in_code, size
 from torbel.studies.cells import CellReader
 from torbel.studies.design import Design
 from torbel.studies.disclosure import honesty_problems
+from torbel.studies.names_in_code import in_settings
 from torbel.studies.participant_data import ParticipantData, read_participant_data
 from torbel.studies.payment import Payment
 from torbel.studies.problems import StudyError, suggestion
@@ -96,7 +97,7 @@ class Reader(CellReader):
         self._media_of_text("participants.debrief", people.debrief, debrief)
         self._check_logo(heading.logo if heading else None)
         data = self._participant_data(people)
-        self._check_conditions(people, data)
+        self._check_conditions(people, data, heading.shuffle_parts if heading else [])
         self._check_order(heading.shuffle_parts if heading else [])
         self._check_prompts()
         self._check_needs_of_people(people)
@@ -117,6 +118,7 @@ class Reader(CellReader):
             self.problems.found = self.crossing.traced(self.problems.found)
         if self.problems.found or heading is None:
             return None
+        has_own_game = any(":" in part.game for part in self.parts.values())
         study = Study(
             **dict(heading),
             **recruitment,
@@ -136,7 +138,8 @@ class Reader(CellReader):
             cells=cells,
             files=self.files,
             code=sorted(self.code),
-            shown_files=self.media,
+            shown_files=self.media if self.media or has_own_game else None,
+            named_values=self._named_values() if data or people.parameters else [],
             participant_data=data,
             wording=dict(self.language.entries),
             codebook=self.codebook,
@@ -165,15 +168,27 @@ class Reader(CellReader):
             self.problems.add("participants.parameters", problem)
         return data
 
-    def _check_conditions(self, people: Participants, data: ParticipantData | None) -> None:
-        """A misspelt name would have everyone skip the part."""
-        known = {*people.parameters, *(data.typical if data else ())}
+    def _named_values(self) -> list[str]:
+        named = {text for game in self.games.values() for text in names_in_code.in_code(game)}
+        for part in self.parts.values():
+            named |= {*Condition(part.show_if or "true").texts, *in_settings(part.model_extra)}
+        return sorted(named)
+
+    def _check_conditions(
+        self, people: Participants, data: ParticipantData | None, shuffled: list[str]
+    ) -> None:
+        """A name that is misspelt, or may be set only later, would have everyone skip the part."""
+        drawn = [n for n, part in self.parts.items() if {str(n), part.label} & {*shuffled}]
         for number, part in self.parts.items():
+            known = {*people.parameters, *(data.typical if data else ())}
+            earliest = drawn[0] if number in drawn else number
+            for other, game in self.games.items() if part.show_if else ():
+                if (drawn[-1] if other in drawn else other) < earliest:
+                    questions = (self.parts[other].model_extra or {}).get("questions")
+                    known |= {*names_in_code.in_code(game), *in_settings(questions)}
             for name in sorted(Condition(part.show_if or "true").names - known):
-                problem = f"Nothing before this part sets {name!r}." + suggestion(name, known)
-                self.problems.add(f"parts[{number}].show_if", problem)
-            known |= names_in_code.in_code(self.games[number]) if number in self.games else set()
-            known |= {*names_in_code.in_settings((part.model_extra or {}).get("questions"))}
+                problem = f"No part that is sure to come before this one sets {name!r}."
+                self.problems.add(f"parts[{number}].show_if", problem + suggestion(name, known))
 
     def _check_order(self, names: list[str]) -> None:
         drawn = {n: p for n, p in self.parts.items() if {str(n), p.label} & {*names}}

@@ -41,12 +41,12 @@ def contests_in(society: SocietyRows) -> Iterator[Contest]:
         if row["player"]:
             scores[row["part"], row["generation"]][row["player"]] = row
     for ask in society.settled():
-        if ask.seated.player in scores.get(key := (ask.place.part, ask.place.generation), ()):
+        if ask.credited.player in scores.get(key := (ask.place.part, ask.place.generation), ()):
             asks[key].append(ask)
     for key, rows in scores.items():
         own: dict[int, list[DecisionRecord]] = defaultdict(list)
         for ask in asks[key]:
-            own[ask.seated.player].append(ask)
+            own[ask.credited.player].append(ask)
         tables, first = _tables(asks[key], frozenset(rows)), next(iter(rows.values()))
         for players in connected([*tables, *({player} for player in rows)]):
             yield Contest(
@@ -66,7 +66,7 @@ def _tables(asks: list[DecisionRecord], everyone: frozenset[int]) -> set[frozens
         in_play = [ask for ask in asks if ask.branch != outermost]
     branches: dict[str, set[int]] = defaultdict(set)
     for ask in in_play:
-        branches[ask.branch].add(ask.seated.player)
+        branches[ask.branch].add(ask.credited.player)
     return set(map(frozenset, branches.values())) if len(branches) > 1 else {everyone}
 
 

@@ -116,7 +116,8 @@ class Dataset:
         treatment, source = decision["treatment"], decision["source"]
         self.asks[treatment][self.actor_named(decision).kind, source] += 1
         if source in ("timeout", "model_failure"):
-            self._unanswered[*_generation(decision), decision["player"]] += 1
+            seat = decision["seat"] or decision.get("on_behalf_of")
+            self._unanswered[*_generation(decision), str(seat)] += 1
         if source == "model_failure":
             self.failures[treatment][decision["failure"]] += 1
         # A substitute that failed has the source of its failure.
@@ -128,7 +129,7 @@ class Dataset:
     def _excuse_silence(self, score: Row) -> None:
         """Keeping quiet in a chat is logged as a time-out, but is not among a score's defaults."""
         if (
-            quiet := self._unanswered.pop((*_generation(score), score["player"]), 0)
+            quiet := self._unanswered.pop((*_generation(score), str(score["seat"])), 0)
             - score["defaults"]
         ):
             asks, kind = self.asks[score["treatment"]], self.actor_named(score).kind

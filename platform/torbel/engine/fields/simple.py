@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -211,8 +211,9 @@ class Text(Field[str], tag="text"):
 class Hold(Field[Any], tag="hold"):
     """A wait that the platform ends, not the player: the lobby, for one."""
 
-    # It ends when its time is up, and no sooner.
-    timer: bool = False
+    # A timer ends when its time is up. It is one player's `own`, which their extra time stretches,
+    # or `shared` by several, or the `pace` before an agent's action, which nothing moves.
+    timer: Literal["", "own", "shared", "pace"] = ""
 
     def parse(self, raw: object, reading: Reading) -> Any:
         raise Rejected("There is nothing to answer here.")

@@ -49,7 +49,7 @@ class SocietyReport:
             {
                 "seated": seat.seated,
                 "away": seat.away,
-                "asked": sorted({ask.event.name for ask in seat.open.values()}),
+                "asked": sorted({a.event.name for a in seat.open.values() if not a.event.timer}),
                 "points": points[seat.seated.player],
                 "earned": self._state.earned(seat.seated.occupant),
             }

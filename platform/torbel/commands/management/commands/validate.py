@@ -30,8 +30,8 @@ class Command(base.Command):
         design = read_frozen(options.study)
         study, payment = design.study, design.study.payment
         vet_models(design, study.max_cost)
-        cells = cells_of(design)
         dry_run(design)
+        cells = cells_of(design)
         people = study.societies * sum(treatment.people for treatment in study.treatments)
         each = payment.most(study.participants.lobby_seconds)
         result: dict[str, Any] = {
