@@ -1,4 +1,6 @@
 import gc
+import os
+import ssl
 from functools import partial
 
 import pytest
@@ -12,6 +14,9 @@ pytest_plugins = ["tests.support.local_model"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 Torbel.takes_shortcuts = True
+# Every HTTP client would load the file of certificates, in 25 ms. A folder is read only at need.
+os.environ.pop("SSL_CERT_FILE", None)
+os.environ.setdefault("SSL_CERT_DIR", ssl.get_default_verify_paths().openssl_capath)
 
 
 ON_BOTH_DATABASES = ("live", "payments", "recruiters")

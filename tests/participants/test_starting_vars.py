@@ -93,6 +93,8 @@ def test_columns_get_their_types_as_a_spreadsheet_saved_them():
         ("id,x\na,1\na,2", "Line 3: id is 'a'"),
         ("id,x\n5.2E+23,1", "cut off its digits"),
         ("id,x\na,1.500", "two ways"),
+        ("id,x\na,1\nb,#DIV/0!\nc,2", "Line 3: x is '#DIV/0!'. The column holds numbers"),
+        ("id,x\na,about 3\nb,\uff11\uff12", "Line 2: x is 'about 3'"),
         ("worker,x\na,1", "columns id"),
     ],
 )

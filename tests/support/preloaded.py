@@ -1,5 +1,6 @@
 """Loads all of Torbel, with no database, in the process that commands are forked from."""
 
+import asyncio
 import os
 import pkgutil
 import sys
@@ -50,6 +51,7 @@ def _load():
                 import_module(module.name)
     get_resolver().reverse_dict  # noqa: B018 (It is built on first use.)
     _fill_caches()
+    asyncio.run(_call_each_provider())
 
 
 def _fill_caches():
@@ -68,6 +70,24 @@ def _fill_caches():
     for folder in engine.dirs:
         for file in folder.rglob("*.html"):
             engine.get_template(file.relative_to(folder).as_posix())
+
+
+async def _call_each_provider():
+    """An SDK builds its types at its first call, which takes half a second."""
+    from tests.support.providers import KEY, StandIn
+    from torbel.engine.fields import object_schema
+    from torbel_agents.calls import Call
+    from torbel_agents.connection import Connection
+    from torbel_agents.spec import ModelSpec
+
+    prompt = [{"role": role, "content": "Hello."} for role in ("system", "user")]
+    schema = object_schema({"answer": {"type": "boolean"}})
+    with StandIn() as server:
+        for provider in ("anthropic", "openai", "openai-chat"):
+            spec = ModelSpec(model=f"{provider}:stand-in", base_url=server.url(provider))
+            connection = Connection(spec, KEY)
+            await connection.send(Call(attempt=1, model=spec.model, prompt=prompt, schema=schema))
+            await connection.close()
 
 
 def read_settings_again():

@@ -19,6 +19,8 @@ from tests.support import forked, services
 from tests.support.ports import free_port
 
 _PROGRAM = (sys.executable, "-m", "torbel")
+# The other commands make their own tables in a new home, as they do for a user.
+_PLAYING = ("open", "run", "rehearse", "profile", "freeze", "reproduce", "recruit")
 _KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
 
 
@@ -73,6 +75,8 @@ class Torbel:
         return Torbel(self.folder, self.program, **shared)
 
     def command(self, *arguments, timeout=300):
+        if arguments and arguments[0] in _PLAYING:
+            self._make_tables()
         if self._forks:
             started = partial(setattr, self, "running")
             arguments = list(map(str, arguments))
@@ -158,7 +162,6 @@ class Torbel:
 
     def run(self, toml, **options):
         """Play a study with no people, and return its tables."""
-        self._make_tables()
         out = self.folder / f"out-{next(self._numbers)}"
         self.json("run", self.study(toml), "--out", out, **options)
         return read_tables(out)

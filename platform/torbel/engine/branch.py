@@ -263,16 +263,19 @@ class Branch:
         return int(seat)
 
     def _emit(self, event: events.Output) -> None:
+        self.stage.driver.emit(event)
         if self.stage.showable is not None and isinstance(event, events.Asked | events.Told):
             _check_showable(event, self.stage.showable)
-        self.stage.driver.emit(event)
         if self.stage.acquaintances:
             self.stage.acquaintances.follow(event)
 
 
 def _check_showable(event: events.Asked | events.Told, showable: Container[str]) -> None:
     widget = [event.widget] if isinstance(event, events.Asked) and event.widget else []
-    for name in (*files_of(msgspec.to_builtins(event)), *widget):
+    logged = events.dump(event)
+    # Walking every message would take a fifth of a game's time, and few name a file.
+    names_file = '"file":' in logged or '"markdown":' in logged
+    for name in (*files_of(msgspec.json.decode(logged) if names_file else None), *widget):
         if name not in showable:
             raise GameError(
                 f"There is no file or widget {name!r}. A file lies beside the game, and its name "

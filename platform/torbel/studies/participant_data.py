@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from statistics import median_low
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
@@ -16,6 +17,7 @@ from torbel.engine.values import UNSTORABLE, Json, encode
 
 # Not 007, which is a code.
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([., '’\u00a0\u202f]\d{3})*([.,]\d+)?([eE][+-]?\d+)?")
+_CODE = re.compile(r"[\w-]*\d[\w-]*")
 _MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 _TRUTHS = {"true": True, "false": False}
 # How R, pandas, Stata and spreadsheets write a number that is missing.
@@ -55,7 +57,11 @@ def _column(rows: Sequence[Row], name: str) -> list[Any]:
     """All numbers, all true or false, or else all text. What is missing is None."""
     texts = [row.text(name) for row in rows]
     given = {text.casefold() for text in texts} - {*_MISSING}
-    if given and all(map(_NUMBER.fullmatch, given)):
+    others = {text for text in given if not _NUMBER.fullmatch(normalize("NFKC", text))}
+    if 0 < 2 * len(others) <= len(given) and not all(map(_CODE.fullmatch, others)):
+        stray = next(row for row in rows if row.text(name).casefold() in others)
+        raise stray.error(name, "The column holds numbers. Enter one, or leave the cell empty.")
+    if given and not others:
         return [_number(row, name) if row.text(name).casefold() in given else None for row in rows]
     if given and given <= _TRUTHS.keys():
         return [_TRUTHS.get(text.casefold()) for text in texts]
