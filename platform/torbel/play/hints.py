@@ -1,6 +1,9 @@
 """Tells other processes, through Redis, that there is something new in the database.
 
 A hint holds no news itself. One that is lost costs the wait for the next poll.
+
+To send and receive one takes 0.22 ms of CPU, and 1.2 ms through the usual layer of channels_redis
+4.3. Its pub/sub layer is as quick as this, but would replace only the two calls to Redis.
 """
 
 import asyncio

@@ -164,7 +164,7 @@ class SocietyLog(LiveLog):
 
     def keeps_deadline(self, ask: Ask) -> bool:
         if ask.event.continuous:
-            return ask.event.timer
+            return bool(ask.event.timer)
         return ask.advanced or not self._is_for_model(ask.event.id)
 
     def _has_rung(self, timer: Ask, clock: float) -> bool:

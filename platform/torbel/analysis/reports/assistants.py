@@ -12,7 +12,11 @@ from torbel.engine.assistance import DECISIONS
 from torbel.engine.findings import Listing, Outcome, Row, observed
 
 _MEASURES = {
-    "followed": ("Advice followed", "adviser", "The answer was just the last advice before it."),
+    "followed": (
+        "Advice followed",
+        "adviser",
+        "The answer was exactly what had last been advised.",
+    ),
     "delegated": ("Left to the delegate", "delegate", "The assistant made the decision."),
 }
 _DELEGATED = "Above, a player's results include what a delegate decided for them."
