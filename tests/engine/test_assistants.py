@@ -3,8 +3,10 @@ import pytest
 from tests.engine.test_real_time import with_people
 from tests.support.own_games import design, played, write_game
 from torbel.analysis.ratings.contests import contests_in
-from torbel.engine import GameError, answers, check_game, events
+from torbel.engine import Choice, GameError, Image, answers, check_game, events
 from torbel.engine.answers import Submission
+from torbel.engine.lens import Lens
+from torbel.engine.values import encode
 from torbel.history.society import SocietyRows
 from torbel.payments.draw import points_by_place
 from torbel.studies.dry_run import dry_run
@@ -212,3 +214,8 @@ def test_a_delegate_changes_neither_the_rounds_in_a_draw_nor_a_rating(tmp_path):
     person = game.state.seats[1].seated.occupant
     assert list(points_by_place(game.state, person, "round", {1}, True).values()) == [0, 9, 0]
     assert [len(each.results) for each in contests_in(SocietyRows(1, game.log, {}))] == [2, 2]
+
+
+def test_advice_on_pictures_gives_away_no_label():
+    field = Choice("Which?", {"a": Image("a.png", "Kind face"), "b": Image("b.png", "Sly face")})
+    assert Lens(1, {}, {}, {}).show(encode(field.labelled("b"))) == "picture 2"

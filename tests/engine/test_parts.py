@@ -121,6 +121,7 @@ def test_conditions(text, holds):
     ("text", "said"),
     [
         ("rol == 'worker'", "before this one sets 'rol'. Did you mean 'role'"),
+        ("own", "before this one sets 'own'. Choose from: _scratch, role"),
         ("role = 'worker'", "This is no condition"),
         ("open('x')", r"cannot hold open\('x'\)"),
         ("role.upper", "cannot hold role.upper"),
@@ -130,6 +131,39 @@ def test_a_mistake_in_a_condition_is_named(tmp_path, text, said):
     write_game(tmp_path, ROLES, more=LATER)
     with pytest.raises(StudyError, match=said):
         design(tmp_path, parts=f'{PARTS}show_if = "{text}"')
+
+
+@pytest.mark.parametrize(
+    "sets",
+    [
+        "table.vars(1).update(rich=True)",
+        "table.vars(1).update({'rich': True})",
+        "own = table.vars(1)\nown |= {'rich': True}",
+        "own = table.vars(1)\nfor name in ['rich']: own[name] = True",
+        "table.vars(1)[f'ri{\"ch\"}'] = True",
+    ],
+)
+def test_a_condition_may_name_a_variable_however_it_is_set(tmp_path, sets):
+    write_game(tmp_path, sets, more=LATER.replace("group=2", "group=1"))
+    game = played(design(tmp_path, parts=f'{PARTS}show_if = "rich"'))
+    assert [row["seat"] for row in tables(game).scores() if row["part"] == 2] == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("n > 0", "sets 'n'"),
+        ("age >= '18' or role == 'boss'", "age is not text, so write 18 without quotes"),
+        ("level in [1, 2]", "level is text, so put 1 in quotes"),
+        ("job == 'Clerk'", "holds for nobody"),
+    ],
+)
+def test_a_condition_that_nobody_could_meet_is_refused(tmp_path, text, said):
+    write_game(tmp_path, f'{ROLES}    await table.ask_all("n", Boolean("?", False))', more=LATER)
+    (tmp_path / "people.csv").write_text("id,age,job\na,30,clerk\n")
+    people = 'participants = { data = "people.csv", parameters = ["level"] }'
+    with pytest.raises(StudyError, match=said):
+        design(tmp_path, "human = 2", people, parts=f'{PARTS}show_if = "{text}"')
 
 
 def test_a_variable_that_cannot_be_exported_is_named(tmp_path):

@@ -74,6 +74,7 @@ def test_a_bundle_holds_only_the_hash_of_the_data(torbel):
     torbel.json("freeze", file, "--out", bundle)
     frozen = b"".join(each.read_bytes() for each in bundle.rglob("*") if each.is_file())
     assert b"data_sha256" in frozen and b"worker-" not in frozen and b"Quinceby" not in frozen
+    assert f"add --frozen {bundle}" in torbel.command("open", bundle).stderr
     (torbel.folder / "wave1.csv").write_text(DATA.replace("31", "32"))
     assert "data_sha256 changed" in str(torbel.command("open", file, "--frozen", bundle))
 

@@ -47,7 +47,8 @@ def chosen(
     parsed = ask.event.field.parse(raw, reading)
     if aids and aids.check and (why := _by_author(aids.check, parsed)):
         if not isinstance(why, str | Phrase):
-            raise GameError(f"A check returns None or the reason for refusing, not {why!r}.")
+            should = "It must return None, or the reason for refusing"
+            raise GameError(f"The check of {ask.event.name!r} returned {why!r}. {should}.")
         lens = dataclasses.replace(ask.lens, texts={**ask.lens.texts, **reading.texts})
         raise Refused("{why}", why=lens.show(encode(why)))
     value = encode(parsed)

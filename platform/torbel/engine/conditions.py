@@ -29,6 +29,8 @@ class Condition:
         """Raises `ValueError`, which names the mistake."""
         self.names: set[str] = set()
         self.texts: set[str] = set()
+        # Each name with a value that it is compared with.
+        self.compared: list[tuple[str, object]] = []
         if len(text) > _LONGEST:
             raise ValueError(f"A condition may have {_LONGEST} characters")
         try:
@@ -62,7 +64,11 @@ class Condition:
                 terms, join = list(map(self._read, operands)), {ast.And: all, ast.Or: any}[type(op)]
                 return lambda values: join(term(values) for term in terms)
             case ast.Compare(ops=ops) if all(type(op) in _COMPARISONS for op in ops):
-                sides = list(map(self._read, [node.left, *node.comparators]))
+                nodes = [node.left, *node.comparators]
+                sides = list(map(self._read, nodes))
+                names = [each.id for each in nodes if isinstance(each, ast.Name)]
+                fixed = [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]
+                self.compared += [(name, value) for name in names for value in fixed]
                 return lambda values: _compare(ops, [side(values) for side in sides])
         raise ValueError(f"A condition cannot hold {ast.unparse(node)}. {_ALLOWED}")
 

@@ -122,7 +122,7 @@ class Recruiter:
         try:
             starting_vars.store_arrival(self.session, self.design, id, query)
         except starting_vars.Unlisted:
-            raise TurnedAway.unknown() from None
+            raise TurnedAway.unlisted() from None
 
     def other_submission(self, known: Participant, arrival: Arrival) -> TurnedAway:
         """An id alone, which others may know, must not open a person's page."""

@@ -53,6 +53,11 @@ class TurnedAway(Exception):
         return cls("This link does not admit you", text, 403)
 
     @classmethod
+    def unlisted(cls) -> Self:
+        text = "This study is only for invited people, and the id in your link is not among them."
+        return cls("This link does not admit you", text, 403)
+
+    @classmethod
     def erased(cls) -> Self:
         text = "This link no longer opens the study. If you have questions, ask the researcher."
         return cls("Your details have been erased", text, 410)

@@ -31,7 +31,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
     ]
     worst = Totals.of(cells_of(design) if design.models else []).worst_model_cost
     return {
-        "outcomes": _outcomes(people),
+        "outcomes": _outcomes(person for person in people if not person.stranded),
         "stranded": sum(person.stranded for person in people),
         "arrived": len(people),
         "vanished": _outcomes(person for person in people if person.vanished),

@@ -47,11 +47,12 @@ def _check_assistants(design: Design, treatment: str, played: Simulation) -> Non
     for given in design.study.treatment(treatment).assistants:
         wanted = given.asks or ([] if possible else sorted(in_real_time))
         if wrong := [ask for ask in wanted if ask in in_real_time or ask not in named]:
-            raise GameError(
-                f"In {treatment!r}, no assistant can help with {wrong[0]!r}. It can with: "
-                f"{', '.join(sorted(possible)) or 'nothing'}. It cannot with talk or play that "
-                "has no turns."
-            )
+            problem = f"In the treatment {treatment!r}, no assistant can help with {wrong[0]!r}."
+            if wrong[0] in in_real_time:
+                problem += " Assistants do not take part in chat or in play that has no turns."
+            if possible:
+                problem += f" It can with: {', '.join(sorted(possible))}."
+            raise GameError(problem)
 
 
 def _play(design: Design, treatment: str, number: int) -> Simulation:

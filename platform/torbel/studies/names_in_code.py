@@ -19,6 +19,21 @@ def in_code(game: Game[Any]) -> set[str]:
     return {string for source in code for string in _strings(source)} if game.scored else set()
 
 
+def variables(game: Game[Any]) -> set[str]:
+    """The variables that it may set. Where it works a name out, that may be any word in it."""
+    code = (text for file, text in sources(game).items() if file.suffix == ".py")
+    nodes = [node for text in code if b".vars(" in text for node in ast.walk(ast.parse(text))]
+    assigned = (node for node in nodes if isinstance(node, ast.Assign) and _is_vars(node.value))
+    aliases = {ast.unparse(target) for node in assigned for target in node.targets}
+    names = set()
+    for owner, key in (each for node in nodes for each in _keys_set(node)):
+        if isinstance(key, ast.Constant):
+            names |= {*_found(key)}
+        elif _is_vars(owner) or ast.unparse(owner) in aliases:
+            return {each for each in in_code(game) if each.replace("*", "_").isidentifier()}
+    return names
+
+
 def in_settings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -41,6 +56,24 @@ def installed_widgets() -> list[str]:
 @lru_cache(maxsize=256)
 def _strings(source: bytes) -> list[str]:
     return list(_found(ast.parse(source)))
+
+
+def _keys_set(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each dict that this puts something in, with the key."""
+    match node:
+        case ast.Subscript(ctx=ast.Store(), value=owner, slice=key):
+            yield owner, key
+        case ast.Call(func=ast.Attribute(attr="update" | "setdefault", value=owner)):
+            named = [ast.Constant(each.arg) if each.arg else each.value for each in node.keywords]
+            for given in (*node.args[:1], *named):
+                keys = given.keys if isinstance(given, ast.Dict) else [given]
+                yield from ((owner, key or given) for key in keys)
+        case ast.AugAssign(op=ast.BitOr(), target=owner, value=more):
+            yield owner, more
+
+
+def _is_vars(node: ast.expr) -> bool:
+    return ".vars(" in ast.unparse(node)
 
 
 def _found(node: ast.AST) -> Iterator[str]:

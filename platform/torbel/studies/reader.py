@@ -12,6 +12,7 @@ from torbel.engine.own_code import load_function
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.studies import names_in_code, size
 from torbel.studies.cells import CellReader
+from torbel.studies.condition_checks import condition_problems
 from torbel.studies.design import Design
 from torbel.studies.disclosure import honesty_problems
 from torbel.studies.names_in_code import in_settings
@@ -177,18 +178,24 @@ class Reader(CellReader):
     def _check_conditions(
         self, people: Participants, data: ParticipantData | None, shuffled: list[str]
     ) -> None:
-        """A name that is misspelt, or may be set only later, would have everyone skip the part."""
+        if people.data and not data:
+            return  # Its columns are unknown.
         drawn = [n for n, part in self.parts.items() if {str(n), part.label} & {*shuffled}]
         for number, part in self.parts.items():
-            known = {*people.parameters, *(data.typical if data else ())}
+            if not part.show_if:
+                continue
             earliest = drawn[0] if number in drawn else number
-            for other, game in self.games.items() if part.show_if else ():
-                if (drawn[-1] if other in drawn else other) < earliest:
-                    questions = (self.parts[other].model_extra or {}).get("questions")
-                    known |= {*names_in_code.in_code(game), *in_settings(questions)}
-            for name in sorted(Condition(part.show_if or "true").names - known):
-                problem = f"No part that is sure to come before this one sets {name!r}."
-                self.problems.add(f"parts[{number}].show_if", problem + suggestion(name, known))
+            before = (n for n in self.games if (drawn[-1] if n in drawn else n) < earliest)
+            earlier = {name for n in before for name in self._variables(n)}
+            condition = Condition(part.show_if)
+            for problem in condition_problems(condition, earlier, people.parameters, data):
+                self.problems.add(f"parts[{number}].show_if", problem)
+
+    def _variables(self, number: int) -> set[str]:
+        game, settings = self.games[number], self.parts[number].model_extra or {}
+        if game.scored:
+            return names_in_code.variables(game)
+        return set(filter(str.isidentifier, in_settings(settings.get("questions"))))
 
     def _check_order(self, names: list[str]) -> None:
         drawn = {n: p for n, p in self.parts.items() if {str(n), p.label} & {*names}}

@@ -15,7 +15,7 @@ _MEASURES = {
     "followed": (
         "Advice followed",
         "adviser",
-        "The answer was exactly what had last been advised.",
+        "The answer was exactly the last advice given.",
     ),
     "delegated": ("Left to the delegate", "delegate", "The assistant made the decision."),
 }

@@ -11,7 +11,7 @@ from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.lens import Lens, quoted
 from torbel.engine.messages import Image
 from torbel.engine.rewording import capitalised
-from torbel.engine.values import UNSTORABLE, Json, Seat, encode
+from torbel.engine.values import UNSTORABLE, Json, Phrase, Seat, encode
 
 RANDOM_TEXT = "Random text"
 _NOBODY = "nobody"
@@ -106,6 +106,8 @@ class Choice(Field[str], tag="choice"):
         return replace(self, prompt=lens.show(self.prompt), options=options, pictures=pictures)
 
     def labelled(self, value: Any) -> object:
+        if value in self.pictures:  # People are not shown its label.
+            return Phrase("picture {number}", number=list(self.pictures).index(value) + 1)
         return self.options[value]
 
     def limits(self, say: Say) -> str:

@@ -38,11 +38,21 @@ def read_frozen(study: Path, frozen: Path | None = None) -> Design:
     if not study.is_dir() and frozen is None:
         return read_study(study)
     bundle = Bundle.read(frozen or study)
+    if not frozen and lacks_data(bundle):
+        raise UnreadableFile(
+            f"{study} does not hold the participants' data, which is private. Name your own study "
+            f"file, and to `torbel open` add --frozen {study}."
+        )
     file = study if frozen else bundle.study_file(study)
     design = read_study(file)
     found = [*bundle.damage(), *deviations(bundle.files, contents(file, design))]
     registration = Registration(sha256=bundle.sha256, deviations=found)
     return design.model_copy(update={"registration": registration})
+
+
+def lacks_data(bundle: Bundle) -> bool:
+    """Whether its study needs participants' data, of which a bundle has only the hash."""
+    return b'"data_sha256":' in bundle.files.get("design.json", b"")
 
 
 def _check_is_same(bundle: Bundle, out: Path) -> None:

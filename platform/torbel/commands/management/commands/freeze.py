@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base
 from torbel.studies.freezing.bundle import Bundle
-from torbel.studies.freezing.freezer import freeze
+from torbel.studies.freezing.freezer import freeze, lacks_data
 
 
 class Command(base.Command):
@@ -27,13 +27,15 @@ class Command(base.Command):
 
     def _freeze(self, study: Path, out: Path) -> None:
         bundle = freeze(study, out)
+        then = "give the folder to `torbel open` or `torbel run`"
+        if lacks_data(bundle):
+            then = f"run `torbel open {study} --frozen {out}`"
         self.report(
             {"sha256": bundle.sha256, "files": len(bundle.files), "out": str(out)},
             [
                 f"Frozen in {out}. Its hash is",
                 bundle.sha256,
-                "Register the folder and the hash. Then give the folder to `torbel open` or "
-                "`torbel run`.",
+                f"Register the folder and the hash. Then {then}.",
             ],
         )
 

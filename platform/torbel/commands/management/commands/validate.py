@@ -77,9 +77,9 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
 def _cell(cell: Cell) -> str:
     players = " + ".join(f"{count} {name}" for name, count in cell.players.items())
     societies = base.counted(cell.societies, "society", "societies")
-    line = f"  {cell.treatment}: {societies} of {players}; {cell.decisions:,} decisions each"
+    decisions = base.counted(cell.decisions, "decision", "decisions")
+    line = f"  {cell.treatment}: {societies} of {players}; {decisions} in each"
     if cell.longest_seconds is None:
         return line
-    return (
-        f"{line}; {math.ceil(cell.longest_seconds / 60)} minutes if every ask takes its full time"
-    )
+    minutes = base.counted(math.ceil(cell.longest_seconds / 60), "minute", "minutes")
+    return f"{line}; {minutes} if every ask takes its full time"
