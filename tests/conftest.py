@@ -1,3 +1,4 @@
+import asyncio
 import gc
 import os
 import ssl
@@ -6,6 +7,7 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
+from tests.support.browser import browsing, launched
 from tests.support.server import Torbel
 from tests.support.services import PostgreSQL
 
@@ -14,6 +16,7 @@ pytest_plugins = ["tests.support.local_model"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 Torbel.takes_shortcuts = True
+gc.set_threshold(50_000, 20, 20)
 # Every HTTP client would load the file of certificates, in 25 ms. A folder is read only at need.
 os.environ.pop("SSL_CERT_FILE", None)
 os.environ.setdefault("SSL_CERT_DIR", ssl.get_default_verify_paths().openssl_capath)
@@ -84,7 +87,29 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     """Sweeping all that was imported takes long, and the simulated people stand still meanwhile."""
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+
+
+@pytest.fixture(autouse=True)
+async def _end_tasks():
+    """The tests share one event loop, so that they can share Chromium."""
+    before = asyncio.all_tasks()
+    yield
+    left = asyncio.all_tasks() - before - {asyncio.current_task()}
+    for task in left:
+        task.cancel()
+    await asyncio.gather(*left, return_exceptions=True)
+
+
+@pytest.fixture(scope="session")
+async def _chromium():
+    async with launched() as running:
+        yield running
+
+
+@pytest.fixture
+async def browser(_chromium):
+    async with browsing(_chromium) as own:
+        yield own
 
 
 @pytest.fixture(scope="session")

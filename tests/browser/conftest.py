@@ -1,13 +1,7 @@
 import pytest
 
 from tests.browser.script import Script
-from tests.support.browser import PHONE, chromium
-
-
-@pytest.fixture
-async def browser():
-    async with chromium() as launched:
-        yield launched
+from tests.support.browser import PHONE
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.console.researcher import new_researcher, signed_in, with_superuser
-from tests.support.browser import chromium
 from tests.support.server import Torbel
 
 
@@ -31,9 +30,3 @@ def owner(server, http):
 def other(server, http):
     with new_researcher(server, http, "other") as researcher:
         yield researcher
-
-
-@pytest.fixture
-async def browser():
-    async with chromium() as launched:
-        yield launched

@@ -6,12 +6,12 @@ from playwright.async_api import expect
 
 from tests.console.researcher import new_researcher, post, visit, words
 from tests.lab.staff import Lab, lab_study
-from tests.support.browser import PHONE, chromium, look
+from tests.support.browser import PHONE, look
 from tests.support.crowd import play_all
 from tests.support.people import until
 
 
-async def test_people_are_paid_at_the_desk(server, http):
+async def test_people_are_paid_at_the_desk(browser, server, http):
     lab = Lab(server, http, 3)
     lab.open(lab_study(players="human = 3, cooperator = 1"))
     playing = asyncio.create_task(play_all(lab.links.values()))
@@ -48,16 +48,15 @@ async def test_people_are_paid_at_the_desk(server, http):
     assert f"£0.10 of £{in_all} in all" in words(http.get(sheet))
     assert f"Seat {first} Amount £{in_all}" in words(http.get(f"{lab.board}receipts/"))
 
-    async with chromium() as browser:
-        page = await visit(browser, server, sheet)
-        await page.get_by_role("button", name=f"Mark as paid: seat {second}").dblclick()
-        await expect(page.locator("#desk")).to_contain_text("2 of 3")
-        await page.set_viewport_size(PHONE)
-        await look(page, "lab-sheet")
-        await page.get_by_text("Mark everyone as paid").click()
-        await page.get_by_role("button", name="Mark all as paid").click()
-        await expect(page.locator("#desk")).to_contain_text("0 of 3")
-        await expect(page.get_by_role("alert")).to_have_count(0)
+    page = await visit(browser, server, sheet)
+    await page.get_by_role("button", name=f"Mark as paid: seat {second}").dblclick()
+    await expect(page.locator("#desk")).to_contain_text("2 of 3")
+    await page.set_viewport_size(PHONE)
+    await look(page, "lab-sheet")
+    await page.get_by_text("Mark everyone as paid").click()
+    await page.get_by_role("button", name="Mark all as paid").click()
+    await expect(page.locator("#desk")).to_contain_text("0 of 3")
+    await expect(page.get_by_role("alert")).to_have_count(0)
 
     paid = server.sql(
         "SELECT label, amount, settled_by FROM payments_transfer t JOIN lab_sitting"

@@ -29,8 +29,8 @@ async def browser(monkeypatch):
     flags = [flag for flag in support._OFFLINE if "resolver" not in flag]
     flags.append(f"--host-resolver-rules=MAP {LAN_NAME} 127.0.0.1, MAP * ~NOTFOUND")
     monkeypatch.setattr(support, "_OFFLINE", flags)
-    async with support.chromium() as launched:
-        yield launched
+    async with support.launched() as running, support.browsing(running) as browser:
+        yield browser
 
 
 async def sheets(page, name):

@@ -5,17 +5,11 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.person import Person
-from tests.support.browser import PHONE, chromium, look
+from tests.support.browser import PHONE, look
 from tests.support.crowd import crowd_study, pay, play
 from torbel.recruiters.placeholders import is_placeholder
 
 UNFILLED = ["{id}", "undefined", "null", "[%RID%]", "${e://Field/id}", "##id##", "<ID>", "YOUR_ID"]
-
-
-@pytest.fixture
-async def browser():
-    async with chromium() as launched:
-        yield launched
 
 
 def test_an_unfilled_id_gets_the_page_for_an_incomplete_link(server):

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 from bs4 import BeautifulSoup
 
-from tests.support.browser import DESKTOP, PHONE, axe_source, chromium, look, violations
+from tests.support.browser import DESKTOP, PHONE, axe_source, look, violations
 from tests.support.crowd import pay_by_hand
 from tests.support.people import reach, study, take_part
 from tests.support.providers import Say, StandIn
@@ -127,19 +127,18 @@ def test_pages_hold_no_markup_of_players_and_lead_nowhere_else(island):
     assert tables["scores"][0]["session"] not in published.everything
 
 
-async def test_pages_open_from_disk_fit_a_phone_and_pass_axe(island):
+async def test_pages_open_from_disk_fit_a_phone_and_pass_axe(browser, island):
     axe_source()
-    async with chromium() as browser:
-        for viewport in (PHONE, DESKTOP):
-            page = await browser.device(viewport)
-            await page.goto((island[1].folder / "index.html").as_uri())
-            assert await page.evaluate("getComputedStyle(document.body).margin") == "0px"
-            await look(page, "published-index")
-            assert await violations(page) == []
-            await page.get_by_role("link", name="Society 1").click()
-            await page.get_by_text("The model’s private reasoning").first.click()
-            await look(page, "published-society")
+    for viewport in (PHONE, DESKTOP):
+        page = await browser.device(viewport)
+        await page.goto((island[1].folder / "index.html").as_uri())
+        assert await page.evaluate("getComputedStyle(document.body).margin") == "0px"
+        await look(page, "published-index")
         assert await violations(page) == []
+        await page.get_by_role("link", name="Society 1").click()
+        await page.get_by_text("The model’s private reasoning").first.click()
+        await look(page, "published-society")
+    assert await violations(page) == []
 
 
 def test_a_folder_that_holds_anything_else_is_left_as_it_is(server, island):

@@ -10,7 +10,7 @@ import pytest
 from tests.console.researcher import audit, new_researcher, signed_in, visit, with_superuser
 from tests.ratings.studies import bots, model, run, study
 from tests.support import people
-from tests.support.browser import axe_source, chromium
+from tests.support.browser import axe_source
 from tests.support.providers import Say, StandIn
 from tests.support.server import Torbel, eventually, read_tables
 from torbel.client import join
@@ -170,19 +170,18 @@ async def test_an_island_game_that_a_person_did_not_finish_is_shown_not_rated(co
     }
 
 
-async def test_the_leaderboard_in_the_console_and_as_a_file(league, console):
+async def test_the_leaderboard_in_the_console_and_as_a_file(browser, league, console):
     axe_source()
     rate(league, league.first, league.second, "--out", "board.html")
-    async with chromium() as browser:
-        page = await visit(browser, console, f"/console/sessions/{league.second}/")
-        await page.get_by_role("link", name="Leaderboard").click()
-        await page.get_by_text("Hide retired agents").click()
-        await page.get_by_label("conditional").check()
-        await page.get_by_role("button", name="Show").click()
-        await page.get_by_text("Hidden, though their games count: conditional.").wait_for()
-        await audit(page, "leaderboard")
-        await page.goto((console.folder / "board.html").as_uri())
-        await audit(page, "leaderboard-file")
-        rows = await page.locator(".ranks li").all_inner_texts()
-        assert len(rows) == await page.locator(".range .likely").count() == 4
-        assert f"{ODD} bot" in rows[-1] and "Its own: model failure 1" in "".join(rows)
+    page = await visit(browser, console, f"/console/sessions/{league.second}/")
+    await page.get_by_role("link", name="Leaderboard").click()
+    await page.get_by_text("Hide retired agents").click()
+    await page.get_by_label("conditional").check()
+    await page.get_by_role("button", name="Show").click()
+    await page.get_by_text("Hidden, though their games count: conditional.").wait_for()
+    await audit(page, "leaderboard")
+    await page.goto((console.folder / "board.html").as_uri())
+    await audit(page, "leaderboard-file")
+    rows = await page.locator(".ranks li").all_inner_texts()
+    assert len(rows) == await page.locator(".range .likely").count() == 4
+    assert f"{ODD} bot" in rows[-1] and "Its own: model failure 1" in "".join(rows)

@@ -22,13 +22,13 @@ DILEMMA = f"{Path(__file__).parents[2]}/examples/games/prisoners_dilemma.py:pris
 
 
 def score(generation, player, agent, points):
-    who = {"player": player, "agent": agent, "points": points, "defaults": 0}
+    who = {"seat": player, "player": player, "agent": agent, "points": points, "defaults": 0}
     return "scores", HERE | who | {"generation": generation, "finished": generation == 1}
 
 
 def gift(generation, round, source, given, agent="human", play=1):
     where = HERE | {"generation": generation, "play": play, "round": round, "source": source}
-    yield "decisions", where | {"player": 1, "agent": agent, "failure": ""}
+    yield "decisions", where | {"seat": 1, "player": 1, "agent": agent, "failure": ""}
     yield "donor", where | {"donor": 1, "held": Decimal(10), "given": Decimal(given)}
 
 
@@ -126,7 +126,13 @@ def test_an_unfinished_generation_gives_no_score_and_no_point(pool):
 def test_no_strategy_is_shown_where_a_model_could_have_copied_a_persons(pool):
     def life(player, agent, born, parents):
         when = {"born": born, "generation": born, "parents": parents}
-        who = {"player": player, "seat": 1, "agent": agent, "participant": born == 1 or None}
+        who = {
+            "seat": player,
+            "player": player,
+            "seat": 1,
+            "agent": agent,
+            "participant": born == 1 or None,
+        }
         return "lineage", HERE | when | who | {"strategy": "I am Ada Secret"}
 
     pool.add("s", pool.designs["s"], [life(1, "human", 1, []), life(3, "random", 2, [1])], [])

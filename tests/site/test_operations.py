@@ -56,7 +56,7 @@ async def test_metrics_need_the_token_and_count_what_is_in_play(server):
         "payments_in_doubt": 0,
     }
     assert {name: seen[f"torbel_{name}"] for name in expected} == expected
-    assert seen["torbel_event_loop_lag_seconds_count"] > 0
+    await until(lambda: figures(server)["torbel_event_loop_lag_seconds_count"] > 0)
 
 
 def test_a_failed_page_is_logged_as_json_without_its_link(server):

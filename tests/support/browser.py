@@ -66,17 +66,24 @@ class Browser:
 
 
 @asynccontextmanager
-async def chromium():
-    """A `Browser`. Leaving the block fails on any console error or CSP violation."""
+async def launched():
     program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     needs(program, "Chromium is not on PATH")
     async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(executable_path=program, args=_OFFLINE)
-        browser = Browser(launched)
-        try:
-            yield browser
-        finally:
-            await launched.close()
+        running = await playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        async with running:
+            yield running
+
+
+@asynccontextmanager
+async def browsing(running):
+    """A `Browser`. Leaving the block fails on any console error or CSP violation."""
+    browser = Browser(running)
+    try:
+        yield browser
+    finally:
+        for context in running.contexts:
+            await context.close()
     assert not browser.errors, f"The browser reported: {json.dumps(browser.errors, indent=2)}"
 
 

@@ -18,7 +18,8 @@ class Sample(NamedTuple):
 
 
 def samples(page):
-    for before, language, code in re.findall(rf"(.*?){_FENCED}", page.read_text("utf-8"), re.S):
+    pieces = re.split(_FENCED, page.read_text("utf-8"), flags=re.S)
+    for before, language, code in zip(pieces[:-1:3], pieces[1::3], pieces[2::3], strict=True):
         named = re.findall(r"\bas\s+`([\w.]+)`", before)
         yield Sample(language, code, named[-1] if named else None)
 

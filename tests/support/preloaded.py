@@ -1,6 +1,7 @@
 """Loads all of Torbel, with no database, in the process that commands are forked from."""
 
 import asyncio
+import gc
 import os
 import pkgutil
 import sys
@@ -100,4 +101,7 @@ def read_settings_again():
     del connections.settings
 
 
+gc.disable()  # Loading leaves next to no garbage, and looking for it is slow.
 _load()
+gc.freeze()
+gc.enable()

@@ -20,7 +20,7 @@ from tests.support.ports import free_port
 
 _PROGRAM = (sys.executable, "-m", "torbel")
 # The other commands make their own tables in a new home, as they do for a user.
-_PLAYING = ("open", "run", "rehearse", "profile", "freeze", "reproduce", "recruit")
+_PLAYING = ("open", "run", "profile", "recruit")
 _KEYS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_TOKEN", "DATABASE_URL", "REDIS_URL")
 
 
@@ -75,7 +75,7 @@ class Torbel:
         return Torbel(self.folder, self.program, **shared)
 
     def command(self, *arguments, timeout=300):
-        if arguments and arguments[0] in _PLAYING:
+        if arguments and arguments[0] in _PLAYING and "--help" not in arguments:
             self._make_tables()
         if self._forks:
             started = partial(setattr, self, "running")

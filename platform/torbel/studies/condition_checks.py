@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
-from torbel.engine.conditions import Condition
+from torbel.engine.conditions import Condition, Values
 from torbel.engine.values import decode
 from torbel.studies.participant_data import ParticipantData
 from torbel.studies.problems import suggestion
@@ -27,6 +27,6 @@ def condition_problems(
             elif isinstance(usual, int | Decimal) and isinstance(value, str):
                 yield f"{name} is not text, so write {value} without quotes"
     if data and condition.names and condition.names <= unchanged & data.typical.keys():
-        rows = [{}, *decode(data.rows, {}).values()]  # An agent brings nothing.
+        rows: list[Values] = [{}, *decode(data.rows, {}).values()]  # An agent brings nothing.
         if not any(map(condition.holds, rows)):
             yield "It holds for nobody in the participants' data. Capital letters count"
