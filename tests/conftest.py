@@ -79,7 +79,10 @@ def pytest_collection_modifyitems(config, items):
         "commands",
     )
     ranks = {name: rank for rank, name in enumerate(slow)}
-    items.sort(key=lambda item: ranks.get(group(item).partition("-")[0], len(slow)))
+    # Tests that only compute run beside those that mostly wait, so that no core stands idle.
+    ranks |= {"bargaining": ranks["recruiters"], "commons": ranks["live"], "donor": ranks["live"]}
+    last = len(slow)
+    items.sort(key=lambda item: (ranks.get(group(item).partition("-")[0], last), item.path.stem))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group(item)))
 

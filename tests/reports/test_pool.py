@@ -126,13 +126,7 @@ def test_an_unfinished_generation_gives_no_score_and_no_point(pool):
 def test_no_strategy_is_shown_where_a_model_could_have_copied_a_persons(pool):
     def life(player, agent, born, parents):
         when = {"born": born, "generation": born, "parents": parents}
-        who = {
-            "seat": player,
-            "player": player,
-            "seat": 1,
-            "agent": agent,
-            "participant": born == 1 or None,
-        }
+        who = {"player": player, "seat": 1, "agent": agent, "participant": born == 1 or None}
         return "lineage", HERE | when | who | {"strategy": "I am Ada Secret"}
 
     pool.add("s", pool.designs["s"], [life(1, "human", 1, []), life(3, "random", 2, [1])], [])
