@@ -123,7 +123,7 @@ export class AskCard {
     const progress = sending ? say("Sending…") : this.sent ? say("Your answer is saved.") : "";
     write(this.#status, locked ? say("You can answer in {n} s.", { n: locked }) : progress);
     // Not `disabled`, which would take the focus away.
-    for (const button of this.#actions.children) button.setAttribute("aria-disabled", this.#held);
+    for (const button of this.#actions.children) button.ariaDisabled = this.#held || null;
   }
 
   /** The server keeps what a survey has so far, in case its time runs out. */

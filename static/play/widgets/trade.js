@@ -22,7 +22,7 @@ export const trade = (side) => (first, context) => {
     const offer = pinned?.prices[others][0];
     const values = { price: pinned?.sides[others][1][0] };
     best = Number(offer) >= Number(field.low) && Number(offer) <= Number(field.high) ? offer : null;
-    accept.setAttribute("aria-disabled", best === null);
+    accept.ariaDisabled = best === null || null;
     const deal = side === "buy" ? say("Buy at {price}", values) : say("Sell at {price}", values);
     write(accept, best === null ? say("No offer that you can accept") : deal);
   }
