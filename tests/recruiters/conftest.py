@@ -9,7 +9,8 @@ from torbel.rehearsal.stand_in.prolific import Prolific
 
 
 @pytest.fixture(scope="module")
-def stand_in():
+def stand_in(database):
+    """One for each database, since it keeps what a server has set up with it."""
     with Prolific(balance=10**7) as running:
         yield running
 

@@ -21,7 +21,7 @@ PAYMENT = 'per_point = "0.013"\nmin_bonus = "0.10"\nmax_bonus = "6.00"\n'
 
 
 @pytest.fixture(scope="module")
-def mturk():
+def mturk(database):
     with MTurk() as running:
         yield running
 
