@@ -76,7 +76,8 @@ class Phrase:
         self.values = values
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would take several times as long to make.
+@dataclass(unsafe_hash=True, slots=True)
 class Decision:
     """How an ask was settled. Recorded in a table, it is exported as the answer's source."""
 
@@ -105,15 +106,16 @@ def encode(value: object) -> Json:
     return value if kind in _PLAIN else _encoder(kind)(value)
 
 
-def _encode_list(items: Iterable[object]) -> Json:
-    return [item if type(item) in _PLAIN else encode(item) for item in items]
+def _encode_list(items: Iterable[Any]) -> Json:
+    return [item if (kind := type(item)) in _PLAIN else _encoder(kind)(item) for item in items]
 
 
-def _encode_mapping(mapping: Mapping[Any, object]) -> Json:
+def _encode_mapping(mapping: Mapping[Any, Any]) -> Json:
     if Seat in map(type, mapping):
         return {"$seats": [[int(seat), encode(mapping[seat])] for seat in sorted(mapping)]}
     return {
-        str(key): item if type(item) in _PLAIN else encode(item) for key, item in mapping.items()
+        str(key): item if (kind := type(item)) in _PLAIN else _encoder(kind)(item)
+        for key, item in mapping.items()
     }
 
 

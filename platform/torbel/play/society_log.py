@@ -191,6 +191,8 @@ class SocietyLog(LiveLog):
         return (self._absence(seat) for seat in self._absentees() if not seat.away)
 
     def _absentees(self) -> Iterator[SeatState]:
+        if not self._society.people:
+            return iter(())
         policy = self.session.design.study.participants
         limit = policy.dropout_after
         seats = self.state.seats.values()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -33,6 +34,7 @@ class Effect(Struct, omit_defaults=True):
         return replace(self, label=lens.show(self.label))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _as_written(number: Decimal | float) -> Decimal:
     return Decimal(exact(Decimal(str(number))))
 
@@ -53,7 +55,7 @@ class Integer(Field[int], tag="integer"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if any(number % 1 for number in (self.low, self.high, self.default or 0)):
+        if self.low % 1 or self.high % 1 or (self.default or 0) % 1:
             raise GameError("An Integer's bounds and default are whole numbers. Or use Amount.")
         self.low, self.high = int(self.low), int(self.high)
         self.default = None if self.default is None else int(self.default)
