@@ -16,7 +16,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import batch, episode, live, market, ticks, worlds
+from benchmarks import batch, episode, live, market, settling, ticks, worlds
 from benchmarks.bench import Bench, Figure
 from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
@@ -36,6 +36,7 @@ MEASURES = {
     "size": live.size,
     "release": live.release,
     "market": market.market,
+    "settle": settling.settle,
     "ticks": ticks.ticks,
     "world": worlds.world,
     "episode": episode.episode,

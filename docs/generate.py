@@ -27,6 +27,7 @@ from torbel.studies import schema
 from torbel.studies.games import find_game
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import RECRUITMENT
+from torbel.studies.timing import TIMING
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.S)
@@ -42,6 +43,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "evolution": GameSettings,
     "schedule": Change,
     **RECRUITMENT,
+    **TIMING,
     **schema.AGENT_KEYS,
 }
 

@@ -21,7 +21,10 @@ usage: torbel COMMAND [--help]
   serve                start the server
   worker               start a worker, where REDIS_URL is set
   open STUDY           open a session for people to join
-  recruit SESSION      put a session on Prolific or MTurk
+  recruit SESSION      put a session on Prolific or MTurk, or invite people back
+  add SESSION ...      add places or societies to a running session
+  amend SESSION STUDY  correct a running session's wording
+  settle SESSION       match those who still wait, and book their bonuses
   pay SESSION          pay what people are owed
   adjust SESSION ...   change what one person has earned
   export SESSION       write a session's tables

@@ -16,7 +16,8 @@ SPEAKING = {
     "fields/base fields/compound fields/numeric fields/simple "
     "personality generations/population generations/strategies "
     "../play/exit_page ../sessions/steps ../web/participant_views ../payments/earnings "
-    "../web/notices ../play/answering ../play/sockets ../studies/disclosure ../recruiters/pages",
+    "../web/notices ../play/answering ../play/sockets ../studies/disclosure ../recruiters/pages "
+    "../web/booking_views generations/inheritance",
     AGENTS: "asking history output pictures prompts questions",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",
@@ -31,6 +32,8 @@ _NOT_SHOWN = {
     "The time ran out before the model replied.",
     "The call was cancelled before the reply came.",
     "offer reader",
+    "text/calendar; charset=utf-8",
+    'attachment; filename="appointment.ics"',
 }
 
 

@@ -34,14 +34,14 @@ async def test_two_studies_keep_their_own_helper_modules(server):
         assert [row["points"] for row in server.export(session)["scores"]] == [prize]
 
 
-async def test_a_society_that_plays_on_edited_code_is_put_on_record(server):
+async def test_an_edit_does_not_reach_a_session_that_is_open(server):
     session, url = server.open(write_game(server, "edited", 1))
     await take_part(url, "before")
     write_game(server, "edited", 2)
     await take_part(url, "after")
     tables = server.export(session)
-    assert [row["points"] for row in tables["scores"]] == ["1", "2"]
-    assert [(row["society"], row["action"]) for row in tables["interventions"]] == [("2", "edit")]
+    assert [row["points"] for row in tables["scores"]] == ["1", "1"]
+    assert not tables["interventions"]
 
 
 FRAGILE = """
@@ -75,7 +75,9 @@ async def test_time_during_which_a_game_lay_broken_counts_against_nobody(torbel)
         await until(lambda: not b.view["paused"] and b.view["asks"][0]["seconds_left"] > LIMIT / 2)
         await b.answer(asks[1], 4)
         await finish(b)
-    assert sorted(row["chosen"] for row in torbel.export(session)["decisions"]) == ["0", "4"]
+    tables = torbel.export(session)
+    assert sorted(row["chosen"] for row in tables["decisions"]) == ["0", "4"]
+    assert ("1", "edit") in [(row["society"], row["action"]) for row in tables["interventions"]]
 
 
 def test_a_run_reports_its_faults_however_many_societies_have_one(torbel):

@@ -32,6 +32,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "Tokens that a player put into the pot in a round.",
         over=["round", "generation"],
         baselines=_people(evidence, "mean_contribution"),
+        own_choice=True,
     )
     yield Outcome(
         "Free riding",
@@ -39,6 +40,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of contributions that were zero.",
         share=True,
         baselines=_people(evidence, "free_rider_share"),
+        own_choice=True,
     )
     yield Outcome(
         "Efficiency",

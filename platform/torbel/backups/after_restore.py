@@ -25,7 +25,7 @@ def doubt_the_unpaid() -> None:
     unpaid = [
         Restored(participant=account.participant)
         for account in accounts(Participant.objects.all())
-        if account.earned > account.paid or not account.participant.outcome
+        if account.earned > account.paid or account.awaits_bonus or not account.participant.outcome
     ]
     Restored.objects.bulk_create(unpaid, ignore_conflicts=True)
 

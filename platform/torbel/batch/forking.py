@@ -40,9 +40,9 @@ def open_fork(
     Unless `fresh`, an unfinished fork with the same change is returned, and not bought again.
     """
     society, id = _locate(parent, decision)
-    design = lifecycle.design_of(parent.pk)
-    lineup = design.lineup(society.treatment, society.number, society.seated or ())
-    plan = design.plan(society.treatment, society.number, lineup)
+    session_copies.check_stands_alone(society)
+    design = lifecycle.design_of(parent.pk, society.version)
+    plan = lifecycle.plan_of(design, society)
     original = ForkSource(society)
     asks = _replay(plan, original)
     ask = asks.get(id)

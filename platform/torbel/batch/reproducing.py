@@ -31,11 +31,13 @@ def reproduce(parent: Session, done: Callable[[float], object]) -> tuple[Session
         raise Refused(f"Session {parent.pk} has not finished, so it cannot be reproduced yet.")
     if not societies:
         raise Refused(f"Nobody played in session {parent.pk}, so there is nothing to reproduce.")
+    for society in societies:
+        session_copies.check_stands_alone(society)
     design = lifecycle.design_of(parent.pk)
     session, faults = session_copies.open_copy(parent, design, ended=False), []
     try:
         for count, society in enumerate(societies, 1):
-            again = _Again(design, ForkSource(society))
+            again = _Again(lifecycle.design_of(parent.pk, society.version), ForkSource(society))
             if fault := again.play():
                 faults.append(f"Society {society.number}: {fault}")
             session_copies.add_society(session, again.original, again.entries, again.state.texts)
@@ -53,8 +55,7 @@ class _Again:
 
     def __init__(self, design: Design, original: ForkSource) -> None:
         self.original, self._design, society = original, design, original.society
-        lineup = design.lineup(society.treatment, society.number, society.seated or ())
-        self._plan = design.plan(society.treatment, society.number, lineup)
+        self._plan = lifecycle.plan_of(design, society)
         self.state = State(self._plan.language)
         self.entries: list[Stored] = []
         self._driver = Driver(self._plan.script, self.state.texts)
@@ -97,7 +98,7 @@ class _Again:
         seat, given = self.state.seats[ask.event.seat], self.original.as_given(logged)
         if logged.defaulted:
             return answers.defaulted(ask, logged.source)
-        if logged.source in ("human", "platform", "fork"):
+        if logged.source in ("human", "platform", "fork", "borrowed"):
             return given
         agent = self._design.study.agents[seat.answerer.agent]
         if not isinstance(agent, ModelAgent):

@@ -18,7 +18,7 @@ from torbel.play.model_worker import caller
 from torbel.play.sweeper import Sweeper
 from torbel.sessions import lifecycle
 from torbel.storage.database import failures, in_database
-from torbel.storage.models import Job, Session
+from torbel.storage.models import NOW, Job, Session
 from torbel.studies.design import Design
 from torbel.studies.model_checks import check_models
 
@@ -63,7 +63,7 @@ def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
         lifecycle.record_checks(session, check_models(design, cap, session.spent, session.reserved))
     Session.objects.filter(pk=session.pk, ended=None).update(max_cost=cap)
     # A fault is found again on replay if it is still there.
-    session.logs.filter(outcome="").update(fault="", fault_clock=None, due=lifecycle.NOW)
+    session.logs.filter(outcome="").update(fault="", fault_clock=None, due=NOW)
     dealt = session.societies.filter(log__outcome="").exclude(worker="")
     if not dealt.update(worker=""):
         # Whoever held these has gone, where a worker might still be waiting for their replies.

@@ -12,13 +12,13 @@ from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
 from torbel.storage.logs import Stored, texts
-from torbel.storage.models import Entry, Log, ModelCall, Session, Society, Text
+from torbel.storage.models import NOW, Entry, Log, ModelCall, Session, Society, Text
 from torbel.studies.design import Design
 
 
 def open_copy(parent: Session, design: Design, ended: bool, decision: str = "") -> Session:
-    """A fork at `decision`, or with none a reproduction."""
-    return Session.objects.create(
+    """A fork at `decision`, on its society's version, or with none a reproduction."""
+    session = Session.objects.create(
         name=parent.name,
         title=parent.title,
         design=design.model_dump_json(),
@@ -30,7 +30,19 @@ def open_copy(parent: Session, design: Design, ended: bool, decision: str = "") 
         ended=timezone.now() if ended else None,
         parent=parent,
         forked_at=decision,
+        version=1 if decision else parent.version,
     )
+    for amendment in parent.amendments.filter(version__lte=session.version):
+        amendment.pk, amendment.session = None, session
+        amendment.save()
+    return session
+
+
+def check_stands_alone(society: Society) -> None:
+    if society.follows_id or society.chain:
+        raise Refused(
+            f"Society {society.number} is tied to another's generations, so it cannot be copied."
+        )
 
 
 def add_society(
@@ -48,7 +60,7 @@ def add_society(
         log = Log.objects.create(
             session=session,
             length=len(entries),
-            due=None if over else lifecycle.NOW,
+            due=None if over else NOW,
             outcome=getattr(last.event, "outcome", ""),
             summary=source.log.summary if over else {},
         )
@@ -59,6 +71,8 @@ def add_society(
             treatment=source.treatment,
             people=source.people,
             seated=source.seated,
+            version=min(source.version, session.version),
+            rereading=source.rereading,
         )
         Entry.objects.bulk_create(
             Entry(

@@ -14,8 +14,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.recruiters.base import RecruiterError
+from torbel.sessions.earlier import NotReady
 from torbel.sessions.interventions import Refused
-from torbel.sessions.lifecycle import NotReady, of_study
+from torbel.sessions.lifecycle import of_study
 from torbel.storage.models import Session
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable

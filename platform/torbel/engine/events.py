@@ -17,7 +17,7 @@ Kind = Literal["person", "model", "bot", "recording"]
 TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
 Source = Literal[
     "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform",
-    "fork",
+    "fork", "borrowed",
 ]  # fmt: skip
 
 
@@ -82,6 +82,8 @@ class Answered(_Event, tag="answered"):
     elapsed: float | None = None
     # The seconds that a widget measured in the browser.
     reaction: float | None = None
+    # The participant whose answer was borrowed, for a seat that nobody took.
+    lender: int | None = None
 
     @property
     def defaulted(self) -> bool:

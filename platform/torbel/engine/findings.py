@@ -14,8 +14,9 @@ T = TypeVar("T")
 Row = Mapping[str, Any]
 Number = float | Decimal
 
-# The sources of a value that no player chose: a default, or what a fork put in.
-UNCHOSEN = ("timeout", "model_failure", "fork")
+# The sources of a value that its player did not choose: a default, what a fork put in, or the
+# answer of someone in another society.
+UNCHOSEN = ("timeout", "model_failure", "fork", "borrowed")
 # With fewer on a side, their spread is too uncertain for an interval or a test.
 FEWEST_SOCIETIES = 4
 # How the name of a table ends if it holds a board's frames, for the console to animate.
@@ -61,6 +62,8 @@ class Observation:
     value: Number
     player: int | None = None
     weight: float = 1
+    # What it is averaged within, where the design makes that something else than its society.
+    unit: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Outcome:
     baselines: Sequence[Baseline] = ()
     # Whether those who play together have one value, as both sides of a deal do.
     shared: bool = False
+    # Whether each value is one player's own answer, with nobody else's in it.
+    own_choice: bool = False
 
 
 @dataclass(frozen=True)

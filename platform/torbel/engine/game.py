@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from random import Random
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 import jinja2
 from msgspec.structs import replace
@@ -30,6 +30,7 @@ Bot = Callable[[AskView, Random], object]
 # Given an ask, candidate answers and a number of playouts for each, returns the best candidate.
 Planner = Callable[[AskView, Sequence[Any], int, Random], object]
 Memory = Literal["none", "full"]
+Match = Literal["live", "afterwards"]
 
 _UNDESCRIBED = "I play as {name}."
 # A game may change the defaults of these, but not what they mean.
@@ -90,6 +91,7 @@ class Game(Generic[S]):
     oracles: Sequence[str] = ()
     shows_points: bool = False
     tells_codes: bool = False
+    match: Match = "live"
 
     def problem(self, settings: S, players: int) -> str | None:
         for generation, era in settings.eras():
@@ -182,6 +184,7 @@ def game(
     memory: Memory = "full",
     shows_points: bool = False,
     tells_codes: bool = False,
+    match: Match = "live",
     bots: Mapping[str, Bot] | None = None,
     oracles: Sequence[str] = (),
     planners: Mapping[str, Planner] | None = None,
@@ -200,6 +203,7 @@ def game(
         can be shown their bonus.
     tells_codes: models answer a `Choice` with its keys, which are plain names for its options.
         Otherwise they get only the labels, as people do.
+    match: "afterwards" if each person plays alone, and groups are formed and paid later.
     oracles: the names of the bots that get a question's `hidden`, in a `BotView`.
     planners: by ask name, how an agent with `rollouts` picks among its candidate answers.
     demo: the settings for `torbel demo`, with `bots`, the names of those to seat.
@@ -214,6 +218,8 @@ def game(
         for name in sorted(_EVOLUTION):
             if settings.model_fields[name].annotation != GameSettings.model_fields[name].annotation:
                 raise GameError(f"Every game has a setting {name!r}. Rename yours.", calling_line())
+        if match not in get_args(Match):
+            raise GameError(f'match is "live" or "afterwards", not {match!r}.', calling_line())
         if unknown := sorted({*oracles} - {*(bots or ())}):
             raise GameError(f"The oracle {unknown[0]!r} is not among the bots.", calling_line())
         source = Path(inspect.getfile(play))
@@ -238,6 +244,7 @@ def game(
             oracles=tuple(oracles),
             shows_points=shows_points,
             tells_codes=tells_codes,
+            match=match,
         )
 
     return declare

@@ -33,6 +33,12 @@ class Message(Logged):
     def __init__(self, **content: object) -> None:
         self.logged = {"kind": self.kind, **encode(content)}
 
+    @classmethod
+    def from_log(cls, logged: Shown) -> "Message":
+        message = cls.__new__(cls)
+        message.logged = logged
+        return message
+
     @staticmethod
     def text(shown: Shown) -> str:
         raise NotImplementedError

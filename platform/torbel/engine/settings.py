@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import prod
+from operator import not_
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -67,6 +68,8 @@ class GameSettings(BaseModel):
     """The same by an agent's name, or `human`. It prevails over `personality`."""
     ancestors: Ancestors | None = None
     """An earlier export's lineage.csv. Models keep its survivors' strategies; others read them."""
+    chain: bool = Field(False, exclude_if=not_)
+    """Whether each person plays one generation, and the next to come takes their seat."""
     schedule: list[Change] = Field([], max_length=50)
     """Invasions and changes of settings, by generation."""
 
@@ -136,6 +139,8 @@ class GameSettings(BaseModel):
     def _check_evolution(self, info: ValidationInfo) -> Self:
         if (self.deliberation or self.ancestors) and not self.writes_strategies:
             raise ValueError("deliberation and ancestors need strategies = true")
+        if self.chain and (self.generations == 1 or self.unselected == "leave"):
+            raise ValueError('A chain needs several generations, and no unselected = "leave"')
         self._check_schedule()
         changes = [change for change in self.schedule if change.set]
         starts = {change.generation for change in changes}

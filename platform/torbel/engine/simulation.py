@@ -29,6 +29,7 @@ class Simulation:
         log: Iterable[Event] = (),
         texts: Texts | None = None,
         keeps_past: bool = True,
+        ends_holds: bool = True,
     ) -> None:
         """Start a society, or resume it from its log. Raises `GameError` where the game fails.
 
@@ -36,7 +37,7 @@ class Simulation:
         """
         self.plan = plan
         self.log: list[Event] = []
-        self._keeps_past, self._length = keeps_past, 0
+        self._keeps_past, self._ends_holds, self._length = keeps_past, ends_holds, 0
         self.state = State(plan.language, keeps_past)
         self.clock = 0.0
         self.state.texts.update(texts or {})
@@ -50,13 +51,15 @@ class Simulation:
         self._settle()
 
     def finish(
-        self, answer: Callable[[Ask], Submission], longest: int = LONGEST_LOG
+        self, answer: Callable[[Ask], Submission | None], longest: int = LONGEST_LOG
     ) -> "Simulation":
-        """Answer the oldest open ask until the society ends."""
+        """Answer the oldest open ask that has an answer, until none has or the society ends."""
         while self.state.outcome is None:
             if self._length > longest:
                 raise GameError(f"The game has not ended after {longest:,} events.")
-            self.submit(answer(next(iter(self.state.open.values()))))
+            if not (given := next(filter(None, map(answer, self.state.open.values())), None)):
+                break
+            self.submit(given)
         return self
 
     def by_bot(self, ask: Ask) -> Submission:
@@ -101,7 +104,7 @@ class Simulation:
         if self.driver.error:
             raise self.driver.error
         holds = (ask for ask in self.state.open.values() if isinstance(ask.event.field, Hold))
-        if idle := [ask for ask in holds if not ask.event.timer]:
+        if self._ends_holds and (idle := [ask for ask in holds if not ask.event.timer]):
             self.submit(answers.defaulted(idle[0], "platform"))
 
     def _append(self, events: Iterable[Event]) -> None:

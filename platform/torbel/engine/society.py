@@ -15,6 +15,7 @@ from torbel.engine.driver import AllOf, Driver
 from torbel.engine.events import TAGS, Began, Dismissed, Occupant, Place
 from torbel.engine.fields import Continue, Hold
 from torbel.engine.game import Game
+from torbel.engine.generations.inheritance import Inheritance, Start, take_seats
 from torbel.engine.generations.population import Population
 from torbel.engine.generations.selection import subsocieties
 from torbel.engine.language import Language
@@ -81,6 +82,13 @@ class Plan:
     code: Mapping[str, bytes] = field(default_factory=dict)
     # It is played in memory, so even its people wait for nothing.
     dry: bool = False
+    # Its players are matched afterwards, so they are never there together.
+    apart: bool = False
+    # The participants who read an earlier version of the instructions before they were seated.
+    rereading: Container[int | None] = ()
+    # The generations of its game that it plays, if not all, and what those before them left.
+    span: range | None = None
+    inheritance: Inheritance | None = None
 
     @property
     def has_people(self) -> bool:
@@ -88,7 +96,7 @@ class Plan:
 
     @property
     def paced(self) -> bool:
-        return self.has_people and self.disclosure.hidden
+        return self.has_people and self.disclosure.hidden and not self.apart
 
     @property
     def _seats(self) -> list[Seat]:
@@ -101,7 +109,7 @@ class Plan:
         labelled = self.has_people and not self.disclosure.hidden
         stage = Stage(driver, self.seed, self.agents, TAGS if labelled else {}, self.summaries)
         stage.acquaintances = Acquaintances(stage.seated) if self.paced else None
-        stage.simulated = self.dry or not self.has_people
+        stage.simulated = self.dry or self.apart or not self.has_people
         stage.paces, stage.assistance = self.paces, self.assistance
         seats = self._seats
         # By seat, the group in which it last played a game.
@@ -111,8 +119,7 @@ class Plan:
             seconds = part.seconds if self.has_people else None
             table = Table(stage, str(number), seats, Place(number), seconds)
             if number == 1:
-                for seat, occupant in zip(seats, self.lineup, strict=True):
-                    table.replace(seat, occupant)
+                start = self._seat(table)
                 await self._take_vars(table)
             last = number == len(self.parts)
             # Nobody waits for anyone in a closing survey.
@@ -120,13 +127,21 @@ class Plan:
             stage.showable = part.showable
             stage.parts |= {part.name or part.game.name: number, part.listed or number: number}
             idle = Table(stage, f"{number}.0.0", self._begin(table, part), table.place, seconds)
-            playing = [self._play_part(table, part, groups, last)] if table.seats else []
+            playing = [self._play_part(table, part, groups, last, start)] if table.seats else []
             if last and idle.seats:
                 playing.append(self._see_off(idle, groups))
             if playing:
                 await AllOf(playing)
         for seat in seats:
             stage.memories.forget(seat)
+
+    def _seat(self, table: Table) -> Start | None:
+        if self.inheritance:
+            [settings] = (part.settings for part in self.parts if part.game.scored)
+            return take_seats(table, self.inheritance, self.lineup, settings)
+        for seat, occupant in zip(table.seats, self.lineup, strict=True):
+            table.replace(seat, occupant)
+        return None
 
     async def _take_vars(self, table: Table) -> None:
         if self.typical_vars is None:
@@ -156,11 +171,18 @@ class Plan:
         return [seat for seat in everyone if seat not in playing]
 
     async def _play_part(
-        self, table: Table, part: Part, groups: dict[Seat, Sequence[Seat]], last: bool
+        self,
+        table: Table,
+        part: Part,
+        groups: dict[Seat, Sequence[Seat]],
+        last: bool,
+        start: Start | None,
     ) -> None:
         game, planned = part.game, part.settings
         rules = self._instructions(part, len(table.seats))
         await self._brief_all(table, part, rules)
+        if self.rereading and part.briefed:
+            await self._have_reread(table, rules)
         # With no selection to come, a group that has finished need not wait for the others.
         early = last and planned.generations == 1
 
@@ -173,11 +195,16 @@ class Plan:
         async def play(settings: GameSettings, society: Table) -> None:
             await society.in_groups(_groups(society, game, settings), partial(play_group, settings))
 
-        population = Population(table, planned)
-        for generation in range(1, planned.generations + 1):
+        population = Population(table, planned, start if game.scored else None)
+        span = self.span if self.span and game.scored else range(1, planned.generations + 1)
+        for generation in span:
             settings = population.begin(generation)
-            if generation > 1 and settings is not planned.at(generation - 1):
-                own = part.later_instructions.get(generation, "")
+            before = planned.at(generation - 1 if generation > span.start else 1)
+            if generation == span.start:
+                population.pin_again()
+            if settings is not before:
+                since = max(first for first, _ in planned.eras() if first <= generation)
+                own = part.later_instructions.get(since, "")
                 changed = replace(part, settings=settings, briefed=False, instructions=own)
                 if self._instructions(changed, len(table.seats)) != rules:
                     without = [seat for seat in self._seats if seat not in table.seats]
@@ -191,7 +218,7 @@ class Plan:
             await table.parallel(partial(play, settings))
             table.restore_labels()
             _export_vars(table)
-            population.end()
+            population.end(handing_on=generation == span[-1])
         if last and not early:
             await self._see_off(table, groups)
 
@@ -215,6 +242,14 @@ class Plan:
         if rules and (self.briefing.quiz_agents or (self.has_people and not part.briefed)):
             self._introduce(table)
             await table.in_groups(table.groups(1), partial(self._brief, part, len(table.seats)))
+
+    async def _have_reread(self, table: Table, rules: str) -> None:
+        show = [Note("The instructions have been corrected. Please read them again."), Page(rules)]
+        reading = Question(Continue("Continue"), show, None, self.briefing.seconds, aside=True)
+        readers = [s for s in table.seats if table.occupant(s).participant in self.rereading]
+        # On a path of its own, so that the game's asks keep their ids.
+        own = Table(table.stage, f"{table.place.part}.0.1", readers, table.place, None)
+        await own.ask_all("instructions", reading)
 
     async def _brief(self, part: Part, players: int, table: Table) -> None:
         [seat] = table.seats

@@ -126,9 +126,16 @@ class SeatState:
 
 
 class State:
-    def __init__(self, language: Language | None = None, keeps_past: bool = True) -> None:
-        """Without `keeps_past`, it holds only the asks and messages that play still needs."""
+    def __init__(
+        self,
+        language: Language | None = None,
+        keeps_past: bool = True,
+        earlier: Mapping[int, SeatState] | None = None,
+    ) -> None:
+        """Without `keeps_past`, it holds only the asks and messages that play still needs.
+        `earlier` has, by player, those who bring their memory from another log."""
         self._keeps_past = keeps_past
+        self._earlier = earlier or {}
         self.language = language or Language()
         self.texts: dict[str, str] = {}
         self.seats: dict[int, SeatState] = {}
@@ -310,6 +317,8 @@ class State:
             seat.history.clear()
         seat.seated, seat.arrived, seat.shuffled = event, len(seat.history), False
         seat.summary, seat.memory = Summary(), [self.part] if self.part else []
+        if before := self._earlier.get(event.player):
+            seat.summary, seat.memory = before.summary, list(before.memory)
         seat.part, seat.watchers = self.part, []
         seat.pins.clear()
         self._has_people |= event.occupant.kind == "person"

@@ -106,16 +106,15 @@ def encode(value: object) -> Json:
     return value if kind in _PLAIN else _encoder(kind)(value)
 
 
-def _encode_list(items: Iterable[Any]) -> Json:
-    return [item if (kind := type(item)) in _PLAIN else _encoder(kind)(item) for item in items]
+def _encode_list(items: Iterable[object]) -> Json:
+    return [item if type(item) in _PLAIN else encode(item) for item in items]
 
 
-def _encode_mapping(mapping: Mapping[Any, Any]) -> Json:
+def _encode_mapping(mapping: Mapping[Any, object]) -> Json:
     if Seat in map(type, mapping):
         return {"$seats": [[int(seat), encode(mapping[seat])] for seat in sorted(mapping)]}
     return {
-        str(key): item if (kind := type(item)) in _PLAIN else _encoder(kind)(item)
-        for key, item in mapping.items()
+        str(key): item if type(item) in _PLAIN else encode(item) for key, item in mapping.items()
     }
 
 

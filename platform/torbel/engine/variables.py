@@ -43,4 +43,4 @@ class Variables:
 
 def owner(seated: Seated) -> Occupant | int:
     """A person keeps theirs as a newcomer. An agent that is a new player starts with none."""
-    return seated.occupant if seated.occupant.kind == "person" else seated.player
+    return seated.player if seated.occupant.participant is None else seated.occupant

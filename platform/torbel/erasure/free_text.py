@@ -1,6 +1,7 @@
 """Finds and blanks what a person wrote, and the text in which others name them."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -10,13 +11,14 @@ from torbel.engine.answers import BROUGHT
 from torbel.engine.lens import quoted
 from torbel.engine.values import ask_of
 from torbel.history import stored
+from torbel.history.inheritance import inherited_id, is_inherited
 from torbel.payments.accounts import account_of
 from torbel.payments.models import LedgerEntry, Transfer
 from torbel.recruiters.base import submission_of
 from torbel.recruiters.models import Listing
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
-from torbel.storage.models import ModelCall, Text
+from torbel.storage.models import ModelCall, Society, Text
 from torbel_agents.calls import Call
 
 ERASED = "[erased]"
@@ -47,12 +49,23 @@ def _replace(id: str, rows: QuerySet[Any], column: str) -> None:
             rows.filter(pk=pk).update(**{column: word.sub(ERASED, text)})
 
 
-def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
+def erase_from_chain(society: Society, own: set[str], words: set[str]) -> None:
+    """Later generations have copies of their strategy, and models there may remember the rest."""
+    chain = Society.objects.filter(session=society.session_id, chain=society.chain)
+    for log in chain.filter(generation__gt=society.generation).values_list("log", flat=True):
+        asks = set(ModelCall.objects.filter(log=log).values_list("ask", flat=True))
+        erase_words(log, {inherited_id(society.number, ask) for ask in own}, asks, words)
+
+
+def erase_words(
+    log: int, own: set[str], exposed: set[str], elsewhere: Collection[str] = ()
+) -> set[str]:
+    """Returns what they had written. `elsewhere` is what they wrote in an earlier log."""
     rows = Text.objects.filter(log_id=log)
     bodies = stored.texts(log)
     mine = [key for key in bodies if ask_of(key) in own]
     rows.filter(key__in=mine).update(body=ERASED)
-    words = {bodies[key] for key in mine} - {ERASED}
+    words = {*elsewhere, *(bodies[key] for key in mine)} - {ERASED}
     echoes = sorted((w.strip() for w in words if len(w.strip()) >= _SHORTEST_ECHO), key=len)[::-1]
     # As a prompt would hold them: whole and quoted, or within a model's own quoted words.
     traces = [*map(quoted, words), *(quoted(echo)[1:-1] for echo in echoes)]
@@ -74,7 +87,8 @@ def erase_words(log: int, own: set[str], exposed: set[str]) -> None:
             row.call = msgspec.json.encode(blank).decode()
             row.save(update_fields=["call"])
     for key, body in bodies.items():
-        if ask_of(key) in saw - own:
+        if ask_of(key) not in own and (ask_of(key) in saw or is_inherited(key)):
             for echo in echoes:
                 body = body.replace(echo, ERASED)
             rows.filter(key=key).update(body=body)
+    return words

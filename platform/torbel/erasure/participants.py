@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from torbel.batch.session_copies import copies_of
-from torbel.erasure.free_text import ERASED, erase_mentions, erase_words
+from torbel.erasure.free_text import ERASED, erase_from_chain, erase_mentions, erase_words
 from torbel.history.exposure import trace
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
@@ -19,17 +19,31 @@ from torbel.sessions import entry, journal
 from torbel.sessions.interventions import Action, Refused, intervene
 from torbel.sessions.lifecycle import OUTAGE_SECONDS, design_of, lock
 from torbel.sessions.models import Participant, erased
-from torbel.storage.models import Log, Session, Text, unguessable
+from torbel.storage.models import Log, Session, Society, Text, unguessable
 
 logger = logging.getLogger(__name__)
 
 _SCRUB_WAIT_MILLISECONDS = 2000
 
 
-def erase(participant: Participant, author: str) -> None:
+def erase(participant: Participant, author: str, all_waves: bool = True) -> None:
     """Raises `Refused` with the `obstacle`, if there is one."""
-    _erase(participant, author)
+    waves = in_all_waves(participant) if all_waves else [participant]
+    for other in waves:
+        if other != participant and (reason := obstacle(other)):
+            raise Refused(f"They are also in session {other.session_id}. {reason}")
+    for each in sorted(waves, key=lambda each: each != participant):
+        _erase(each, author)
     scrub_files()
+
+
+def in_all_waves(participant: Participant) -> list[Participant]:
+    while participant.earlier:
+        participant = participant.earlier
+    found = [participant]
+    for each in found:
+        found += each.later.all()
+    return found
 
 
 def erase_expired() -> None:
@@ -60,15 +74,24 @@ def obstacle(participant: Participant) -> str | None:
     # Someone who never got past the consent form has no visit to finish.
     if not participant.outcome and participant.log.summary.get("consented"):
         return "They are still taking part. Remove them first, or wait until they finish."
-    if participant.society and not participant.society.log.outcome:
+    account, society = account_of(participant.pk), participant.society
+    if account.awaits_bonus:
+        return "They are still to be matched. Wait for that, or settle the session."
+    if society and not hasattr(participant, "solo") and _is_playing(society):
         return "Their society is still playing. Try again when it has ended."
     for copy in copies_of(participant.society, participant.pk) if participant.society else ():
         if not copy.log.outcome and copy.session.heartbeat > time.time() - OUTAGE_SECONDS:
             return "A fork of their society is playing. Try again when it has stopped."
-    account = account_of(participant.pk)
     if account.external_id and (account.earned > account.paid or account.open):
         return "They are still owed money, which could not reach them with no id. Pay them first."
     return None
+
+
+def _is_playing(society: Society) -> bool:
+    """Or a later generation of its chain is."""
+    chain = Society.objects.filter(session=society.session_id, chain=society.chain or 0)
+    later = chain.filter(generation__gt=society.generation, seated__isnull=False, log__outcome="")
+    return not society.log.outcome or later.exists()
 
 
 def _erase(participant: Participant, author: str) -> None:
@@ -90,10 +113,13 @@ def erase_rows(participant: Participant, author: str) -> None:
     # Texts are read, edited and written back, so two erasures at once would undo each other.
     lock(session.pk)
     for each, (own, exposed) in zip(societies, traces, strict=True):
-        erase_words(each.log_id, own, exposed)
+        words = erase_words(each.log_id, own, exposed)
+        if each.chain:
+            erase_from_chain(each, own, words)
     for copy in societies[1:]:
         copy.session.jobs.all().delete()  # An unfinished fork writes its prompts again.
     Text.objects.filter(log_id=participant.log_id).update(body=ERASED)
+    Text.objects.filter(log__solo__participant=participant).update(body=ERASED)
     erase_mentions(participant)
     entry.forget(participant.pk)
     forget_submission(participant.pk)

@@ -7,15 +7,19 @@ from itertools import chain, repeat
 from typing import Any
 
 from torbel.engine import events
-from torbel.engine.events import Asked, Place, Recorded, Seated
+from torbel.engine.events import Asked, Occupant, Place, Recorded, Seated
 from torbel.engine.language import Language
 from torbel.engine.messages import as_text
 from torbel.engine.values import Json, Seat, Texts, Words, decode
 from torbel.history.default_exposure import Defaults, branch_path
 from torbel.history.records import DecisionRecord, LogReader, PointsRecord
 from torbel.history.slim_events import SlimAsked, is_disclosure
+from torbel.studies.schema import BORROWED
 
 Row = dict[str, Any]
+
+# A seat that nobody took has no rows in these.
+_ABOUT_A_PERSON = ("surveys", "quiz", "vars")
 
 
 def decision_id(society: int, ask: str) -> str:
@@ -155,11 +159,14 @@ class SocietyRows:
             "elapsed": answer.elapsed,
             "reaction": answer.reaction,
             "on_behalf_of": _one_or_all([Seat(each.seat) for each in ask.served]),
+            **({"borrowed_from": answer.lender} if answer.source == "borrowed" else {}),
         }
 
     def records(self) -> Iterator[tuple[str, Row]]:
         """A row whose `source` is a decision also says which, and whose."""
         for event in self._records:
+            if event.table in _ABOUT_A_PERSON and self._is_borrowed(event.row):
+                continue
             row = _where(event.place) | event.row
             for column, value in event.row.items():
                 if type(value) is dict or type(value) is list:
@@ -177,6 +184,11 @@ class SocietyRows:
             if event.place.round:
                 row.setdefault("after_default", self._defaults.precede(event.place, event.branch))
             yield event.table, row
+
+    def _is_borrowed(self, row: Row) -> bool:
+        return row.get("agent") == BORROWED and any(
+            each.occupant == Occupant(BORROWED, "person") for each in self.players.values()
+        )
 
     def survey_answers(self) -> Iterator[tuple[DecisionRecord, str, Any]]:
         """The ask, the question's name and its answer."""

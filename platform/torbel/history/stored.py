@@ -43,9 +43,10 @@ class Follower:
     """A society's state, for a page that looks again and again. Each entry is read once."""
 
     def __init__(self, log: int) -> None:
-        session, treatment = Society.objects.values_list("session", "treatment").get(log=log)
+        society = Society.objects.get(log=log)
+        design = design_of(society.session_id, society.version)
         self.log = log
-        self.state = State(design_of(session).language_of(treatment))
+        self.state = State(design.language_of(society.treatment))
         self.length = 0
         self._lock = threading.Lock()
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from torbel.engine.events import Occupant, Place, Seated
 from torbel.engine.numbers import tidy
+from torbel.studies.schema import BORROWED
 
 _KINDS = {"model": "model", "bot": "scripted bot", "recording": "recording"}
 
@@ -27,6 +28,8 @@ def figure(value: object) -> str:
 
 
 def who(occupant: Occupant) -> str:
+    if occupant.agent == BORROWED and occupant.kind == "person":
+        return "Nobody (borrowed choices)"
     if occupant.kind == "person" and occupant.participant is None:
         return f"{occupant.agent} (stand-in)"
     if occupant.kind == "person":

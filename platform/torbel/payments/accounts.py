@@ -17,6 +17,7 @@ State = Transfer.State
 # A payment that was accepted this long ago, and still does not show, is for a person to look at.
 PATIENCE = timedelta(hours=1)
 _RESTORED = "They were unpaid in a backup that was restored, and may have been paid since."
+_UNMATCHED = "Their bonus follows when they are matched."
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,13 @@ class Account:
         return {mark: amount for mark, amount in self.marks.items() if mark.settled == latest}
 
     @property
+    def awaits_bonus(self) -> bool:
+        """Whether they have finished alone, and are still to be matched."""
+        solo = getattr(self.participant, "solo", None)
+        booked = any(entry.kind == LedgerEntry.Kind.BONUS for entry in self.entries)
+        return solo is not None and solo.state == solo.State.FINISHED and not booked
+
+    @property
     def restored(self) -> bool:
         """Whether what is due may have been paid after a backup that was then restored."""
         return self.due > 0 and hasattr(self.participant, "restored")
@@ -102,9 +110,10 @@ class Account:
 
     @property
     def note(self) -> str:
-        """Why it is in doubt, or failed."""
+        """Why it is in doubt, has failed, or is not the whole."""
         troubled = [*self.open, *([self._failure] if self._failure and self.due > 0 else [])]
         notes = [*(transfer.note for transfer in troubled), _RESTORED if self.restored else ""]
+        notes += [_UNMATCHED] if self.awaits_bonus else []
         return " ".join(dict.fromkeys(filter(None, notes)))
 
     @property
@@ -119,7 +128,7 @@ class Account:
 
 
 def accounts(people: QuerySet[Participant]) -> list[Account]:
-    rows = people.select_related("society", "identity", "submission", "restored").order_by("pk")
+    rows = people.select_related("society", "identity", "submission", "restored", "solo")
     return [
         Account(
             person,
@@ -127,7 +136,7 @@ def accounts(people: QuerySet[Participant]) -> list[Account]:
             list(person.ledger.all()),
             list(person.transfers.all()),
         )
-        for person in rows.prefetch_related("ledger", "transfers").iterator(500)
+        for person in rows.order_by("pk").prefetch_related("ledger", "transfers").iterator(500)
     ]
 
 

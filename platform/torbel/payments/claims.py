@@ -31,14 +31,15 @@ def claim_of(
         held_up = _stood_still(session, log, lobby) + (play or {}).get("seconds_broken", 0)
         seconds += min(float(held_up), LONGEST_PAUSE_SECONDS)
     return Claim(
-        terms, seconds, play, _usual_bonus(session) if play and play["unplayed"] else NOTHING
+        terms, seconds, play, usual_bonus(session) if play and play["unplayed"] else NOTHING
     )
 
 
 def _in_lobby(session: Session, lobby: Ask) -> float:
     waited = lobby.answer.seconds if lobby.answer else session.clock() - lobby.opened
-    # A lab's lobby has no deadline until the start.
-    if lobby.due is None or design_of(session.pk).study.participants.recruiter == "lab":
+    study = design_of(session.pk).study
+    # There the lobby's time runs only from the start.
+    if lobby.due is None or study.appointments or study.participants.recruiter == "lab":
         return waited
     return min(waited, lobby.due - lobby.opened)
 
@@ -50,7 +51,7 @@ def _stood_still(session: Session, log: int, lobby: Ask) -> float:
     return max(0, int(time.time() - entered - (session.clock() - lobby.opened)))
 
 
-def _usual_bonus(session: Session) -> Decimal:
+def usual_bonus(session: Session) -> Decimal:
     whole = LedgerEntry.objects.filter(
         kind=LedgerEntry.Kind.BONUS,
         participant__session=session.pk,

@@ -72,7 +72,7 @@ class _Working:
                 rate=self._money(payment.waiting_per_hour),
             )
             yield Kind.WAITING, waiting, reason
-        if claim.play:
+        if claim.play and not claim.play.get("later"):
             with localcontext(prec=100):
                 bonus = self._bonus(claim.play, claim.usual_bonus)
             yield Kind.BONUS, *bonus

@@ -68,6 +68,26 @@ def result_of(
     }
 
 
+def result_alone(
+    design: Design,
+    society: "Society",
+    state: State,
+    participant: int,
+    outcome: str,
+    stopped: bool = False,
+) -> dict[str, Any]:
+    """For a solo's log. With `later`, all their decisions are in, and their bonus is to follow."""
+    result = result_of(design, society, state, participant, outcome, stopped)
+    seat, cell = seat_of(state, participant), design.cells[society.treatment]
+    last_game = max((n for n, part in enumerate(cell, 1) if part.instructions), default=0)
+    decided = seat and (state.outcome == "completed" or seat.place.part > last_game)
+    if not (seat and decided) or outcome == "dropped":
+        return result
+    idle = all(ask.event.aside for ask in seat.asks)
+    whole = {"paid_as": "completed", "cut_short": False, "unplayed": Decimal(0), "draw": {}}
+    return result | whole | {"later": True, "idle": idle}
+
+
 def _left(design: Design, treatment: str, paid: Place | None, seat: SeatState | None) -> Decimal:
     left = design.unplayed(treatment, paid)
     # In a game that pays as it goes, rounds that brought no points were played all the same.

@@ -95,7 +95,11 @@ async def quote_to_leave(visit: Visit) -> dict[str, Any]:
     payment = design.study.payment
     if society := await visit.society():
         play = society.result(visit.participant, "withdrew")
-        exact = payment.rule == "all" and (society.shows_points or not payment.per_point)
+        exact = (
+            not play.get("later")
+            and payment.rule == "all"
+            and (society.shows_points or not payment.per_point)
+        )
     row = visit.session.row
     claim = await in_database(claim_of, row, visit.id, visit.state, "withdrew", play)
     entries = earnings(payment, visit.participant, claim, design.language) if claim else []

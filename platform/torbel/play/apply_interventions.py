@@ -11,7 +11,7 @@ from torbel.engine.events import Intervened, Stopped
 from torbel.play.hub import Hub
 from torbel.play.log import LiveLog
 from torbel.sessions.intervention_kinds import KINDS
-from torbel.sessions.models import Participant
+from torbel.sessions.models import Participant, Solo
 from torbel.storage.database import in_database
 from torbel.storage.models import Intervention, Society
 
@@ -23,9 +23,7 @@ async def apply_intervention(hub: Hub, intervention: Intervention) -> None:
     if intervention.action == Action.EXTRA_TIME and any(map(_may_yet_be_seated, people)):
         return  # It waits until they are seated.
     if KINDS[intervention.action].for_societies:
-        logs = await in_database(
-            lambda: list(_societies(intervention).values_list("log_id", flat=True))
-        )
+        logs = await in_database(_logs_in_play, intervention)
         await asyncio.gather(*(_in_society(hub, intervention, log) for log in logs))
     await asyncio.gather(*(_for_person(hub, intervention, person) for person in people))
     await in_database(Intervention.objects.filter(pk=intervention.pk).update, done=True)
@@ -44,13 +42,15 @@ def _people(intervention: Intervention) -> QuerySet[Participant]:
     return people.filter(society=intervention.society) if intervention.society else people
 
 
-def _societies(intervention: Intervention) -> QuerySet[Society]:
-    playing = Society.objects.filter(
-        session_id=intervention.session_id, seated__isnull=False, log__outcome=""
-    )
-    if intervention.participant:
-        return playing.filter(participants=intervention.participant)
-    return playing.filter(pk=intervention.society_id) if intervention.society_id else playing
+def _logs_in_play(intervention: Intervention) -> list[int]:
+    ours = {"log__session": intervention.session_id, "log__outcome": ""}
+    societies = Society.objects.filter(**ours, seated__isnull=False)
+    solos = Solo.objects.filter(**ours)
+    if person := intervention.participant:
+        societies, solos = societies.filter(participants=person), solos.filter(participant=person)
+    elif society := intervention.society_id:
+        societies, solos = societies.filter(pk=society), solos.filter(society=society)
+    return [*societies.values_list("log", flat=True), *solos.values_list("log", flat=True)]
 
 
 async def _in_society(hub: Hub, intervention: Intervention, log: int) -> None:

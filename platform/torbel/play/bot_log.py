@@ -12,7 +12,9 @@ class BotLog(SocietyLog):
     that fails, it forgets them, and starts again from what is stored."""
 
     async def _turn(self) -> bool:
-        ordinary = self._stale or self._inbox or self._stored > self.length
+        ordinary = (
+            self._stale or self._society.follows_id or self._inbox or self._stored > self.length
+        )
         if ordinary or self._row.fault_clock is not None or not self.session.running:
             return await super()._turn()
         after, clock = self.length, self.session.clock()

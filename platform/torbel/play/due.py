@@ -4,6 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
@@ -30,16 +31,23 @@ _ACTIVE = (
     "UNION SELECT session_id FROM live_log WHERE due IS NOT NULL"
 )
 _MAY_END = """
-    SELECT 1 FROM live_session WHERE state = 'paused' OR state = 'open' AND "full" AND NOT EXISTS (
+    SELECT 1 FROM live_session WHERE state = 'paused'
+    OR state = 'open' AND NOT "full" AND closes < %s OR state = 'open' AND "full" AND NOT EXISTS (
         SELECT 1 FROM live_society JOIN live_log ON live_log.id = log_id
         WHERE live_society.session_id = live_session.id AND outcome = '')"""
+
+
+class Claimed(NamedTuple):
+    session: str
+    log: int
+    # Unless it is a visit's, None.
+    participant: int | None
 
 
 @dataclass
 class Due:
     sessions: list[Session]
-    # Claimed logs, each with its participant, or with None for a society's.
-    logs: list[tuple[int, int | None]] = field(default_factory=list)
+    logs: list[Claimed] = field(default_factory=list)
     with_interventions: set[str] = field(default_factory=set)
     # Those whose deadlines are about to be extended for a lost server.
     on_hold: set[str] = field(default_factory=set)
@@ -64,21 +72,21 @@ def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
     )
 
 
-def _claim(rows: dict[str, Session], room: int, everything: bool) -> list[tuple[int, int | None]]:
+def _claim(rows: dict[str, Session], room: int, everything: bool) -> list[Claimed]:
     logs = Log.objects.filter(due__isnull=False)
     if not everything:
         logs = logs.filter(due__lte=time.time() - F("session__stood_still"))
-    by_session: dict[str, list[tuple[int, int | None]]] = defaultdict(list)
+    by_session: dict[str, list[Claimed]] = defaultdict(list)
     columns = ("pk", "participant", "session_id", "due", "length")
     for log, participant, id, due, length in sorted(logs.values_list(*columns)):
         if id in rows and (everything or due <= rows[id].clock()) and (length or room > 0):
             room -= not length
-            by_session[id].append((log, participant))
+            by_session[id].append(Claimed(id, log, participant))
     if by_session:
         # Two servers may claim the same log. Only one of them can then append to it.
         with transaction.atomic():
             for id, claimed in by_session.items():
-                free = Log.objects.filter(pk__in=[log for log, _ in claimed], due__isnull=False)
+                free = Log.objects.filter(pk__in=[each.log for each in claimed], due__isnull=False)
                 # One that is locked is being appended to, which renews its lease as well.
                 free = free.select_for_update(skip_locked=True, no_key=True)
                 lease = rows[id].clock() + LEASE_SECONDS
@@ -108,9 +116,11 @@ def pause_unattended() -> None:
 
 def end_finished(scope: Q) -> None:
     """End the sessions that are over, and those in which people would be stranded."""
-    if not query(_MAY_END):
+    if not query(_MAY_END, time.time()):
         return
     mine = Session.objects.filter(scope, state__in=[OPEN, PAUSED])
+    for id in list(mine.filter(full=False, closes__lt=time.time()).values_list("pk", flat=True)):
+        lifecycle.close_entry(id)
     playing = Log.objects.filter(society__session=OuterRef("pk"), outcome="")
     over = Q(~Exists(playing), state=OPEN, full=True)
     waiting = Participant.objects.filter(

@@ -4,9 +4,16 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
+from torbel.engine.language import filled
+from torbel.engine.numbers import tidy
+from torbel.engine.view import view_of
+from torbel.history.slim_events import is_disclosure
+from torbel.history.stored import Follower
 from torbel.payments.accounts import account_of
+from torbel.payments.result import seat_of
+from torbel.play.matching.groups import INCOMPLETE
 from torbel.recruiters.registry import recruiter_for
-from torbel.storage.models import Session
+from torbel.storage.models import Session, Society
 from torbel.studies.money import money
 
 _WORDING = {
@@ -33,6 +40,11 @@ _WORDING = {
 _CLOSE = "You can close this page."
 _UNPAID = "There is no pay for leaving before the wait for other players."
 _CUT_SHORT = "The game had to end early, through no fault of yours."
+_LATER = (
+    "Your bonus is worked out when your group is complete, and within {days} days at the most. It "
+    "is paid after that. To see how your game went, open the address of this page again."
+)
+_USUAL = "No other participant's choices fitted your game, so you get the usual bonus."
 
 
 def exit_page(
@@ -46,7 +58,13 @@ def exit_page(
         text = _CUT_SHORT
     unpaid = _UNPAID if outcome in ("withdrew", "dropped") and not account.entries else ""
     goes_back = send_off.return_url or send_off.submit or send_off.note
-    sentences = [text, unpaid, send_off.note if goes_back else _CLOSE]
+    group = account.participant.society if play and play.get("later") else None
+    matched = group if not account.awaits_bonus else None
+    incomplete = matched and matched.log.summary.get(INCOMPLETE)
+    later = _LATER if account.awaits_bonus else _USUAL if incomplete else ""
+    sentences = [text, unpaid, later, send_off.note if goes_back else _CLOSE]
+    days = tidy(Decimal(str(recruiter.study.participants.settle_days)), language=language.code)
+    to_follow = [[language.say("Bonus"), language.say("to follow")]] * account.awaits_bonus
 
     def shown(amount: Decimal) -> str:
         return money(amount, recruiter.currency, language.code)
@@ -55,12 +73,22 @@ def exit_page(
     return {
         "outcome": outcome,
         "heading": language.say(heading),
-        "text": " ".join(language.say(sentence) for sentence in sentences if sentence),
-        "lines": [
-            [entry.wording or entry.reason, shown(entry.amount)] for entry in account.entries
-        ],
+        "text": " ".join(filled(language.say(each), {"days": days}) for each in sentences if each),
+        "lines": [[entry.wording or entry.reason, shown(entry.amount)] for entry in account.entries]
+        + to_follow,
         "total": shown(account.earned) if account.entries else "",
         "code": send_off.code,
         "return_url": send_off.return_url,
         "submit": submit and asdict(submit) | {"label": language.say(submit.label)},
+        **({"result": _told(matched, participant)} if matched and not incomplete else {}),
     }
+
+
+def _told(group: Society, participant: int) -> list[dict[str, Any]]:
+    """All that their seat was told when the group's game was played."""
+    with Follower(group.log_id).caught_up() as game:
+        seat = seat_of(game.state, participant)
+        assert seat
+        view = view_of(game.state, seat.seated.seat, since=0)
+    pins = [pin for pin in view.pins if not is_disclosure(pin["pin"])]
+    return [*(entry.message for entry in view.history), *pins]

@@ -62,7 +62,7 @@ class ForkLog(SocietyLog):
     def __init__(
         self, session: LiveSession, society: Society, release: Release, past: Past
     ) -> None:
-        super().__init__(session, society, release)
+        super().__init__(session, session.design, society, release)
         self._unreleased.clear()
         self._past = past
         self._reused: set[str] = set()
@@ -123,7 +123,7 @@ class ForkLog(SocietyLog):
             return bool(ask.event.timer)
         if answerer.kind != "model" or ask.event.id in self._queued:
             return False
-        agent = self.session.design.models[answerer.agent]
+        agent = self.design.models[answerer.agent]
         prompt = prompt_for(self._plan, self.state, ask, agent)
         return self._past.original.was_sent(ask.event.id, answerer.agent, prompt)
 
@@ -134,7 +134,7 @@ class ForkLog(SocietyLog):
                 continue
             if ask.event.aside:
                 yield answers.defaulted(ask, "timeout", ask.opened, "fork")
-            elif agent := self.session.design.stand_in:
+            elif agent := self.design.stand_in:
                 # To the others it is still a person, or that would be a second change.
                 yield Submission(Attendance(ask.event.seat, False, Occupant(agent, "person")))
             else:
@@ -147,7 +147,7 @@ class ForkLog(SocietyLog):
     def _answerer(self, ask: Ask) -> Occupant:
         answerer = super()._answerer(ask)
         stands_in = answerer.kind == "person" and answerer.participant is None
-        return self.session.design.occupant(answerer.agent) if stands_in else answerer
+        return self.design.occupant(answerer.agent) if stands_in else answerer
 
     def paced(self, ask: Ask, submission: Submission) -> Submission:
         """An answer is held only so that it reaches the game in the parent's order."""

@@ -6,16 +6,20 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
+from torbel.history.inheritance import origin_of
 from torbel.play.bot_log import BotLog
 from torbel.play.fork_log import ForkLog, Past
 from torbel.play.hints import Hints
 from torbel.play.live_session import LiveSession
 from torbel.play.lobby import Lobby
 from torbel.play.log import LiveLog
+from torbel.play.matching.solo_lobby import SoloLobby
+from torbel.play.matching.solo_log import SoloLog
+from torbel.play.matching.stored_moves import moves_of
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions import lifecycle
-from torbel.sessions.models import Participant
+from torbel.sessions.models import Participant, Solo
 from torbel.storage.database import in_database
 from torbel.storage.models import Session, Society
 from torbel.storage.writer import Writer
@@ -46,28 +50,40 @@ class Hub:
             row = await in_database(Session.objects.defer("design").get, pk=id)
             design = await in_database(lifecycle.design_of, id)
             session = self.sessions.setdefault(id, LiveSession(self, row, design))
-            return self.lobbies.setdefault(id, Lobby(session, self.visit, self.refresh))
+            kind = SoloLobby if design.afterwards else Lobby
+            return self.lobbies.setdefault(id, kind(session, self.visit, self.refresh))
 
         return await self._once(("session", id), load)
 
     async def society(self, log: int) -> SocietyLog:
         async def load() -> SocietyLog:
-            row = await in_database(Society.objects.select_related("log").get, log_id=log)
+            row = await in_database(_owner_of, log)
+            if isinstance(row, Solo):
+                return self._keep(await self._solo(row))
             session = (await self.lobby(row.session_id)).session
             if session.row.parent_id:
                 past = await in_database(Past, row)
                 return self._keep(ForkLog(session, row, self._release, past))
             kind = BotLog if session.row.batch and not session.design.models else SocietyLog
-            return self._keep(kind(session, row, self._release))
+            origin = await in_database(origin_of, row) if row.follows_id else None
+            design = await session.version(row.version)
+            return self._keep(kind(session, design, row, self._release, origin))
 
         return await self._once(("society", log), load)
+
+    async def _solo(self, row: Solo) -> SoloLog:
+        session = (await self.lobby(row.society.session_id)).session
+        earlier = Solo.objects.filter(pk__in=row.after)
+        moves = await in_database(moves_of, earlier) if row.after else {}
+        return SoloLog(session, await session.version(row.version), row, self._release, moves)
 
     async def visit(self, participant: int, known: Participant | None = None) -> Visit:
         async def load() -> Visit:
             rows = Participant.objects.select_related("log")
             row = known or await in_database(rows.get, pk=participant)
             lobby = await self.lobby(row.session_id)
-            return self._keep(Visit(lobby.session, row, self.society, lobby.update))
+            design = await lobby.session.version(row.version)
+            return self._keep(Visit(lobby.session, design, row, self.society, lobby.update))
 
         return await self._once(("visit", participant), load)
 
@@ -79,7 +95,7 @@ class Hub:
         before, session.row = session.row, row
         if any(
             getattr(before, key) != getattr(row, key)
-            for key in ("state", "full", "seating", "stood_still")
+            for key in ("state", "full", "seating", "stood_still", "added")
         ):
             self.lobbies[row.pk].changed()
             for log in self.logs.values():
@@ -132,3 +148,10 @@ class Hub:
         except Exception:
             self._cache.pop(key, None)
             raise
+
+
+def _owner_of(log: int) -> Society | Solo:
+    try:
+        return Society.objects.select_related("log").get(log_id=log)
+    except Society.DoesNotExist:
+        return Solo.objects.select_related("log", "society").get(log_id=log)

@@ -9,6 +9,7 @@ from torbel.engine.state import Ask
 from torbel.play.hints import Hints
 from torbel.play.pace import Pace
 from torbel.sessions import lifecycle
+from torbel.storage.database import in_database
 from torbel.storage.models import Session
 from torbel.storage.writer import Writer
 from torbel.studies.design import Design
@@ -32,11 +33,18 @@ class LiveSession:
         self.id = row.pk
         self.row = row
         self.design = design
+        self._versions = {1: design}
         self.in_lab = design.study.participants.recruiter == "lab"
         self.pace = Pace(self.design.study.participants.pace_seconds)
         self.host = host
         self._served = -math.inf
         self._seating_since: float | None = None
+
+    async def version(self, number: int) -> Design:
+        """`design` is the first."""
+        if number not in self._versions:
+            self._versions[number] = await in_database(lifecycle.design_of, self.id, number)
+        return self._versions[number]
 
     def clock(self) -> float:
         return self.row.clock()

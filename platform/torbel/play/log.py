@@ -23,6 +23,7 @@ from torbel.storage import database
 from torbel.storage.database import in_database
 from torbel.storage.logs import Append, Conflict, tail
 from torbel.storage.models import Log
+from torbel.studies.design import Design
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,10 @@ _OVERDUE_SECONDS = 0.1
 
 # Called with the log caught up. Returns an input, or None if there is nothing to add.
 Proposal = Callable[[], Submission | None]
+
+
+def outcome_in(coming: Sequence[Event]) -> str:
+    return next((event.outcome for event in coming if isinstance(event, Ended | Stopped)), "")
 
 
 @dataclass
@@ -50,8 +55,9 @@ class _Waiting:
 
 
 class LiveLog:
-    def __init__(self, session: LiveSession, row: Log, language: Language) -> None:
+    def __init__(self, session: LiveSession, design: Design, row: Log, language: Language) -> None:
         self.session = session
+        self.design = design
         self.id = row.pk
         self.state = State(language)
         self.driver: Driver | None = None
@@ -135,13 +141,12 @@ class LiveLog:
 
     def prepare(self, coming: Sequence[Event], texts: dict[str, str] | None = None) -> Append:
         clock = self.session.clock()
-        ending = [event.outcome for event in coming if isinstance(event, Ended | Stopped)]
         return Append(
             self.id,
             self.length,
             clock,
             due=clock + LEASE_SECONDS,
-            outcome=ending[0] if ending else self.state.outcome or "",
+            outcome=outcome_in(coming) or self.state.outcome or "",
             summary=self.summary(coming),
             events=coming,
             texts=texts or {},

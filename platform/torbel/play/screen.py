@@ -19,6 +19,7 @@ from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions.steps import ME
 from torbel.storage.database import in_database
+from torbel.studies.design import Design
 from torbel.studies.disclosure import hides_headcount
 
 Frame = dict[str, Any]
@@ -52,6 +53,10 @@ class Screen:
         self._exit: dict[str, Any] | None = None
         self._waiting_until: float | None = None
 
+    @property
+    def _design(self) -> Design:
+        return (self.society or self.visit).design
+
     async def next_frame(self) -> Frame | None:
         visit, society = self.visit, self.society
         if visit.state.outcome is not None and self._exit is None:
@@ -59,6 +64,8 @@ class Screen:
             self._exit = await in_database(
                 exit_page, row, visit.participant, visit.state.outcome, play
             )
+            if "result" in self._exit:
+                self._exit["result"] = self._drawn(self._exit["result"])
         step = (
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)
         )
@@ -88,17 +95,17 @@ class Screen:
         paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
             stage=_STAGES.get(aside if playing else step, step),
-            language=self._session.design.study.language,
+            language=self._design.study.language,
             you=game.you,
             title=game.title,
             instructions=(game if seat else own).instructions,
             place=game.place,
-            parts=len(self._session.design.study.parts),
+            parts=len(self._design.study.parts),
             pins=game.pins,
             paused=paused,
             away=bool(playing and playing.away),
             messages=[visit.state.texts.get(id, "") for id in visit.state.messages],
-            signals=self._session.design.study.participants.signals,
+            signals=self._design.study.participants.signals,
             exit=self._exit,
         )
         if "instructions" in frame:
@@ -113,7 +120,7 @@ class Screen:
         if single := {old: new for old, new in game.reword.items() if old.isalpha()}:
             frame |= self._changes(reword=single)
             if "reword" in frame:
-                frame["wording"] = in_own_words(self._session.design.study.language, single)
+                frame["wording"] = in_own_words(self._design.study.language, single)
         # Time left is sent again only when a deadline moves.
         timing = (paused, self._session.row.stood_still)
         if self._changes(asks=([(view.id, ask.due) for view, ask in asks], asks and timing)):
@@ -139,18 +146,18 @@ class Screen:
             "locked_for": round(max(0.0, ask.event.min_seconds - waited), 1),
             "live": bool(ask.event.race),
         }
-        if self._session.design.media:
+        if self._design.media:
             frame["field"] = self._drawn(msgspec.to_builtins(view.field))
             frame["facts"], frame["module"] = self._drawn(view.facts), self._address(view.widget)
         return frame
 
     def _brand(self) -> Frame:
-        study = self._session.design.study
+        study = self._design.study
         brand = {"logo": self._address(study.logo or ""), "accent": study.accent}
         return {key: value for key, value in brand.items() if value}
 
     def _address(self, file: str) -> str | None:
-        known = file in self._session.design.media
+        known = file in self._design.media
         return f"/p/{self.token}/files/{alias(self.token, file)}" if known else None
 
     def _drawn(self, shown: Any) -> Any:
@@ -162,19 +169,24 @@ class Screen:
                 return shown | {"html": to_html(markdown, self._address)}
             case {"kind": "file" | "image" | "sound", "file": str(file)}:
                 return shown | {"file": self._address(file)}
-            case dict() if self._session.design.media:
+            case dict() if self._design.media:
                 return {key: self._drawn(item) for key, item in shown.items()}
         return shown
 
     def _lobby_frame(self, timing: object) -> Frame:
         ask, lobby = self.visit.lobby, self._lobby
-        told = ask and not hides_headcount(self._session.design.study)
-        counts = {
+        study, starts = self._design.study, self.visit.starts
+        told = ask and not (hides_headcount(study) or study.wave or starts or lobby.waits_for_seats)
+        counts: Frame = {
             "present": lobby.present if told else None,
             "needed": lobby.needed if told else None,
             "held": not self._session.row.seating,
         }
-        due = self._session.deadline(ask) if ask else None
+        due = self.visit.deadline(ask) if ask else None
+        if starts and starts > self._session.clock():
+            counts["waits_for"], due = "time", starts
+        elif starts or lobby.waits_for_seats:
+            counts["waits_for"] = "seat"
         if not self._changes(lobby=ask and (counts, due, timing)):
             return {}
         return {"lobby": ask and counts | self._timer(due, ask.event.seconds)}

@@ -1,5 +1,6 @@
 """A society's log in play: who answers each ask, and when its people are let go."""
 
+import dataclasses
 import logging
 from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
 from functools import partial
@@ -15,16 +16,20 @@ from torbel.engine.events import Answered, Event, Occupant
 from torbel.engine.fields import Hold
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState, State
+from torbel.history.inheritance import Origin
 from torbel.payments.result import result_of, seat_of
-from torbel.play import model_jobs
+from torbel.play import chains, model_jobs
 from torbel.play.live_session import LiveSession
-from torbel.play.log import LiveLog
+from torbel.play.log import LiveLog, outcome_in
 from torbel.play.model_worker import wake_workers
 from torbel.play.summary import summary_of
 from torbel.sessions import drafts, starting_vars
-from torbel.sessions.lifecycle import record_edit
+from torbel.sessions.lifecycle import plan_of, record_edit
 from torbel.storage.database import in_database
+from torbel.storage.logs import Append
 from torbel.storage.models import Job, Log, Session, Society
+from torbel.studies.design import Design
+from torbel.studies.games import as_now
 from torbel.studies.players import scripted
 from torbel_agents.player import Reply
 
@@ -38,19 +43,26 @@ Release = Callable[[int, str, "SocietyLog"], Awaitable[None]]
 
 
 class SocietyLog(LiveLog):
-    def __init__(self, session: LiveSession, society: Society, release: Release) -> None:
-        design = session.design
-        super().__init__(session, society.log, design.language_of(society.treatment))
-        # Only people look back, and a fork, which compares itself with its parent.
-        self._keeps_past = bool(society.people or session.row.parent_id)
-        self.state = State(self.state.language, self._keeps_past)
+    _result_of = staticmethod(result_of)
+
+    def __init__(
+        self,
+        session: LiveSession,
+        design: Design,
+        society: Society,
+        release: Release,
+        origin: Origin | None = None,
+    ) -> None:
+        """`design` is of the society's own version."""
+        super().__init__(session, design, society.log, design.language_of(society.treatment))
+        self._origin = origin or Origin()
         self.number = society.number
         self.treatment = design.study.treatment(society.treatment)
         self._society = society
         self._release = release
         self._row = society.log
         self._edits: list[str] = []
-        self._unreleased: set[int] = set(society.seated or ())
+        self._unreleased: set[int] = set(filter(None, society.seated or ()))
         self._replaced_while_away: set[int | None] = set()
         self._queued: set[str] = set()
         # By ask, read once its time is up.
@@ -63,21 +75,49 @@ class SocietyLog(LiveLog):
         self._starting_vars: dict[int, dict[str, Any]] | None = None
         self._error: Exception | None = None
         self._plan: Plan | None = None
-        if society.log.outcome:
-            return
+        # The sources that it runs on.
+        self._sources = design.sources
+        self._load(design)
+
+    def _load(self, design: Design) -> None:
         try:
-            lineup = design.lineup(society.treatment, society.number, society.seated or ())
-            self._plan = design.plan(society.treatment, society.number, lineup)
-            self.driver = Driver(self._plan.script, self.state.texts)
-            self._edits = design.edits(society.treatment, self._plan)
+            if not self._row.outcome:
+                self._plan = self._planned(design)
+                self._edits = design.edits(self.treatment.name, self._plan)
+            self._begin()
         except (GameError, ValueError) as error:
-            self._error = error
+            self._error, self._plan = error, None
+            self._begin()
+
+    def _planned(self, design: Design) -> Plan:
+        plan = plan_of(design, self._society)
+        return dataclasses.replace(plan, inheritance=self._origin.inheritance)
+
+    def _script(self, plan: Plan) -> Callable[[Driver], Any]:
+        return plan.script
+
+    def _begin(self) -> None:
+        # Only people look back, and a fork, which compares itself with its parent.
+        keeps_past = bool(self._society.people or self.session.row.parent_id)
+        self.state = State(self.state.language, keeps_past, self._origin.survivors)
+        self.state.texts.update(self._origin.texts)
+        self.driver = Driver(self._script(self._plan), self.state.texts) if self._plan else None
 
     def start_afresh(self) -> None:
         """Forget all, to read it again from the log."""
-        self.state = State(self.state.language, self._keeps_past)
         self.length, self._stale = 0, True
-        self.driver = Driver(self._plan.script, self.state.texts) if self._plan else None
+        self._begin()
+
+    def _try_mending(self) -> None:
+        """A session keeps its own copy of a game, but one that is broken takes the files'."""
+        if (
+            self.fault
+            and not self.state.outcome
+            and (now := as_now(self._sources)) != self._sources
+        ):
+            self._sources, self._error = now, None
+            self.length, self._stale = 0, True
+            self._load(self.design.as_in_folder)
 
     @property
     def fault(self) -> str:
@@ -106,15 +146,15 @@ class SocietyLog(LiveLog):
         await self.submit(propose)
 
     def _absence(self, seat: SeatState) -> Submission:
-        design = self.session.design
+        design = self.design
         agent = design.study.substitute(self.treatment)
         substitute = design.occupant(agent) if agent else None
         return Submission(events.Attendance(seat.seated.seat, True, substitute))
 
     def result(self, participant: int, outcome: str) -> dict[str, Any]:
         stopped = outcome == "withdrew" and bool(self.fault or not self.session.running)
-        design, broken = self.session.design, self._row.fault_clock
-        result = result_of(design, self._society, self.state, participant, outcome, stopped)
+        design, broken = self.design, self._row.fault_clock
+        result = self._result_of(design, self._society, self.state, participant, outcome, stopped)
         return result | ({"seconds_broken": int(self.session.clock() - broken)} if broken else {})
 
     @property
@@ -128,9 +168,13 @@ class SocietyLog(LiveLog):
         playing = not seat.dismissed if seat else not self.state.seats
         if playing and self.state.outcome is None:
             return
-        away = seat.away if seat else participant in self._replaced_while_away
-        await self._release(participant, "dropped" if away else "completed", self)
+        outcome = "dropped" if self._has_dropped(participant) else "completed"
+        await self._release(participant, outcome, self)
         self._unreleased.discard(participant)
+
+    def _has_dropped(self, participant: int) -> bool:
+        seat = self.seat_of(participant)
+        return seat.away if seat else participant in self._replaced_while_away
 
     # Inputs that nobody sends.
 
@@ -193,20 +237,24 @@ class SocietyLog(LiveLog):
     def _absentees(self) -> Iterator[SeatState]:
         if not self._society.people:
             return iter(())
-        policy = self.session.design.study.participants
+        policy = self.design.study.participants
         limit = policy.dropout_after
         seats = self.state.seats.values()
         people = [s for s in seats if s.seated.occupant.kind == "person" and not s.dismissed]
         # Under "end" those who are away count, or the last of several to vanish would have stayed.
-        if sum(not seat.away or policy.dropout == "end" for seat in people) == 1:
+        if sum(not seat.away or self._ends_on_dropout for seat in people) == 1:
             # Nobody waits for the last person, and without them the game would be over at once.
             limit *= 2
         return (seat for seat in people if seat.away or seat.missed >= limit)
 
     @property
+    def _ends_on_dropout(self) -> bool:
+        return self.design.study.participants.dropout == "end" or bool(self._society.chain)
+
+    @property
     def ending(self) -> bool:
         """Whether a dropout is about to end the society. Its last asks are then shown to nobody."""
-        if self.session.design.study.participants.dropout != "end" or not self.session.running:
+        if not self._ends_on_dropout or not self.session.running:
             return False
         needed = (ask for seat in self._absentees() for ask in seat.open.values())
         return not self.fault and any(is_in_play(ask.event) for ask in needed)
@@ -241,7 +289,7 @@ class SocietyLog(LiveLog):
             return answers.defaulted(ask, "timeout", clock, advanced) if cut_off else None
         try:
             return self.paced(
-                ask, scripted(self.session.design, self._plan, self.number, seat, ask, self.driver)
+                ask, scripted(self.design, self._plan, self.number, seat, ask, self.driver)
             )
         except GameError as error:
             self._error = error
@@ -253,9 +301,9 @@ class SocietyLog(LiveLog):
         if self._starting_vars is None:
             return None
         # A preview's or a demo's person came by no link.
-        usual = self.session.design.typical_vars or {}
+        usual = self.design.typical_vars or {}
         values = self._starting_vars.get(ask.seated.occupant.participant or 0, usual)
-        return answers.brought(ask, values, self.session.design.named_values)
+        return answers.brought(ask, values, self.design.named_values)
 
     def paced(self, ask: Ask, submission: Submission) -> Submission:
         """The answer as it is logged: under its true source, and held if seats are hidden."""
@@ -307,7 +355,7 @@ class SocietyLog(LiveLog):
 
     def _from_model(self, plan: Plan, ask: Ask, replies: Sequence[Reply]) -> Submission | None:
         id, clock = ask.event.id, self.session.clock()
-        agent = self.session.design.models[self._answerer(ask).agent]
+        agent = self.design.models[self._answerer(ask).agent]
         try:
             answer = model_jobs.answer_from(plan, agent, ask, replies, clock, self.aids_of(ask))
         except Refused as why:
@@ -355,7 +403,7 @@ class SocietyLog(LiveLog):
                 agent = self._answerer(ask).agent
                 try:
                     work = model_jobs.work_for(
-                        self._plan, self.state, self.session.design.models[agent], ask
+                        self._plan, self.state, self.design.models[agent], ask
                     )
                 except Exception as error:
                     self._error = GameError(
@@ -378,18 +426,38 @@ class SocietyLog(LiveLog):
     # What is stored beside the log.
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
-        return summary_of(self.state, coming)
+        abandoned = {chains.ABANDONED: True} if self._is_abandoned(coming) else {}
+        return summary_of(self.state, coming) | abandoned
+
+    def _is_abandoned(self, coming: Sequence[Event]) -> bool:
+        outcome = self._society.chain and (outcome_in(coming) or self.state.outcome)
+        return bool(outcome and chains.is_abandoned(self.state, outcome))
+
+    def prepare(self, coming: Sequence[Event], texts: dict[str, str] | None = None) -> Append:
+        inherited = self._origin.texts if coming and not self.length else {}
+        return super().prepare(coming, inherited | (texts or {}))
 
     def effects(self, coming: Sequence[Event]) -> list[Callable[[], object]]:
-        effects = list(model_jobs.effects(self.id, coming)) if self.session.design.models else []
+        effects = list(model_jobs.effects(self.id, coming)) if self.design.models else []
         if any(isinstance(event, events.Intervened) and not event.by for event in coming):
             effects.append(partial(self._store_fault, "", None))
+        if self._society.chain and outcome_in(coming):
+            effects.append(partial(chains.pass_on, self._society, self._is_abandoned(coming)))
         return effects
 
     def _store_fault(self, fault: str, clock: float | None) -> None:
         Log.objects.filter(pk=self.id).update(fault=fault, fault_clock=clock)
 
+    async def _catch_up(self) -> None:
+        await super()._catch_up()
+        self._try_mending()
+        if self._stale:
+            await super()._catch_up()
+
     async def at_rest(self) -> None:
+        self._try_mending()
+        if self._stale:
+            return self.nudge()
         while self._edits:
             await in_database(record_edit, self._society, self._edits[-1])
             self._edits.pop()
@@ -407,6 +475,7 @@ class SocietyLog(LiveLog):
         await self._read_starting_vars()
         for participant in sorted(self._unreleased):
             await self._release_if_finished(participant)
+        return None
 
 
 def _addressee(reply: Ask) -> int:

@@ -19,6 +19,7 @@ from torbel.play.answering import find_ask, keep_draft, quote_to_leave, submit_a
 from torbel.play.hub import Hub
 from torbel.play.screen import Screen, public_id
 from torbel.sessions import browsers
+from torbel.sessions.appointments import is_let_in
 from torbel.sessions.browsers import Barred
 from torbel.sessions.entry import by_token
 from torbel.sessions.models import Participant
@@ -74,6 +75,9 @@ class PlayerSocket(AsyncWebsocketConsumer):
         found = await in_database(by_token, token)
         if found is None:
             return await self.close(UNKNOWN_LINK)
+        lobby = await self._hub.lobby(found.session_id)
+        if not is_let_in(lobby.session.design.study.appointments, found):
+            return await self.close(UNKNOWN_LINK)
         query = parse_qs(self.scope["query_string"].decode("latin-1"))
         since = query.get("since", [""])[0]
         cursor = int(since) if since.isdecimal() and len(since) < 10 else 0
@@ -84,7 +88,6 @@ class PlayerSocket(AsyncWebsocketConsumer):
         )
         if isinstance(turn, Barred):
             return await self.close(_CLOSE_CODES[turn])
-        lobby = await self._hub.lobby(found.session_id)
         visit = await self._hub.visit(found.pk)  # Unwatched, it may have left memory meanwhile.
         self._turn = max(turn, latest)
         visit.presence.turn = max(visit.presence.turn, turn)

@@ -14,10 +14,11 @@ from django.db.models import Q
 
 from torbel.play import model_worker, servers
 from torbel.play.apply_interventions import apply_intervention
-from torbel.play.due import Due, end_finished, find_due, pause_unattended
+from torbel.play.due import Claimed, Due, end_finished, find_due, pause_unattended
 from torbel.play.hints import Hint
 from torbel.play.hub import Hub
 from torbel.play.log import LiveLog
+from torbel.play.matching import groups
 from torbel.play.model_worker import PUT_DOWN, wake_workers
 from torbel.play.society_log import SocietyLog
 from torbel.play.takeovers import pass_on_takeovers
@@ -114,8 +115,8 @@ class Sweeper:
                 self._apart(f"interventions {row.pk}", partial(self._deliver_interventions, row))
             if row.pk in due.with_jobs:
                 wake_workers(row.pk, row.batch)
-        for log, participant in due.logs:
-            self._apart(f"log {log}", partial(self._take_up, log, participant))
+        for claimed in due.logs:
+            self._apart(f"log {claimed.log}", partial(self._take_claimed, claimed))
         spare = "hinted" if had_company or roll.others else "alone"
         unhinted = spare == "hinted" and not hub.hints.listening
         if self._every("compare", 0 if unhinted else _COMPARE_SECONDS[spare]) or (
@@ -190,6 +191,12 @@ class Sweeper:
         pending = session.interventions.filter(done=False).select_related("society")
         for intervention in await in_database(lambda: list(pending)):
             await apply_intervention(self._hub, intervention)
+
+    async def _take_claimed(self, claimed: Claimed) -> None:
+        design = (await self._hub.lobby(claimed.session)).session.design
+        may_be_group = design.afterwards and claimed.participant is None
+        if not (may_be_group and await in_database(groups.attend, claimed.log)):
+            await self._take_up(claimed.log, claimed.participant)
 
     async def _take_up(self, id: int, participant: int | None) -> None:
         hub = self._hub

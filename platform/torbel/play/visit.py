@@ -20,29 +20,32 @@ from torbel.play.presence import Presence
 from torbel.play.society_log import SocietyLog
 from torbel.recruiters.base import forget_submission, look_soon
 from torbel.recruiters.registry import recruiter_for
+from torbel.sessions import solos
 from torbel.sessions.entry import forget
-from torbel.sessions.models import Draft, Participant
+from torbel.sessions.models import Draft, Participant, Solo
 from torbel.sessions.steps import steps
 from torbel.storage.database import in_database
 from torbel.storage.logs import Append
-from torbel.storage.models import Society
+from torbel.studies.design import Design
 
 
 class Visit(LiveLog):
     def __init__(
         self,
         session: LiveSession,
+        design: Design,
         participant: Participant,
         load_society: Callable[[int], Awaitable[SocietyLog]],
         tell_lobby: Callable[["Visit"], None],
     ) -> None:
-        super().__init__(session, participant.log, session.design.language)
+        super().__init__(session, design, participant.log, design.language)
         self.participant = participant.pk
         self.token = participant.token
+        self.treatment, self.appointment = participant.treatment, participant.appointment
         self._load_society = load_society
         self._tell_lobby = partial(tell_lobby, self)
         self.presence = Presence(self._tell_lobby)
-        self.driver = Driver(partial(steps, session.design, self.participant), self.state.texts)
+        self.driver = Driver(partial(steps, design, self.participant), self.state.texts)
 
     def step(self, name: str) -> Ask | None:
         return step_of(self.state, name)
@@ -70,9 +73,20 @@ class Visit(LiveLog):
         await society.settled()
         return society
 
-    def seating(self, society: Society) -> Append:
+    @property
+    def starts(self) -> float | None:
+        """The time that they booked, by the session's clock."""
+        return self.appointment and self.appointment - self.session.row.stood_still
+
+    def deadline(self, step: Ask) -> float | None:
+        booking = self.design.study.appointments
+        if booking and self.starts and step.event.name == "lobby":
+            return max(step.opened, self.starts) + booking.late_minutes * 60
+        return self.session.deadline(step)
+
+    def seating(self, society: int, log: int) -> Append:
         assert self.lobby
-        seating = {"society": society.number, "log": society.log_id}
+        seating = {"society": society, "log": log}
         return self.prepare([self._by_platform(self.lobby, seating).event])
 
     async def finish_play(self, outcome: str, society: SocietyLog) -> None:
@@ -120,11 +134,11 @@ class Visit(LiveLog):
             # An upgrade changed the steps under this visit. Their pay stands, so let them go.
             yield Submission(events.Stopped(result["outcome"]))
         for ask in self.state.open.values():
-            if self.session.overdue(self.session.deadline(ask)):
+            if self.session.overdue(self.deadline(ask)):
                 yield answers.defaulted(ask, "timeout", clock)
 
     def next_due(self) -> float | None:
-        return self.session.deadline(self.lobby) if self.lobby else super().next_due()
+        return self.deadline(self.lobby) if self.lobby else super().next_due()
 
     def summary(self, coming: Sequence[Event]) -> dict[str, Any]:
         names = [ask.event.name for ask in self.state.open.values()]
@@ -149,10 +163,13 @@ class Visit(LiveLog):
         super().notify(people)
 
     def _settle(self, outcome: str, play: dict[str, Any] | None) -> None:
-        me, design = Participant.objects.filter(pk=self.participant), self.session.design
+        me, design = Participant.objects.filter(pk=self.participant), self.design
         if not me.filter(outcome="").update(outcome=outcome):
             return
         Draft.objects.filter(pk=self.participant).delete()
+        if play and design.afterwards:
+            own = Solo.objects.filter(participant=self.participant)
+            solos.end(self.session.id, own, finished=bool(play.get("later")))
         if claim := claim_of(self.session.row, self.id, self.state, outcome, play):
             if claim.terms != outcome:
                 me.update(paid_as=claim.terms)

@@ -13,6 +13,7 @@ from django.db import transaction
 from torbel.payments import transfers
 from torbel.payments.accounts import Account, accounts
 from torbel.payments.transfers import Kind, State
+from torbel.recruiters.invitations import invitation, invited_ids
 from torbel.recruiters.models import Listing, Submission
 from torbel.recruiters.pages import SendOff, TurnedAway
 from torbel.sessions import starting_vars
@@ -25,6 +26,8 @@ from torbel.studies.payment import NOTHING
 from torbel.studies.recruitment import SERVICE_ID
 
 Query = Mapping[str, object]
+
+_SPARE_PLACES = 1.5
 
 
 class RecruiterError(Exception):
@@ -105,24 +108,26 @@ class Recruiter:
             raise self.other_submission(known, arrival)
         if not known and self._took_part(arrival.external_id):
             raise TurnedAway.took_part()
-        if not known:
-            self.note_arrival(arrival.external_id, query)
+        columns = {} if known else self.note_arrival(arrival.external_id, query)
         if not (arrival.submission or arrival.return_to):
             with door():
-                return known or admit(self.session, arrival.external_id)
+                return known or admit(self.session, arrival.external_id, **columns)
         with door(), transaction.atomic():
-            participant = known or admit(self.session, arrival.external_id)
+            participant = known or admit(self.session, arrival.external_id, **columns)
             Submission.objects.update_or_create(
                 participant=participant,
                 defaults={"remote_id": arrival.submission, "return_to": arrival.return_to},
             )
         return participant
 
-    def note_arrival(self, id: str, query: Query) -> None:
+    def note_arrival(self, id: str, query: Query) -> dict[str, object]:
+        """Returns the columns that their row starts with."""
+        invited = invitation(self.session, self.design, id)
         try:
-            starting_vars.store_arrival(self.session, self.design, id, query)
+            starting_vars.store_arrival(self.session, self.design, id, query, invited.vars)
         except starting_vars.Unlisted:
             raise TurnedAway.unlisted() from None
+        return {"earlier": invited.earlier, "treatment": invited.treatment}
 
     def other_submission(self, known: Participant, arrival: Arrival) -> TurnedAway:
         """An id alone, which others may know, must not open a person's page."""
@@ -163,18 +168,40 @@ class Recruiter:
             setattr(self.listing, key, value)
         self.listing.save(update_fields=list(changes))
 
+    @cached_property
+    def invited(self) -> list[str]:
+        """The ids of those who may come, if it is a later wave."""
+        return invited_ids(self.design)
+
+    @cached_property
+    def _added_seats(self) -> int:
+        added = Session.objects.values_list("added", flat=True).get(pk=self.session.pk)
+        return added * self.design.seats
+
     @property
-    def places(self) -> int:
-        seats = self.study.societies * sum(t.people for t in self.study.treatments)
+    def _first_places(self) -> int:
+        seats = self.study.societies * self.design.seats
         return self.study.listing.places or min(seats, self.study.listing.max_places or seats)
 
     @property
+    def places(self) -> int:
+        if self.invited:
+            return min(self.study.listing.places or len(self.invited), self.max_places)
+        # A chain's later seats are offered as they come up.
+        at_once = sum(each.people for each in self.study.treatments) / (self.design.seats or 1)
+        return math.ceil(round((self._first_places + self._added_seats) * at_once, 6))
+
+    @property
     def max_places(self) -> int:
-        return self.study.listing.max_places or math.ceil(self.places * 1.5)
+        if self.invited:
+            return self.study.listing.max_places or len(self.invited)
+        cap = self.study.listing.max_places or math.ceil(self._first_places * _SPARE_PLACES)
+        return cap + math.ceil(self._added_seats * _SPARE_PLACES)
 
     @property
     def description(self) -> str:
-        return self.study.listing.description or self.design.language.say(TurnedAway.DESCRIPTION)
+        usual = TurnedAway.DESCRIPTION_ALONE if self.design.afterwards else TurnedAway.DESCRIPTION
+        return self.study.listing.description or self.design.language.say(usual)
 
     def recruit(self, confirmed: bool) -> Offer:
         """Spends nothing unless `confirmed`. Safe to repeat."""

@@ -4,6 +4,7 @@ import re
 from urllib.parse import quote
 
 from torbel.payments.accounts import Account
+from torbel.recruiters import invitations
 from torbel.recruiters.base import Arrival, Offer, Query, Recruiter, submission_of
 from torbel.recruiters.pages import SendOff, TurnedAway
 
@@ -23,6 +24,11 @@ class Link(Recruiter):
     def _named_parameter(self) -> str | None:
         return self.study.link.id_parameter or _ID_PARAMETERS.get(self.study.link.panel or "")
 
+    @property
+    def _gives_personal_links(self) -> bool:
+        """A panel sends its people itself, and so cannot pass a key on."""
+        return bool(self.study.wave and not (self._named_parameter or self.study.link.expect))
+
     def read(self, query: Query) -> Arrival | None:
         link, parameter = self.study.link, self._named_parameter or "id"
         id = str(query.get(parameter, "")).strip()
@@ -31,6 +37,8 @@ class Link(Recruiter):
             raise TurnedAway.incomplete()
         if any(query.get(name) != value for name, value in link.expect.items()):
             raise TurnedAway.unknown()
+        if id and self._gives_personal_links:
+            invitations.check_key(self.session, id, query.get(invitations.KEY))
         asked = str(query.get(link.return_parameter or "", ""))
         return Arrival(id, return_to=asked if self._allowed(asked) else "") if id else None
 
@@ -79,16 +87,21 @@ class Link(Recruiter):
         return ""
 
     def recruit(self, confirmed: bool) -> Offer:
+        if self._gives_personal_links and self.invited:
+            links = {id: invitations.personal_link(self.session, id) for id in self.invited}
+            heading = "Torbel sends nothing, and spends nothing. Give each person their own link:"
+            return Offer({"links": links}, [heading, *map("\t".join, links.items())])
         link, url = self.study.link, self.session.join_url
         if link.panel == "sona":
             url += f"?{self._named_parameter}=%SURVEY_CODE%"
         advice = f"The panel must add each person's id as {self._named_parameter}."
         return Offer(
-            {"url": url},
+            {"url": url, **({"invited": self.invited} if self.invited else {})},
             [
                 "Torbel posts nothing for this session, and spends nothing. Give people this link:",
                 url,
                 *([advice] if self._named_parameter and not link.panel else []),
+                *(["Only these ids are let in:", *self.invited] if self.invited else []),
             ],
         )
 

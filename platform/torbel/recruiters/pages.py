@@ -36,11 +36,26 @@ class TurnedAway(Exception):
     text: str
     status: int
     submit: Submit | None = None
+    # Follows the text as it is, in any language.
+    detail: str = ""
 
     DESCRIPTION = (
         "You make decisions in a live game with other players, and can earn a bonus. Please start "
         "at once and stay to the end, since others wait for you. You may wait for them too."
     )
+    DESCRIPTION_ALONE = (
+        "You make decisions on your own, and are matched with other participants afterwards. You "
+        "can earn a bonus, which is paid later."
+    )
+
+    @classmethod
+    def too_early(cls, opens: str) -> Self:
+        text = "Please keep this link, and open it again from this time:"
+        return cls("This study has not opened yet", text, 403, detail=opens)
+
+    @classmethod
+    def too_late(cls) -> Self:
+        return cls("This study has closed", "Thank you for your interest.", 410)
 
     @classmethod
     def incomplete(cls) -> Self:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 
 from torbel.client import JoinError
 from torbel.infra.process import say
+from torbel.play.log import LEASE_SECONDS
+from torbel.play.matching import groups
 from torbel.rehearsal.person import Person, answer_key
 from torbel.rehearsal.protocol import TIMED_OUT, Order
 from torbel.rehearsal.recruitment import AUTHOR, Door
-from torbel.sessions import lifecycle
+from torbel.sessions import appointments, lifecycle
+from torbel.sessions.assignment import open_seats
 from torbel.sessions.interventions import intervene
+from torbel.sessions.models import Solo
 from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.estimate import estimate
@@ -34,6 +38,7 @@ class _Sight:
     full: bool
     seated: set[str]
     in_lobby: set[str]
+    open_seats: int
     playing: bool
     entries: int
     troubles: list[str]
@@ -46,13 +51,15 @@ class Crowd:
         self._session, self._door, self._order = session, door, order
         study = self._study = design.study
         treatments = [treatment for treatment in study.treatments if treatment.people]
-        self._seats = study.societies * sum(treatment.people for treatment in treatments)
+        self._seats = study.societies * design.seats
         self._key = answer_key(design)
         quiz = sum(len(part.quiz) for part in design.briefing.values()) * study.participants.quiz
         decisions = estimate(design, treatments[0]).decisions // treatments[0].size
         self._asks = max(1, len(design.briefing) + quiz + decisions)
         self._present: dict[asyncio.Task[None], Person] = {}
         self._held = study.participants.recruiter == "lab"
+        slots = appointments.slots(session, study.appointments) if study.appointments else []
+        self._bookings = [slot.start for slot in slots for _ in range(slot.places)]
 
     async def play(self) -> None:
         """Until all have left and no society is in play. What stops it sooner is a trouble."""
@@ -76,6 +83,8 @@ class Crowd:
         unsettled = self._session.participants.filter(outcome="", log__length__gt=0)
         while unsettled.exists() and time.monotonic() < give_up:
             time.sleep(_LOOK_SECONDS)
+        if lifecycle.design_of(self._session.pk).afterwards:
+            groups.settle(self._session.pk)
 
     def warnings(self) -> Iterator[str]:
         delayed = sum(person.delayed for person in self.people)
@@ -97,7 +106,9 @@ class Crowd:
             hopeful = {person for person in present if person.token not in sight.seated}
             link = None
             if not sight.full and len(self.people) < _ARRIVALS_A_SEAT * self._seats + 4:
-                wanted = len(hopeful) < self._seats - len(sight.seated)
+                wanted = len(hopeful) < sight.open_seats
+                if self._bookings:
+                    wanted = len(self.people) < len(self._bookings)
                 link = await asyncio.to_thread(self._door.link, wanted)
             if link:
                 self._arrive(link)
@@ -106,14 +117,16 @@ class Crowd:
                 self._held = False
             elif not (present or sight.playing):
                 return
-            # A lab's people are all there from the start.
-            if not (link and self._held):
+            # A lab's people are all there from the start, and so are those who book.
+            if not (link and (self._held or self._bookings)):
                 await asyncio.sleep(random.expovariate(rate) if link else _LOOK_SECONDS)
 
     def _arrive(self, link: str) -> None:
         order = self._order
         seed = f"{order.seed}/person/{len(self.people)}"
         person = Person(seed, order.habits, order.speed, self._key, self._asks)
+        if booking := self._study.appointments:
+            person.booking = self._bookings[len(self.people)], booking.early_minutes * 60
         self.people.append(person)
         task = asyncio.create_task(self._visit(person, link))
         self._present[task] = person
@@ -148,15 +161,23 @@ class Crowd:
 
     def _look(self) -> _Sight:
         row = Session.objects.defer("design").get(pk=self._session.pk)
+        # A group that is due is about to be matched, or to have its seat offered again.
+        unmatched = Solo.objects.filter(society__session=row, society__log__outcome="")
+        soon = Q(society__log__due__lte=row.clock() + LEASE_SECONDS)
+        alone = unmatched.filter(Q(state=Solo.State.PLAYING) | soon).exists()
         people = list(row.participants.values_list("token", "society", "log__summary__step"))
         started = row.societies.filter(seated__isnull=False, log__outcome="")
         faults = list(started.values_list("number", "log__fault"))
+        for log in ("log", "society__log"):
+            broken = unmatched.exclude(**{f"{log}__fault": ""})
+            faults += broken.values_list("society__number", f"{log}__fault")
         troubles = [f"Society {number}: {fault}" for number, fault in faults if fault]
         return _Sight(
             full=row.full,
             seated={token for token, society, _ in people if society},
             in_lobby={token for token, _, step in people if step == "lobby"},
-            playing=bool(faults),
+            open_seats=open_seats(row),
+            playing=bool(faults) or alone,
             entries=row.logs.aggregate(entries=Sum("length", default=0))["entries"],
             troubles=troubles + ([row.alarm] if row.alarm else []),
         )

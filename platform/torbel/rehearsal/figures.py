@@ -23,7 +23,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
     stayed = [person for person in people if not (person.vanished or person.stranded)]
     finishers = [person for person in stayed if person.outcome == "completed"]
     others = [p for p in stayed if p.outcome != "completed" and not _turned_away(p)]
-    seats = study.societies * sum(treatment.people for treatment in study.treatments)
+    seats = study.societies * design.seats
     seated = sum(person.treatment is not None for person in people)
     recruit = math.ceil(len(people) * seats / seated) if seated else None
     treatments: list[str | None] = [

@@ -22,7 +22,9 @@ from torbel.rehearsal.crowd import Crowd
 from torbel.rehearsal.person import Person
 from torbel.rehearsal.protocol import ORDER_FILE, RESULT_FILE, TIMED_OUT, Attendee, Order, Result
 from torbel.rehearsal.recruitment import door_for
+from torbel.rehearsal.scaling import continuing, its_past, starting_now
 from torbel.sessions import lifecycle
+from torbel.sessions.earlier import NotReady
 from torbel.sessions.model_alarms import failing_agents
 from torbel.site.listening import bind
 from torbel.site.server import serve
@@ -46,7 +48,7 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
     result: Result | str
     try:
         result = work()
-    except (GameError, ModelUnavailable, RecruiterError) as error:
+    except (GameError, ModelUnavailable, NotReady, RecruiterError) as error:
         result = str(error)
     except Exception:
         result = f"The rehearsal broke off.\n{traceback.format_exc()}"
@@ -55,6 +57,17 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
 
 
 def _without_people(order: Order, design: Design) -> Result:
+    session, troubles = _run(order, _with_a_past(order, design))
+    return Result([], _societies(session), session.spent, None, troubles, _failing(session))
+
+
+def _with_a_past(order: Order, design: Design) -> Design:
+    if not design.study.continues:
+        return design
+    return continuing(design, _run(order, its_past(design))[0].pk)
+
+
+def _run(order: Order, design: Design) -> tuple[Session, list[str]]:
     session = lifecycle.open_session(design, batch=True)
 
     async def play() -> list[str]:
@@ -66,10 +79,11 @@ def _without_people(order: Order, design: Design) -> Result:
     except TimeoutError:
         troubles = [TIMED_OUT]
     session.refresh_from_db()
-    return Result([], _societies(session), session.spent, None, troubles, _failing(session))
+    return session, troubles
 
 
 def _with_people(order: Order, design: Design) -> Result:
+    design = starting_now(_with_a_past(order, design))
     session = lifecycle.open_session(design, test=True)
     with door_for(session) as door:
         crowd = Crowd(session, design, door, order)

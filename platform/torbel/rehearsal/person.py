@@ -3,9 +3,11 @@
 import asyncio
 import math
 import time
+from datetime import datetime
 from random import Random
 from typing import Any
 
+import httpx2
 import msgspec
 
 from torbel.client import Ask, Participant, Rejected, join
@@ -18,6 +20,7 @@ _READ = ("consent", "instructions", "explanation", "debrief")
 _CHARACTERS_A_SECOND = 20
 _SLOWNESS = 4
 _SPREAD = 0.5
+_MARGIN_SECONDS = 0.05
 # Of those who vanish.
 _SHARE_IN_LOBBY = 1 / 3
 
@@ -49,12 +52,16 @@ class Person:
         # Real seconds spent on a game's least times, which do not scale.
         self.locked = 0.0
         self.token = ""
+        # The time that they book, and how many seconds before it they are let in.
+        self.booking: tuple[datetime, float] | None = None
         self.code: str | None = None
         self.vanished = self.saw_exit = False
         self.refreshes = self.missed = self.delayed = 0
         self.seconds = self.longest_limit = 0.0
 
     async def take_part(self, link: str) -> None:
+        if self.booking:
+            link = await _book_and_wait(link, *self.booking)
         began = time.monotonic()
         try:
             while not (self.vanished or self.saw_exit):
@@ -127,3 +134,12 @@ class Person:
         right = self._key.get((field.prompt, str(field.options)))
         fitting = [option for option in field.options if (option == right) != self._fails_quiz]
         return self._random.choice(fitting or list(field.options))
+
+
+async def _book_and_wait(link: str, start: datetime, early: float) -> str:
+    """Returns their own page, once it lets them in."""
+    async with httpx2.AsyncClient(timeout=60, follow_redirects=True) as http:
+        page = str((await http.get(link)).url)
+        await http.post(f"{page}book", data={"time": start.isoformat()})
+    await asyncio.sleep(start.timestamp() - early - time.time() + _MARGIN_SECONDS)
+    return page

@@ -23,6 +23,10 @@ def lines(design: Design, facts: Mapping[str, Any]) -> Iterator[str]:
         yield f"Its model calls cost ${facts['model_spending_usd']:,.2f}."
     if study.participants.recruiter in _RECRUITERS and study.has_people:
         yield _RECRUITERS[study.participants.recruiter]
+    if study.wave:
+        yield "People came with the example values in wave.vars, and from no earlier wave."
+    if study.continues:
+        yield "Bots played the earlier generations, in place of the stored societies."
     if study.has_people:
         yield from people_lines(facts)
     if study.has_people or design.models:

@@ -32,9 +32,13 @@ def _later(session: Session, design: Design) -> Iterator[Deviation]:
     if session.max_cost != design.study.max_cost:
         diff = [f"- {_cap(design.study.max_cost)}", f"+ {_cap(session.max_cost)}"]
         yield Deviation(what="The spending cap was changed", where=["max_cost"], diff=diff)
+    for amendment in session.amendments.defer("design"):
+        for change in map(Deviation.model_validate, amendment.changes):
+            what = f"Amended in version {amendment.version}: {change.what.lower()}"
+            yield change.model_copy(update={"what": what})
     places: dict[str, list[str]] = defaultdict(list)
-    # Every lab session has to be started, so that is part of the design.
-    orders = session.interventions.exclude(action=Intervention.Action.START)
+    # Starting a lab and settling are part of the design, and amendments are listed above.
+    orders = session.interventions.exclude(action__in=["start", "settle", "amend"])
     # Nor did the researcher depart from it when someone changed their own browser.
     orders = orders.exclude(action=Intervention.Action.MOVE, author="participant")
     for intervention in orders.select_related("society"):

@@ -14,9 +14,10 @@ from torbel.storage.database import in_turn, query
 from torbel.storage.models import Intervention, Log, Session, session_id
 
 _CLAIM = "claim-"
+_OF_A_VISIT = ("id", "session_id", "log_id", "version", "treatment", "appointment")
 _BY_TOKEN = (
-    "SELECT person.id, person.session_id, log_id, length, due FROM participants_participant person "
-    "JOIN live_log ON live_log.id = log_id WHERE token = %s"
+    f"SELECT length, due, person.{', person.'.join(_OF_A_VISIT)} "
+    "FROM participants_participant person JOIN live_log ON live_log.id = log_id WHERE token = %s"
 )
 _BY_ID = (
     "SELECT participant_id FROM participants_identity WHERE session_id = %s AND digest = %s "
@@ -66,10 +67,10 @@ def with_id(external_id: str, sessions: QuerySet[Session]) -> list[Participant]:
 
 def by_token(token: str) -> Participant | None:
     """With their log, and only the columns that a visit needs."""
-    for id, session, log, length, due in query(_BY_TOKEN, token):
-        return Participant(
-            id=id, session_id=session, token=token, log=Log(id=log, length=length, due=due)
-        )
+    for length, due, *values in query(_BY_TOKEN, token):
+        person = Participant(token=token, **dict(zip(_OF_A_VISIT, values, strict=True)))
+        person.log = Log(id=person.log_id, length=length, due=due)
+        return person
     return None
 
 
@@ -92,10 +93,10 @@ def claim_code(participant: int) -> str:
     return codes.values_list("external_id", flat=True).first() or ""
 
 
-def admit(session: Session, external_id: str) -> Participant:
+def admit(session: Session, external_id: str, **columns: object) -> Participant:
     """A new participant, unless this id has just arrived by another request."""
     try:
-        return _register(session, external_id)
+        return _register(session, external_id, columns)
     except IntegrityError:
         known = find_participant(session, external_id)
         assert known, "Only an id that is taken can be refused."
@@ -113,10 +114,13 @@ def forget(participant_id: int) -> None:
     Takeover.objects.filter(participant_id=participant_id).delete()
 
 
-def _register(session: Session, external_id: str) -> Participant:
+def _register(session: Session, external_id: str, columns: dict[str, object]) -> Participant:
     with transaction.atomic():
         log = Log.objects.create(session=session)
-        participant = Participant.objects.create(session=session, log=log)
+        [(version,)] = query("SELECT version FROM live_session WHERE id = %s", session.pk)
+        participant = Participant.objects.create(
+            session=session, log=log, version=version, **columns
+        )
         Identity.objects.create(
             participant=participant,
             session=session,

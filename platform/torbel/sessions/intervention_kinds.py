@@ -21,6 +21,7 @@ class Quantity:
     unit: str
     # How the list of interventions shows it.
     shown: str
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,36 @@ KINDS: dict[str, Kind] = {
             "owed their base pay, their bonus so far, and a share for what they could not play. "
             "All data is kept.",
             "End {}",
+            final=True,
+        ),
+    ),
+    Action.ADD_PLACES: Kind(
+        "session",
+        Quantity("Places to add", Decimal(10), 1, 5000, "places", "({})", whole=True),
+        confirmation=Confirmation(
+            "Add places to {}",
+            "Every treatment gets the same number of new societies, so the places are rounded up. "
+            "If the study is published on a recruiter, they are offered there too, and cost money.",
+            "Add places",
+        ),
+    ),
+    Action.ADD_SOCIETIES: Kind(
+        "session",
+        Quantity("Societies for each treatment", Decimal(1), 1, 1000, "societies", "({})", True),
+        confirmation=Confirmation(
+            "Add societies to {}",
+            "Every treatment gets this many more. Those with no people start at once. If the "
+            "study is published on a recruiter, the places are offered there too, and cost money.",
+            "Add societies",
+        ),
+    ),
+    Action.SETTLE: Kind(
+        "session",
+        confirmation=Confirmation(
+            "Settle {}?",
+            "Nobody new is seated. Those who are deciding now can finish. Empty seats in a group "
+            "get another participant’s choices, and every bonus is booked. Then the session ends.",
+            "Settle",
             final=True,
         ),
     ),

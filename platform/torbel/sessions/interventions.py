@@ -4,9 +4,10 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from torbel.engine import Rejected, Text
+from torbel.engine import GameError, Rejected, Text
 from torbel.engine.fields import Reading
-from torbel.sessions import lifecycle
+from torbel.sessions import changes, lifecycle
+from torbel.sessions.earlier import NotReady
 from torbel.sessions.intervention_kinds import KINDS
 from torbel.sessions.models import Participant
 from torbel.storage.models import Intervention, Session, Society, unguessable
@@ -66,6 +67,10 @@ def _change_rows(
         lifecycle.resume(session.pk, amount)
     elif action == Action.END and society is None:
         lifecycle.end(session.pk)
+    elif action == Action.SETTLE:
+        lifecycle.close_entry(session.pk)
+    elif action in (Action.ADD_SOCIETIES, Action.ADD_PLACES):
+        _add(session, action, int(amount or 0))
     elif action == Action.MOVE and participant:
         participant.token = unguessable()
         participant.save(update_fields=["token"])
@@ -73,6 +78,14 @@ def _change_rows(
     else:
         return action not in KINDS
     return True
+
+
+def _add(session: Session, action: str, count: int) -> None:
+    try:
+        blocks = changes.blocks_for(session, count) if action == Action.ADD_PLACES else count
+        changes.add_blocks(session, blocks)
+    except (NotReady, GameError) as error:
+        raise Refused(str(error)) from None
 
 
 def _check(
@@ -111,6 +124,8 @@ def _check(
         raise Refused("That participant is not seated, so nobody is waiting for them.")
     if action == Action.PAUSE and session.state != Session.State.OPEN:
         raise Refused("The session is paused already.")
+    if action == Action.SETTLE and not lifecycle.design_of(session.pk).afterwards:
+        raise Refused("Nobody in this session is matched afterwards.")
     if action == Action.RESUME:
         _check_resume(session, session.max_cost if amount is None else as_meant(amount))
     else:
@@ -133,6 +148,8 @@ def _check_values(action: str, amount: Decimal | None, text: str) -> None:
         low, high, unit = kind.quantity.low, kind.quantity.high, kind.quantity.unit
         if amount is None or not amount.is_finite() or not low <= amount <= high:
             raise Refused(f"Give a number from {low} to {high} {unit}.")
+        if kind.quantity.whole and amount % 1:
+            raise Refused("Give a whole number.")
     if kind.has_text:
         try:
             Text("", max_length=1000).parse(text, Reading())

@@ -1,5 +1,6 @@
 """Opening, pausing and ending sessions. Each is a change of rows, which any process may make."""
 
+import dataclasses
 import logging
 import time
 from collections.abc import Sequence
@@ -12,26 +13,27 @@ from django.db.models import Case, F, Q, QuerySet, When
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from torbel.sessions import starting_vars
+from torbel.engine.society import Plan
+from torbel.sessions import earlier, societies, starting_vars
+from torbel.sessions.earlier import NotReady
 from torbel.sessions.models import Participant, StartingVars
 from torbel.storage.columns import MOST_DOLLARS
-from torbel.storage.models import Intervention, Log, ModelCall, Session, Society
+from torbel.storage.models import NOW, Amendment, Intervention, Log, ModelCall, Session, Society
+from torbel.studies.afterwards.checking import sealed_treatments
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.model_checks import check_models
+from torbel.studies.timing import in_utc
 from torbel_agents.calls import Call
 
 logger = logging.getLogger(__name__)
 
 # A longer silence than this means that no server was up.
 OUTAGE_SECONDS = 3.0
-NOW = 0.0
+# After the last moment to come in, this is left for reading and for the lobby.
+_LAST_READERS_SECONDS = 3600
 # The starter consent form says this.
 _PLACEHOLDER = "Replace this text with the form that your ethics board approved"
-
-
-class NotReady(Exception):
-    """Says what a study still needs before real people take part."""
 
 
 def open_session(
@@ -46,19 +48,25 @@ def open_session(
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
     `max_cost` takes the place of the study's own.
     """
-    earlier = []
+    sessions, series = Session.objects.all() if peers is None else peers, []
     if real := not (batch or test) and design.study.has_people:
-        sessions = Session.objects.all() if peers is None else peers
         same_study = sessions.filter(name=design.study.name, test=False, batch=False)
-        earlier = list(same_study.order_by("created").values_list("series", "pk"))
-        design = design.model_copy(update={"earlier_sessions": len(earlier)})
+        series = list(same_study.order_by("created").values_list("series", "pk"))
+        design = design.model_copy(update={"earlier_sessions": len(series)})
+    # A run is resumed, and reproduced, on the games as they then are.
+    design = design.as_in_folder if batch else design
     dry_run(design)
+    wave = earlier.wave_before(design, sessions, test)
+    design = design.model_copy(update={"sealed": sealed_treatments(design), "earlier_wave": wave})
     if real and _PLACEHOLDER in " ".join(design.consent.split()):
         raise NotReady(
             f"{design.study.participants.consent} is still the starter consent form. Put your own "
             "in its place, or open a test session."
         )
     study = design.study
+    closes = _closes(design, real)
+    blocks = max(study.societies, earlier.blocks_for_invited(design) if real and wave else 0)
+    sources = earlier.sources(design, sessions, blocks, design_of)
     cap = study.max_cost if max_cost is None else max_cost
     calls = check_models(design, cap)
     with transaction.atomic():
@@ -68,36 +76,53 @@ def open_session(
             design=design.model_dump_json(),
             batch=batch,
             test=test,
-            series=(earlier[0][0] or earlier[0][1]) if earlier else "",
+            series=(series[0][0] or series[0][1]) if series else "",
             seating=study.participants.recruiter != "lab",
             full=not study.has_people,
             max_cost=cap,
+            added=blocks - study.societies,
+            closes=closes,
         )
-        treatments = [study.treatment(name) for name in design.assignment()]
-        logs = Log.objects.bulk_create(
-            Log(session=session, due=None if treatment.people else NOW) for treatment in treatments
-        )
-        Society.objects.bulk_create(
-            Society(
-                session=session,
-                number=number,
-                treatment=treatment.name,
-                people=treatment.people,
-                log=log,
-                seated=None if treatment.people else [],
-            )
-            for number, (treatment, log) in enumerate(zip(treatments, logs, strict=True), 1)
-        )
+        societies.add_blocks(session, design, range(blocks), sources)
         record_checks(session, calls)
         starting_vars.store_data(session, design)
     return session
 
 
+def _closes(design: Design, real: bool) -> float | None:
+    wave, booked = design.study.wave, design.study.appointments
+    last = booked.times[-1] if booked else wave.closes if wave and real else None
+    if last and last.timestamp() < time.time():
+        raise NotReady(f"Nobody could come, since {in_utc(last)} has passed.")
+    late = booked.late_minutes * 60 if booked else 0
+    return last.timestamp() + late + _LAST_READERS_SECONDS if last else None
+
+
+def design_of(session: str, version: int = 1) -> Design:
+    """Versions differ only in their wording, so most readers need no other than the first."""
+    return _design(session, version)
+
+
 @lru_cache(maxsize=64)
-def design_of(session: str) -> Design:
+def _design(session: str, version: int) -> Design:
     """A design is large, and never changes."""
-    stored = Session.objects.values_list("design", flat=True).get(pk=session)
-    return Design.model_validate_json(stored)
+    first, later = Session.objects.filter(pk=session), Amendment.objects.filter(session=session)
+    rows = first if version == 1 else later.filter(version=version)
+    return Design.model_validate_json(rows.values_list("design", flat=True).get())
+
+
+def plan_of(design: Design, society: Society) -> Plan:
+    """`design` is of the society's version."""
+    lineup = design.lineup(society.treatment, society.number, society.seated or ())
+    plan = design.plan(society.treatment, society.number, lineup, society.generation)
+    return dataclasses.replace(plan, rereading=society.rereading or ())
+
+
+def has_read_otherwise(person: Participant, version: int) -> bool:
+    """Whether the instructions that they read on arrival are not those of that version."""
+    briefings = (design_of(person.session_id, v).briefing for v in (person.version, version))
+    read, current = ({n: part.instructions for n, part in each.items()} for each in briefings)
+    return read != current
 
 
 def of_study(session: Session, among: QuerySet[Session]) -> QuerySet[Session]:
@@ -184,6 +209,21 @@ def close_seating(id: str) -> None:
     _make_due(Log.objects.filter(pk__in=unseated.values("log_id")))
 
 
+def close_entry(id: str) -> None:
+    """For good. Empty societies are given up, and those who wait to be matched are settled."""
+    with transaction.atomic():
+        lock(id)
+        close_seating(id)
+        Session.objects.filter(pk=id).update(closes=time.time())
+        empty = Society.objects.filter(session=id, seated__isnull=True, solos=None)
+        Log.objects.filter(society__in=empty).update(outcome="unfilled", due=None)
+        _settle_groups(id)
+
+
+def _settle_groups(id: str) -> None:
+    Log.objects.filter(session=id, outcome="", society__solos__isnull=False).update(due=NOW)
+
+
 def end(id: str, alarm: str = "") -> None:
     """Societies stop where they are, and everyone is paid what they have earned."""
     with transaction.atomic():
@@ -192,6 +232,7 @@ def end(id: str, alarm: str = "") -> None:
             state=Session.State.ENDED, full=True, ended=timezone.now()
         )
         _make_due(Log.objects.filter(session_id=id))
+        _settle_groups(id)
         # What came into play is in the logs. The rest is of people who never took part.
         StartingVars.objects.filter(session_id=id).delete()
 

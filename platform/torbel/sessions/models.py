@@ -26,6 +26,13 @@ class Participant(models.Model):
     outcome = models.CharField(max_length=32, blank=True)
     # The outcome whose pay they got, if it was another's, as for someone who left a wait.
     paid_as = models.CharField(max_length=32, blank=True, default="", db_default="")
+    # The session's version when they arrived.
+    version = models.PositiveIntegerField(default=1, db_default=1)
+    # Who they were in the wave before, and the treatment that they keep from it.
+    earlier = models.ForeignKey("self", models.PROTECT, null=True, related_name="later")
+    treatment = models.CharField(max_length=100, blank=True, default="", db_default="")
+    # The Unix time that they have booked.
+    appointment = models.FloatField(null=True)
 
     def __str__(self) -> str:
         return f"participant {self.pk}"
@@ -47,6 +54,38 @@ class Participant(models.Model):
     @property
     def present(self) -> bool:
         return time.time() - self.seen < PRESENT_SECONDS
+
+
+class Solo(models.Model):
+    """One person's or model's play alone, in a seat of a society that is matched afterwards."""
+
+    class State(models.TextChoices):
+        PLAYING = "playing"
+        FINISHED = "finished"
+        # Its seat is offered again.
+        LEFT = "left"
+
+    society = models.ForeignKey(Society, models.PROTECT, related_name="solos")
+    seat = models.PositiveIntegerField()
+    participant = models.OneToOneField(Participant, models.PROTECT, null=True, related_name="solo")
+    log = models.OneToOneField(Log, models.PROTECT, related_name="solo")
+    version = models.PositiveIntegerField()
+    # The ids of the solos whose moves it may be shown.
+    after = models.JSONField(default=list)
+    state = models.CharField(max_length=8, choices=State, default=State.PLAYING)
+    # Unix time.
+    ended = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["society", "seat"], condition=~models.Q(state="left"), name="one_solo"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"solo in seat {self.seat}"
 
 
 class Identity(models.Model):

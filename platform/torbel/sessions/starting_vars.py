@@ -25,8 +25,11 @@ def store_data(session: Session, design: Design) -> None:
     )
 
 
-def store_arrival(session: Session, design: Design, id: str, query: Mapping[str, Any]) -> None:
-    """Before someone new is admitted. A test session gives the unlisted typical values."""
+def store_arrival(
+    session: Session, design: Design, id: str, query: Mapping[str, Any], carried: Mapping[str, Any]
+) -> None:
+    """Before someone new is admitted, with what they `carried` from an earlier wave. A test
+    session gives the unlisted typical values."""
     if design.typical_vars is None:
         return
     people, data = design.study.participants, design.participant_data
@@ -37,6 +40,7 @@ def store_arrival(session: Session, design: Design, id: str, query: Mapping[str,
         raise Unlisted
     else:
         values = {} if not data or people.admit_unlisted else dict(data.typical)
+    values = {**carried, **values}
     for name in people.parameters:
         if len(value := str(query.get(name, ""))) > _LONGEST_PARAMETER or UNSTORABLE.search(value):
             raise Unlisted

@@ -21,6 +21,7 @@ _IDLE_SECONDS = 3600
 
 _CONSENT = Boolean("Do you agree to take part?", False, "I agree", "I do not agree")
 _THANKS = "The game is over. Thank you for playing. The next page shows what you have earned."
+_LATER = "You have done your part. Thank you. The next page says how you are paid."
 _LEFT = {
     "withdrew": "You have left the game. The next page shows what you have earned.",
     "dropped": "You are no longer in the game. The next page shows what you have earned.",
@@ -32,7 +33,7 @@ async def steps(design: Design, participant: int, driver: Driver) -> str:
     stage = Stage(driver, f"{design.seed}/visit/{participant}")
     table = Table(stage, "visit", [ME], Place(), None)
     table.replace(ME, Occupant(HUMAN, "person", participant))
-    form = [Page(design.consent), *consent_notices(design.study, design.models)]
+    form = [Page(design.consent), *consent_notices(design.study, design.models, design.afterwards)]
     if not await table.ask(ME, "consent", Question(_CONSENT, form)):
         return "declined"
     table.seconds = _IDLE_SECONDS
@@ -71,7 +72,10 @@ async def _brief(table: Table, design: Design) -> str | None:
 def _debrief(design: Design, result: dict[str, Any]) -> Iterator[Message]:
     if result.get("replaced"):
         yield Note("By the rules of the game, another player has taken your seat.")
-    yield Page(design.debrief) if design.debrief else Note(_LEFT.get(result["outcome"], _THANKS))
+    if result.get("idle"):
+        yield Note("In the role that you were given, there is nothing to decide.")
+    usual = _LATER if result.get("later") else _LEFT.get(result["outcome"], _THANKS)
+    yield Page(design.debrief) if design.debrief else Note(usual)
     if result["hidden"]:
         yield Note(
             "Of the {players} players that you started with, counting you, the number that were "

@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 
 from torbel.recruiters.prolific import webhooks
 from torbel.site.health import database_is_there
-from torbel.web import notices, participant_views, study_files
+from torbel.web import booking_views, notices, participant_views, study_files
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -19,6 +19,8 @@ urlpatterns = [
     path("join/<slug:code>", participant_views.join, name="join"),
     path("p/<slug:token>/", participant_views.play, name="play"),
     path("p/<slug:token>/files/<str:name>", study_files.file),
+    path("p/<slug:token>/book", booking_views.book, name="book"),
+    path("p/<slug:token>/appointment.ics", booking_views.calendar, name="calendar"),
     path("hooks/prolific", webhooks.receive, name="prolific_webhook"),
     path("", include("torbel.web.lab.urls")),
     path("api/", include("torbel.web.console.api.urls")),

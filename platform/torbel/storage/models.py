@@ -11,6 +11,8 @@ from torbel_agents.budget import CAPPED
 
 # No vowels, so that an id spells no word; no digits first, so that a spreadsheet keeps it as text.
 _LETTERS = "bcdfghjkmnpqrstvwxz"
+# As a log's `due`.
+NOW = 0.0
 
 
 def session_id() -> str:
@@ -56,6 +58,12 @@ class Session(models.Model):
     # A fork has a parent, and the id of the decision that it changes. A reproduction has a parent.
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="offshoots")
     forked_at = models.CharField(max_length=300, blank=True, default="", db_default="")
+    # Of its wording. Each amendment makes the next.
+    version = models.PositiveIntegerField(default=1, db_default=1)
+    # The societies for each treatment that it has beyond its study's.
+    added = models.PositiveIntegerField(default=0, db_default=0)
+    # Unix time from which no seat is offered.
+    closes = models.FloatField(null=True)
 
     def __str__(self) -> str:
         return self.id
@@ -91,6 +99,23 @@ class Session(models.Model):
     @property
     def join_url(self) -> str:
         return f"{settings.TORBEL_URL}{reverse('join', args=[self.join_code])}"
+
+
+class Amendment(models.Model):
+    """A later version of a session's design, which differs in its wording."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="amendments", db_index=False)
+    version = models.PositiveIntegerField()
+    design = models.TextField()
+    # Each a `Deviation`, from the version before.
+    changes = models.JSONField()
+
+    class Meta:
+        ordering = ["version"]
+        constraints = [models.UniqueConstraint(fields=["session", "version"], name="one_version")]
+
+    def __str__(self) -> str:
+        return f"version {self.version} of {self.session_id}"
 
 
 class Server(models.Model):
@@ -168,9 +193,18 @@ class Society(models.Model):
     people = models.PositiveIntegerField()
     log = models.OneToOneField(Log, models.PROTECT, related_name="society")
     # The participants in the order that they were seated. None until the society starts.
+    # If they were matched afterwards, a seat that nobody took has None.
     seated = models.JSONField(null=True)
     # In a run that is spread over workers, the one that it was last dealt to.
     worker = models.CharField(max_length=300, blank=True, default="", db_default="")
+    # The session's version when it began, and those of its people who had read other instructions.
+    version = models.PositiveIntegerField(default=1, db_default=1)
+    rereading = models.JSONField(null=True)
+    # In a chain, the number of its first society.
+    chain = models.PositiveIntegerField(null=True)
+    # Its first generation, and the society that played the one before.
+    generation = models.PositiveIntegerField(default=1, db_default=1)
+    follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="followers")
 
     class Meta:
         ordering = ["number"]
@@ -199,13 +233,18 @@ class Intervention(models.Model):
         ERASE = "erase"
         # A society was played on game code other than what the session was opened with.
         EDIT = "edit"
+        ADD_SOCIETIES = "add_societies"
+        ADD_PLACES = "add_places"
+        AMEND = "amend"
+        SETTLE = "settle"
 
     session = models.ForeignKey(Session, models.PROTECT, related_name="interventions")
     action = models.CharField(max_length=16, choices=Action)
     society = models.ForeignKey(Society, models.PROTECT, null=True)
     # The id alone, as in the logs.
     participant = models.BigIntegerField(null=True)
-    # Seconds for extend, a factor for extra_time, and a new spending cap for resume.
+    # Seconds for extend, a factor for extra_time, a new spending cap for resume, how many are
+    # added, or an amendment's version.
     amount = models.DecimalField(max_digits=18, decimal_places=8, null=True)
     text = models.TextField(blank=True)
     author = models.CharField(max_length=150)

@@ -110,7 +110,7 @@ def _commit(batch: list[_Request]) -> None:
     while batch:
         try:
             with in_turn(), transaction.atomic():
-                return _insert([append for request in batch for append in request.appends])
+                return insert([append for request in batch for append in request.appends])
         except _Behind as behind:
             for request in batch:
                 if any(append.log in behind.logs for append in request.appends):
@@ -127,7 +127,8 @@ def _commit(batch: list[_Request]) -> None:
     return None
 
 
-def _insert(appends: list[Append]) -> None:
+def insert(appends: list[Append]) -> None:
+    """Inside a transaction."""
     heads = [
         (a.log, a.after, a.after + len(a.events), a.due, a.outcome, a.summary)
         for a in sorted(appends, key=lambda append: append.log)

@@ -17,12 +17,20 @@ from torbel.studies.media_reader import MediaReader
 from torbel.studies.problems import suggestion
 from torbel.studies.schema import HUMAN, POOL, Part, RecordedAgent, Treatment
 
+# Nobody waits for someone who plays alone, and a missed decision costs them their seat.
+_SECONDS_ALONE = 300
+
 
 class CellReader(MediaReader):
     def __init__(self, raw: dict[str, Any], folder: Path) -> None:
         super().__init__(raw, folder)
         # By the words that a treatment rewords, the instructions in which they may occur.
         self._rewordable: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    @property
+    def afterwards(self) -> bool:
+        """One part that is matched afterwards makes the whole study so."""
+        return any((self.parts[n].match or g.match) == "afterwards" for n, g in self.games.items())
 
     def _cell(self, key: str, treatment: Treatment) -> list[FrozenPart]:
         self._check_pool(key, treatment)
@@ -66,7 +74,8 @@ class CellReader(MediaReader):
 
     def _freeze(self, key: str, treatment: Treatment, number: int) -> FrozenPart | None:
         game, part = self.games[number], self.parts[number]
-        raw = {**(part.model_extra or {}), "seconds": part.seconds}
+        unhurried = self.afterwards and "seconds" not in part.model_fields_set
+        raw = {**(part.model_extra or {}), "seconds": _SECONDS_ALONE if unhurried else part.seconds}
         where = f"{key}.parts.{part.label}" if self.crossing else f"parts[{number}]"
         inherited = set(raw)
         for name in (part.label, str(number)):

@@ -1,6 +1,6 @@
 """Finds the mistakes in a `show_if` that would silently have everyone skip a part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
@@ -11,10 +11,10 @@ from torbel.studies.problems import suggestion
 
 
 def condition_problems(
-    condition: Condition, earlier: set[str], parameters: Sequence[str], data: ParticipantData | None
+    condition: Condition, earlier: set[str], brought: Values, data: ParticipantData | None
 ) -> Iterator[str]:
-    """`earlier` are the names that parts before it may set, with `*` for any letters."""
-    brought = dict.fromkeys(parameters, "") | (decode(data.typical, {}) if data else {})
+    """`earlier` are the names that parts before it may set, with `*` for any letters. `brought`
+    has a usual value of each name that people come with."""
     known = earlier | brought.keys()
     unchanged = {n for n in condition.names if not any(fnmatchcase(n, each) for each in earlier)}
     for name in sorted(unchanged - brought.keys()):

@@ -27,8 +27,10 @@ from torbel.studies.names_in_code import installed_widgets
 from torbel.studies.participant_data import ParticipantData
 from torbel.studies.recordings import Recording
 from torbel.studies.registration import Registration
-from torbel.studies.schema import HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
+from torbel.studies.schema import BORROWED, HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
 
+# In a later wave, the variable that names a person's treatment in the one before.
+EARLIER_TREATMENT = "earlier_treatment"
 _KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
 
 
@@ -78,11 +80,19 @@ class Design(BaseModel):
     levels: dict[str, dict[str, str]] = {}
     # The bundle that it was opened from.
     registration: Registration | None = None
+    # By path, the researcher's own games as they were read. With none, their files are run.
+    sources: dict[Path, bytes] = {}
+    # Whether people are matched afterwards, and the treatments in which nobody then sees a move.
+    afterwards: bool = False
+    sealed: list[str] = []
+    # The sessions whose finishers are invited back.
+    earlier_wave: list[str] = []
 
     @property
     def fingerprint(self) -> str:
         """The same for every session that is opened from the same files, anywhere."""
         circumstances = {"seed", "folder", "earlier_sessions", "codebook", "registration"}
+        circumstances |= {"sources", "sealed", "earlier_wave"}
         frozen = self.model_dump_json(exclude=circumstances, exclude_defaults=True)
         return hashlib.sha256(frozen.encode()).hexdigest()
 
@@ -99,7 +109,38 @@ class Design(BaseModel):
         """None if people bring no values of their own."""
         data, parameters = self.participant_data, self.study.participants.parameters
         values = dict.fromkeys(parameters, "") | (decode(data.typical, {}) if data else {})
-        return values if data or parameters else None
+        if wave := self.study.wave:
+            values |= {EARLIER_TREATMENT: self.study.treatments[0].name, **decode(wave.vars, {})}
+        return values if data or parameters or wave else None
+
+    @property
+    def as_in_folder(self) -> "Design":
+        return self.model_copy(update={"sources": {}})
+
+    def is_apart(self, treatment: str) -> bool:
+        return self.afterwards and bool(self.study.treatment(treatment).people)
+
+    def is_chain(self, treatment: str) -> bool:
+        return self.links(treatment) > 1
+
+    def links(self, treatment: str) -> int:
+        """How many societies make up each of its chains, or else 1."""
+        chains = (p.settings for p in self.cells[treatment] if p.settings.get("chain"))
+        settings = next(chains, None) if self.study.treatment(treatment).people else None
+        return settings["generations"] if settings else 1
+
+    @property
+    def seats(self) -> int:
+        """For people, in one society or chain of every treatment."""
+        return sum(each.people * self.links(each.name) for each in self.study.treatments)
+
+    def _span(self, treatment: str, generation: int) -> range | None:
+        if self.is_chain(treatment):
+            return range(generation, generation + 1)
+        if self.study.continues:
+            last = max(part.settings["generations"] for part in self.cells[treatment])
+            return range(self.study.continues.generation, last + 1)
+        return None
 
     @cached_property
     def _drawn_parts(self) -> list[int]:
@@ -154,40 +195,44 @@ class Design(BaseModel):
             if isinstance(agent, RecordedAgent)
         }
 
-    def assignment(self) -> list[str]:
+    def assignment(self, blocks: int | None = None) -> list[str]:
         """Each society's treatment, in seeded blocks that hold every treatment once."""
         random = Random(self.seed_of("assignment"))
         names = [treatment.name for treatment in self.study.treatments]
-        return [n for _ in range(self.study.societies) for n in random.sample(names, len(names))]
+        blocks = self.study.societies if blocks is None else blocks
+        return [name for _ in range(blocks) for name in random.sample(names, len(names))]
 
     def seed_of(self, of: int | str) -> str:
         """The seed of a society, or of another draw. Each session of a study has its own."""
         session = f".{self.earlier_sessions}" if self.earlier_sessions else ""
         return f"{self.seed}{session}/{of}"
 
-    def lineup(self, treatment: str, society: int, participants: Sequence[int]) -> list[Occupant]:
+    def lineup(
+        self, treatment: str, society: int, participants: Sequence[int | None]
+    ) -> list[Occupant]:
+        """None stands for a person's seat that nobody took."""
         chosen, people = self.study.treatment(treatment), iter(participants)
         names, drawn = tuple(Counter(chosen.players).elements()), self.study.shuffle_seats
         if chosen.pool:
             dealer = rota(names, tuple(chosen.pool), self.seed_of(f"{treatment}/pool"), drawn)
             # Each block of the assignment holds the treatment once.
             names = dealer.turn((society - 1) // len(self.study.treatments))
-        lineup = [
-            Occupant(HUMAN, "person", next(people)) if name == HUMAN else self.occupant(name)
-            for name in names
-        ]
+        lineup = [_person(next(people)) if name == HUMAN else self.occupant(name) for name in names]
         if drawn and not chosen.pool:
             Random(f"{self.seed_of(society)}/seats").shuffle(lineup)
         return lineup
 
-    def plan(self, treatment: str, society: int, lineup: Sequence[Occupant]) -> Plan:
-        """Loads the games' code, so this alone can fail for a design that once was valid."""
+    def plan(
+        self, treatment: str, society: int, lineup: Sequence[Occupant], generation: int = 1
+    ) -> Plan:
+        """Loads the games' code, so this alone can fail for a design that once was valid.
+        `generation` is the one that a society in a chain plays."""
         parts = []
         code = {name: self.files[name] for name in self.code}
         files = Files(self.files.__getitem__, code.__getitem__)
         for number in self._order(society):
             frozen, listed = self.cells[treatment][number - 1], self.study.parts[number - 1]
-            game = find_game(frozen.game, Path(self.folder))
+            game = find_game(frozen.game, Path(self.folder), self.sources)
             # Looking through every message would slow the installed games.
             watched = ":" in frozen.game and self.shown_files is not None
             part = Part(
@@ -223,6 +268,8 @@ class Design(BaseModel):
             typical_vars=self.typical_vars,
             parameters=people.parameters,
             code=code,
+            apart=self.is_apart(treatment),
+            span=self._span(treatment, generation),
         )
 
     def _order(self, society: int) -> list[int]:
@@ -245,7 +292,8 @@ class Design(BaseModel):
         return [
             f"{frozen.game} has changed since the session opened. Its hash is now {now}."
             for frozen, part in played
-            if part.game.scored and (now := source_hash(part.game)) != frozen.source_hash
+            if part.game.scored and not (self.sources and ":" in frozen.game)
+            if (now := source_hash(part.game)) != frozen.source_hash
         ]
 
     def unplayed(self, treatment: str, last_paid: Place | None) -> Decimal:
@@ -260,8 +308,17 @@ class Design(BaseModel):
 
     def _progress(self, treatment: str, place: Place, done: bool) -> Decimal:
         games = [bool(part.instructions) for part in self.cells[treatment]]
+        if span := self._span(treatment, place.generation):
+            generation = place.generation and place.generation - span.start + 1
+            place = replace(place, generation=generation, generations=len(span))
         among_games = replace(place, part=sum(games[: place.part]))
         return round(Decimal(among_games.progress(sum(games), done)), 4)
 
     def occupant(self, agent: str) -> Occupant:
+        if agent == BORROWED and self.afterwards:
+            return _person(None)
         return Occupant(agent, _KINDS[type(self.study.agents[agent])])
+
+
+def _person(participant: int | None) -> Occupant:
+    return Occupant(BORROWED if participant is None else HUMAN, "person", participant)

@@ -50,7 +50,9 @@ def disclosure_for(study: Study, treatment: Treatment, agents: Mapping[str, Agen
     )
 
 
-def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[Note]:
+def consent_notices(
+    study: Study, models: Mapping[str, ModelAgent], afterwards: bool
+) -> Iterator[Note]:
     """Shown under the researcher's form, so that consent covers what the design really does."""
     if study.participants.dropout == "substitute":
         yield Note(_SUBSTITUTES)
@@ -62,6 +64,17 @@ def consent_notices(study: Study, models: Mapping[str, ModelAgent]) -> Iterator[
         )
     if rule := _PAY_RULES.get(study.payment.rule):
         yield Note(rule)
+    if afterwards:
+        yield Note(
+            "You decide alone, and are matched with others who take part earlier or later. Your "
+            "bonus is worked out once your group is complete, and within {days} days at the most.",
+            days=study.participants.settle_days,
+        )
+        yield Note(
+            "If your group is not complete by then, the choices of another participant in the "
+            "same situation are used for the empty seat. That does not change their pay, and yours "
+            "may be used in the same way. If there are none, you get the usual bonus."
+        )
     if study.participants.signals:
         yield Note(
             "During the game we note when you paste text or leave the page. We do not see what "

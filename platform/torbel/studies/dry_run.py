@@ -7,6 +7,7 @@ from torbel.engine.simulation import Simulation
 from torbel.engine.state import Ask
 from torbel.engine.time_limit import people_waiting
 from torbel.studies import names_in_code
+from torbel.studies.afterwards.checking import sealed_treatments
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
 from torbel_agents.prompts import prompt_for
@@ -30,6 +31,7 @@ def dry_run(design: Design) -> None:
                 _check_assistants(design, name, played)
             elif any(players.get(agent) for agent in design.recordings):
                 _play(design, name, number)
+        sealed_treatments(design)
 
 
 def _is_assisted(design: Design, treatment: str) -> bool:

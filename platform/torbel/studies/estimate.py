@@ -112,7 +112,9 @@ def _each_society(design: Design, treatment: Treatment) -> Cell:
 
 def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cell, bool]:
     """With whether it has an unannounced length."""
-    cell = Cell(treatment.name, treatment.players, design.study.societies)
+    cell = Cell(
+        treatment.name, treatment.players, design.study.societies * design.links(treatment.name)
+    )
     plan = design.dry_plan(treatment.name, number)
     # A schedule's settings were worked out from the whole game's, so that is played whole.
     rehearsals = [

@@ -4,10 +4,13 @@ import hashlib
 import importlib
 import sys
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
+from importlib.util import find_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,6 +31,8 @@ class _Loaded:
 # These play no part in a game, so a change to one is no edit of it.
 _ANALYSIS = ("findings", "findings.py", "baseline.py", "trials.py")
 _loaded: dict[Path, _Loaded] = {}
+# Versions that a session still plays, though their files have changed.
+_kept: dict[tuple[Path, frozenset[tuple[Path, bytes]]], _Loaded] = {}
 _importing = threading.Lock()
 
 
@@ -50,7 +55,8 @@ def static_folders() -> dict[str, Path]:
     return {at: folder for at, folder in folders.items() if folder.is_dir()}
 
 
-def find_game(reference: str, folder: Path) -> Game[Any]:
+def find_game(reference: str, folder: Path, kept: Mapping[Path, bytes] | None = None) -> Game[Any]:
+    """`kept` has sources to run in place of what their files now hold."""
     file, _, name = reference.rpartition(":")
     if not file:
         if name.endswith(".py"):
@@ -70,7 +76,7 @@ def find_game(reference: str, folder: Path) -> Game[Any]:
         raise GameError(f"{file!r} is no file name. In a path, write / and not \\")
     path = (folder / file).resolve()
     try:
-        module = _load(path)
+        module = _load_kept(path, kept) if kept and path in kept else _load(path)
     except OSError as error:
         raise GameError(f"Cannot read {error.filename}: {error.strerror}.") from None
     games = {key: value for key, value in vars(module).items() if isinstance(value, Game)}
@@ -90,6 +96,11 @@ def sources(game: Game[Any]) -> dict[Path, bytes]:
     return _loaded[game.source].sources if game.source in _loaded else _package(game.source)
 
 
+def as_now(kept: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """What those files hold now."""
+    return {file: file.read_bytes() if file.is_file() else old for file, old in kept.items()}
+
+
 @cache
 def _package(source: Path) -> dict[Path, bytes]:
     folder = source.parent
@@ -107,19 +118,50 @@ def _load(path: Path) -> ModuleType:
     known = _loaded.get(path)
     if known is None or any(file.read_bytes() != old for file, old in known.sources.items()):
         with _importing:
-            known = _loaded[path] = _run(path)
+            known = _loaded[path] = _run(path, {})
     return known.module
 
 
-def _run(path: Path) -> _Loaded:
-    sources = {path: path.read_bytes()}
-    module = ModuleType(f"torbel_study_{hashlib.sha256(bytes(path)).hexdigest()[:16]}")
+def _load_kept(path: Path, kept: Mapping[Path, bytes]) -> ModuleType:
+    if (latest := _loaded.get(path)) and latest.sources.items() <= kept.items():
+        return latest.module
+    if (key := (path, frozenset(kept.items()))) not in _kept:
+        with _importing:
+            _kept[key] = _run(path, kept)
+    return _kept[key].module
+
+
+class _KeptHelpers(MetaPathFinder, Loader):
+    """Imports the modules beside a game from its kept sources."""
+
+    def __init__(self, folder: Path, kept: Mapping[Path, bytes]) -> None:
+        self._folder, self._kept = folder, kept
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        stem = self._folder.joinpath(*name.split("."))
+        for file, within in ((stem / "__init__.py", [str(stem)]), (stem.with_suffix(".py"), None)):
+            if file in self._kept:
+                return spec_from_file_location(
+                    name, file, loader=self, submodule_search_locations=within
+                )
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        file = module.__file__ or ""
+        exec(compile(self._kept[Path(file)], file, "exec"), vars(module))
+
+
+def _run(path: Path, kept: Mapping[Path, bytes]) -> _Loaded:
+    sources, helpers = {path: kept.get(path) or path.read_bytes()}, _KeptHelpers(path.parent, kept)
+    version = hashlib.sha256(bytes(path) + b"".join(kept.values())).hexdigest()[:16]
+    module = ModuleType(f"torbel_study_{version}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     before, caching = set(sys.modules), sys.dont_write_bytecode
     # Cached bytecode would miss an edit that is made within the same second.
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(path.parent))
+    sys.meta_path.insert(0, helpers)
     importlib.invalidate_caches()
     try:
         limited(exec, compile(sources[path], path, "exec"), vars(module))
@@ -129,11 +171,12 @@ def _run(path: Path) -> _Loaded:
         raise GameError.caused_by(error) from error
     finally:
         sys.path.remove(str(path.parent))
+        sys.meta_path.remove(helpers)
         sys.dont_write_bytecode = caching
         # Another study may have a helper of the same name, so none stays imported.
         for name in set(sys.modules) - before:
             if helper := _helper_file(name, path.parent):
-                sources[helper] = helper.read_bytes()
+                sources[helper] = kept[helper] if helper in kept else helper.read_bytes()
                 del sys.modules[name]
     return _Loaded(module, sources)
 

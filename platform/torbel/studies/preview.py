@@ -38,7 +38,9 @@ def replaced_models(preview: Design) -> dict[str, ModelAgent]:
 
 def able_bots(design: Design) -> list[str]:
     """Those that can play every game of the study, with the demo's choice first."""
-    found = (find_game(part.game, Path(design.folder)) for part in design.study.parts)
+    found = (
+        find_game(part.game, Path(design.folder), design.sources) for part in design.study.parts
+    )
     games = [game for game in found if game.scored]
     liked = [name for game in games for name in (*game.demo.get("bots", ()), *game.bots)]
     names = dict.fromkeys([*liked, _ANY_GAMES_BOT])
@@ -73,6 +75,7 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
                 update={**_PATIENT, "substitute": substitute}
             ),
             ethics=study.ethics,
+            wave=study.wave,
             agents={**agents},
             treatments=[_reseated(design, study.treatment(treatment), seats, filler)],
             parts=study.parts,
@@ -91,6 +94,7 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
         and design.participant_data.model_copy(update={"rows": {}}),
         wording=design.wording,
         codebook=design.codebook,
+        sources=design.sources,
     )
 
 

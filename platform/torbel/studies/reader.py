@@ -10,11 +10,13 @@ from torbel.engine.conditions import Condition
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
 from torbel.engine.own_code import load_function
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
+from torbel.engine.values import decode
 from torbel.studies import names_in_code, size
 from torbel.studies.cells import CellReader
 from torbel.studies.condition_checks import condition_problems
-from torbel.studies.design import Design
+from torbel.studies.design import EARLIER_TREATMENT, Design
 from torbel.studies.disclosure import honesty_problems
+from torbel.studies.games import sources
 from torbel.studies.names_in_code import in_settings
 from torbel.studies.participant_data import ParticipantData, read_participant_data
 from torbel.studies.payment import Payment
@@ -30,6 +32,8 @@ from torbel.studies.schema import (
     Study,
     substitute,
 )
+from torbel.studies.timing import TIMING, Wave
+from torbel.studies.timing_checks import timing_problems
 
 _SECTIONS = (
     "payment",
@@ -40,6 +44,7 @@ _SECTIONS = (
     "factors",
     "parts",
     *RECRUITMENT,
+    *TIMING,
 )
 
 
@@ -75,9 +80,9 @@ class Reader(CellReader):
     def read(self) -> Design | None:
         top = {key: value for key, value in self.raw.items() if key not in _SECTIONS}
         heading = self.problems.salvage(Heading, top, "", also=_SECTIONS)
-        sources = [game.source for game in self.games.values()]
+        beside = [game.source for game in self.games.values()]
         try:
-            self.language = Language.of(heading.language if heading else ENGLISH, *sources)
+            self.language = Language.of(heading.language if heading else ENGLISH, *beside)
         except BadCatalogue as error:
             self.problems.add("language", str(error))
         payment = self.problems.check(Payment, self.raw.get("payment", {}), "payment")
@@ -92,13 +97,20 @@ class Reader(CellReader):
         }
         for key, problem in recruitment_problems(people.recruiter, set(self.raw), payment):
             self.problems.add(key, problem)
+        timing: dict[str, Any] = {
+            key: self.problems.check(table, self.raw[key], key)
+            for key, table in TIMING.items()
+            if key in self.raw
+        }
         consent = self._text("participants.consent", people.consent)
         debrief = self._text("participants.debrief", people.debrief)
         self._media_of_text("participants.consent", people.consent, consent)
         self._media_of_text("participants.debrief", people.debrief, debrief)
         self._check_logo(heading.logo if heading else None)
         data = self._participant_data(people)
-        self._check_conditions(people, data, heading.shuffle_parts if heading else [])
+        if timing.get("wave") or "wave" not in timing:
+            shuffled_parts = heading.shuffle_parts if heading else []
+            self._check_conditions(people, data, timing.get("wave"), shuffled_parts)
         self._check_order(heading.shuffle_parts if heading else [])
         self._check_prompts()
         self._check_needs_of_people(people)
@@ -119,10 +131,11 @@ class Reader(CellReader):
             self.problems.found = self.crossing.traced(self.problems.found)
         if self.problems.found or heading is None:
             return None
-        has_own_game = any(":" in part.game for part in self.parts.values())
+        own_games = [game for n, game in self.games.items() if ":" in self.parts[n].game]
         study = Study(
             **dict(heading),
             **recruitment,
+            **timing,
             payment=payment,
             participants=people,
             ethics=ethics,
@@ -130,7 +143,7 @@ class Reader(CellReader):
             treatments=list(self.treatments.values()),
             parts=list(self.parts.values()),
         )
-        return Design(
+        design = Design(
             study=study,
             seed=secrets.randbits(48) if study.seed is None else study.seed,
             folder=str(self.folder),
@@ -139,13 +152,18 @@ class Reader(CellReader):
             cells=cells,
             files=self.files,
             code=sorted(self.code),
-            shown_files=self.media if self.media or has_own_game else None,
-            named_values=self._named_values() if data or people.parameters else [],
+            shown_files=self.media if self.media or own_games else None,
+            named_values=self._named_values() if data or people.parameters or study.wave else [],
             participant_data=data,
             wording=dict(self.language.entries),
             codebook=self.codebook,
             levels=self.crossing.levels if self.crossing else {},
+            sources={file: text for game in own_games for file, text in sources(game).items()},
+            afterwards=self.afterwards and study.has_people,
         )
+        for key, problem in timing_problems(design):
+            self.problems.add(key, problem)
+        return None if self.problems.found else design
 
     def _check_logo(self, logo: str | None) -> None:
         if logo and not media.type_of(logo).startswith("image"):
@@ -176,10 +194,16 @@ class Reader(CellReader):
         return sorted(named)
 
     def _check_conditions(
-        self, people: Participants, data: ParticipantData | None, shuffled: list[str]
+        self,
+        people: Participants,
+        data: ParticipantData | None,
+        wave: Wave | None,
+        shuffled: list[str],
     ) -> None:
         if people.data and not data:
             return  # Its columns are unknown.
+        brought = dict.fromkeys(people.parameters, "") | (decode(data.typical, {}) if data else {})
+        brought |= {EARLIER_TREATMENT: "", **decode(wave.vars, {})} if wave else {}
         drawn = [n for n, part in self.parts.items() if {str(n), part.label} & {*shuffled}]
         for number, part in self.parts.items():
             if not part.show_if:
@@ -188,7 +212,7 @@ class Reader(CellReader):
             before = (n for n in self.games if (drawn[-1] if n in drawn else n) < earliest)
             earlier = {name for n in before for name in self._variables(n)}
             condition = Condition(part.show_if)
-            for problem in condition_problems(condition, earlier, people.parameters, data):
+            for problem in condition_problems(condition, earlier, brought, data):
                 self.problems.add(f"parts[{number}].show_if", problem)
 
     def _variables(self, number: int) -> set[str]:

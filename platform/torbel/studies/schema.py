@@ -2,22 +2,29 @@
 
 import re
 from collections.abc import Mapping
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from torbel.engine.assistance import Assistance
 from torbel.engine.conditions import Condition
+from torbel.engine.game import Match
 from torbel.engine.language import translate
 from torbel.engine.real_time import QUICKEST_PACE
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
 from torbel.studies.sections import Money, Name, Seconds, Section
+from torbel.studies.timing import Appointments, Continues, Wave
 from torbel_agents.spec import ModelSpec
 
 HUMAN = "human"
+# In a group that is matched afterwards, the agent of a person's seat that nobody took.
+BORROWED = "borrowed"
 # In the `players` of a treatment that has a pool, the seats that are drawn from it.
 POOL = "pool"
+
+_SETTLE_DAYS = 7
 
 Wording = Annotated[str, Field(max_length=500)]
 Pace = Annotated[float, Field(ge=QUICKEST_PACE, le=3600)]
@@ -61,6 +68,8 @@ class Participants(Section):
     """Whether someone whose id is not in `data` may take part, with none of its values."""
     parameters: Annotated[list[Name], Field(max_length=20)] = []
     """Parameters of a person's link that start their vars, as text."""
+    settle_days: float = Field(_SETTLE_DAYS, gt=0, le=21, exclude_if=lambda n: n == _SETTLE_DAYS)
+    """The longest that someone waits to be matched afterwards, before their group is closed."""
 
     @property
     def from_crowd(self) -> bool:
@@ -193,6 +202,8 @@ class Part(Section):
     """A person's time for each ask."""
     show_if: Annotated[str, AfterValidator(_condition)] | None = None
     """A condition on a player's vars, such as `"role == 'worker'"`. The others skip the part."""
+    match: Match | None = Field(None, exclude_if=not_)
+    """Whether people play together, or each alone. By default, the game says."""
 
     @property
     def label(self) -> str:
@@ -249,6 +260,9 @@ class Study(Heading):
     mturk: MTurk = MTurk()
     link: Link = Link()
     ethics: Ethics = Ethics()
+    wave: Wave | None = Field(None, exclude_if=not_)
+    appointments: Appointments | None = Field(None, exclude_if=not_)
+    continues: Continues | None = Field(None, exclude_if=not_)
     agents: dict[str, Agent] = {}
     treatments: list[Treatment]
     parts: list[Part]

@@ -21,7 +21,8 @@ def warnings(design: Design) -> Iterator[str]:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
     sizes = {treatment.people for treatment in study.treatments} - {0}
     people = study.participants
-    if len(sizes) > 1 and people.gather == "next" and people.recruiter != "lab":
+    together = people.recruiter != "lab" and not design.afterwards
+    if len(sizes) > 1 and people.gather == "next" and together:
         yield 'Treatments with more people will wait longer. gather = "largest" evens that out.'
     if any(
         p.settings["unselected"] == "leave" for cell in design.cells.values() for p in cell[:-1]

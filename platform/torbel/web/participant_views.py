@@ -17,11 +17,13 @@ from torbel.play import page_assets
 from torbel.recruiters.pages import TurnedAway
 from torbel.recruiters.placeholders import is_placeholder
 from torbel.recruiters.registry import recruiter_for
+from torbel.sessions.appointments import is_let_in
 from torbel.sessions.entry import admit, by_token, door, find_participant, is_erased, new_claim_code
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import Session
 from torbel.studies.preview import is_preview
+from torbel.web import booking_views
 from torbel.web.middleware import OWN_ORIGIN, address_of, allow_frame
 from torbel.web.notices import worded
 
@@ -44,7 +46,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         language = language_of(session.pk)
         label = translate(why.submit.label, language) if why.submit else ""
         words = worded(language, heading=why.heading, text=why.text)
-        context = {**words, "submit": why.submit, "label": label}
+        context = {**words, "detail": why.detail, "submit": why.submit, "label": label}
         response = render(request, "participant/notice.html", context, status=why.status)
     return allow_frame(response, recruiter.frame_origins)
 
@@ -81,6 +83,8 @@ def _without_id(request: HttpRequest, session: Session) -> HttpResponse:
     # A cookie that was set before an upgrade holds their token.
     if known := _returning(session, code) or session.participants.filter(token=code).first():
         return redirect("play", known.token)
+    if design_of(session.pk).study.wave and not session.test:
+        raise TurnedAway.unlisted()
     if request.method != "POST":
         text = "First you can read what the study involves, and decide whether to take part."
         return _page(request, "participant/enter.html", session, text=text, start="Start")
@@ -111,6 +115,8 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
         raise Http404
     session = _session(pk=participant.session_id)
     recruiter = recruiter_for(session)
+    if not is_let_in(recruiter.study.appointments, participant):
+        return booking_views.page(request, participant)
     origins = [OWN_ORIGIN] if is_preview(recruiter.design) else recruiter.frame_origins
     return allow_frame(HttpResponse(_play_page(session)), origins)
 

@@ -9,13 +9,15 @@ from torbel.engine.media import type_of
 from torbel.play import page_assets
 from torbel.sessions.entry import by_token
 from torbel.sessions.lifecycle import design_of
+from torbel.sessions.models import Participant
+from torbel.storage.models import Society
 
 
 @require_safe
 def file(request: HttpRequest, token: str, name: str) -> HttpResponse:
     """Its name is known only to a page that was shown it."""
     participant = by_token(token)
-    media = design_of(participant.session_id).media if participant else {}
+    media = _media(participant) if participant else {}
     if not (found := next((f for f in media if page_assets.alias(token, f) == name), None)):
         raise Http404
     content, response = media[found], HttpResponse(content_type=type_of(found))
@@ -32,3 +34,10 @@ def file(request: HttpRequest, token: str, name: str) -> HttpResponse:
     if type_of(found) == "application/pdf":
         response["Content-Disposition"] = "attachment"
     return response
+
+
+def _media(person: Participant) -> dict[str, bytes]:
+    """Of the version that they arrived in, and of their society's."""
+    seated = Society.objects.filter(participants=person.pk).values_list("version", flat=True)
+    versions = (design_of(person.session_id, version) for version in (person.version, *seated))
+    return {name: content for design in versions for name, content in design.media.items()}

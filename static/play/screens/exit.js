@@ -1,9 +1,10 @@
 import { announce } from "../alerts.js";
 import { h } from "../dom.js";
+import { drawMessages } from "../messages/index.js";
 import { say } from "../wording.js";
 
 /** The last page: what the person is owed, and how to claim it. */
-export function earnings({ heading, text, lines, total, code, return_url: url, submit }) {
+export function earnings({ heading, text, lines, total, code, return_url: url, submit, result }) {
   const line = (selector, label, sum) => h(selector, {}, h("dt", {}, label), h("dd", {}, sum));
   const receipt = [
     ...lines.map(([label, amount]) => line("div", label, amount)),
@@ -12,6 +13,13 @@ export function earnings({ heading, text, lines, total, code, return_url: url, s
   return [
     h("h2.headline", {}, heading),
     text && h("p.muted", {}, text),
+    result?.length > 0 &&
+      h(
+        "div.stack.result",
+        {},
+        h("h3.eyebrow", {}, say("How your game went")),
+        drawMessages(result),
+      ),
     receipt.length > 0 && h("dl.receipt", {}, receipt),
     code && completionCode(code),
     h(

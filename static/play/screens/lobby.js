@@ -13,17 +13,16 @@ export class Lobby extends Wait {
   }
 
   /** The counts are null where they would give a treatment away. */
-  update({ present, needed, held, ...timer }) {
+  update({ present, needed, held, waits_for: awaited, ...timer }) {
     // In a lab, more may be here than the next society needs.
     const counted = needed != null && !held;
     const here = Math.min(present, needed);
     redraw(this.picture, counted && [here, needed], () =>
       counted && needed <= MOST_SEATS ? marks("div.seats", here, needed) : marks("div.pulse", 0, 3),
     );
-    write(
-      this.heading,
-      held ? say("Waiting for the researcher to start") : say("Waiting for the group to fill"),
-    );
+    const headings = { time: say("Waiting for the start"), seat: say("Finding you a seat") };
+    const usual = headings[awaited] ?? say("Waiting for the group to fill");
+    write(this.heading, held ? say("Waiting for the researcher to start") : usual);
     write(
       this.status,
       counted ? say("{present} of {needed} people are here", { present: here, needed }) : "",

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import level_notes
+from torbel.analysis.exports.independence import on_independence
 from torbel.analysis.exports.people import MONEY_TABLES
+from torbel.analysis.exports.waves import wave_notes
 from torbel.studies.codebook import (
     Codebook,
     Column,
@@ -37,7 +39,7 @@ In CSV files, take one leading apostrophe off a cell to get its text as it was t
 
 class Notes:
     def __init__(self, designs: Collection[Design]) -> None:
-        self._own = read_codebook(Path(__file__)) | level_notes(designs)
+        self._own = read_codebook(Path(__file__)) | level_notes(designs) | wave_notes(designs)
         self._common = self._own.pop("common").columns
         self._games: Codebook = {}
         for design in designs:
@@ -67,7 +69,11 @@ class Notes:
 
 
 def as_markdown(files: Mapping[str, Described], designs: Mapping[str, Design]) -> str:
-    lines = [_INTRODUCTION, *_design_lines(designs)]
+    lines = [
+        _INTRODUCTION,
+        *dict.fromkeys(f"{n}\n" for d in designs.values() for n in on_independence(d)),
+        *_design_lines(designs),
+    ]
     for file, table in files.items():
         lines += [f"## {file}\n", f"{table.title}. " * bool(table.title) + f"Rows: {table.rows:,}."]
         described = [(name, about.kind, about.label) for name, about in table.columns.items()]

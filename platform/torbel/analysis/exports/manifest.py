@@ -38,6 +38,7 @@ def _session(session: Session) -> dict[str, Any]:
     design = design_of(session.pk)
     parts = [part for cell in design.cells.values() for part in cell]
     registered = record(session, design)
+    amendments = list(session.amendments.values("version", "changes"))
     return {
         "session": session.pk,
         "study": session.name,
@@ -48,6 +49,8 @@ def _session(session: Session) -> dict[str, Any]:
         "seed": design.seed,
         "design_sha256": design.fingerprint,
         "preregistration": registered and registered.model_dump(),
+        **({"amendments": amendments} if amendments else {}),
+        **({"continues": design.study.continues.model_dump()} if design.study.continues else {}),
         "games_sha256": {part.game: part.source_hash for part in parts},
         "models": {name: agent.model for name, agent in design.models.items()},
     }

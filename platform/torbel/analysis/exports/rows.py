@@ -1,13 +1,16 @@
 """Every row of a session's tables, with its values as Python's own types."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import filterfalse
-from typing import IO
+from typing import IO, Any
 
 import msgspec
+from django.db.models.functions import Coalesce
 
 from torbel.analysis.exports import people
 from torbel.analysis.exports.cells import as_json
+from torbel.analysis.exports.waves import wave_rows
 from torbel.engine.events import Answered, Recorded
 from torbel.engine.findings import FRAMES
 from torbel.engine.values import Texts, texts_by_ask
@@ -15,7 +18,10 @@ from torbel.history import stored
 from torbel.history.society import Row, SocietyRows, decision_id
 from torbel.history.stored import Copier, Page
 from torbel.history.visits import visit_rows
+from torbel.history.wording import timestamp
+from torbel.play.chains import ABANDONED
 from torbel.sessions.lifecycle import design_of
+from torbel.sessions.models import Solo
 from torbel.storage.models import Session, Society
 
 _CALLS_AT_ONCE = 200
@@ -30,28 +36,53 @@ def session_rows(
     served = others.values_list("log__society__number", "ask", "served_by")
     served_by = {decision_id(society, ask): model for society, ask, model in served}
     for society, rows in societies(session, copy, frames):
-        where = people.placed(session.pk, society)
+        where, ties = people.placed(session.pk, society), _ties(session, society)
         disclosed |= rows.disclosed
         for table, row in rows.by_table():
-            row.update(where)
+            row.update(ties | row | where if ties else where)
             if table == "decisions":
                 row["served_by"] = served_by.get(row["decision"])
             yield table, row
     for person in people.people(session):
         where = people.whose(person)
         log = stored.whole(person.log_id, copier(where, stored.texts(person.log_id), copy))
-        for table, row in visit_rows(person, log, design_of(session.pk)):
+        for table, row in visit_rows(person, log, design_of(session.pk, person.version)):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
+                row |= {"version": person.version} if session.version > 1 else {}
+                if booked := person.appointment:
+                    row["appointment"] = timestamp(datetime.fromtimestamp(booked, UTC))
             yield table, where | row
     yield from (("interventions", row) for row in people.interventions(session))
+    yield from wave_rows(session, design_of(session.pk))
+    if copy and design_of(session.pk).afterwards:
+        _copy_solos(session, copy)
+
+
+def _ties(session: Session, society: Society) -> Row:
+    """The columns that only some designs have."""
+    ties: Row = {"version": society.version} if session.version > 1 else {}
+    if society.chain:
+        ties |= {"chain": society.chain, "abandoned": ABANDONED in society.log.summary}
+    elif society.follows:
+        ties["continues"] = society.follows.number
+    return ties
+
+
+def _copy_solos(session: Session, copy: IO[bytes]) -> None:
+    """What each player was shown and answered alone, whether or not they were then matched."""
+    for solo in Solo.objects.filter(society__session=session).select_related("society"):
+        where = people.placed(session.pk, solo.society)
+        where |= {"participant": solo.participant_id, "solo": solo.seat}
+        for _ in stored.slim_events(solo.log_id, copier(where, stored.texts(solo.log_id), copy)):
+            pass
 
 
 def societies(
     session: Session, copy: IO[bytes] | None, frames: bool = True
 ) -> Iterator[tuple[Society, SocietyRows]]:
     for society in session.societies.all():
-        language = design_of(session.pk).language_of(society.treatment)
+        language = design_of(session.pk, society.version).language_of(society.treatment)
         where, texts = people.placed(session.pk, society), stored.texts(society.log_id)
         log = stored.slim_events(society.log_id, copier(where, texts, copy))
         log = log if frames else filterfalse(_is_frame, log)
@@ -59,7 +90,11 @@ def societies(
 
 
 def call_rows(session: Session) -> Iterator[Row]:
-    columns = ("log__society__treatment", "log__society__number", "ask", "agent", "at", "cost")
+    # A call is its solo's until the group is matched.
+    where = [
+        Coalesce(f"log__society__{c}", f"log__solo__society__{c}") for c in ("treatment", "number")
+    ]
+    columns: tuple[Any, ...] = (*where, "ask", "agent", "at", "cost")
     calls = session.calls.order_by("pk").values_list("pk", *columns, "reused", "served_by", "call")
     after = 0
     while page := list(calls.filter(pk__gt=after)[:_CALLS_AT_ONCE]):

@@ -74,7 +74,7 @@ class _Export:
             (self.folder / "model_calls.jsonl").open("wb") as calls,
         ):
             for session in self.sessions:
-                session.refresh_from_db(fields=["state"])
+                session.refresh_from_db(fields=["state", "version"])
                 for table, row in self._rows(session, events):
                     (self.sheets.get(table) or self._sheet(table)).add(row)
                 calls.writelines(as_json(call) + b"\n" for call in call_rows(session))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from torbel.analysis.reports.blocks import rate
 from torbel.analysis.reports.dataset import PEOPLE, Dataset
-from torbel.engine.findings import Listing
+from torbel.engine.findings import Listing, Row
 from torbel.sessions.balance import Balance
 
 
@@ -25,6 +25,8 @@ def listings(dataset: Dataset, balances: Sequence[Balance]) -> Iterator[Listing]
     )
     if peopled := [name for name in totals if PEOPLE in dataset.lineup(name)]:
         yield _attrition(dataset, {name: totals[name] for name in peopled})
+    if dataset.invited:
+        yield _returns(dataset.invited)
     if any(kind in ("person", "model") for asks in dataset.asks.values() for kind, _ in asks):
         yield _defaults(dataset)
     if dataset.shortened or dataset.summaries:
@@ -65,6 +67,17 @@ def _attrition(dataset: Dataset, totals: dict[str, Counter[str]]) -> Listing:
         ],
         note,
     )
+
+
+def _returns(invited: Sequence[Row]) -> Listing:
+    rows = []
+    for name in dict.fromkeys(row["earlier_treatment"] for row in invited):
+        theirs = [row for row in invited if row["earlier_treatment"] == name]
+        returned = sum(row["returned"] for row in theirs)
+        finished = sum(row["outcome"] == "completed" for row in theirs)
+        rows.append((name, len(theirs), rate(returned, len(theirs)), rate(finished, len(theirs))))
+    columns = ("Treatment", "Invited", "Came back", "Finished")
+    return Listing("Attrition between waves", columns, rows, "By the treatment of the wave before.")
 
 
 def _defaults(dataset: Dataset) -> Listing:

@@ -15,6 +15,17 @@ def cautions(
 ) -> Iterator[str]:
     for session in sessions:
         yield from (f"Session {session.pk}: {other}" for other in other_models(session))
+        if session.version > 1:
+            yield (
+                f"Session {session.pk}: its wording was amended while it ran, and all "
+                f"{session.version} versions are pooled here. The export tells them apart."
+            )
+        unmatched = {"society__seated__isnull": True, "solo__state": "finished"}
+        if waiting := session.participants.filter(**unmatched).count():
+            yield (
+                f"Session {session.pk}: people who are still to be matched, and whose choices are "
+                f"not here yet: {waiting:,}. `torbel settle` matches them."
+            )
         if failing := failing_agents(session):
             yield (
                 f"Session {session.pk}: most asks to {', '.join(failing)} failed. The results "

@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
 
-from torbel.engine.findings import Observation, Row, society_of
+from torbel.engine.findings import Observation, Outcome, Row, society_of
 from torbel.engine.schedule import in_force
 from torbel.studies.design import Design, FrozenPart
-from torbel.studies.schema import HUMAN
+from torbel.studies.schema import BORROWED, HUMAN
 
 
 class Actor(NamedTuple):
@@ -57,6 +57,8 @@ class Dataset:
         # The checks before a session opens have no treatment.
         self.spending: dict[str | None, Spending] = defaultdict(Spending)
         self.unseated: Counter[str] = Counter()
+        self.invited: list[Row] = []
+        self._borrowed: set[tuple[Any, ...]] = set()
         self._oracles: set[str] = set()
         self._players: dict[tuple[Any, ...], Actor] = {}
         self._substituted: set[tuple[Any, ...]] = set()
@@ -83,7 +85,12 @@ class Dataset:
                 self.shortened[call["treatment"]].add((session, call["decision"]))
             if call["reasoning"] and not call["failure"]:
                 reasoning[call["decision"]] = call["reasoning"]
+        chains = set(filter(design.is_chain, design.cells))
         for table, row in rows:
+            if row["treatment"] in chains and "chain" in row:
+                if row["abandoned"]:
+                    continue
+                row = {**row, "society": row["chain"]}
             self._read(table, row)
             if table == "decisions" and reasoning and (text := reasoning.pop(row["decision"], "")):
                 self._read("model_reasoning", {**row, "text": text})
@@ -91,13 +98,17 @@ class Dataset:
     def _read(self, table: str, row: Row) -> None:
         if table == "participants" and row["society"] is None:
             self.unseated[row["outcome"]] += 1
+        elif table == "waves" and "earlier_session" in row:
+            self.invited.append(row)
         elif table == "guesses":
             self.guesses.append(row)
         elif table == "memories":
             self.summaries[row["treatment"]][row["source"]] += 1
         elif table != "quiz" and row.get("part") and row["society"]:
             part = Part(row["part"], self._frozen(row).game)
-            if table == "decisions":
+            if row.get("agent") == BORROWED and self.designs[row["session"]].afterwards:
+                self._borrowed.add((*society_of(row), row.get("player")))
+            elif table == "decisions":
                 self._count(row)
             elif table == "scores":
                 self._players[*society_of(row), row["player"]] = self.actor_named(row)
@@ -171,6 +182,25 @@ class Dataset:
         if (*_generation(seen.row), _round(seen.row), seen.player) in self._substituted:
             return None
         return self.player(seen.row, seen.player)
+
+    def as_designed(self, outcome: Outcome) -> Outcome:
+        """Without the seats that nobody took, and with each observation's independent unit."""
+        if not any(d.afterwards or d.study.continues for d in self.designs.values()):
+            return outcome
+        taken = (
+            s for s in outcome.observations if (*society_of(s.row), s.player) not in self._borrowed
+        )
+        return replace(
+            outcome, observations=[replace(s, unit=self._unit(outcome, s)) for s in taken]
+        )
+
+    def _unit(self, outcome: Outcome, seen: Observation) -> tuple[str, int] | None:
+        row, design = seen.row, self.designs[seen.row["session"]]
+        if design.study.continues and "continues" in row:
+            return design.study.continues.session, row["continues"]
+        if outcome.own_choice and seen.player and row["treatment"] in design.sealed:
+            return f"{row['session']}/{row['society']}", seen.player
+        return None
 
     def had_substitute(self, row: Row, player: int) -> bool:
         return (*society_of(row), player) in self._shared_seats

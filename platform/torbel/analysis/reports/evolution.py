@@ -99,7 +99,7 @@ def _tree(dataset: Dataset, society: Sequence[Row], kinds: Sequence[str]) -> Cha
     marks, table = [], []
     for life in lives.values():
         kind = str(dataset.actor_named(life))
-        parent = likest(life, [lives[player] for player in life["parents"]])
+        parent = likest(life, [lives[player] for player in life["parents"] if player in lives])
         marks.append(
             {
                 "player": life["player"],

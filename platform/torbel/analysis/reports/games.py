@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from torbel.analysis.exports.independence import on_independence
 from torbel.analysis.reports import charts, factors, generic
 from torbel.analysis.reports.blocks import Topic, contrast_listing
 from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part, registered
@@ -15,6 +16,7 @@ from torbel.analysis.reports.samples import (
     in_order,
     samples,
     treatment_of,
+    unit_of,
 )
 from torbel.engine.findings import (
     Chart,
@@ -24,7 +26,6 @@ from torbel.engine.findings import (
     Observation,
     Outcome,
     Row,
-    society_of,
 )
 
 # With more agents than this, as from a pool, those of a kind are shown together.
@@ -43,7 +44,9 @@ def findings_of(
 ) -> list[Finding]:
     find = registered()[part.game].load() if part.game in registered() else generic.findings
     evidence = Evidence(dataset.parts[part], dataset.settings, baselines)
-    found = list(find(evidence))
+    found = [dataset.as_designed(f) if isinstance(f, Outcome) else f for f in find(evidence)]
+    designs = dataset.designs.values()
+    found += dict.fromkeys(note for design in designs for note in on_independence(design))
     if left_out := sum(row["finished"] for row in evidence.rows("scores")) - len(evidence.scores()):
         found.append(
             f"Scores that a default for the player went into: {left_out:,}. They are not counted "
@@ -199,7 +202,7 @@ def _comparable(dataset: Dataset, outcome: Outcome) -> dict[Actor, Sample]:
     peopled = {name for name in dataset.treatments if people and PEOPLE in dataset.lineup(name)}
 
     def actor(seen: Observation) -> Actor | None:
-        deserted = treatment_of(seen) in peopled and society_of(seen.row) not in people
+        deserted = treatment_of(seen) in peopled and unit_of(seen) not in people
         return None if deserted and dataset.had_default(seen.row) else dataset.actor(seen)
 
     return samples(outcome.observations, actor)

@@ -40,11 +40,11 @@ def _answers(name: str, rows: Sequence[Row]) -> Iterator[Outcome]:
         yes_or_no = all(isinstance(value, bool) for value in chosen)
         note = "The share who said yes." if yes_or_no else "The mean of the answers."
         seen = observed(rows, itemgetter("chosen"))
-        yield Outcome(f"Answer to “{name}”", seen, note, yes_or_no, _OVER)
+        yield Outcome(f"Answer to “{name}”", seen, note, yes_or_no, _OVER, own_choice=True)
     elif len(chosen) <= _MOST_OPTIONS:
         options = sorted(chosen, key=str)
         # Of two options, the second says nothing new.
         for option in options[:1] if len(options) == 2 else options:
             seen = [Observation(row, row["chosen"] == option, row["player"]) for row in rows]
             note = "The share of the answers that were this option."
-            yield Outcome(f"“{option}” for “{name}”", seen, note, True, _OVER)
+            yield Outcome(f"“{option}” for “{name}”", seen, note, True, _OVER, own_choice=True)

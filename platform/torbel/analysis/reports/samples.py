@@ -27,13 +27,17 @@ def samples(
     for seen in observations:
         counts = seen.weight and seen.row.get("source") not in UNCHOSEN
         if counts and (name := group(seen)) is not None:
-            total = sums[name, society_of(seen.row)]
+            total = sums[name, unit_of(seen)]
             total[0] += float(seen.value) * seen.weight
             total[1] += seen.weight
     found: dict[Group, Sample] = defaultdict(dict)
     for (name, society), (value, weight) in sums.items():
         found[name][society] = value / weight
     return dict(found)
+
+
+def unit_of(seen: Observation) -> tuple[str, int]:
+    return seen.unit or society_of(seen.row)
 
 
 def treatment_of(seen: Observation) -> str:
@@ -45,9 +49,9 @@ def in_order(groups: Mapping[str, Sample], names: Iterable[str]) -> dict[str, Sa
 
 
 def among(groups: Mapping[str, Sample]) -> Iterator[Contrast]:
-    """For groups that share no society."""
+    """In pairs, where the groups continue the same societies."""
     for earlier, later in compared_pairs(list(groups)):
-        estimate = stats.compare([*groups[later].values()], [*groups[earlier].values()])
+        estimate = next(against(groups[later], groups[earlier]))
         yield Contrast(later, earlier, estimate)
 
 

@@ -37,8 +37,9 @@ def topics(dataset: Dataset, part: Part) -> list[Topic]:
             theirs = [row for (who, _), rows in asked[key].items() if who == actor for row in rows]
             note = f"{question['text']} ({question['low']} to {question['high']})"
             seen = observed(theirs, itemgetter("answer"))
-            outcome = Outcome(f"{question['name']}: {actor}", seen, note)
-            groups = in_order(samples(seen, treatment_of), order)
+            name = f"{question['name']}: {actor}"
+            outcome = dataset.as_designed(Outcome(name, seen, note, own_choice=True))
+            groups = in_order(samples(outcome.observations, treatment_of), order)
             topic.charts.append(charts.means(outcome.name, outcome, groups))
             contrasts += [(outcome, contrast) for contrast in among(groups)]
     topic.listings[:0] = contrast_listing("Treatment contrasts", contrasts)

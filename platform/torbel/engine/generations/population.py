@@ -1,10 +1,10 @@
 """A society's players through the generations of one part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from torbel.engine.events import Place
 from torbel.engine.generations import selection
+from torbel.engine.generations.inheritance import Life, Start
 from torbel.engine.generations.selection import Arrival
 from torbel.engine.generations.strategies import Elder, as_elders, heirs, write_strategies
 from torbel.engine.messages import Message, Note, Said
@@ -26,22 +26,14 @@ _PLAINLY = {
 }
 
 
-@dataclass
-class _Life:
-    arrival: Arrival
-    born: int = 1
-    parents: Sequence[int] = ()
-    strategy: str = ""
-    pins: dict[str, Message] = field(default_factory=dict)
-
-
 class Population:
-    def __init__(self, table: Table, settings: GameSettings) -> None:
+    def __init__(self, table: Table, settings: GameSettings, start: Start | None = None) -> None:
         self._table = table
         self._planned = self._settings = settings
-        self._founders = selection.founders_of(table)
-        self._lives = {seat: _Life(Arrival(table.occupant(seat))) for seat in table.seats}
-        self._elders: list[Elder] = []
+        founding = {seat: Life(Arrival(table.occupant(seat))) for seat in table.seats}
+        self._lives, self._elders, self._founders = start or Start(
+            founding, [], selection.founders_of(table)
+        )
 
     def begin(self, generation: int) -> GameSettings:
         """Returns the settings in force."""
@@ -85,8 +77,9 @@ class Population:
             for seat, words in (await write_strategies(table, settings, new, self._elders)).items():
                 self._adopt(seat, words, source=table.decision(seat, "strategy"))
 
-    def end(self) -> None:
-        """Select even after the last generation, so that a later study can start from it."""
+    def end(self, handing_on: bool) -> None:
+        """Select even after the last generation, so that a later study can start from it.
+        With `handing_on`, another society plays the next."""
         table, settings = self._table, self._settings
         if settings.generations == 1:
             return
@@ -98,9 +91,11 @@ class Population:
             ranked = settings.goal and settings.selection == "top" and survivors == selected
             fate = "survives" if seat in survivors else settings.unselected
             news = (_BY_POINTS if ranked else _PLAINLY)[fate]
+            if handing_on and table.occupant(seat).kind == "person":
+                news = _PLAINLY["leave"]
             news = "You scored {points} points in the last generation." if last else news
             table.tell(seat, Note(news, points=table.points(seat)))
-        if not last:
+        if not (last or handing_on):
             self._renew(survivors)
 
     def _renew(self, survivors: Sequence[Seat]) -> None:
@@ -110,7 +105,7 @@ class Population:
         coming = selection.arrivals(table, self._settings, survivors, self._founders)
         for seat, arrival in coming.items():
             table.replace(seat, arrival.occupant)
-            self._lives[seat] = _Life(arrival, born, parents)
+            self._lives[seat] = Life(arrival, born, parents)
 
     def _adopt(self, seat: Seat, strategy: str, **origin: object) -> None:
         life = self._lives[seat]

@@ -75,7 +75,7 @@ async def write_strategies(
 def _advice(settings: GameSettings, elders: Sequence[Elder]) -> list[Message]:
     heading = (
         Note("You are new here. These players survived, with these strategies:")
-        if settings.goal
+        if settings.goal and not settings.chain
         else Note("You are new here. These players came before you, with these strategies:")
     )
     advice: list[Message] = [

@@ -17,6 +17,7 @@ from torbel.sessions.assignment import series_of
 from torbel.studies.estimate import Length, length
 from torbel.studies.money import money
 from torbel.studies.sections import Outcome
+from torbel.studies.timing import in_utc
 
 # For someone who is owed less than the reward, though their outcome's code would ask for it.
 UNPAID = "unpaid"
@@ -67,6 +68,10 @@ def recruit(prolific: Recruiter, confirmed: bool) -> Offer:
         )
     elif not confirmed:
         offer.lines.append("It is a draft, and nothing was spent. To publish it, add --yes.")
+    elif (wave := prolific.study.wave) and wave.opens and wave.opens.timestamp() > time.time():
+        raise RecruiterError(
+            f"Those who came now would be turned away. Publish it from {in_utc(wave.opens)}."
+        )
     elif max(study.total_cost or 0, study.reward * study.total_available_places) > balance * 100:
         raise RecruiterError(
             "\n".join([*offer.lines, "The balance is too low. Nothing was spent."])
@@ -98,6 +103,7 @@ def instructions(prolific: Recruiter) -> Offer:
                 + ("request a return" if asks_to_return(prolific, name) else "review manually")
                 for code, name in by_code.items()
             ),
+            *([f"  Custom allowlist: {','.join(prolific.invited)}"] if prolific.invited else []),
         ],
     )
 
@@ -188,6 +194,8 @@ def _filters(prolific: Recruiter) -> Iterator[dict[str, Any]]:
             excluded += each.get("selected_values", [])
         else:
             yield each
+    if prolific.invited:
+        yield {"filter_id": "custom_allowlist", "selected_values": prolific.invited}
     if prolific.excludes_earlier:
         earlier = Listing.objects.filter(session__in=series_of(prolific.session))
         earlier = earlier.exclude(pk=prolific.session.pk).exclude(status__in=["", "UNPUBLISHED"])

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Collection, Mapping
 
-from django.db.models import Sum
-
 from torbel.recruiters.base import Recruiter
 from torbel.recruiters.prolific import api
 from torbel.recruiters.prolific.listing import fetch, transition
+from torbel.sessions.assignment import open_seats
 from torbel.storage.models import Session
 
 FREES_A_PLACE = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
@@ -25,7 +24,9 @@ def keep(prolific: Recruiter, rows: Collection[api.Row], own: Mapping[int, api.R
     # Someone who returns their place may have been paid all the same, so they count toward the cap.
     earners = session.participants.filter(ledger__amount__gt=0).values_list("pk", flat=True)
     costing = holding | {own[pk].id for pk in earners if pk in own}
-    if session.state == Session.State.ENDED:
+    wave = prolific.study.wave
+    is_over = wave and wave.closes and wave.closes.timestamp() < time.time()
+    if session.state == Session.State.ENDED or is_over:
         if listing.status in ("ACTIVE", "PAUSED"):
             transition(prolific, "STOP")
     elif session.full or session.state != Session.State.OPEN or len(costing) >= prolific.max_places:
@@ -61,5 +62,4 @@ def _wanted(session: Session, rows: Collection[api.Row], own: Mapping[int, api.R
     coming = {own[pk].id for pk in hopeful.values_list("pk", flat=True) if pk in own}
     coming |= {r.id for r in rows if r.status in ("RESERVED", "ACTIVE") and r.id not in arrived}
     spent = [row for row in rows if row.status not in FREES_A_PLACE and row.id not in coming]
-    empty = session.societies.filter(seated__isnull=True).aggregate(seats=Sum("people", default=0))
-    return len(spent) + int(empty["seats"])
+    return len(spent) + open_seats(session)

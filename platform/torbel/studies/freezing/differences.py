@@ -52,7 +52,11 @@ def _found(frozen: Mapping[str, bytes], now: Contents) -> Iterator[Found]:
                 yield from keys
             else:
                 texts = (content.decode(errors="replace") for content in (old, file.content))
-                yield f"{file.title} changed", path, _diff(*texts) if path.endswith(_SHOWN) else ()
+                yield (
+                    f"{file.title} changed",
+                    path,
+                    diff_of(*texts) if path.endswith(_SHOWN) else (),
+                )
     for path in sorted(frozen.keys() - now.keys()):
         if title := _GONE.get(path.partition("/")[0]):
             yield f"{title}: no longer used", path, ()
@@ -63,7 +67,7 @@ def _keys(path: str, old: bytes, new: bytes) -> Iterator[Found]:
         frozen = json.loads(old)
     except ValueError:
         return
-    for key, before, after in _unequal("", frozen, json.loads(new)):
+    for key, before, after in unequal("", frozen, json.loads(new)):
         if path == VERSIONS:
             title = _VERSIONS.get(key.partition(".")[0], "A version")
         else:
@@ -72,14 +76,14 @@ def _keys(path: str, old: bytes, new: bytes) -> Iterator[Found]:
         yield f"{title} {how}", key, _changed(_written(before), _written(after))
 
 
-def _unequal(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+def unequal(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
             inner = f"{key}.{name}" if key else name
-            yield from _unequal(inner, old.get(name, _ABSENT), new.get(name, _ABSENT))
+            yield from unequal(inner, old.get(name, _ABSENT), new.get(name, _ABSENT))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True), 1):
-            yield from _unequal(f"{key}[{number}]", *pair)
+            yield from unequal(f"{key}[{number}]", *pair)
     elif old != new:
         yield key, old, new
 
@@ -88,7 +92,7 @@ def _written(value: object) -> str:
     return "" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
 
 
-def _diff(old: str, new: str) -> tuple[str, ...]:
+def diff_of(old: str, new: str) -> tuple[str, ...]:
     before, after = old.splitlines(), new.splitlines()
     changes = [
         _changed(" ".join(before[a:b]), " ".join(after[c:d]))
@@ -119,5 +123,5 @@ def _changed(old: str, new: str) -> tuple[str, ...]:
 
 def _shared(old: str, new: str) -> int:
     """How many characters they begin with in common."""
-    unequal = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(unequal, min(len(old), len(new)))
+    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))

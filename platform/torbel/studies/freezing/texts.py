@@ -12,7 +12,7 @@ from torbel.studies.disclosure import consent_notices
 
 def consent(design: Design) -> str:
     """With the notices that Torbel adds under the form."""
-    notices = consent_notices(design.study, design.models)
+    notices = consent_notices(design.study, design.models, design.afterwards)
     return "\n\n".join([design.consent, *(_said(note, design.language) for note in notices)])
 
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 from django.http import Http404, HttpRequest
 
+from torbel.sessions.interventions import Action, Refused
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import Session, Society
@@ -64,6 +65,13 @@ def may_share(user: User, session: Session) -> bool:
 def may_pay(user: User, session: Session) -> bool:
     """And see outside ids."""
     return may_share(user, session)
+
+
+def check_may_order(user: User, session: Session, action: str) -> None:
+    """More places on a recruiter spend the owner's money."""
+    adds = action in (Action.ADD_PLACES, Action.ADD_SOCIETIES)
+    if adds and design_of(session.pk).study.participants.from_crowd and not may_pay(user, session):
+        raise Refused("Only someone who may pay this session can add to it.")
 
 
 def in_lab(session: Session) -> bool:

@@ -9,8 +9,10 @@ from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.infra import limits
 from torbel.infra.home import studies_folder
+from torbel.sessions import changes
+from torbel.sessions.earlier import NotReady
 from torbel.sessions.entry import admit
-from torbel.sessions.lifecycle import NotReady, open_session
+from torbel.sessions.lifecycle import open_session
 from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.freezing.bundle import HASH
@@ -18,6 +20,7 @@ from torbel.studies.freezing.freezer import read_frozen
 from torbel.studies.model_checks import vet_models
 from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
+from torbel.studies.registration import Deviation
 from torbel.web.console.access import visible_sessions
 from torbel.web.console.models import Ownership
 from torbel.web.console.uploads import (
@@ -59,12 +62,16 @@ def read_from_folder(name: str) -> Design:
 
 
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
+    return _open(owner, read_uploaded_files(uploads), test)
+
+
+def read_uploaded_files(uploads: "Sequence[UploadedFile[bytes]]") -> Design:
     if sum(upload.size or 0 for upload in uploads) > limits.UPLOAD_MB * limits.MB:
         raise NotOpened(f"The files come to more than {limits.UPLOAD_MB} MB. {USE_THE_FOLDER}")
     files = {upload.name or "": upload.read() for upload in uploads}
     if len(files) < len(uploads):
         raise NotOpened("Two of the files have the same name.")
-    return _open(owner, read_upload(files), test)
+    return read_upload(files)
 
 
 def read_upload(files: dict[str, bytes]) -> Design:
@@ -100,6 +107,15 @@ def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: s
     for number in range(1, seats + 1):
         admit(session, f"preview-{number}")
     return session
+
+
+def amend(session: Session, design: Design, author: str) -> list[Deviation]:
+    try:
+        return changes.amend(session, design, author)
+    except StudyError as error:
+        raise _faulty("The amendment", error.problems) from None
+    except (GameError, NotReady) as error:
+        raise NotOpened(str(error)) from None
 
 
 def vet(design: Design) -> None:

@@ -14,6 +14,7 @@ from django.db.models.functions import Cast
 
 from torbel.engine.events import Source
 from torbel.play.society_log import PATIENCE_SECONDS
+from torbel.sessions import appointments
 from torbel.sessions.balance import Balance, balances
 from torbel.sessions.entry import erasures
 from torbel.sessions.lifecycle import design_of
@@ -93,6 +94,7 @@ class Overview:
     @cached_property
     def page(self) -> Page[Society]:
         societies = self.session.societies.select_related("log")
+        societies = societies.prefetch_related("solos") if self.design.afterwards else societies
         return Paginator(societies, SOCIETIES_A_PAGE).get_page(self._pages.get("page"))
 
     @cached_property
@@ -119,6 +121,17 @@ class Overview:
     @cached_property
     def balances(self) -> list[Balance]:
         return balances(self.session, self.design)
+
+    @cached_property
+    def slots(self) -> list[appointments.Slot]:
+        plan = self.study.appointments if self.has_people else None
+        return appointments.slots(self.session, plan) if plan else []
+
+    @cached_property
+    def unmatched(self) -> int:
+        """How many people have finished alone, and wait for their bonus."""
+        waiting = {"society__seated__isnull": True, "solo__state": "finished"}
+        return self.session.participants.filter(**waiting).count() if self.design.afterwards else 0
 
     @cached_property
     def charts(self) -> list[Chart]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from torbel.engine.events import Occupant, Place
 from torbel.history.wording import who
+from torbel.play.chains import ABANDONED
 from torbel.storage.models import Session, Society
 from torbel.studies.design import Design
 from torbel.studies.schema import HUMAN
@@ -52,6 +53,19 @@ class Standing:
         return [f"{count} × {name}" if count > 1 else name for name, count in counts.items()]
 
     @property
+    def needs(self) -> str:
+        """What a society that has not started waits for."""
+        society, count = self.society, self.society.people
+        if society.log.outcome:
+            return ""
+        if society.generation > 1 and not society.follows_id:
+            return f"Generation {society.generation - 1}"
+        if not self.design.afterwards:
+            return f"{count} {'person' if count == 1 else 'people'} from the lobby"
+        states = Counter(solo.state for solo in society.solos.all() if solo.participant_id)
+        return f"{states['finished']} of {count} finished, {states['playing']} deciding"
+
+    @property
     def place(self) -> Place:
         return Place(**self.society.log.summary.get("place", {}))
 
@@ -64,6 +78,8 @@ class Standing:
     def status(self) -> tuple[str, str]:
         """A badge's words and its tone."""
         log, state = self.society.log, self.society.session.state
+        if ABANDONED in log.summary:
+            return "Abandoned", "warn"
         if log.outcome:
             return _OUTCOMES.get(log.outcome, (log.outcome.capitalize(), "plain"))
         if log.fault:

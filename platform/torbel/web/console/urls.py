@@ -12,7 +12,7 @@ from torbel.web.console.views import (
     sessions,
     study_editor,
 )
-from torbel.web.console.views.actions import action_page
+from torbel.web.console.views.actions import action_page, amend_page
 
 _SESSION = "sessions/<slug:id>/"
 _SOCIETY = f"{_SESSION}societies/<int:number>/"
@@ -37,6 +37,7 @@ urlpatterns = [
     path(f"{_SESSION}preview/", preview.session_preview, name="preview"),
     path(f"{_SESSION}play/", preview.play_page, name="play"),
     path(f"{_SESSION}play/<int:person>/prompt/", preview.prompt_fragment, name="prompt"),
+    path(f"{_SESSION}amend/", amend_page, name="amend"),
     path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
     path(f"{_SESSION}data/", data.data_page, name="data"),
     path(f"{_SESSION}data/export/", data.export_file, name="export"),

@@ -32,7 +32,7 @@ class Command(base.Command):
                 raise CommandError(f"Participant {number} cannot be erased yet. {why}")
         free = [person for person in people if person.pk not in obstacles]
         for person in free if options.yes else ():
-            participants.erase(person, base.author())
+            participants.erase(person, base.author(), all_waves=False)
         allowed = free and (options.expired or not obstacles)
         preview = "Nothing was erased. Add --yes." if allowed else "Nothing was erased."
         closing = f"Erased: {len(free)}." if options.yes else preview
@@ -51,7 +51,7 @@ def _named(options: Namespace) -> list[Participant]:
         people = with_id(options.id.strip(), Session.objects.all())
     if not people:
         raise CommandError("There is no such participant. They may have been erased already.")
-    return people
+    return list(dict.fromkeys(each for one in people for each in participants.in_all_waves(one)))
 
 
 def _describe(person: Participant) -> str:

@@ -31,6 +31,8 @@ class Command(base.Command):
             if listed
             else f"People join at {session.join_url}"
         )
+        if design.study.wave and not (listed or options.test):
+            way_in = f"To invite people back, run: torbel recruit {session.pk}"
         self.report(
             {"session": session.pk, "join_url": session.join_url, **frozen.as_json(session)},
             [f"Session {session.pk} is open.", way_in],

@@ -79,6 +79,8 @@ class Command(base.Command):
         design = read_frozen(options.study)
         needs = _needs(options)
         real = options.models and bool(design.models)
+        if real and design.study.continues:
+            raise CommandError("A rehearsal has no stored societies of models. Leave out --models.")
         speed = options.speed or (1 if real else _SPEED)
         copy = for_rehearsal(
             design,

@@ -32,7 +32,7 @@ class Command(base.Command):
         vet_models(design, study.max_cost)
         dry_run(design)
         cells = cells_of(design)
-        people = study.societies * sum(treatment.people for treatment in study.treatments)
+        people = study.societies * design.seats
         each = payment.most(study.participants.lobby_seconds)
         result: dict[str, Any] = {
             "name": study.name,
@@ -60,6 +60,8 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
     if design.factors:
         crossed = (f"{name} ({', '.join(levels)})" for name, levels in design.factors.items())
         yield f"Cells: {len(design.cells)}, from {' × '.join(crossed)}."
+    if design.afterwards:
+        yield "Each person plays alone, and is matched afterwards."
     yield from map(_cell, result["cells"])
     if result["people"]:
         pay = result["worst_pay"]

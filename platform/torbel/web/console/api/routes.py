@@ -10,6 +10,7 @@ from torbel.history.seats import seat_now
 from torbel.sessions.interventions import Refused, intervene
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Intervention, Session
+from torbel.studies.design import Design
 from torbel.web.console import access, opening
 from torbel.web.console.api import schemas
 from torbel.web.console.api.schemas import gives
@@ -119,6 +120,7 @@ def make_intervention(
     session = access.find_session(request, id)
     if body.text and body.action != "message":
         raise Refused(f"{body.action} takes no text.")
+    access.check_may_order(access.researcher(request), session, body.action)
     number, person = body.society, body.participant
     wanted = intervene(
         session,
@@ -130,3 +132,24 @@ def make_intervention(
         text=body.text,
     )
     return Status(201, wanted)
+
+
+@router.post(f"{_SESSION}/amendments", response=gives(schemas.AmendmentOut))
+def amend_session(request: HttpRequest, id: str, body: schemas.AmendmentIn) -> dict[str, Any]:
+    """Give new societies the wording that a study in the studies folder has now."""
+    session = access.find_session(request, id)
+    return _amended(request, session, opening.read_from_folder(body.study))
+
+
+@router.post(f"{_SESSION}/amendments/uploads", response=gives(schemas.AmendmentOut))
+def upload_amendment(
+    request: HttpRequest, id: str, files: File[list[UploadedFile]]
+) -> dict[str, Any]:
+    """The same from one .toml file and the files that it names."""
+    session = access.find_session(request, id)
+    return _amended(request, session, opening.read_uploaded_files(files))
+
+
+def _amended(request: HttpRequest, session: Session, design: Design) -> dict[str, Any]:
+    changes = opening.amend(session, design, request.user.get_username())
+    return {"version": session.version, "changes": changes}

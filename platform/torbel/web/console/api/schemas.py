@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, StrictInt
 from torbel.sessions.balance import Balance
 from torbel.sessions.models import Participant
 from torbel.storage.models import Intervention, Session
+from torbel.studies.registration import Deviation
 from torbel.web.console.people import Person
 from torbel.web.console.progress import Standing
 
@@ -25,14 +26,36 @@ class Opening(Input):
     test: bool = False
 
 
+class AmendmentIn(Input):
+    study: str = Field(description="In the studies folder, as `GET /studies` names it.")
+
+
+class AmendmentOut(Schema):
+    version: int
+    changes: list[Deviation] = Field(description="Empty if the session had that wording already.")
+
+
 class InterventionIn(Input):
     action: Literal[
-        "start", "pause", "resume", "extend", "advance", "extra_time", "remove", "message", "end"
+        "start",
+        "pause",
+        "resume",
+        "extend",
+        "advance",
+        "extra_time",
+        "remove",
+        "message",
+        "end",
+        "add_places",
+        "add_societies",
+        "settle",
     ]
     society: StrictInt | None = Field(None, description="A society's number.")
     participant: StrictInt | None = Field(None, description="A participant's id.")
     amount: Decimal | None = Field(
-        None, description="Seconds for extend, a factor for extra_time, a US$ cap for resume."
+        None,
+        description="Seconds for extend, a factor for extra_time, a US$ cap for resume, or "
+        "how many to add.",
     )
     text: str = Field("", description="For message only.")
 
@@ -58,6 +81,7 @@ class SessionOut(Schema):
     test: bool
     seating: bool = Field(description="False in a lab until `start`.")
     full: bool
+    version: int = Field(description="Of its wording. Each amendment makes the next.")
     alarm: str
     created: datetime
     join_url: str

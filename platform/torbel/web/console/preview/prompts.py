@@ -9,6 +9,7 @@ from torbel.engine.fields import Continue, Hold
 from torbel.engine.state import Ask
 from torbel.engine.view import ask_view
 from torbel.history.seats import present_state
+from torbel.sessions.lifecycle import plan_of
 from torbel.sessions.models import Participant
 from torbel.studies.design import Design
 from torbel.studies.preview import replaced_models
@@ -39,8 +40,7 @@ def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) ->
         return []
     from torbel_agents.unsent import first_call  # Slow to import.
 
-    lineup = preview.lineup(society.treatment, society.number, society.seated or ())
-    plan = preview.plan(society.treatment, society.number, lineup)
+    plan = plan_of(preview, society)
     with present_state(society) as state:
         asks = [
             (ask.event, prompt_for(plan, state, ask, agent), ask_view(ask).field)

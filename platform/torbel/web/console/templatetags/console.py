@@ -60,6 +60,8 @@ def how_much(intervention: Intervention) -> str:
     amount, kind = intervention.amount, KINDS.get(intervention.action)
     if amount is not None and kind and kind.quantity:
         return kind.quantity.shown.format(tidy(amount))
+    if amount is not None and intervention.action == Intervention.Action.AMEND:
+        return f"to version {tidy(amount)}"
     is_cap = intervention.action == Intervention.Action.RESUME
     return f"with a cap of {dollars(amount)}" if amount is not None and is_cap else ""
 

@@ -11,7 +11,7 @@ from torbel.sessions.interventions import Action, Refused, intervene
 from torbel.sessions.lifecycle import design_of
 from torbel.studies.money import money
 from torbel.studies.payment import NOTHING
-from torbel.web.console import access, forms
+from torbel.web.console import access, forms, opening
 from torbel.web.console.views.guard import form_page
 
 
@@ -32,6 +32,7 @@ def action_page(
     form = forms.InterventionForm(KINDS[action], request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
+            access.check_may_order(access.researcher(request), session, action)
             intervene(
                 session,
                 action,
@@ -55,3 +56,23 @@ def action_page(
             "owed": money(sum(owed, NOTHING), design_of(id).study.payment.currency),
         }
     return render(request, "console/action.html", context)
+
+
+@form_page
+def amend_page(request: HttpRequest, id: str) -> HttpResponse:
+    session, refusal = access.find_session(request, id), None
+    if request.method == "POST":
+        try:
+            if "study" in request.POST:
+                design = opening.read_from_folder(request.POST.get("study", ""))
+            else:
+                design = opening.read_uploaded_files(request.FILES.getlist("files"))
+            if opening.amend(session, design, request.user.get_username()):
+                messages.success(request, f"New societies now get version {session.version}.")
+            else:
+                messages.warning(request, "Nothing changed. The session has that wording already.")
+            return redirect("console:session", id)
+        except opening.NotOpened as error:
+            refusal = error
+    context = {"session": session, "refusal": refusal, "studies": opening.study_files()}
+    return render(request, "console/amend.html", context)

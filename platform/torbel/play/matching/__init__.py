@@ -1,0 +1,1 @@
+"""People and models who play alone, and are matched afterwards."""

@@ -1,0 +1,85 @@
+"""Booked times: how many may book each, and when those who did are let in."""
+
+import math
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Count, Max, Q
+
+from torbel.sessions.entry import door
+from torbel.sessions.lifecycle import lock
+from torbel.sessions.models import Participant
+from torbel.storage.models import Session
+from torbel.studies.timing import Appointments
+
+
+@dataclass(frozen=True)
+class Slot:
+    start: datetime
+    # How many of the session's societies may have started by the end of it.
+    quota: int
+    places: int
+    is_over: bool
+    booked: int = 0
+    came: int = 0
+    seated: int = 0
+
+    @property
+    def at(self) -> float:
+        return self.start.timestamp()
+
+    @property
+    def is_free(self) -> bool:
+        return self.booked < self.places and not self.is_over
+
+
+def slots(session: Session, plan: Appointments) -> list[Slot]:
+    societies = session.societies.filter(people__gt=0)
+    total, size = societies.count(), societies.aggregate(most=Max("people"))["most"]
+    holding = session.participants.exclude(appointment=None).exclude(outcome="declined")
+    counted = holding.values("appointment").annotate(
+        booked=Count("pk"), came=Count("pk", filter=Q(log__length__gt=0)), seated=Count("society")
+    )
+    counts = {row["appointment"]: (row["booked"], row["came"], row["seated"]) for row in counted}
+    found, before = [], 0
+    for number, start in enumerate(plan.times, 1):
+        quota, at = math.ceil(total * number / len(plan.times)), start.timestamp()
+        places = math.ceil(round((quota - before) * size * (1 + plan.spare), 6))
+        found.append(Slot(start, quota, places, is_over(plan, at), *counts.get(at, ())))
+        before = quota
+    return found
+
+
+def is_over(plan: Appointments, at: float) -> bool:
+    return time.time() > at + plan.late_minutes * 60
+
+
+def seconds_to_wait(plan: Appointments, at: float) -> float:
+    """Until those who booked that time are let in."""
+    return max(0.0, at - plan.early_minutes * 60 - time.time())
+
+
+def is_let_in(plan: Appointments | None, person: Participant) -> bool:
+    if plan is None or person.log.length:
+        return True
+    at = person.appointment
+    return at is not None and not seconds_to_wait(plan, at) and not is_over(plan, at)
+
+
+def book(session: Session, plan: Appointments, person: Participant, at: float | None) -> bool:
+    """Whether they now have that time. None gives theirs up."""
+    with door(), transaction.atomic():
+        lock(session.pk)
+        free = [slot.at for slot in slots(session, plan) if slot.is_free]
+        theirs = Participant.objects.filter(pk=person.pk, log__length=0)
+        if theirs.filter(appointment=at).exists():
+            return True
+        return (at is None or at in free) and bool(theirs.update(appointment=at))
+
+
+def room(session: Session, plan: Appointments) -> int:
+    """How many more societies may start now. The rest are kept for those who booked later."""
+    quota = max((s.quota for s in slots(session, plan) if s.at <= time.time()), default=0)
+    return max(0, quota - session.societies.filter(people__gt=0, seated__isnull=False).count())
