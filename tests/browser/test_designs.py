@@ -65,6 +65,8 @@ class Study:
         for person in people:
             await person.press("See my earnings")
             await expect(person.page.locator(".exit")).to_be_visible()
+        ended = "SELECT 1 FROM live_session WHERE id = ? AND ended IS NOT NULL"
+        await until(lambda: self.torbel.sql(ended, self.session))
         tables = self.torbel.export(self.session)
         assert "Traceback" not in self.torbel.log
         again = self.torbel.folder / "again"

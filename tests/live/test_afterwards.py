@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.support.clock import skip
 from tests.support.crowd import pay_by_hand
+from tests.support.own_games import write_game
 from tests.support.people import finish, reach, study, take_part, until, within
 from tests.support.providers import StandIn, answer
 from tests.support.server import eventually
@@ -103,6 +104,18 @@ async def test_with_no_choice_for_the_same_situation_the_usual_bonus_is_paid(ser
     assert (last["name"], last["source"], last["failure"]) == ("return", "timeout", "nobody")
     page = await last_page(url, "c")
     assert "you get the usual bonus" in page["text"] and "result" not in page
+    assert page["lines"][1] == ["The usual bonus", "£0.19"]
+    server.json("report", session, "--out", "report.html")
+    assert "only 14" in (server.folder / "report.html").read_text(), "The mean of 12 and 16."
+    assert server.command("ratings", session).returncode == 0
+
+
+async def test_someone_who_is_alone_in_a_session_is_not_paid_on_a_default(server):
+    session, url = afterwards(server, "trust")
+    await take_part(url, "alone", saying(send=10))
+    server.json("settle", session)
+    # At random, half of ten points is sent and tripled, which leaves each with about 15.
+    assert Decimal("0.17") <= bonuses(server.export(session))["alone"] <= Decimal("0.22")
 
 
 async def test_an_abandoned_seat_is_offered_again_and_no_default_reaches_a_partner(server):
@@ -161,3 +174,57 @@ async def test_erasure_waits_for_the_match_and_then_reaches_both_logs(server):
     server.json("erase", "--id", "writer", "--yes")
     assert "My name" not in str(server.export(session))
     assert not server.sql("SELECT 1 FROM live_text WHERE body LIKE '%My name is on%'")
+
+
+NOTES = """
+    first, second = sorted(table.seats, key=lambda s: table.occupant(s).kind != "{first}")
+    table.tell(second, Said(first, await table.ask(first, "note", Text("Write."))))
+    table.tell(first, Said(second, await table.ask(second, "reply", Text("Reply."))))
+    table.pay(first, 1)
+"""
+
+
+def with_a_model(server, provider, first):
+    write_game(server.folder, NOTES.format(first=first), "group=2")
+    model = f'[agents.m]\nmodel = "openai-chat:m"\nbase_url = "{provider.url()}"'
+    return afterwards(server, 'game = "own.py:own"', "human = 1, m = 1", 2, more=model)
+
+
+def amend(server, session, game, old, new):
+    file = server.folder / game
+    file.write_text(file.read_text().replace(old, new))
+    newest = max(server.folder.glob("study-*.toml"), key=lambda file: file.stat().st_mtime)
+    server.json("amend", session, newest)
+
+
+async def test_erasure_reaches_what_a_model_quoted_while_it_played_alone(server):
+    words = "My address is on this note."
+    with StandIn(handler=lambda request: answer(f"You said: {words}")) as provider:
+        session, url = with_a_model(server, provider, first="person")
+        await take_part(url, "quoted", saying(note=words))
+        eventually(lambda: server.export(session)["scores"])
+    pay_by_hand(server, session)
+    server.json("erase", "--id", "quoted", "--yes")
+    assert not server.sql("SELECT 1 FROM live_text WHERE body LIKE '%My address is on%'")
+
+
+async def test_after_an_amendment_a_model_that_moved_first_moves_again(server):
+    with StandIn(handler=lambda request: answer("Hello.")) as provider:
+        session, url = with_a_model(server, provider, first="model")
+        amend(server, session, "own.py", "Reply.", "Please reply.")
+        async with join(f"{url}?id=newcomer") as me:
+            assert "Please reply." in (await reach(me, "reply")).text
+            await finish(me)
+        eventually(lambda: server.export(session)["scores"])
+    assert {row["version"] for row in server.export(session)["decisions"]} == {"2"}
+
+
+async def test_a_choice_is_borrowed_across_an_amendment(server):
+    session, url = afterwards(server, "trust")
+    for id in "ab":
+        await take_part(url, id, saying(send=4, **{"return": 6}))
+    amend(server, session, "trust.py", "How many", "Just how many")
+    await take_part(url, "c", saying(send=4))
+    server.json("settle", session)
+    last = server.export(session)["decisions"][-1]
+    assert (last["version"], last["source"], last["applied"]) == ("2", "borrowed", "6")

@@ -14,9 +14,8 @@ ARMS = "".join(
 
 def started(server, *sessions):
     """The treatments in the order that people were seated."""
-    query = (
-        "SELECT treatment FROM live_society s JOIN participants_participant p ON society_id = s.id "
-    )
+    query = "SELECT s.treatment FROM live_society s "
+    query += "JOIN participants_participant p ON society_id = s.id "
     query += "WHERE s.session_id = ? ORDER BY p.id"
     return [name for session in sessions for (name,) in server.sql(query, session)]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 from tests.support.people import finish, reach, study, take_part, until
 from torbel.client import join
@@ -63,7 +64,7 @@ async def test_a_typo_is_mended_and_ten_places_are_added_and_no_game_pauses(torb
             await asyncio.gather(finish(d, noting(new, d)), waiting)
     assert "How mcuh?" in old and "How much?" not in old
     assert "lkie" not in str(new) and "mcuh" not in str([new, waited])
-    assert [("lkie" in text, "corrected" in text) for text in waited if "Give as" in text] == [
+    assert [("lkie" in text, "not worded as" in text) for text in waited if "Give as" in text] == [
         (True, False),
         (False, True),
     ]
@@ -107,3 +108,16 @@ async def test_a_full_session_takes_people_again(server):
         await asyncio.sleep(4 * SWEEP_SECONDS)
         assert (await take_part(url, "c")).outcome == "completed"
         await a.answer(ask, ask.sample())
+
+
+def test_places_that_are_added_to_appointments_go_to_the_times_still_to_come(server):
+    times = [(datetime.now(UTC) + timedelta(hours=hours)).isoformat() for hours in (-1, 2, 3)]
+    top = f"societies = 3\nappointments = {{ times = [{', '.join(times)}], spare = 0 }}"
+    session, _ = server.open(study("human = 2", 'game = "public_goods"\ngroup_size = 2', top))
+    server.json("add", session, "--places", "8")
+    code = (
+        "from torbel.sessions.appointments import *\n"
+        f"plan = design_of({session!r}).study.appointments\n"
+        f"print([slot.places for slot in slots(Session.objects.get(pk={session!r}), plan)])"
+    )
+    assert server.command("shell", "-v", "0", "-c", code).stdout.strip() == "[2, 6, 6]"

@@ -187,6 +187,8 @@ async def test_people_in_a_game_that_stays_broken_are_paid_and_their_data_opens(
         await me.answer(await reach(me, "n"), 1)
         await reach(me, "n")
         torbel.kill()
+        # Without the session's own copy of the game, the changed file is all that there is.
+        torbel.sql("UPDATE live_session SET design = REPLACE(design, ?, ?)", '"sources"', '"lost"')
         file.write_text(GAME.format(divisor="(number + 1)"))
         torbel.start()
         await until(lambda: me.view["paused"])

@@ -49,6 +49,8 @@ async def come_back(link):
 async def test_finishers_come_back_with_their_treatment_and_their_variables(server):
     first = await first_wave(server, "pets")
     before = {row["external_id"]: row for row in server.export(first)["payments"]}
+    misspelt = second_wave(server, "pets").replace("vars = {", "vars = { pte = 1,")
+    assert "4 have no value for 'pte'" in server.command("open", server.study(misspelt)).stderr
     second, url = server.open(second_wave(server, "pets"))
     links = server.json("recruit", second)["links"]
     assert list(links) == ["ann", "ben", "cy", "di"]

@@ -48,6 +48,8 @@ ROUTES = {
     "join/{code}": rule("anyone", 302, 302),
     "p/{token}/": rule("anyone", 200, 405),
     "p/{token}/files/{name}": rule("anyone", 404, 405),
+    "p/{token}/appointment.ics": rule("anyone", 404, 405),
+    "p/{token}/book": rule("anyone", 405, 404),
     "hooks/prolific": rule("anyone", 405, 403),
     "seat/{secret}/": rule("anyone", 200, 302),
     "seat/{secret}/watch": rule("anyone", 405, 200),
@@ -71,6 +73,9 @@ ROUTES = {
     SESSION + "leaderboard/": rule("sharer", 200, 405),
     API + "/ratings": rule("sharer", 200, 405),
     SESSION + "sharing/": rule("owner", 200, 200),
+    SESSION + "amend/": rule("sharer", 200, 200),
+    API + "/amendments": rule("sharer", 405, 422),
+    API + "/amendments/uploads": rule("researcher", 405, 422),  # With no file, no session is read.
     SESSION + "data/": rule("sharer", 200, 405),
     SESSION + "data/export/": rule("sharer", 400, 405),
     SESSION + "data/report/": rule("sharer", 400, 400),
@@ -125,6 +130,7 @@ ROUTES = {
 }
 SEEN = {"participant": 1, "version": "stale"}
 BODIES = {
+    "amendments": {"study": "missing.toml"},
     "orders": {"fingerprint": "stale"},
     "adjustments": SEEN | {"amount": "1.00", "reason": "Why"},
     "paid": {"people": [SEEN]},

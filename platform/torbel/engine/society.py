@@ -244,7 +244,10 @@ class Plan:
             await table.in_groups(table.groups(1), partial(self._brief, part, len(table.seats)))
 
     async def _have_reread(self, table: Table, rules: str) -> None:
-        show = [Note("The instructions have been corrected. Please read them again."), Page(rules)]
+        note = Note(
+            "Your game's instructions are not worded as those that you read. Please read these."
+        )
+        show = [note, Page(rules)]
         reading = Question(Continue("Continue"), show, None, self.briefing.seconds, aside=True)
         readers = [s for s in table.seats if table.occupant(s).participant in self.rereading]
         # On a path of its own, so that the game's asks keep their ids.

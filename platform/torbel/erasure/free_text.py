@@ -17,7 +17,7 @@ from torbel.payments.models import LedgerEntry, Transfer
 from torbel.recruiters.base import submission_of
 from torbel.recruiters.models import Listing
 from torbel.sessions.lifecycle import design_of
-from torbel.sessions.models import Participant
+from torbel.sessions.models import Participant, Solo
 from torbel.storage.models import ModelCall, Society, Text
 from torbel_agents.calls import Call
 
@@ -57,6 +57,18 @@ def erase_from_chain(society: Society, own: set[str], words: set[str]) -> None:
         erase_words(log, {inherited_id(society.number, ask) for ask in own}, asks, words)
 
 
+def erase_from_solos(
+    person: Participant, own: set[str], exposed: set[str], words: set[str]
+) -> None:
+    """A model that was matched with them has a log of its own, and may have quoted them there."""
+    alone = Text.objects.filter(log__solo__participant=person)
+    words = words | {*alone.exclude(body="").values_list("body", flat=True)}
+    for solo in Solo.objects.filter(society=person.society_id or 0, participant=None):
+        asks = set(ModelCall.objects.filter(log=solo.log_id).values_list("ask", flat=True))
+        erase_words(solo.log_id, own, exposed | asks, words)
+    alone.update(body=ERASED)
+
+
 def erase_words(
     log: int, own: set[str], exposed: set[str], elsewhere: Collection[str] = ()
 ) -> set[str]:
@@ -71,7 +83,9 @@ def erase_words(
     traces = [*map(quoted, words), *(quoted(echo)[1:-1] for echo in echoes)]
     traces += [bodies[key] for key in mine if BROUGHT in key]  # These are shown bare.
     saw = set()
-    for row in ModelCall.objects.filter(log_id=log):
+    # A solo's calls go to its group's log when they are matched.
+    group = Solo.objects.filter(log=log).values_list("society__log", flat=True)
+    for row in ModelCall.objects.filter(log__in=[log, *group]):
         call = msgspec.json.decode(row.call, type=Call)
         # Torbel's system prompt holds only the rules, whatever words they share with a player's.
         seen = "".join(str(m["content"]) for m in call.prompt if m["role"] != "system")

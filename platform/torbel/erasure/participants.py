@@ -10,7 +10,13 @@ from django.db import connection
 from django.utils import timezone
 
 from torbel.batch.session_copies import copies_of
-from torbel.erasure.free_text import ERASED, erase_from_chain, erase_mentions, erase_words
+from torbel.erasure.free_text import (
+    ERASED,
+    erase_from_chain,
+    erase_from_solos,
+    erase_mentions,
+    erase_words,
+)
 from torbel.history.exposure import trace
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
@@ -116,10 +122,11 @@ def erase_rows(participant: Participant, author: str) -> None:
         words = erase_words(each.log_id, own, exposed)
         if each.chain:
             erase_from_chain(each, own, words)
+        if each == society:
+            erase_from_solos(participant, own, exposed, words)
     for copy in societies[1:]:
         copy.session.jobs.all().delete()  # An unfinished fork writes its prompts again.
     Text.objects.filter(log_id=participant.log_id).update(body=ERASED)
-    Text.objects.filter(log__solo__participant=participant).update(body=ERASED)
     erase_mentions(participant)
     entry.forget(participant.pk)
     forget_submission(participant.pk)

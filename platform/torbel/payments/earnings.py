@@ -87,6 +87,8 @@ class _Working:
             points = drawn.get("points", play["points"])
             earned, reason = points * payment.per_point, self._points(points, drawn)
         amount = payment.bounded(max(earned, NOTHING) + unplayed * self._expected(play, usual))
+        if play.get("gets_usual"):
+            return amount, self._say("The usual bonus")
         if amount > payment.bounded(earned):
             ending = "{bonus}, and a share for the part that could not be played"
         elif earned > amount and amount == payment.cap:

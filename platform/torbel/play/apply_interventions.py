@@ -49,7 +49,7 @@ def _logs_in_play(intervention: Intervention) -> list[int]:
     if person := intervention.participant:
         societies, solos = societies.filter(participants=person), solos.filter(participant=person)
     elif society := intervention.society_id:
-        societies, solos = societies.filter(pk=society), solos.filter(society=society)
+        societies, solos = societies.filter(pk=society), solos.none()
     return [*societies.values_list("log", flat=True), *solos.values_list("log", flat=True)]
 
 

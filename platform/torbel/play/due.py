@@ -127,8 +127,12 @@ def end_finished(scope: Q) -> None:
         session=OuterRef("pk"), outcome="", log__summary__consented=True
     )
     stuck = Q(Exists(waiting), state=PAUSED, paused_at__lt=time.time() - PATIENCE_SECONDS)
-    for id in list(mine.filter(over | (stuck & ~Q(alarm=""))).values_list("pk", flat=True)):
-        lifecycle.end(id)
+    ending = mine.filter(over | (stuck & ~Q(alarm="")))
+    for id in list(ending.values_list("pk", flat=True)):
+        with transaction.atomic():
+            lifecycle.lock(id)
+            if ending.filter(pk=id).exists():  # Places may have been added just now.
+                lifecycle.end(id)
     held = Exists(waiting.filter(log__summary__step__in=["lobby", "play"]))
     forgotten = mine.filter(held, state=PAUSED, paused_at__lt=time.time() - LONGEST_PAUSE_SECONDS)
     for id in list(forgotten.values_list("pk", flat=True)):

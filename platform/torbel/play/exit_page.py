@@ -11,9 +11,10 @@ from torbel.history.slim_events import is_disclosure
 from torbel.history.stored import Follower
 from torbel.payments.accounts import account_of
 from torbel.payments.result import seat_of
-from torbel.play.matching.groups import INCOMPLETE
 from torbel.recruiters.registry import recruiter_for
+from torbel.storage.logs import entries
 from torbel.storage.models import Session, Society
+from torbel.studies.afterwards.moves import lacks_a_move
 from torbel.studies.money import money
 
 _WORDING = {
@@ -37,6 +38,10 @@ _WORDING = {
         "It has no seat left, or has closed. Thank you for your interest.",
     ),
 }
+_NOT_DRAWN = (
+    "There was no seat for you",
+    "Seats were drawn among those who came. Thank you for coming.",
+)
 _CLOSE = "You can close this page."
 _UNPAID = "There is no pay for leaving before the wait for other players."
 _CUT_SHORT = "The game had to end early, through no fault of yours."
@@ -53,14 +58,18 @@ def exit_page(
     """Read from the ledger, so that the page shows exactly what is owed."""
     recruiter, account = recruiter_for(session), account_of(participant)
     language, send_off = recruiter.design.language, recruiter.send_off(account)
-    heading, text = _WORDING[outcome]
+    had_booked = outcome == "unmatched" and recruiter.study.appointments
+    heading, text = _NOT_DRAWN if had_booked else _WORDING[outcome]
     if play and play.get("cut_short") and outcome == "completed":
         text = _CUT_SHORT
     unpaid = _UNPAID if outcome in ("withdrew", "dropped") and not account.entries else ""
     goes_back = send_off.return_url or send_off.submit or send_off.note
     group = account.participant.society if play and play.get("later") else None
     matched = group if not account.awaits_bonus else None
-    incomplete = matched and matched.log.summary.get(INCOMPLETE)
+    incomplete = matched and (
+        matched.log.outcome != "completed"
+        or lacks_a_move(entry.event for entry in entries(matched.log_id))
+    )
     later = _LATER if account.awaits_bonus else _USUAL if incomplete else ""
     sentences = [text, unpaid, later, send_off.note if goes_back else _CLOSE]
     days = tidy(Decimal(str(recruiter.study.participants.settle_days)), language=language.code)

@@ -239,7 +239,9 @@ class Recruiter:
         """For someone who has finished."""
         if account.due > 0 and not account.external_id:
             return Step(account, note="Their id has been erased.")
-        due, base = NOTHING if account.open else max(account.due, NOTHING), self.study.payment.base
+        if account.open and account.due > 0:
+            return Step(account, note="More is owed, and follows once this payment is settled.")
+        due, base = max(account.due, NOTHING), self.study.payment.base
         unapproved = self.approves(account) and not account.has_base
         reward = base if due >= base and unapproved else NOTHING
         return Step(account, reward, due - reward)

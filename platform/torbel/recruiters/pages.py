@@ -73,6 +73,11 @@ class TurnedAway(Exception):
         return cls("This link does not admit you", text, 403)
 
     @classmethod
+    def not_personal(cls) -> Self:
+        text = "Open the whole link from your invitation. This one may have been cut off."
+        return cls("This link does not admit you", text, 403)
+
+    @classmethod
     def erased(cls) -> Self:
         text = "This link no longer opens the study. If you have questions, ask the researcher."
         return cls("Your details have been erased", text, 410)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,10 +10,12 @@ from django.db import transaction
 from django.db.models import Count, Max, Q
 
 from torbel.sessions.entry import door
-from torbel.sessions.lifecycle import lock
+from torbel.sessions.lifecycle import design_of, lock
 from torbel.sessions.models import Participant
-from torbel.storage.models import Session
+from torbel.storage.models import Intervention, Session
 from torbel.studies.timing import Appointments
+
+Action = Intervention.Action
 
 
 @dataclass(frozen=True)
@@ -37,19 +40,36 @@ class Slot:
 
 def slots(session: Session, plan: Appointments) -> list[Slot]:
     societies = session.societies.filter(people__gt=0)
-    total, size = societies.count(), societies.aggregate(most=Max("people"))["most"]
+    size = societies.aggregate(most=Max("people"))["most"]
     holding = session.participants.exclude(appointment=None).exclude(outcome="declined")
     counted = holding.values("appointment").annotate(
         booked=Count("pk"), came=Count("pk", filter=Q(log__length__gt=0)), seated=Count("society")
     )
     counts = {row["appointment"]: (row["booked"], row["came"], row["seated"]) for row in counted}
     found, before = [], 0
-    for number, start in enumerate(plan.times, 1):
-        quota, at = math.ceil(total * number / len(plan.times)), start.timestamp()
+    for start, quota in zip(plan.times, _quotas(session, plan), strict=True):
+        at = start.timestamp()
         places = math.ceil(round((quota - before) * size * (1 + plan.spare), 6))
         found.append(Slot(start, quota, places, is_over(plan, at), *counts.get(at, ())))
         before = quota
     return found
+
+
+def _quotas(session: Session, plan: Appointments) -> list[int]:
+    """Societies are shared evenly among the times that were still to come when they were added."""
+    design = design_of(session.pk)
+    added = [(0.0, design.study.societies)]
+    for each in session.interventions.filter(action__in=[Action.ADD_PLACES, Action.ADD_SOCIETIES]):
+        a_block = design.seats if each.action == Action.ADD_PLACES else 1
+        added.append((each.at.timestamp(), math.ceil((each.amount or 0) / a_block)))
+    peopled = sum(bool(treatment.people) for treatment in design.study.treatments)
+    ends = [start.timestamp() + plan.late_minutes * 60 for start in plan.times]
+    quotas = [0] * len(ends)
+    for since, blocks in added:
+        first = bisect_left(ends, since)
+        for nth, index in enumerate(range(first, len(ends)), 1):
+            quotas[index] += math.ceil(blocks * peopled * nth / (len(ends) - first))
+    return quotas
 
 
 def is_over(plan: Appointments, at: float) -> bool:

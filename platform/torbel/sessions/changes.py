@@ -5,7 +5,7 @@ import time
 
 from django.db import transaction
 
-from torbel.sessions import earlier, lifecycle, societies
+from torbel.sessions import appointments, earlier, lifecycle, societies, solos
 from torbel.sessions.earlier import NotReady
 from torbel.storage.models import Amendment, Intervention, Session
 from torbel.studies.amendments import amended
@@ -28,7 +28,9 @@ def add_blocks(session: Session, blocks: int) -> None:
     session.refresh_from_db(fields=["added", "closes", "version", "full"])
     design = lifecycle.design_of(session.pk, session.version)
     have = design.study.societies + session.added
-    if session.closes and session.closes < time.time():
+    plan = design.study.appointments
+    is_past = plan and appointments.is_over(plan, plan.times[-1].timestamp())
+    if is_past or (session.closes and session.closes < time.time()):
         raise NotReady("This session is closed to newcomers. Open another of the same study.")
     if session.full and design.study.participants.recruiter in ("lab", "mturk"):
         raise NotReady("Its seating is over, and cannot begin again. Open another session.")
@@ -60,6 +62,7 @@ def amend(session: Session, read: Design, author: str) -> list[Deviation]:
         if not running.filter(version=session.version).update(version=session.version + 1):
             raise NotReady("Someone else has just amended this session. Try again.")
         session.version += 1
+        solos.renew_first_moves(session.pk)
         Amendment.objects.create(
             session=session,
             version=session.version,

@@ -24,7 +24,10 @@ def wave_before(design: Design, among: QuerySet[Session], test: bool) -> list[st
     if test:
         return list(named.exclude(ended=None).values_list("pk", flat=True))
     if not named.exists():
-        raise NotReady(f"No session of a study named {wave.after!r} has been run here.")
+        raise NotReady(
+            f"No session of a study named {wave.after!r} has been run here. As wave.after, give "
+            "the name in its study file."
+        )
     waiting = named.filter(societies__log__outcome="", societies__solos__state="finished")
     if unfinished := named.filter(ended=None).first() or waiting.first():
         raise NotReady(

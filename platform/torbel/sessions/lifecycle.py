@@ -100,6 +100,7 @@ def _closes(design: Design, real: bool) -> float | None:
 
 def design_of(session: str, version: int = 1) -> Design:
     """Versions differ only in their wording, so most readers need no other than the first."""
+    # However it is called, the cache gets the same key.
     return _design(session, version)
 
 

@@ -38,6 +38,7 @@ _WORDS = {
     "none": "No time is free just now. Thank you for your interest.",
     "closed": "This study has closed",
 }
+_IN_CALENDAR = "Open this address when this entry begins. Play starts {early} minutes later."
 
 
 def page(request: HttpRequest, person: Participant) -> HttpResponse:
@@ -84,9 +85,10 @@ def calendar(request: HttpRequest, token: str) -> HttpResponse:
         return redirect("play", token)
     start = datetime.fromtimestamp(person.appointment, UTC)
     address = settings.TORBEL_URL + reverse("play", args=[token])
+    come = filled(design.language.say(_IN_CALENDAR), {"early": f"{plan.early_minutes:g}"})
     event = icalendar.Event.new(
         summary=session.title,
-        description=address,
+        description=f"{come} {address}",
         url=address,
         start=start - timedelta(minutes=plan.early_minutes),
         end=start + timedelta(minutes=length(design).minutes),

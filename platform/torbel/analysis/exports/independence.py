@@ -15,7 +15,8 @@ def on_independence(design: Design) -> Iterator[str]:
     if design.afterwards:
         yield (
             "Players were matched afterwards. A borrowed choice fills a seat that nobody took. It "
-            "counts only in its own player's society, and that seat's points count nowhere."
+            "counts only in its own player's society, and that seat's points count nowhere. Nor do "
+            "those of a group for which no choice could be borrowed."
         )
     if any(map(design.is_chain, design.cells)):
         yield (

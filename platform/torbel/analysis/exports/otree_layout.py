@@ -71,6 +71,7 @@ class Layout:
         groups: Counter[tuple[str, int]] = Counter()
         for society, read in rows.societies(session, copy):
             played = list(_played(society, read, apps, groups))
+            ties = rows.ties_of(session, society)
             who: dict[Slot, Row] = {}
             for slot in sorted({slot: None for slot, *_ in played}, key=lambda slot: slot[0]):
                 slots += 1
@@ -92,10 +93,11 @@ class Layout:
                     "participant.seat": slot[0],
                     "participant.agent": slot[1].agent,
                     "participant.participant": slot[1].participant,
-                }
+                } | {f"participant.{column}": value for column, value in ties.items()}
                 rounds = {f"{a}.{n}.{c}": value for a, n, row in own for c, value in row.items()}
                 yield WIDE, who[slot] | ours | about | config | rounds
-            yield from ((app, who[slot] | row | about) for slot, app, _, row in played)
+            in_group = {f"group.{column}": value for column, value in ties.items()}
+            yield from ((app, who[slot] | row | in_group | about) for slot, app, _, row in played)
 
     def rank(self, column: str) -> tuple[int, ...]:
         """For a stable sort of either layout's columns."""

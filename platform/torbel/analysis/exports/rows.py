@@ -36,7 +36,7 @@ def session_rows(
     served = others.values_list("log__society__number", "ask", "served_by")
     served_by = {decision_id(society, ask): model for society, ask, model in served}
     for society, rows in societies(session, copy, frames):
-        where, ties = people.placed(session.pk, society), _ties(session, society)
+        where, ties = people.placed(session.pk, society), ties_of(session, society)
         disclosed |= rows.disclosed
         for table, row in rows.by_table():
             row.update(ties | row | where if ties else where)
@@ -59,7 +59,7 @@ def session_rows(
         _copy_solos(session, copy)
 
 
-def _ties(session: Session, society: Society) -> Row:
+def ties_of(session: Session, society: Society) -> Row:
     """The columns that only some designs have."""
     ties: Row = {"version": society.version} if session.version > 1 else {}
     if society.chain:

@@ -93,7 +93,8 @@ class Board:
             self.warnings.append(f"Session {session.pk} {repeats}, and is not rated.")
 
     def _add(self, contest: Contest, names: dict[str, str]) -> None:
-        results = contest.results.values()
+        # A seat that nobody took has no agent, and leaves the game unfinished.
+        results = [result for result in contest.results.values() if result.agent in names]
         present = {name: self._rating(names[name]) for name in {r.agent for r in results}}
         lapsed = {
             (result.agent, cause)
@@ -107,7 +108,7 @@ class Board:
                 rating.spoiled += 1
             for name, cause in sorted(lapsed):
                 present[name].caused[cause] = present[name].caused.get(cause, 0) + 1
-        elif not contest.finished:
+        elif not contest.finished or len(results) < len(contest.results):
             self.unfinished += 1
             for rating in present.values():
                 rating.unfinished += 1

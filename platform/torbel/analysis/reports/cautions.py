@@ -41,7 +41,7 @@ def cautions(
                 f"Session {session.pk} is a {lineage['kind']} of {lineage['session']}, "
                 "and no independent observation."
             )
-    started = sum(balance.started for balance in balances)
+    started = sum(balance.started for balance in balances) - len(dataset.abandoned)
     if not started:
         yield "No society has started, so there are no results yet."
     elif unfinished := started - sum(balance.completed for balance in balances):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from torbel.engine.findings import Observation, Outcome, Row, society_of
 from torbel.engine.schedule import in_force
+from torbel.studies.afterwards.moves import NOBODY, UNFORESEEN
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.schema import BORROWED, HUMAN
 
@@ -57,8 +58,10 @@ class Dataset:
         # The checks before a session opens have no treatment.
         self.spending: dict[str | None, Spending] = defaultdict(Spending)
         self.unseated: Counter[str] = Counter()
+        self.abandoned: set[tuple[str, int]] = set()
         self.invited: list[Row] = []
         self._borrowed: set[tuple[Any, ...]] = set()
+        self._incomplete: set[tuple[str, int]] = set()
         self._oracles: set[str] = set()
         self._players: dict[tuple[Any, ...], Actor] = {}
         self._substituted: set[tuple[Any, ...]] = set()
@@ -89,6 +92,7 @@ class Dataset:
         for table, row in rows:
             if row["treatment"] in chains and "chain" in row:
                 if row["abandoned"]:
+                    self.abandoned.add(society_of(row))
                     continue
                 row = {**row, "society": row["chain"]}
             self._read(table, row)
@@ -106,6 +110,8 @@ class Dataset:
             self.summaries[row["treatment"]][row["source"]] += 1
         elif table != "quiz" and row.get("part") and row["society"]:
             part = Part(row["part"], self._frozen(row).game)
+            if table == "decisions" and row["failure"] in (NOBODY, UNFORESEEN):
+                self._incomplete.add(society_of(row))
             if row.get("agent") == BORROWED and self.designs[row["session"]].afterwards:
                 self._borrowed.add((*society_of(row), row.get("player")))
             elif table == "decisions":
@@ -184,11 +190,15 @@ class Dataset:
         return self.player(seen.row, seen.player)
 
     def as_designed(self, outcome: Outcome) -> Outcome:
-        """Without the seats that nobody took, and with each observation's independent unit."""
+        """Without the seats that nobody took, or what a group made of a missing move. Each
+        observation has its independent unit."""
         if not any(d.afterwards or d.study.continues for d in self.designs.values()):
             return outcome
         taken = (
-            s for s in outcome.observations if (*society_of(s.row), s.player) not in self._borrowed
+            s
+            for s in outcome.observations
+            if (*society_of(s.row), s.player) not in self._borrowed
+            and (outcome.own_choice or society_of(s.row) not in self._incomplete)
         )
         return replace(
             outcome, observations=[replace(s, unit=self._unit(outcome, s)) for s in taken]

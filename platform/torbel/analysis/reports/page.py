@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.text import slugify
 
+from torbel.analysis.exports.independence import on_independence
 from torbel.analysis.exports.rows import call_rows, session_rows
 from torbel.analysis.reports import (
     agent_detection,
@@ -64,6 +65,9 @@ def report(
         },
         "cautions": warnings,
         "sections": [_section(section) for section in sections],
+        "other_units": dict.fromkeys(
+            n for d in dataset.designs.values() for n in on_independence(d)
+        ),
         "fewest": FEWEST_SOCIETIES,
     }
     return one_file("report/report.html", sessions, context), warnings

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, partial
@@ -23,20 +24,18 @@ from torbel.storage import writer
 from torbel.storage.database import in_turn
 from torbel.storage.logs import Append
 from torbel.storage.models import NOW, Log, ModelCall, Session, Society
-from torbel.studies.afterwards.moves import StoredPlay
+from torbel.studies.afterwards.moves import StoredPlay, lacks_a_move
 from torbel.studies.design import Design
 
-# In the summary of a group's log: its people got the usual bonus, since a move was lacking.
-INCOMPLETE = "incomplete"
 _GROUPS_A_COMMIT = 100
 _DAY = 24 * 3600
 _RETRY_SECONDS = 10
+_RANDOM_PLAYS = 50
 
 
 def attend(log: int) -> bool:
-    """Do what is due for the group with this log. False if it is no group that waits."""
-    waiting = Society.objects.filter(log=log, seated__isnull=True).values_list("session", "pk")
-    if found := waiting.first():
+    """Do what is due for the group with this log. False if the log is no group's."""
+    if found := Society.objects.filter(log=log, people__gt=0).values_list("session", "pk").first():
         Matcher(found[0]).attend([found[1]])
     return bool(found)
 
@@ -73,7 +72,7 @@ class Matcher:
             for society in groups.prefetch_related("solos"):
                 played += filter(None, [self._attend(session, society)])
             self._store(session, played)
-            if played and not session.full and not waiting.exists():
+            if not (session.full or waiting.filter(log__outcome="").exists()):
                 lifecycle.close_seating(self._id)
 
     def _attend(self, session: Session, society: Society) -> _Played | None:
@@ -85,7 +84,7 @@ class Matcher:
         until = since and since + design.study.participants.settle_days * _DAY
         closing = session.full or bool(until and until <= time.time())
         look = partial(_look_again, log, due=until and until - session.stood_still)
-        if log.outcome or (session.full and not (since or len(done) < len(solos))):
+        if log.outcome or _is_hopeless(session, society, solos):
             return look(outcome="unfilled")
         try:
             wanted = since or not (society.treatment in design.sealed or session.full)
@@ -110,9 +109,9 @@ class Matcher:
         game = StoredPlay(
             design, lifecycle.plan_of(design, society), society.number, moves_of(done)
         )
-        lend = partial(self._lenders(society.treatment).lend, society)
+        lend = partial(self._lenders(society.treatment, society.version).lend, society)
         game.together((solo.seat for solo in done), lend)
-        return _Played(society, game.log, game.state, not game.lacks_a_move)
+        return _Played(society, game.log, game.state, not lacks_a_move(game.log))
 
     def _store(self, session: Session, played: Sequence[_Played]) -> None:
         if not played:
@@ -122,12 +121,29 @@ class Matcher:
         Society.objects.bulk_update(societies, ["seated"])
         Log.objects.filter(society__in=societies, outcome="completed").update(fault="")
         for society in societies if lifecycle.design_of(self._id).models else ():
-            ModelCall.objects.filter(log__solo__society=society).update(log=society.log)
+            solos = society.solos.filter(state=Solo.State.FINISHED)
+            ModelCall.objects.filter(log__solo__in=solos).update(log=society.log)
         usual = cache(partial(usual_bonus, session))
+        by_chance = cache(partial(_points_by_chance, lifecycle.design_of(self._id)))
         # The usual bonus is the mean of the others, so those come first.
         for is_whole in (True, False):
             groups = (each for each in played if each.is_whole == is_whole)
-            LedgerEntry.objects.bulk_create([e for g in groups for e in _bonuses(g, usual)])
+            LedgerEntry.objects.bulk_create(
+                [entry for group in groups for entry in _bonuses(group, usual, by_chance)]
+            )
+
+
+def _is_hopeless(session: Session, society: Society, solos: Sequence[Solo]) -> bool:
+    """No person is in it, and none can come: entry is over, or a model's play broke down."""
+    if any(solo.participant_id for solo in solos):
+        return False
+    if session.full:
+        return all(solo.state == Solo.State.FINISHED for solo in solos)
+    return any(s.state == Solo.State.LEFT for s in _of_models(society, session.version))
+
+
+def _of_models(society: Society, version: int) -> list[Solo]:
+    return [s for s in society.solos.all() if not s.participant_id and s.version == version]
 
 
 def _look_again(log: Log, **columns: object) -> None:
@@ -148,12 +164,12 @@ def _seated(design: Design, society: Society, done: Sequence[Solo]) -> list[int 
 def _start_models(
     session: Session, society: Society, solos: Sequence[Solo], done: Sequence[Solo]
 ) -> bool:
-    """Those whose turn it is. Each is tried once."""
+    """Those whose turn it is. Each is tried once on a version."""
     design = lifecycle.design_of(session.pk)
     if not design.models:
         return False
     version = society.version if solos else session.version
-    tried = {solo.seat for solo in society.solos.all()}
+    tried = {solo.seat for solo in _of_models(society, version)}
     in_turn = seats_in_turn(society, version, done).items()
     seats = [seat for seat, occupant in in_turn if occupant.kind == "model" and seat not in tried]
     after = [] if society.treatment in design.sealed else [solo.pk for solo in done]
@@ -165,24 +181,41 @@ def _start_models(
 
 
 def _whole_log(session: Session, played: _Played) -> Append:
-    summary = summary_of(played.state, []) | ({} if played.is_whole else {INCOMPLETE: True})
+    summary = summary_of(played.state, [])
     outcome, texts = played.state.outcome or "", played.state.texts
     return Append(
         played.society.log_id, 0, session.clock(), None, outcome, summary, played.log, texts
     )
 
 
-def _bonuses(played: _Played, usual: Callable[[], Decimal]) -> Iterable[LedgerEntry]:
+def _points_by_chance(design: Design, treatment: str) -> Decimal:
+    """What a person earns on average if everyone chooses at random."""
+    plan = design.dry_plan(treatment, number := design.assignment().index(treatment) + 1)
+    people = [occupant for occupant in plan.lineup if occupant.kind == "person"]
+    points = Decimal(0)
+    for trial in range(_RANDOM_PLAYS):
+        game = StoredPlay(design, plan, number, {})
+        with suppress(GameError):  # The group may have closed because its game is broken.
+            game.finish(partial(game.known_or_made_up, seed=f"usual {trial}"))
+        points += sum(map(game.state.earned, set(people)))
+    return points / _RANDOM_PLAYS / len(people)
+
+
+def _bonuses(
+    played: _Played, usual: Callable[[], Decimal], by_chance: Callable[[str], Decimal]
+) -> Iterable[LedgerEntry]:
     society = played.society
     design = lifecycle.design_of(society.session_id, society.version)
     payment = design.study.payment
     for person in filter(None, society.seated or ()):
         play: dict[str, Any] = result_of(design, society, played.state, person, "completed")
-        if not played.is_whole and (payment.expected_bonus is not None or usual()):
+        if not played.is_whole:
             # Their points would rest on a default.
             nothing = dict.fromkeys(("points", "played"), Decimal(0))
             play |= nothing | {
                 "unplayed": Decimal(1),
+                "gets_usual": True,
+                "usual_points": Decimal(0) if usual() else by_chance(society.treatment),
                 "draw": {"won": False} if payment.prize else {},
             }
         claim = Claim("completed", 0, play, usual() if play["unplayed"] else Decimal(0))

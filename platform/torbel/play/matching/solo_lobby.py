@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from random import Random
 
@@ -12,6 +12,7 @@ from torbel.engine import GameError
 from torbel.play.lobby import Lobby, kept_apart
 from torbel.play.matching.stored_moves import seats_in_turn
 from torbel.sessions.assignment import series_of
+from torbel.sessions.browsers import repeats
 from torbel.sessions.lifecycle import design_of, has_read_otherwise, lock
 from torbel.sessions.models import Participant, Solo
 from torbel.storage.database import in_database
@@ -99,16 +100,23 @@ def _draw(id: str, people: Mapping[int, str]) -> list[Solo]:
     return solos
 
 
+def _still_fits(solo: Solo, session: Session, beside: Iterable[Solo]) -> bool:
+    """Since the draw, its seat may have gone, the wording changed, or someone's browser."""
+    others = {each.pk: each for each in beside}
+    if any(each.seat == solo.seat or each.version != solo.version for each in others.values()):
+        return False
+    people = [each.participant_id for each in (*others.values(), solo) if each.participant_id]
+    return others.keys() >= {*solo.after} and not repeats(people, kept_apart(session, people))
+
+
 def _start(id: str, drawn: Sequence[Solo]) -> None:
     lock(id)
+    session = Session.objects.defer("design").get(pk=id)
     held = Solo.objects.exclude(state=Solo.State.LEFT)
     for solo in drawn:
         waiting = Society.objects.filter(pk=solo.society_id, seated__isnull=True, log__outcome="")
-        society, beside = (
-            waiting.filter(session__full=False).first(),
-            held.filter(society=solo.society_id),
-        )
-        if not society or any(s.seat == solo.seat or s.version != solo.version for s in beside):
+        society = waiting.filter(session__full=False).first()
+        if not (society and _still_fits(solo, session, held.filter(society=society))):
             raise Conflict
         person = Participant.objects.get(pk=solo.participant_id or 0)
         rereading = [person.pk] if has_read_otherwise(person, solo.version) else []

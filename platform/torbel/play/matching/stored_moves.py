@@ -11,6 +11,7 @@ from typing import TypeVar
 from torbel.engine import GameError
 from torbel.engine.answers import Submission
 from torbel.engine.events import Occupant
+from torbel.engine.sight import Sight
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask
 from torbel.sessions.lifecycle import design_of
@@ -73,12 +74,26 @@ def _seats_in_turn(
     return mended_if_broken(design_of(society.session_id, version), find)
 
 
+def _as_worded_in(version: int, solo: Solo) -> Iterable[Move]:
+    """Its moves. An amendment rewords a situation, and does not make it another."""
+    own = moves_of([solo])
+    if solo.version == version:
+        return own.values()
+    society, design = solo.society, design_of(solo.society.session_id, version)
+    plan = plan_with(design, society, solo.seat, solo.participant_id)
+    before = moves_of(Solo.objects.filter(pk__in=solo.after))
+    game = StoredPlay(design, plan, society.number, before | own)
+    game.finish(game.known_or_made_up)
+    again = moves_in(Sight(solo.seat).of(game.log), game.state.texts, solo.seat)
+    return [move for ask, move in again.items() if ask in own]
+
+
 class Lenders:
     """Those who finished in one treatment of a session. Their logs are read in a drawn order, and
     only as far as they are needed. Nobody lends twice while another who has been read has not."""
 
-    def __init__(self, session: str, treatment: str) -> None:
-        self._session, self._treatment = session, treatment
+    def __init__(self, session: str, treatment: str, version: int) -> None:
+        self._session, self._treatment, self._version = session, treatment, version
         self._found: dict[tuple[bool, bytes], list[tuple[Solo, Move]]] = defaultdict(list)
         self._lent: Counter[tuple[int, str]] = Counter()
 
@@ -110,6 +125,6 @@ class Lenders:
     def _read_more(self) -> bool:
         solos = list(islice(self._unread, _LENDERS_AT_ONCE))
         for solo in solos:
-            for move in moves_of([solo]).values():
+            for move in _as_worded_in(self._version, solo):
                 self._found[solo.participant_id is not None, move.situation].append((solo, move))
         return bool(solos)

@@ -63,10 +63,10 @@ def _play(
 
         def answer(ask: Ask) -> Submission:
             if ask.event.seat in same:
-                return game.known(ask) or game.made_up(ask, f"same {trial}")
+                return game.known_or_made_up(ask, f"same {trial}")
             if isinstance(ask.event.field, Hold):
                 return answers.brought(ask, values, list(map(str, values.values())))
-            return game.known(ask) or game.made_up(ask, f"other {trial}")
+            return game.known_or_made_up(ask, f"other {trial}")
 
         game.finish(answer)
         return game

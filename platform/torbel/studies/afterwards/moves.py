@@ -64,6 +64,11 @@ def _nameless(seat: int) -> Lens:
     return Lens(seat, {}, {}, {})
 
 
+def lacks_a_move(log: Iterable[object]) -> bool:
+    """Whether a group's points rest on a default."""
+    return any(isinstance(each, Answered) and each.failure in (NOBODY, UNFORESEEN) for each in log)
+
+
 def plays_alone(plan: Plan) -> list[int]:
     """The seats of people and models. Bots and recordings answer whenever they are needed."""
     return [seat for seat, each in enumerate(plan.lineup, 1) if each.kind in ("person", "model")]
@@ -87,6 +92,9 @@ class StoredPlay(Simulation):
             return answers.defaulted(ask, "platform")
         return self.at_random(ask, seed)
 
+    def known_or_made_up(self, ask: Ask, seed: str = "") -> Submission:
+        return self.known(ask) or self.made_up(ask, seed)
+
     def whose_turn(self) -> list[int]:
         """The seats that the game waits for, or all once it needs no more decisions."""
         self.finish(lambda ask: self.known(ask) or (self.made_up(ask) if ask.event.aside else None))
@@ -100,7 +108,7 @@ class StoredPlay(Simulation):
         driver.aids = self.driver.aids
 
         def by_others(ask: Ask) -> Submission | None:
-            return None if ask.event.seat == seat else self.known(ask) or self.made_up(ask)
+            return None if ask.event.seat == seat else self.known_or_made_up(ask)
 
         while True:
             self.finish(by_others)
@@ -139,8 +147,3 @@ class StoredPlay(Simulation):
     def _situation(self, ask: Ask) -> bytes:
         seen = situations(self.log, _nameless(ask.event.seat))
         return next(digest for asked, digest in seen if asked.id == ask.event.id)
-
-    @property
-    def lacks_a_move(self) -> bool:
-        given = (event for event in self.log if isinstance(event, Answered))
-        return any(answer.failure in (NOBODY, UNFORESEEN) for answer in given)

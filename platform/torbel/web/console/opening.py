@@ -9,6 +9,7 @@ from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.infra import limits
 from torbel.infra.home import studies_folder
+from torbel.recruiters.invitations import check_vars
 from torbel.sessions import changes
 from torbel.sessions.earlier import NotReady
 from torbel.sessions.entry import admit
@@ -132,6 +133,8 @@ def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
 
 def _open(owner: User, design: Design, test: bool) -> Session:
     try:
+        if not test:
+            check_vars(design, visible_sessions(owner))
         session = open_session(design, test=test, peers=visible_sessions(owner))
     except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None

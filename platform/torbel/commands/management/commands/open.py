@@ -5,7 +5,9 @@ from django.core.management.base import CommandParser
 
 from torbel.commands import base, frozen, playing
 from torbel.infra.process import say
+from torbel.recruiters.invitations import check_vars
 from torbel.sessions.lifecycle import open_session
+from torbel.storage.models import Session
 from torbel.studies.warnings import analysis_warnings
 
 
@@ -21,6 +23,8 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         design = frozen.chosen_design(options)
+        if not options.test:
+            check_vars(design, Session.objects.all())
         session = open_session(design, test=options.test)
         for warning in () if options.test else analysis_warnings(design):
             say(f"Warning: {warning}")

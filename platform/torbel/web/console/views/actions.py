@@ -1,6 +1,7 @@
 """The interventions that need a value or a confirmation. Each has a page of its own."""
 
 from django.contrib import messages
+from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -44,7 +45,11 @@ def action_page(
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
-            messages.success(request, f"Recorded for {target}: {Action(action).label.lower()}.")
+            recorded = f"Recorded for {target}: {Action(action).label.lower()}."
+            if action in (Action.ADD_PLACES, Action.ADD_SOCIETIES):
+                places = session.societies.aggregate(all=Sum("people"))["all"]
+                recorded += f" It now has {places:,} places for people in all."
+            messages.success(request, recorded)
             return redirect(back)
     words = {"title": offer.title.format(target), "button": offer.button.format(target)}
     context = {"session": session, "offer": offer, "form": form, "back": back, **words}
@@ -67,8 +72,10 @@ def amend_page(request: HttpRequest, id: str) -> HttpResponse:
                 design = opening.read_from_folder(request.POST.get("study", ""))
             else:
                 design = opening.read_uploaded_files(request.FILES.getlist("files"))
-            if opening.amend(session, design, request.user.get_username()):
-                messages.success(request, f"New societies now get version {session.version}.")
+            if changes := opening.amend(session, design, request.user.get_username()):
+                changed = ", ".join(dict.fromkeys(change.places for change in changes))
+                text = f"New societies now get version {session.version}. It changes {changed}."
+                messages.success(request, text)
             else:
                 messages.warning(request, "Nothing changed. The session has that wording already.")
             return redirect("console:session", id)
