@@ -22,11 +22,13 @@ from pydantic.fields import FieldInfo
 from torbel.cli import USAGE
 from torbel.engine import GameSettings
 from torbel.engine.assistance import Assistance
+from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.schedule import Change
 from torbel.studies import schema
 from torbel.studies.games import find_game
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import RECRUITMENT
+from torbel.studies.screening import Screening
 from torbel.studies.timing import TIMING
 
 DOCS = Path(__file__).parent
@@ -42,6 +44,8 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "rollouts": schema.Rollouts,
     "evolution": GameSettings,
     "schedule": Change,
+    "question": SurveyQuestion,
+    "screening": Screening,
     **RECRUITMENT,
     **TIMING,
     **schema.AGENT_KEYS,

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from torbel.engine import Boolean, Choice, Field, Form
+from torbel.engine.fields import ListField
 from torbel.engine.values import Json
 
 # Given a code and its label.
@@ -27,6 +28,9 @@ def without_codes(field: Field[Any], is_secret: IsSecret, nested: bool = False) 
                 return Choice(
                     field.prompt, dict(zip(_keys(labels.values()), labels.values(), strict=True))
                 )
+        case ListField():
+            choice: Any = without_codes(field.as_choice, is_secret)
+            return replace(field, options=choice.options)
         case Form():
             parts: list[Any] = [without_codes(p, is_secret, True) for p in field.fields.values()]
             keys = list(field.fields)
@@ -41,6 +45,8 @@ def restated(value: Json, given_to: Field[Any], wanted_by: Field[Any]) -> Json:
     """An answer to one of a field's two forms, for the other. What fits neither stays as it is."""
     if isinstance(given_to, Choice) and isinstance(wanted_by, Choice) and isinstance(value, str):
         return dict(zip(given_to.options, wanted_by.options, strict=True)).get(value, value)
+    if isinstance(given_to, ListField) and isinstance(wanted_by, ListField) and type(value) is list:
+        return [restated(each, given_to.as_choice, wanted_by.as_choice) for each in value]
     if isinstance(given_to, Form) and isinstance(wanted_by, Form) and isinstance(value, dict):
         keys = dict(zip(given_to.fields, wanted_by.fields, strict=True))
         return {

@@ -11,9 +11,9 @@ const LEVELS = [
 ];
 // Worded when they are drawn, since a treatment's own words come later than the page.
 const stepsNow = () => [
-  [say("Consent"), ["consent"]],
+  [say("Consent"), ["consent", "survey"]], // The only survey that is taken with no seat screens.
   [say("Instructions"), ["instructions", "quiz"]],
-  [say("Game"), ["lobby", "play", "survey"]],
+  [say("Game"), ["lobby", "play"]],
   [say("Earnings"), ["debrief", "exit"]],
 ];
 

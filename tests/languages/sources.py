@@ -17,7 +17,8 @@ SPEAKING = {
     "personality generations/population generations/strategies "
     "../play/exit_page ../sessions/steps ../web/participant_views ../payments/earnings "
     "../web/notices ../play/answering ../play/sockets ../studies/disclosure ../recruiters/pages "
-    "../web/booking_views generations/inheritance",
+    "../web/booking_views generations/inheritance fields/lists questionnaire/answers "
+    "questionnaire/pages elicitation",
     AGENTS: "asking history output pictures prompts questions",
     GAMES / "donor/rules.py": "appeals bots decision probe quiz rules settling trace",
     GAMES / "public_goods/rules.py": "bots quiz rules screens talk",

@@ -239,6 +239,11 @@ def _example(schema, prompt, key=""):
         return schema["const"] if "const" in schema else schema["enum"][0]
     if schema["type"] == "object":
         return {key: _example(part, prompt, key) for key, part in schema["properties"].items()}
+    if schema["type"] == "array":
+        most = re.search(r"maxItems\W+(\d+)", str(schema))
+        return schema["items"]["enum"][: most and int(most[1])]
+    if "[0-9]{4}-" in str(schema):
+        return re.findall(r"\d{4}-\d\d-\d\d", prompt)[-1]
     # Some providers' SDKs move the limits into the description. An unbounded schema has none.
     numeric = schema["type"] == "integer" or "[0-9]" in str(schema)
     if bounds := re.search(_RANGE, schema.get("description", "")) or (

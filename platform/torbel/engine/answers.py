@@ -82,14 +82,23 @@ def unfinished(ask: Ask, draft: object, clock: float, failure: str = "") -> Subm
     """A form's time-out. What is valid in the draft is chosen, and the rest gets its default."""
     form, language = ask.event.field, ask.lens.language.code
     assert isinstance(form, Form)
-    reading, kept = Reading(ask.event.id, ask.lens.label, language=language), {}
-    for key, raw in draft.items() if isinstance(draft, dict) else ():
-        with suppress(Rejected):
-            if key in form.fields and raw != "":
-                kept[key] = form.fields[key].parse(raw, reading)
+    reading = Reading(ask.event.id, ask.lens.label, language=language)
+    kept = _filled_in(form, draft, reading)
     applied = encode(form.fallback() | kept)
     answer = _answered(ask, "timeout", clock, applied, encode(kept) or None, failure)
     return Submission(answer, reading.texts)
+
+
+def _filled_in(form: Form, draft: object, reading: Reading) -> dict[str, object]:
+    """Of a matrix, the rows that were. Nothing ticked is no sign that a question was read."""
+    kept: dict[str, object] = {}
+    for key, raw in draft.items() if isinstance(draft, dict) else ():
+        if isinstance(part := form.fields.get(key), Form) and part.total is None:
+            kept |= {key: rows} if (rows := _filled_in(part, raw, reading)) else {}
+        elif part and raw not in ("", []):
+            with suppress(Rejected):
+                kept[key] = part.parse(raw, reading)
+    return kept
 
 
 def forked(given: Submission, hold: float = 0.0) -> Submission:

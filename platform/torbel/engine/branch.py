@@ -30,6 +30,7 @@ Audience = Seat | Iterable[Seat]
 
 _RESERVED_TABLES = (
     "decisions",
+    "decision_items",
     "scores",
     "participants",
     "payments",

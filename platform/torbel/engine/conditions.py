@@ -66,7 +66,7 @@ class Condition:
             case ast.Compare(ops=ops) if all(type(op) in _COMPARISONS for op in ops):
                 nodes = [node.left, *node.comparators]
                 sides = list(map(self._read, nodes))
-                names = [each.id for each in nodes if isinstance(each, ast.Name)]
+                names = [e.id for e in nodes if isinstance(e, ast.Name) and e.id not in _TRUTHS]
                 fixed = [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]
                 self.compared += [(name, value) for name in names for value in fixed]
                 return lambda values: _compare(ops, [side(values) for side in sides])

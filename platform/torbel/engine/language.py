@@ -55,6 +55,7 @@ class Language:
     reword: Mapping[str, str] = field(default_factory=dict)
     spared: Container[str] = ()
     opening: str | None = None
+    reverses_options: bool = False
 
     @classmethod
     def of(cls, code: str, *beside: str | Path) -> "Language":

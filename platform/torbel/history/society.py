@@ -19,7 +19,7 @@ from torbel.studies.schema import BORROWED
 Row = dict[str, Any]
 
 # A seat that nobody took has no rows in these.
-_ABOUT_A_PERSON = ("surveys", "quiz", "vars")
+_ABOUT_A_PERSON = ("surveys", "survey_profiles", "quiz", "vars")
 
 
 def decision_id(society: int, ask: str) -> str:

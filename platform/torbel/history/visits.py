@@ -8,21 +8,21 @@ from typing import Any
 from torbel.engine import events
 from torbel.engine.messages import as_text
 from torbel.engine.state import Ask, State
-from torbel.engine.values import decode
+from torbel.engine.values import Texts, decode
 from torbel.engine.view import ask_view
 from torbel.history.society import Row, decision_id
 from torbel.history.wording import timestamp
 from torbel.sessions.models import Participant
-from torbel.sessions.steps import ME
+from torbel.sessions.steps import ME, SCREENED
 from torbel.storage.logs import Stored
 from torbel.studies.design import Design
 from torbel.studies.schema import Study
 
 
 def visit_rows(
-    person: Participant, log: Iterable[Stored], design: Design
+    person: Participant, log: Iterable[Stored], design: Design, texts: Texts | None = None
 ) -> Iterator[tuple[str, Row]]:
-    """Their quiz attempts and flags, and last their row of `participants`."""
+    """Their screening, quiz attempts and flags, and last their row of `participants`."""
     state = State(design.language)
     row: Row = {"arrived": timestamp(person.arrived), "outcome": person.outcome}
     last_tries: dict[tuple[int, int], bool] = {}
@@ -31,6 +31,10 @@ def visit_rows(
             case events.Answered():
                 row |= _step(state.open[event.ask], event, stored.at, design.study)
                 source = event.source
+            case events.Recorded() if event.table != "quiz":
+                if event.table != SCREENED:
+                    answers = decode(event.row, texts or {}) | {"seat": None, "player": None}
+                    yield event.table, {"part": None, **answers, "source": source}
             case events.Recorded():
                 tried = {**decode(event.row, {}), "seat": None, "source": source}
                 last_tries[event.place.part, tried["question"]] = tried.get("correct", False)

@@ -24,6 +24,10 @@ _WORDING = {
         "You cannot go on to the game",
         "Some answers showed that the rules were not clear. Thank you for trying.",
     ),
+    "screened_out": (
+        "This study is not for you this time",
+        "We are looking for people with other answers. Thank you for your time.",
+    ),
     "unmatched": (
         "Not enough people arrived",
         "We could not start a game in time. Thank you for waiting.",

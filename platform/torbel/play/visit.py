@@ -20,10 +20,10 @@ from torbel.play.presence import Presence
 from torbel.play.society_log import SocietyLog
 from torbel.recruiters.base import forget_submission, look_soon
 from torbel.recruiters.registry import recruiter_for
-from torbel.sessions import solos
+from torbel.sessions import solos, starting_vars
 from torbel.sessions.entry import forget
 from torbel.sessions.models import Draft, Participant, Solo
-from torbel.sessions.steps import steps
+from torbel.sessions.steps import SCREENED, steps
 from torbel.storage.database import in_database
 from torbel.storage.logs import Append
 from torbel.studies.design import Design
@@ -151,7 +151,16 @@ class Visit(LiveLog):
         if play := self._result_in(coming):
             return [partial(self._settle, play["outcome"], play)]
         endings = (event for event in coming if isinstance(event, events.Ended | events.Stopped))
-        return [partial(self._settle, event.outcome, None) for event in endings]
+        records = (e for e in coming if isinstance(e, events.Recorded) and e.table == SCREENED)
+        return [
+            *(partial(self._keep_answers, record.row["values"]) for record in records),
+            *(partial(self._settle, event.outcome, None) for event in endings),
+        ]
+
+    def _keep_answers(self, logged: Json) -> None:
+        values = decode(logged, self.state.texts)
+        plain = {name: str(v) if isinstance(v, str) else v for name, v in values.items()}
+        starting_vars.add(self.session.id, self.participant, encode(plain))
 
     def _result_in(self, coming: Sequence[Event]) -> Any:
         play = self.open_step("play")

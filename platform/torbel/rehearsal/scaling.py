@@ -35,6 +35,8 @@ def for_rehearsal(
     if not models:
         study["agents"] |= {name: {"bot": "random"} for name in design.models}
     study["link"] = {}
+    if screening := study.get("screening"):
+        screening["require"] = "true"  # Random answers would say nothing of who qualifies.
     if booking := study.get("appointments"):
         del booking["times"][societies * sum(bool(t.people) for t in design.study.treatments) :]
     study["prolific"] |= {"workspace": None, "project": None}

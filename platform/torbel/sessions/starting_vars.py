@@ -57,3 +57,13 @@ def of(session: str, participants: Iterable[int]) -> dict[int, dict[str, Any]]:
     by_digest = dict(people.values_list("digest", "participant"))
     rows = StartingVars.objects.filter(session=session, digest__in=by_digest)
     return {by_digest[row.digest]: decode(json.loads(row.values), {}) for row in rows}
+
+
+def add(session: str, participant: int, values: Mapping[str, Any]) -> None:
+    """`values` are as a log has them."""
+    digest = Identity.objects.values_list("digest", flat=True).get(participant=participant)
+    row, _ = StartingVars.objects.get_or_create(
+        session_id=session, digest=digest, defaults={"values": "{}"}
+    )
+    row.values = json.dumps(json.loads(row.values) | {**values})
+    row.save(update_fields=["values"])

@@ -7,15 +7,19 @@ import msgspec
 
 from torbel.engine import Boolean, Continue, Message, Note, Page, Question, QuizItem, Seat, Table
 from torbel.engine.branch import Stage
+from torbel.engine.conditions import Condition
 from torbel.engine.driver import Driver
 from torbel.engine.events import Began, Occupant, Place
 from torbel.engine.fields import Hold
+from torbel.engine.questionnaire import pages
 from torbel.engine.quiz import take_quiz
 from torbel.studies.design import Design
 from torbel.studies.disclosure import consent_notices
 from torbel.studies.schema import HUMAN
 
 ME = Seat(1)
+# The record of the variables that someone takes from the screening into their society.
+SCREENED = "screened"
 # Nobody waits for a person at these steps. The limit only closes the visits of those who left.
 _IDLE_SECONDS = 3600
 
@@ -37,7 +41,7 @@ async def steps(design: Design, participant: int, driver: Driver) -> str:
     if not await table.ask(ME, "consent", Question(_CONSENT, form)):
         return "declined"
     table.seconds = _IDLE_SECONDS
-    if outcome := await _brief(table, design):
+    if outcome := await _screen(table, design) or await _brief(table, design):
         return outcome
     table.place, table.seconds = Place(), None
     wait = Question(Hold(""), seconds=design.study.participants.lobby_seconds)
@@ -49,6 +53,18 @@ async def steps(design: Design, participant: int, driver: Driver) -> str:
     )
     await table.ask(ME, "debrief", debrief)
     return str(result["outcome"])
+
+
+async def _screen(table: Table, design: Design) -> str | None:
+    """Returns an outcome if the person goes no further."""
+    if not (screening := design.study.screening):
+        return None
+    if not await pages.screen(table, ME, screening.questions, screening.heading):
+        return "dropped"
+    if not Condition(screening.require).holds(table.vars(ME)):
+        return "screened_out"
+    table.record(SCREENED, values=table.vars(ME))
+    return None
 
 
 async def _brief(table: Table, design: Design) -> str | None:

@@ -15,9 +15,10 @@ _WORDING_OF_STUDY: Any = {
     "participants": {"consent", "consent_version", "debrief"},
     "treatments": {"__all__": {"instructions", "cover_story", "opening", "reword", "parts"}},
     "parts": True,
+    "screening": True,
     "societies": True,
 }
-_WORDING_OF_SURVEYS = ("heading", "text", "options")
+_WORDING_OF_SURVEYS = ("heading", "text", "options", "rows", "scale", "ends")
 # What a session was given when it opened, and its file does not say.
 _OF_THE_SESSION = ("seed", "earlier_sessions", "registration", "sealed", "earlier_wave")
 _ONLY_WORDING = "Only wording can be amended. For anything else, open a new session"
@@ -51,6 +52,7 @@ def _fixed(design: Design) -> dict[str, Any]:
     named |= {*(design.shown_files or {}).values(), *design.code}
     return design.study.model_dump(mode="json", exclude=_WORDING_OF_STUDY) | {
         "parts": [part.model_dump(include={"game", "name", "show_if"}) for part in parts],
+        "screening": _without_words(_screening(design)),
         "match": design.afterwards,
         "settings": {
             name: [_without_words({"seconds": p.seconds, **p.settings}) for p in cell]
@@ -69,6 +71,7 @@ def _wording(design: Design) -> dict[tuple[str, str], str]:
         ("The consent form", ""): design.consent,
         ("The consent form's version", ""): people.consent_version,
         ("The debrief", ""): design.debrief,
+        ("The screening", ""): _lines(_screening(design)),
         ("A translation", ""): _lines(dict(sorted(design.wording.items()))),
     }
     for name, cell in design.cells.items():
@@ -87,6 +90,10 @@ def _wording(design: Design) -> dict[tuple[str, str], str]:
     return texts
 
 
+def _screening(design: Design) -> object:
+    return design.study.screening and design.study.screening.model_dump(mode="json")
+
+
 def _code(design: Design) -> dict[str, bytes]:
     games = {file.name: text for file, text in design.sources.items() if file.suffix == ".py"}
     return games | {name: design.files[name] for name in design.code}
@@ -103,6 +110,8 @@ def _without_words(value: object, key: str = "") -> object:
             return {name: _without_words(item, name) for name, item in value.items()}
         case list():
             return [_without_words(item, key) for item in value]
+        case str() if key in ("show_if", "require"):
+            return value
         case str() if key in _WORDING_OF_SURVEYS or " " in value or not value.isascii():
             return ""
     return value

@@ -18,7 +18,7 @@ def condition_problems(
     known = earlier | brought.keys()
     unchanged = {n for n in condition.names if not any(fnmatchcase(n, each) for each in earlier)}
     for name in sorted(unchanged - brought.keys()):
-        problem = f"No part that is sure to come before this one sets {name!r}."
+        problem = f"No part or question that is sure to come before this one sets {name!r}."
         yield problem + (suggestion(name, known) if known else " A game sets it in table.vars.")
     for name, value in condition.compared:
         if name in unchanged and None not in (usual := brought.get(name), value):

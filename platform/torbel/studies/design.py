@@ -111,7 +111,8 @@ class Design(BaseModel):
         values = dict.fromkeys(parameters, "") | (decode(data.typical, {}) if data else {})
         if wave := self.study.wave:
             values |= {EARLIER_TREATMENT: self.study.treatments[0].name, **decode(wave.vars, {})}
-        return values if data or parameters or wave else None
+        values |= screening.example() if (screening := self.study.screening) else {}
+        return values if data or parameters or wave or screening else None
 
     @property
     def as_in_folder(self) -> "Design":
@@ -150,7 +151,14 @@ class Design(BaseModel):
     def language_of(self, treatment: str) -> Language:
         """For all that happens in a society. Consent, pay and the debrief are never reworded."""
         own, shared = self.study.treatment(treatment), self.language
-        return Language(shared.code, shared.entries, own.reword, NEVER_REWORDED, own.opening)
+        return Language(
+            shared.code,
+            shared.entries,
+            own.reword,
+            NEVER_REWORDED,
+            own.opening,
+            own.reverse_options,
+        )
 
     @cached_property
     def factors(self) -> dict[str, list[str]]:

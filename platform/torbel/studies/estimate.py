@@ -55,7 +55,7 @@ def length(design: Design) -> Length:
     cells = [_each_society(design, treatment) for treatment in study.treatments if treatment.people]
     longest = max((cell.longest_seconds or 0 for cell in cells), default=0)
     longest += study.participants.lobby_seconds
-    reading = _READING_MINUTES * (1 + len(design.briefing))
+    reading = _READING_MINUTES * (1 + len(design.briefing) + bool(study.screening))
     guess = math.ceil(reading + longest / 60 * _SHARE_OF_LIMITS_USED)
     most = math.ceil(4 * reading + longest / 60)
     return Length(study.listing.minutes or guess, max(most, 2 * (study.listing.minutes or 0)))

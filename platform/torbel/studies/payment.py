@@ -12,7 +12,7 @@ NOTHING = Decimal(0)
 # Outside a lab, a session ends when people have waited this long for a researcher's pause.
 LONGEST_PAUSE_SECONDS = 1800
 
-Unfinished = Literal["failed_quiz", "unmatched", "dropped", "withdrew", "full"]
+Unfinished = Literal["failed_quiz", "unmatched", "dropped", "withdrew", "full", "screened_out"]
 
 
 def _currency(code: str) -> str:

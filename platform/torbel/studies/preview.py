@@ -76,6 +76,7 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
             ),
             ethics=study.ethics,
             wave=study.wave,
+            screening=study.screening and study.screening.model_copy(update={"require": "true"}),
             agents={**agents},
             treatments=[_reseated(design, study.treatment(treatment), seats, filler)],
             parts=study.parts,

@@ -2,13 +2,17 @@
 
 import secrets
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from torbel.engine import media
 from torbel.engine.conditions import Condition
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
 from torbel.engine.own_code import load_function
+from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.engine.values import decode
 from torbel.studies import names_in_code, size
@@ -32,9 +36,12 @@ from torbel.studies.schema import (
     Study,
     substitute,
 )
+from torbel.studies.screening import Screening
 from torbel.studies.timing import TIMING, Wave
 from torbel.studies.timing_checks import timing_problems
 
+_OPTIONAL = TIMING | {"screening": Screening}
+_QUESTIONS = TypeAdapter(list[SurveyQuestion])
 _SECTIONS = (
     "payment",
     "participants",
@@ -44,7 +51,7 @@ _SECTIONS = (
     "factors",
     "parts",
     *RECRUITMENT,
-    *TIMING,
+    *_OPTIONAL,
 )
 
 
@@ -97,9 +104,9 @@ class Reader(CellReader):
         }
         for key, problem in recruitment_problems(people.recruiter, set(self.raw), payment):
             self.problems.add(key, problem)
-        timing: dict[str, Any] = {
+        optional: dict[str, Any] = {
             key: self.problems.check(table, self.raw[key], key)
-            for key, table in TIMING.items()
+            for key, table in _OPTIONAL.items()
             if key in self.raw
         }
         consent = self._text("participants.consent", people.consent)
@@ -108,9 +115,10 @@ class Reader(CellReader):
         self._media_of_text("participants.debrief", people.debrief, debrief)
         self._check_logo(heading.logo if heading else None)
         data = self._participant_data(people)
-        if timing.get("wave") or "wave" not in timing:
-            shuffled_parts = heading.shuffle_parts if heading else []
-            self._check_conditions(people, data, timing.get("wave"), shuffled_parts)
+        # Otherwise it is not known what people bring.
+        if all(optional.values()) and (data or not people.data):
+            brought = _brought(people, data, optional.get("wave"), optional.get("screening"))
+            self._check_conditions(brought, data, heading.shuffle_parts if heading else [])
         self._check_order(heading.shuffle_parts if heading else [])
         self._check_prompts()
         self._check_needs_of_people(people)
@@ -135,7 +143,7 @@ class Reader(CellReader):
         study = Study(
             **dict(heading),
             **recruitment,
-            **timing,
+            **optional,
             payment=payment,
             participants=people,
             ethics=ethics,
@@ -143,6 +151,7 @@ class Reader(CellReader):
             treatments=list(self.treatments.values()),
             parts=list(self.parts.values()),
         )
+        brings = data or people.parameters or study.wave or study.screening
         design = Design(
             study=study,
             seed=secrets.randbits(48) if study.seed is None else study.seed,
@@ -153,7 +162,7 @@ class Reader(CellReader):
             files=self.files,
             code=sorted(self.code),
             shown_files=self.media if self.media or own_games else None,
-            named_values=self._named_values() if data or people.parameters or study.wave else [],
+            named_values=self._named_values(study) if brings else [],
             participant_data=data,
             wording=dict(self.language.entries),
             codebook=self.codebook,
@@ -187,39 +196,50 @@ class Reader(CellReader):
             self.problems.add("participants.parameters", problem)
         return data
 
-    def _named_values(self) -> list[str]:
+    def _named_values(self, study: Study) -> list[str]:
         named = {text for game in self.games.values() for text in names_in_code.in_code(game)}
         for part in self.parts.values():
             named |= {*Condition(part.show_if or "true").texts, *in_settings(part.model_extra)}
+        for question in study.screening.questions if study.screening else ():
+            named |= {option for item in question.items() for option in item.options}
         return sorted(named)
 
     def _check_conditions(
-        self,
-        people: Participants,
-        data: ParticipantData | None,
-        wave: Wave | None,
-        shuffled: list[str],
+        self, brought: dict[str, Any], data: ParticipantData | None, shuffled: list[str]
     ) -> None:
-        if people.data and not data:
-            return  # Its columns are unknown.
-        brought = dict.fromkeys(people.parameters, "") | (decode(data.typical, {}) if data else {})
-        brought |= {EARLIER_TREATMENT: "", **decode(wave.vars, {})} if wave else {}
         drawn = [n for n, part in self.parts.items() if {str(n), part.label} & {*shuffled}]
         for number, part in self.parts.items():
-            if not part.show_if:
-                continue
             earliest = drawn[0] if number in drawn else number
             before = (n for n in self.games if (drawn[-1] if n in drawn else n) < earliest)
+            questions = self._questions(number)
+            if not (part.show_if or any(question.reads for question in questions)):
+                continue
             earlier = {name for n in before for name in self._variables(n)}
-            condition = Condition(part.show_if)
-            for problem in condition_problems(condition, earlier, brought, data):
-                self.problems.add(f"parts[{number}].show_if", problem)
+            conditions = [(f"parts[{number}].show_if", part.show_if, earlier)]
+            for at, question in enumerate(questions, 1):
+                key = f"parts[{number}].questions[{at}]"
+                conditions.append((f"{key}.show_if", question.show_if, earlier))
+                # A name in the wording needs a value just as one in a condition does.
+                conditions += [(f"{key}.text", n, earlier) for n in sorted(question.placeholders)]
+                earlier = earlier | question.sets
+            for key, text, known in conditions:
+                table = None if key.endswith("text") else data
+                for problem in condition_problems(Condition(text or "true"), known, brought, table):
+                    self.problems.add(key, problem)
+
+    def _questions(self, number: int) -> list[SurveyQuestion]:
+        """None for a game, or if they are wrong, which is reported with the part's settings."""
+        with suppress(ValidationError):
+            if self.parts[number].game == "survey":
+                return _QUESTIONS.validate_python(
+                    (self.parts[number].model_extra or {}).get("questions")
+                )
+        return []
 
     def _variables(self, number: int) -> set[str]:
-        game, settings = self.games[number], self.parts[number].model_extra or {}
-        if game.scored:
+        if (game := self.games[number]).scored:
             return names_in_code.variables(game)
-        return set(filter(str.isidentifier, in_settings(settings.get("questions"))))
+        return {name for question in self._questions(number) for name in question.sets} or {"*"}
 
     def _check_order(self, names: list[str]) -> None:
         drawn = {n: p for n, p in self.parts.items() if {str(n), p.label} & {*names}}
@@ -269,3 +289,15 @@ class Reader(CellReader):
                 )
             if "payment" not in self.raw:
                 self.problems.add("payment", "A study with people needs a [payment] table")
+
+
+def _brought(
+    people: Participants,
+    data: ParticipantData | None,
+    wave: Wave | None,
+    screening: Screening | None,
+) -> dict[str, Any]:
+    """A usual value of each variable that people come with."""
+    values = dict.fromkeys(people.parameters, "") | (decode(data.typical, {}) if data else {})
+    values |= {EARLIER_TREATMENT: "", **decode(wave.vars, {})} if wave else {}
+    return values | (screening.example() if screening else {})

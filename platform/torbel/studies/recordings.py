@@ -18,6 +18,7 @@ from torbel.engine import (
 )
 from torbel.engine.answers import Submission
 from torbel.engine.csv_files import TRUTH, Row, read_table
+from torbel.engine.fields import ListField
 from torbel.engine.state import Ask
 from torbel.engine.text_files import UnreadableFile
 
@@ -94,7 +95,7 @@ def _value(row: Row, column: str, ask: Ask) -> object:
             return next(
                 (option for option in options if option.casefold() == text.casefold()), text
             )
-        case Form() | PerSeat():
+        case Form() | PerSeat() | ListField():
             try:
                 return _json.decode(text)
             except msgspec.DecodeError:

@@ -14,6 +14,7 @@ from torbel.engine.language import translate
 from torbel.engine.real_time import QUICKEST_PACE
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
+from torbel.studies.screening import Screening
 from torbel.studies.sections import Money, Name, Seconds, Section
 from torbel.studies.timing import Appointments, Continues, Wave
 from torbel_agents.spec import ModelSpec
@@ -149,6 +150,8 @@ class Treatment(Section):
     """In place of the first two sentences of a model's prompt."""
     reword: Annotated[dict[Wording, Wording], Field(max_length=200)] = {}
     """Words or sentences of the games and the prompt, and what to say in their place."""
+    reverse_options: bool = Field(False, exclude_if=not_)
+    """List the options of every choice in the opposite order."""
     assistants: Annotated[list[Assistance], Field(max_length=10)] = []
     """Advisers and delegates for its players."""
 
@@ -260,6 +263,7 @@ class Study(Heading):
     mturk: MTurk = MTurk()
     link: Link = Link()
     ethics: Ethics = Ethics()
+    screening: Screening | None = Field(None, exclude_if=not_)
     wave: Wave | None = Field(None, exclude_if=not_)
     appointments: Appointments | None = Field(None, exclude_if=not_)
     continues: Continues | None = Field(None, exclude_if=not_)

@@ -20,7 +20,14 @@ Money = Annotated[Decimal, Field(ge=0, lt=MOST_MONEY), AfterValidator(_as_meant)
 Points = Annotated[Decimal, Field(gt=0, lt=10**30), AfterValidator(_as_meant)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
 Outcome = Literal[
-    "completed", "declined", "failed_quiz", "unmatched", "dropped", "withdrew", "full"
+    "completed",
+    "declined",
+    "failed_quiz",
+    "unmatched",
+    "dropped",
+    "withdrew",
+    "full",
+    "screened_out",
 ]
 
 

@@ -3,10 +3,21 @@ import { inOrder } from "../frames.js";
 import { image } from "../messages/files.js";
 import { say } from "../wording.js";
 
-export function choice({ prompt, options, pictures }) {
+export function choice({ prompt, options, pictures, steps }) {
   const drawn = new Map(inOrder(pictures ?? {}).map(([key, picture]) => [key, image(picture)]));
   const labelled = inOrder(options).map(([key, label]) => [key, drawn.get(key) ?? label]);
-  return radios(prompt, labelled, pictures && "div.options.pictured");
+  const widget = radios(
+    prompt,
+    labelled,
+    pictures ? "div.options.pictured" : steps && "div.options.scale",
+  );
+  if (steps) {
+    const scale = widget.node.lastChild;
+    scale.style.setProperty("--steps", steps);
+    scale.dataset.steps = steps;
+    [...scale.children].slice(steps).forEach((beside) => beside.classList.add("beside"));
+  }
+  return widget;
 }
 
 /** One of `options`, which are [value, label] pairs. None is chosen at first. */

@@ -22,10 +22,22 @@ import { say } from "../wording.js";
 import { boolean, proceed } from "./buttons.js";
 import { choice } from "./choice.js";
 import { form } from "./form.js";
+import { date, ranking, several } from "./lists.js";
 import { number } from "./number.js";
 import { text } from "./text.js";
 
-const KINDS = { amount: number, boolean, choice, continue: proceed, form, integer: number, text };
+const KINDS = {
+  amount: number,
+  boolean,
+  choice,
+  continue: proceed,
+  date,
+  form,
+  integer: number,
+  ranking,
+  several,
+  text,
+};
 
 function unknown() {
   return {

@@ -12,6 +12,7 @@ const LONGEST_SCALE = 11;
 export function number(field, { nested, survey }) {
   const range = new Range(field);
   if (!range.span) return onlyValue(field);
+  if (field.ends) return withEnds(field, range);
   if (survey && range.short) return scale(field, range);
 
   const hint = h("p.hint", { id: newId() }, range.description);
@@ -94,6 +95,33 @@ function onlyValue({ prompt, low }) {
   return fixed(String(low), node, [
     submitButton(say("Continue with {value}", { value: tidy(low) })),
   ]);
+}
+
+/** A slider alone, between two labels. */
+function withEnds(field, range) {
+  let value = null;
+  const shown = h("p.hint.slid");
+  const bar = slider(field, range, (share) => {
+    show(range.at(share));
+    shown.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  function show(text) {
+    value = range.read(text ?? "");
+    bar.show(value);
+    write(shown, value === null ? say("Click or tap the line to choose.") : tidy(value));
+  }
+  const ends = h(
+    "div.ends",
+    {},
+    field.ends.map((end) => h("span", {}, end)),
+  );
+  return {
+    node: h("div.field", {}, h("p.prompt", {}, field.prompt), bar.node, ends, shown),
+    read: () => (value === null ? "" : String(value)),
+    write: show,
+    missing: () => value === null && say("Click or tap the line to choose."),
+    blame: blaming(bar.node),
+  };
 }
 
 function scale({ prompt }, { low, span }) {

@@ -20,6 +20,7 @@ from torbel.studies.codebook import (
     read_codebook,
 )
 from torbel.studies.design import Design
+from torbel.studies.survey_items import items_in
 
 # The rows of a table about designs, each with the sessions that it is true of.
 _Sessions = dict[tuple[str, ...], set[str]]
@@ -38,8 +39,10 @@ In CSV files, take one leading apostrophe off a cell to get its text as it was t
 
 
 class Notes:
-    def __init__(self, designs: Collection[Design]) -> None:
-        self._own = read_codebook(Path(__file__)) | level_notes(designs) | wave_notes(designs)
+    def __init__(self, designs: Collection[Design], more: Codebook) -> None:
+        self._own = (
+            read_codebook(Path(__file__)) | level_notes(designs) | wave_notes(designs) | more
+        )
         self._common = self._own.pop("common").columns
         self._games: Codebook = {}
         for design in designs:
@@ -90,11 +93,10 @@ def _design_lines(designs: Mapping[str, Design]) -> Iterator[str]:
             players += f" (the pool: {', '.join(treatment.pool)})" if treatment.pool else ""
             for number, part in enumerate(design.cells[treatment.name], 1):
                 settings = {key: value for key, value in part.settings.items() if value is not None}
-                for question in settings["questions"] if part.game == "survey" else ():
-                    answers = question["options"] or [question["low"], question["high"]]
-                    scale = ("; " if question["options"] else " to ").join(map(str, answers))
-                    scale = "Free text" if answers[0] is None else scale
-                    questions[str(number), question["name"], question["text"], scale].add(session)
+                for item in items_in(settings) if part.game == "survey" else ():
+                    otherwise = "Free text" if item.kind == "text" else item.kind.capitalize()
+                    answers = "; ".join(item.options) or item.steps or item.span or otherwise
+                    questions[str(number), item.name, item.label, answers].add(session)
                 listed = ", ".join(f"{key} = {value}" for key, value in settings.items())
                 listed = "" if part.game == "survey" else listed
                 treatments[treatment.name, players, str(number), part.game, listed].add(session)

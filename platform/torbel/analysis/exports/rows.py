@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 
 from torbel.analysis.exports import people
 from torbel.analysis.exports.cells import as_json
+from torbel.analysis.exports.decision_items import item_rows
 from torbel.analysis.exports.waves import wave_rows
 from torbel.engine.events import Answered, Recorded
 from torbel.engine.findings import FRAMES
@@ -28,9 +29,10 @@ _CALLS_AT_ONCE = 200
 
 
 def session_rows(
-    session: Session, copy: IO[bytes] | None = None, frames: bool = True
+    session: Session, copy: IO[bytes] | None = None, frames: bool = True, items: bool = False
 ) -> Iterator[tuple[str, Row]]:
-    """By table. The logs' entries go to `copy` as they are read."""
+    """By table. The logs' entries go to `copy` as they are read. With `items`, an answer
+    that has parts also gives a row for each."""
     disclosed: dict[int, str] = {}
     others = session.calls.exclude(served_by="").exclude(ask="").order_by("pk")
     served = others.values_list("log__society__number", "ask", "served_by")
@@ -42,11 +44,14 @@ def session_rows(
             row.update(ties | row | where if ties else where)
             if table == "decisions":
                 row["served_by"] = served_by.get(row["decision"])
+                if items and type(row["applied"]) in (dict, list):
+                    yield from item_rows(row)
             yield table, row
     for person in people.people(session):
         where = people.whose(person)
-        log = stored.whole(person.log_id, copier(where, stored.texts(person.log_id), copy))
-        for table, row in visit_rows(person, log, design_of(session.pk, person.version)):
+        texts = stored.texts(person.log_id)
+        log = stored.whole(person.log_id, copier(where, texts, copy))
+        for table, row in visit_rows(person, log, design_of(session.pk, person.version), texts):
             if table == "participants":
                 row |= {"test": session.test, "disclosure": disclosed.get(person.pk)}
                 row |= {"version": person.version} if session.version > 1 else {}

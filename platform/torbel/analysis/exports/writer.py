@@ -13,6 +13,7 @@ from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import TABLE, level_rows
 from torbel.analysis.exports.manifest import write_manifest
 from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
+from torbel.analysis.exports.questionnaire import Questionnaire
 from torbel.analysis.exports.rows import call_rows, session_rows
 from torbel.history.society import Row
 from torbel.sessions.lifecycle import design_of
@@ -49,7 +50,8 @@ class _Export:
         self.sessions, self.folder, self.identified = sessions, folder, identified
         self.format = format
         self.designs = {session.pk: design_of(session.pk) for session in sessions}
-        self.notes = Notes(self.designs.values())
+        self.questionnaire = Questionnaire(self.designs.values())
+        self.notes = Notes(self.designs.values(), self.questionnaire.notes())
         self.layout = Layout(identified) if format == "otree" else None
         self.sheets: dict[str, CsvTable] = {}
 
@@ -80,7 +82,10 @@ class _Export:
                 calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
 
     def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
-        yield from (self.layout.rows if self.layout else session_rows)(session, events)
+        if self.layout:
+            yield from self.layout.rows(session, events)
+        else:
+            yield from self.questionnaire.beside(session_rows(session, events, items=True))
         yield from level_rows(session, self.designs[session.pk])
         if self.identified:
             yield from people.money_rows(session, self.designs[session.pk].study.payment)

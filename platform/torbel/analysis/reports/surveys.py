@@ -2,65 +2,82 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
-from typing import Any
+from functools import cache
 
 from torbel.analysis.reports import charts
 from torbel.analysis.reports.blocks import Topic, contrast_listing, rate
 from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part
-from torbel.analysis.reports.samples import among, in_order, samples, treatment_of
+from torbel.analysis.reports.samples import Sample, among, in_order, samples, treatment_of
 from torbel.engine.findings import Evidence, Listing, Outcome, Row, observed
+from torbel.engine.questionnaire.questions import DECLINED, Item
+from torbel.studies.survey_items import items_in
 
 Answers = Mapping[tuple[Actor, str], Sequence[Row]]
 
 
 def topics(dataset: Dataset, part: Part) -> list[Topic]:
-    asked: dict[tuple[str, str], dict[tuple[Actor, str], list[Row]]] = {}
-    questions: dict[tuple[str, str], Mapping[str, Any]] = {}
-    order = dataset.treatments
-    rows = Evidence(dataset.parts[part], dataset.settings).choices("surveys")
-    for row in sorted(rows, key=lambda row: order.index(row["treatment"])):
-        if row["source"] != "substitute":
-            question = next(
-                q for q in dataset.settings(row)["questions"] if q["name"] == row["question"]
-            )
-            key = question["text"], repr(question)
-            questions[key] = question
-            answers = asked.setdefault(key, defaultdict(list))
-            answers[dataset.actor_named(row), row["treatment"]].append(row)
     topic, contrasts = Topic(), []
-    for key, question in questions.items():
-        if question.get("low") is None:
-            topic.listings.append(_counts(question, asked[key]))
+    for item, answers in _answers(dataset, part):
+        if item.kind == "text":
+            topic.listings.append(_counts(item, answers))
             continue
-        for actor in sorted({actor for actor, _ in asked[key]}, key=lambda a: (a != PEOPLE, a)):
-            theirs = [row for (who, _), rows in asked[key].items() if who == actor for row in rows]
-            note = f"{question['text']} ({question['low']} to {question['high']})"
-            seen = observed(theirs, itemgetter("answer"))
-            name = f"{question['name']}: {actor}"
-            outcome = dataset.as_designed(Outcome(name, seen, note, own_choice=True))
-            groups = in_order(samples(outcome.observations, treatment_of), order)
-            topic.charts.append(charts.means(outcome.name, outcome, groups))
-            contrasts += [(outcome, contrast) for contrast in among(groups)]
+        actors = sorted({actor for actor, _ in answers}, key=lambda a: (a != PEOPLE, a))
+        groups: dict[str, Sample] = {}
+        for actor in actors:
+            theirs = [row for (who, _), rows in answers.items() if who == actor for row in rows]
+            seen = observed(
+                theirs, lambda row: None if row["answer"] == DECLINED else row["answer"]
+            )
+            share, name = item.kind == "boolean", f"{item.name}: {actor}"
+            note = f"{item.label} ({item.span})" if item.span else item.label
+            outcome = dataset.as_designed(Outcome(name, seen, note, share, own_choice=True))
+            own = in_order(samples(outcome.observations, treatment_of), dataset.treatments)
+            contrasts += [(outcome, contrast) for contrast in among(own)]
+            groups |= {f"{t}, {actor}" if len(actors) > 1 else t: each for t, each in own.items()}
+        if groups:
+            title = outcome.name if len(actors) == 1 else item.name
+            topic.charts.append(charts.means(title, outcome, groups))
     topic.listings[:0] = contrast_listing("Treatment contrasts", contrasts)
     return [topic]
 
 
-def _counts(question: Mapping[str, Any], answers: Answers) -> Listing:
-    options = list(question.get("options") or ())
-    options += ["declined"] if options and question.get("optional", True) else []
+def _answers(dataset: Dataset, part: Part) -> list[tuple[Item, Answers]]:
+    """An item that treatments word differently is kept apart."""
 
-    def cells(rows: Sequence[Row]) -> list[str]:
-        given = [row["answer"] for row in rows]
-        counts = [given.count(option) for option in options] or [sum(map(bool, given))]
-        return [rate(count, len(given)) for count in counts]
+    @cache
+    def items(session: str, treatment: str) -> dict[str, Item]:
+        settings = dataset.settings(
+            {"session": session, "treatment": treatment, "part": part.number}
+        )
+        return {item.name: item for item in items_in(settings)}
+
+    found: dict[Item, dict[tuple[Actor, str], list[Row]]] = {}
+    rows = Evidence(dataset.parts[part], dataset.settings).choices("surveys")
+    for row in sorted(rows, key=lambda row: dataset.treatments.index(row["treatment"])):
+        if row["source"] != "substitute":
+            known = items(row["session"], row["treatment"])
+            for item in known.values():  # In the file's order, whatever order was drawn.
+                found.setdefault(item, defaultdict(list))
+            found[known[row["question"]]][dataset.actor_named(row), row["treatment"]].append(row)
+    return [(item, answers) for item, answers in found.items() if answers]
+
+
+def _counts(item: Item, answers: Answers) -> Listing:
+    given = {key: [row["answer"] for row in rows] for key, rows in answers.items()}
+    # An amendment may have reworded an option.
+    later = [each for theirs in given.values() for each in theirs] if item.options else []
+    options = list(dict.fromkeys([*item.options, *later]))
+
+    def cells(theirs: list[object]) -> list[str]:
+        counts = [theirs.count(option) for option in options] or [sum(map(bool, theirs))]
+        return [rate(count, len(theirs)) for count in counts]
 
     return Listing(
-        question["text"],
+        item.label,
         ("Treatment", "Respondents", "Answers", *(options or ["Wrote something"])),
         [
-            (treatment, str(actor), len(rows), *cells(rows))
-            for (actor, treatment), rows in answers.items()
+            (name, str(actor), len(theirs), *cells(theirs))
+            for (actor, name), theirs in given.items()
         ],
         "" if options else "What they wrote is in the export, and is not shown here.",
     )

@@ -2,6 +2,7 @@
 
 from torbel.engine.fields.base import Field, Reading, Say
 from torbel.engine.fields.compound import AnyField, Form, PerSeat, object_schema
+from torbel.engine.fields.lists import Date, ListField, Ranking, Several
 from torbel.engine.fields.numeric import Amount, Effect, Integer
 from torbel.engine.fields.simple import Boolean, Choice, Continue, Hold, SeatChoice, Text
 
@@ -11,15 +12,19 @@ __all__ = [
     "Boolean",
     "Choice",
     "Continue",
+    "Date",
     "Effect",
     "Field",
     "Form",
     "Hold",
     "Integer",
+    "ListField",
     "PerSeat",
+    "Ranking",
     "Reading",
     "Say",
     "SeatChoice",
+    "Several",
     "Text",
     "object_schema",
 ]

@@ -1,13 +1,15 @@
 """Fields that hold other fields."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from random import Random
 from typing import Any
 
 from msgspec.structs import replace
 
-from torbel.engine.errors import Rejected
+from torbel.engine.errors import GameError, Rejected
 from torbel.engine.fields.base import Field, Reading, Say
+from torbel.engine.fields.lists import Date, Ranking, Several
 from torbel.engine.fields.numeric import Amount, Integer
 from torbel.engine.fields.simple import Boolean, Choice, Continue, Hold, SeatChoice, Text
 from torbel.engine.lens import Lens
@@ -23,9 +25,22 @@ class Form(Field[dict[str, Any]], tag="form"):
     """Several fields that are answered together."""
 
     fields: "dict[str, AnyField]"
+    # What its numbers must add up to.
+    total: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.total is not None and not all(
+            isinstance(part, Integer) and part.low == 0 and part.high >= self.total
+            for part in self.fields.values()
+        ):
+            raise GameError("With a total, every field is an Integer from 0 to that total.")
 
     def parse(self, raw: object, reading: Reading) -> dict[str, Any]:
-        return _parse_each(self.fields, raw, reading)
+        values = _parse_each(self.fields, raw, reading)
+        if self.total is not None and (given := sum(values.values())) != self.total:
+            raise Rejected("These must add up to {total}, not {n}.", total=self.total, n=given)
+        return values
 
     def fallback(self) -> dict[str, Any]:
         return {key: part.fallback() for key, part in self.fields.items()}
@@ -45,7 +60,10 @@ class Form(Field[dict[str, Any]], tag="form"):
             f'- "{key}" ({part.prompt}): {_indented(part.limits(say))}'
             for key, part in self.fields.items()
         )
-        return "\n".join([say("an object with these keys:"), *parts])
+        opening = "an object with these keys:"
+        if self.total is not None:
+            opening = "an object with these keys, whose numbers add up to {total}:"
+        return "\n".join([say(opening, total=self.total), *parts])
 
     def worded(self, value: Any) -> str:
         return "".join(
@@ -57,7 +75,11 @@ class Form(Field[dict[str, Any]], tag="form"):
         return object_schema({key: part.schema() for key, part in self.fields.items()})
 
     def sample(self, random: Random) -> Json:
-        return {key: part.sample(random) for key, part in self.fields.items()}
+        if self.total is None:
+            return {key: part.sample(random) for key, part in self.fields.items()}
+        cuts = sorted(random.randint(0, self.total) for _ in range(len(self.fields) - 1))
+        shares = (end - start for start, end in pairwise([0, *cuts, self.total]))
+        return dict(zip(self.fields, shares, strict=True))
 
 
 class PerSeat(Field[dict[Seat, Any]], tag="per_seat"):
@@ -92,7 +114,19 @@ class PerSeat(Field[dict[Seat, Any]], tag="per_seat"):
 
 
 AnyField = (
-    Integer | Amount | Boolean | Continue | Choice | Text | Form | SeatChoice | PerSeat | Hold
+    Integer
+    | Amount
+    | Boolean
+    | Continue
+    | Choice
+    | Text
+    | Form
+    | SeatChoice
+    | PerSeat
+    | Hold
+    | Several
+    | Ranking
+    | Date
 )
 
 

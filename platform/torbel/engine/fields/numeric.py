@@ -52,9 +52,12 @@ class Integer(Field[int], tag="integer"):
     high: int
     default: int | None = None
     preview: Sequence[Effect] = []
+    # What its two ends mean. With these it is a slider, which starts at no position.
+    ends: Sequence[Any] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.ends = self.ends and encode(self.ends)
         if self.low % 1 or self.high % 1 or (self.default or 0) % 1:
             raise GameError("An Integer's bounds and default are whole numbers. Or use Amount.")
         self.low, self.high = int(self.low), int(self.high)
@@ -70,9 +73,13 @@ class Integer(Field[int], tag="integer"):
 
     def shown(self, lens: Lens) -> Field[Any]:
         preview = [effect.shown(lens) for effect in self.preview]
-        return replace(self, prompt=lens.show(self.prompt), preview=preview)
+        ends = self.ends and lens.show(self.ends)
+        return replace(self, prompt=lens.show(self.prompt), preview=preview, ends=ends)
 
     def limits(self, say: Say) -> str:
+        if self.ends:
+            low, high = f"{self.low} ({self.ends[0]})", f"{self.high} ({self.ends[-1]})"
+            return say("a whole number from {low} to {high}", low=low, high=high)
         return say("a whole number from {low} to {high}", low=self.low, high=self.high)
 
     def schema(self) -> dict[str, Json]:

@@ -82,6 +82,8 @@ class Choice(Field[str], tag="choice"):
     default: str | None = None
     # The options that are an `Image`. Their label is its `alt`.
     pictures: dict[str, Any] = {}
+    # How many of the first options are steps of a scale, and so are drawn side by side.
+    steps: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,6 +104,9 @@ class Choice(Field[str], tag="choice"):
     def shown(self, lens: Lens) -> Field[Any]:
         assert isinstance(self.options, Mapping)
         options = {key: lens.show(label) for key, label in self.options.items()}
+        if lens.language.reverses_options:
+            keys, ordered = list(options), self.steps or len(options)
+            options = {key: options[key] for key in (*keys[:ordered][::-1], *keys[ordered:])}
         pictures = {key: lens.show(picture) for key, picture in self.pictures.items()}
         return replace(self, prompt=lens.show(self.prompt), options=options, pictures=pictures)
 

@@ -34,7 +34,8 @@ RETURN_REASON = "You did not earn the full reward. Anything that you earned is p
 def codes(prolific: Recruiter) -> dict[str, str]:
     """Drawn at the first need, and then kept."""
     if not prolific.listing.codes:
-        drawn = {name: f"C{secrets.token_hex(4).upper()}" for name in (*get_args(Outcome), UNPAID)}
+        possible = [o for o in get_args(Outcome) if o != "screened_out" or prolific.study.screening]
+        drawn = {name: f"C{secrets.token_hex(4).upper()}" for name in (*possible, UNPAID)}
         with transaction.atomic():
             row = Listing.objects.select_for_update().get(pk=prolific.session.pk)
             prolific.note(codes=row.codes or drawn | prolific.study.prolific.codes)

@@ -9,6 +9,7 @@ from torbel.web.console.outcomes import ending_name
 STEPS = {
     "": "Page not opened yet",
     "consent": "At consent",
+    "survey": "At the screening",
     "instructions": "Reading instructions",
     "quiz": "At the quiz",
     "explanation": "At the quiz",

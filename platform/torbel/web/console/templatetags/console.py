@@ -7,6 +7,7 @@ from typing import Any
 from django import template
 
 from torbel.engine import Amount, Boolean, Choice, Field, Integer, Text
+from torbel.engine.fields import ListField
 from torbel.engine.markdown import to_html
 from torbel.engine.messages import as_text
 from torbel.engine.numbers import rounded, tidy
@@ -94,7 +95,7 @@ def answers(field: Field[Any]) -> str:
             return f"A number from {tidy(field.low)} to {tidy(field.high)}"
         case Boolean():
             return f"{field.yes} / {field.no}"
-        case Choice(options=dict(options)):
+        case Choice(options=dict(options)) | ListField(options=dict(options)):
             return " / ".join(map(str, options.values()))
         case Text():
             return f"Text of up to {field.max_length} characters"

@@ -1,0 +1,1 @@
+"""Questions that are declared in a study file: for a survey, and for screening."""
