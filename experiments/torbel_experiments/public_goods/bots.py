@@ -1,10 +1,11 @@
 """Scripted members. Each one's first line is the strategy that it writes."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from math import ceil
 from random import Random
 
-from torbel.engine import AskView, Bot
+from torbel.engine import AskView, Bot, Form
 from torbel.engine.language import translate
 from torbel.engine.numbers import rounded
 
@@ -14,20 +15,17 @@ _TOKENS_PER_POINT = 2
 
 def cooperator(ask: AskView, random: Random) -> object:
     """I always put in all my tokens, and never punish."""
-    return ask.facts["endowment"] if ask.name == "contribution" else _keep_the_peace(ask)
+    return _contribute(ask, lambda mean, endowment: endowment)
 
 
 def defector(ask: AskView, random: Random) -> object:
     """I never put in anything, and never punish."""
-    return 0 if ask.name == "contribution" else _keep_the_peace(ask)
+    return _contribute(ask, lambda mean, endowment: 0)
 
 
 def conditional(ask: AskView, random: Random) -> object:
     """I put in what the others last did on average, or half if I do not know it."""
-    if ask.name != "contribution":
-        return _keep_the_peace(ask)
-    mean, endowment = ask.facts["others_last_mean"], ask.facts["endowment"]
-    return endowment // 2 if mean is None else min(endowment, int(rounded(mean, 0)))
+    return _contribute(ask, _match)
 
 
 def enforcer(ask: AskView, random: Random) -> object:
@@ -46,6 +44,23 @@ def enforcer(ask: AskView, random: Random) -> object:
         return int(min(ask.facts["max_points"], max(0, ceil(shortfall / _TOKENS_PER_POINT))))
 
     return {label: points(tokens) for label, tokens in others.items()}
+
+
+def _match(mean: Decimal | None, endowment: int) -> int:
+    return endowment // 2 if mean is None else min(endowment, int(rounded(mean, 0)))
+
+
+def _contribute(ask: AskView, rule: Callable[[Decimal | None, int], int]) -> object:
+    """`rule` gives the tokens to put in, from the others' mean and the endowment."""
+    if ask.name == "contribution_table" and isinstance(ask.field, Form):
+        return {mean: rule(Decimal(mean), ask.facts["endowment"]) for mean in ask.field.fields}
+    if ask.name != "contribution":
+        return _keep_the_peace(ask)
+    tokens = rule(ask.facts["others_last_mean"], ask.facts["endowment"])
+    if not (rates := ask.facts.get("pots")):
+        return tokens
+    best = rates.index(max(rates))
+    return {str(index + 1): tokens if index == best else 0 for index in range(len(rates))}
 
 
 def _keep_the_peace(ask: AskView) -> object:

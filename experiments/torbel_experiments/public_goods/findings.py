@@ -22,17 +22,29 @@ _CREDIT = (
 )
 _seat = itemgetter("session", "society", "generation", "seat")
 _CONDITIONS = {"P-experiment": "punishment", "N-experiment": "no punishment"}
+_OTHERS_MEAN = "others' mean"
+_TYPES = {
+    measures.FREE_RIDER: ("Free riders", "The share of tables with zero in every line."),
+    measures.CONDITIONAL_COOPERATOR: (
+        "Conditional cooperators",
+        "The share of tables that rise and never fall, or whose rank correlation with the others' "
+        "mean is positive and significant at 1%.",
+    ),
+    measures.OTHER: ("Other types", "The share of tables that are of neither type."),
+}
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     chosen = evidence.choices("public_goods")
+    # What a table puts in depends on the others' answers too.
+    own_choice = not evidence.rows("contribution_tables")
     yield Outcome(
         "Contribution",
         observed(chosen, itemgetter("contribution")),
         "Tokens that a player put into the pot in a round.",
         over=["round", "generation"],
         baselines=_people(evidence, "mean_contribution"),
-        own_choice=True,
+        own_choice=own_choice,
     )
     yield Outcome(
         "Free riding",
@@ -40,7 +52,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of contributions that were zero.",
         share=True,
         baselines=_people(evidence, "free_rider_share"),
-        own_choice=True,
+        own_choice=own_choice,
     )
     yield Outcome(
         "Efficiency",
@@ -82,6 +94,47 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of the ballots cast.",
         share=True,
     )
+    if evidence.rows("contribution_tables"):
+        yield from _conditional(evidence)
+    yield from _by_pot(evidence)
+
+
+def _conditional(evidence: Evidence) -> Iterator[Finding]:
+    yield Outcome(
+        "Unconditional contribution",
+        observed(evidence.choices("unconditional_contributions"), itemgetter("contribution")),
+        "Tokens that a player chose to put in if they were not drawn.",
+        over=["round"],
+        own_choice=True,
+    )
+    lines = evidence.choices("contribution_tables")
+    yield Outcome(
+        "Conditional contribution",
+        # The column's name is the title of the chart's axis.
+        observed(
+            ({**line, _OTHERS_MEAN: line["others_mean"]} for line in lines),
+            itemgetter("contribution"),
+        ),
+        "Tokens in a line of a player's table. Along the others' mean, this is the mean schedule.",
+        over=[_OTHERS_MEAN],
+        own_choice=True,
+    )
+    tables = measures.typed_tables(lines)
+    for kind, (name, note) in _TYPES.items():
+        seen = [Observation(row, float(its == kind), row["player"]) for row, its in tables]
+        yield Outcome(name, seen, note, share=True, own_choice=True)
+
+
+def _by_pot(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.choices("pot_contributions")
+    for number in sorted({row["pot_number"] for row in rows}):
+        yield Outcome(
+            f"Contribution to pot {number}",
+            observed((r for r in rows if r["pot_number"] == number), itemgetter("contribution")),
+            "Tokens that a player put into this pot in a round.",
+            over=["round"],
+            own_choice=True,
+        )
 
 
 def _people(evidence: Evidence, measure: str) -> list[Baseline]:

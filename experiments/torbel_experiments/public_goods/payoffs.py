@@ -1,7 +1,7 @@
 """The arithmetic of one group's round. Nothing is rounded."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
@@ -16,7 +16,22 @@ class Outcome:
     settings: Settings
     contributions: Mapping[Seat, int]
     # Each giver's points for each target. Empty in a round without punishment.
-    points: Mapping[Seat, Mapping[Seat, int]]
+    points: Mapping[Seat, Mapping[Seat, int]] = field(default_factory=dict)
+    # With several pots, each member's tokens in each. `contributions` then holds their sums.
+    splits: Mapping[Seat, Sequence[int]] = field(default_factory=dict)
+    # With conditional contributions, the member whose table applied.
+    drawn: Seat | None = None
+
+    def ask_of(self, seat: Seat) -> str:
+        """The name of the ask that settled the seat's contribution."""
+        return "contribution_table" if seat == self.drawn else "contribution"
+
+    def others_mean(self, seat: Seat) -> int:
+        return self.settings.others_mean(self.pot - self.contributions[seat])
+
+    @cached_property
+    def pots(self) -> list[int]:
+        return [sum(tokens) for tokens in zip(*self.splits.values(), strict=True)]
 
     @cached_property
     def pot(self) -> int:
@@ -26,9 +41,10 @@ class Outcome:
     def provided(self) -> bool:
         return self.pot >= self.settings.threshold
 
-    @cached_property
-    def share(self) -> Decimal:
-        return self.settings.return_per_token * self.pot if self.provided else NOTHING
+    def share(self, seat: Seat) -> Decimal:
+        if rates := self.settings.pots:
+            return sum((rate * pot for rate, pot in zip(rates, self.pots, strict=True)), NOTHING)
+        return self.settings.return_of(seat) * self.pot if self.provided else NOTHING
 
     def kept(self, seat: Seat) -> int:
         refunded = self.settings.refund and not self.provided
@@ -36,7 +52,7 @@ class Outcome:
 
     def income(self, seat: Seat) -> Decimal:
         """Earnings before punishment."""
-        return self.kept(seat) + self.share
+        return self.kept(seat) + self.share(seat)
 
     def given(self, seat: Seat) -> int:
         return sum(self.points.get(seat, {}).values())
@@ -57,5 +73,9 @@ class Outcome:
 
     def optimum(self, seat: Seat) -> Decimal:
         """The most that the seat's tokens could earn for its group."""
-        multiplier = self.settings.return_per_token * self.settings.group_size
-        return self.settings.endowment_of(seat) * max(multiplier, Decimal(1))
+        settings = self.settings
+        if settings.pots:
+            multiplier = max(settings.pots) * settings.group_size
+        else:
+            multiplier = sum(settings.group_returns, NOTHING)
+        return settings.endowment_of(seat) * max(multiplier, Decimal(1))

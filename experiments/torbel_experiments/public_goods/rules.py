@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 
@@ -53,8 +53,8 @@ async def _play_rounds(settings: Settings, table: Table) -> None:
 
 
 def _draw_strangers(table: Table, settings: Settings) -> list[list[Seat]]:
-    """Dealt like cards, poorest first, so that every group has the same endowments."""
-    deck = sorted(table.random.sample(table.seats, len(table.seats)), key=settings.endowment_of)
+    """Dealt like cards, poorest first, so that every group has the same roles."""
+    deck = sorted(table.random.sample(table.seats, len(table.seats)), key=settings.role_of)
     count = len(deck) // settings.group_size
     return [sorted(deck[first::count]) for first in range(count)]
 
@@ -69,16 +69,10 @@ async def _play_round(table: Table, course: Course, group: int) -> None:
         table.shuffle_labels()
     if settings.chat:
         await talk(table, settings, group)
-    contributions = await table.ask_all(
-        "contribution",
-        lambda seat: screens.contribution(
-            settings, seat, course.punishing, course.others_means[seat]
-        ),
-    )
-    outcome = Outcome(settings, contributions, {})
+    outcome = await _contribute(table, course, group)
     if course.punishing:
         points = await table.ask_all("punishment", partial(screens.punishment, table, outcome))
-        outcome = Outcome(settings, contributions, points)
+        outcome = replace(outcome, points=points)
     chosen = screens.chosen_contributions(table, outcome)
     for seat in table.seats:
         table.pay(seat, outcome.earned(seat))
@@ -86,6 +80,34 @@ async def _play_round(table: Table, course: Course, group: int) -> None:
         course.others_means[seat] = Decimal(sum(others)) / len(others) if others else None
     screens.reveal(table, outcome)
     records.record_round(table, outcome, group)
+
+
+async def _contribute(table: Table, course: Course, group: int) -> Outcome:
+    settings, punishing, means = course.settings, course.punishing, course.others_means
+    if settings.pots:
+        forms = await table.ask_all(
+            "contribution", lambda seat: screens.split(settings, seat, punishing, means[seat])
+        )
+        numbers = range(1, len(settings.pots) + 1)
+        splits = {seat: [form[str(n)] for n in numbers] for seat, form in forms.items()}
+        return Outcome(settings, {seat: sum(each) for seat, each in splits.items()}, splits=splits)
+    contributions = await table.ask_all(
+        "contribution", lambda seat: screens.contribution(settings, seat, punishing, means[seat])
+    )
+    outcome = Outcome(settings, contributions)
+    return await _apply_a_table(table, outcome, group) if settings.conditional else outcome
+
+
+async def _apply_a_table(table: Table, unconditional: Outcome, group: int) -> Outcome:
+    """The draw comes last, and is blind to who answered, so that both answers can count."""
+    settings = unconditional.settings
+    tables = await table.ask_all(
+        "contribution_table", partial(screens.contribution_table, settings)
+    )
+    drawn = table.random.choice(table.seats)
+    tokens = tables[drawn][str(unconditional.others_mean(drawn))]
+    records.record_tables(table, unconditional, tables, drawn, group)
+    return Outcome(settings, {**unconditional.contributions, drawn: tokens}, drawn=drawn)
 
 
 async def _vote(table: Table) -> bool:

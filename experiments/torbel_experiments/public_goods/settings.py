@@ -1,11 +1,17 @@
 from decimal import Decimal
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
 from torbel.engine import GameSettings, Seat
+from torbel.engine.numbers import rounded
 
 Tokens = Annotated[int, Field(ge=1, le=1_000_000)]
+Return = Annotated[Decimal, Field(gt=0, le=100, decimal_places=6)]
+
+# A table has a line for each mean from 0 up, and a player fills in every one.
+_HIGHEST_MEAN = 50
 
 
 class Settings(GameSettings):
@@ -19,6 +25,12 @@ class Settings(GameSettings):
     """Unequal endowments, one for each member of a group. They take the place of `endowment`."""
     return_per_token: Decimal = Field(Decimal("0.4"), gt=0, le=100, decimal_places=6)
     """What every member gains for each token in the pot."""
+    returns: list[Return] | None = Field(None, min_length=1, exclude_if=not_)
+    """What each member of a group gains for a token in the pot, in place of `return_per_token`."""
+    pots: list[Return] | None = Field(None, min_length=2, max_length=4, exclude_if=not_)
+    """Two to four pots: the return per token of each, in place of `return_per_token`."""
+    conditional: bool = Field(False, exclude_if=not_)
+    """Each member also fills in a table by the others' mean, and one member's table applies."""
     threshold: int = Field(0, ge=0)
     """A pot with fewer tokens than this returns nothing."""
     refund: bool = False
@@ -55,7 +67,7 @@ class Settings(GameSettings):
     """The most characters in a summary."""
 
     def asks_per_player(self, players: int) -> int:
-        return 1 + self.chat_messages * self.chat
+        return 1 + self.conditional + self.chat_messages * self.chat
 
     @property
     def group_endowments(self) -> list[int]:
@@ -67,6 +79,33 @@ class Settings(GameSettings):
 
     def endowment_of(self, seat: Seat) -> int:
         return self.group_endowments[(seat - 1) % self.group_size]
+
+    @property
+    def group_returns(self) -> list[Decimal]:
+        return self.returns or [self.return_per_token] * self.group_size
+
+    @property
+    def unequal_returns(self) -> bool:
+        return len(set(self.group_returns)) > 1
+
+    def return_of(self, seat: Seat) -> Decimal:
+        return self.group_returns[(seat - 1) % self.group_size]
+
+    def role_of(self, seat: Seat) -> tuple[int, Decimal]:
+        return self.endowment_of(seat), self.return_of(seat)
+
+    @property
+    def roles(self) -> list[tuple[int, Decimal]]:
+        """Sorted, so that their order says nothing of seats."""
+        return sorted(zip(self.group_endowments, self.group_returns, strict=True))
+
+    def others_mean(self, tokens: int) -> int:
+        """The line of a table that applies when the others put in so many together."""
+        return int(rounded(Decimal(tokens) / (self.group_size - 1), 0))
+
+    def highest_mean(self, endowment: int) -> int:
+        """The last line in the table of a member with that endowment."""
+        return self.others_mean(sum(self.group_endowments) - endowment)
 
     def votes_in(self, round: int) -> bool:
         return self.vote and (round - 1) % (self.vote_every or self.rounds) == 0
@@ -82,10 +121,30 @@ class Settings(GameSettings):
             return f"strangers need two groups or more, so at least {2 * size} players"
         if self.endowments is not None and len(self.endowments) != size:
             return f"endowments needs {size} numbers, one for each member of a group"
+        if self.returns is not None and len(self.returns) != size:
+            return f"returns needs {size} numbers, one for each member of a group"
         if self.threshold > (most := sum(self.group_endowments)):
             return f"a group has {most} tokens, so it cannot reach a threshold of {self.threshold}"
         if self.vote and not self.punishment:
             return "the vote is on punishment, so it needs punishment = true"
         if self.mediator and not self.chat:
             return "the mediator summarises the chat, so it needs chat = true"
+        return self._pots_problem() or self._conditional_problem()
+
+    def _pots_problem(self) -> str | None:
+        for name in ("returns", "conditional", "threshold"):
+            if self.pots and getattr(self, name):
+                return f"{name} works only with a single pot. Leave out {name} or pots"
+        return None
+
+    def _conditional_problem(self) -> str | None:
+        if not self.conditional:
+            return None
+        if self.punishment:
+            return "conditional contributions cannot be punished. Turn off one of the two"
+        if (highest := self.highest_mean(min(self.group_endowments))) > _HIGHEST_MEAN:
+            return (
+                f"conditional needs a line for each mean of the others, up to {highest} here, and "
+                f"a table ends at {_HIGHEST_MEAN} at most. Give smaller endowments"
+            )
         return None
