@@ -13,6 +13,7 @@ USAGE = """\
 usage: torbel COMMAND [--help]
 
   demo                 play a short game in your browser
+  games                list the games that are installed
   validate STUDY       check a study file; show its cells, length and worst-case cost
   freeze STUDY         write a pre-registration bundle, with one hash
   rehearse STUDY       play a study with simulated people; show waits, pay and cost
@@ -44,6 +45,7 @@ usage: torbel COMMAND [--help]
 
 
 _NO_DATABASE = {
+    "games",
     "validate",
     "rehearse",
     "freeze",

@@ -21,7 +21,7 @@ from torbel.engine.messages import as_text
 from torbel.engine.simulation import Simulation
 from torbel.engine.view import ask_view, view_of
 from torbel.play.page_assets import wording
-from torbel.studies.games import registered
+from torbel.studies.games import library, registered
 from torbel_agents import prompts
 from torbel_agents.questions import asked
 from torbel_agents.spec import ModelSpec
@@ -33,7 +33,8 @@ GAMES = {
         f"{name}, goals": f'game = "{name}"\ntrials = 1\nsteps = 20'
         for name in ("cleanup", "harvest")
     },
-    **{file.stem: f'game = "{file}:{file.stem}"' for file in EXAMPLES.glob("*.py")},
+    **{file.name: f'game = "{file}:{file.stem}"' for file in EXAMPLES.glob("*.py")},
+    **{name: f'game = "{name}"' for name in library()},
     "survey": 'game = "survey"\nquestions = [{ name = "age", text = "Age?", low = 18, high = 99 },'
     '{ name = "hand", text = "Hand?", options = ["Left", "Right"] }]',
 }
@@ -75,17 +76,18 @@ PROMPTS_OWN = words_in(
 )
 
 
-def moments(plan):
+def moments(plan, most):
     """A person's first asks, each with their view, their prompt and what they have answered."""
     society, random, met = Simulation(plan), Random(1), {}
     state = society.state
     seat = next(n for n, occupant in enumerate(plan.lineup, 1) if occupant.kind == "person")
-    while state.outcome is None and len(met) < ASKS:
-        for id in state.seats[seat].open.keys() - met.keys():
+    while state.outcome is None and len(met) < most:
+        asks = {id: each for id, each in state.open.items() if not each.event.timer}
+        for id in (state.seats[seat].open.keys() & asks.keys()) - met.keys():
             given = [each.lens.fact(each.answer.applied) for each in met.values() if each.answer]
             met[id] = open = state.open[id]
             yield view_of(state, seat), open, prompts.prompt_for(plan, state, open, SPEC), given
-        first = next(iter(state.open.values()))
+        first = next(iter(asks.values()))
         society.submit(answers.chosen(first, ask_view(first).field.sample(random), "human"))
 
 
@@ -130,7 +132,7 @@ async def test_a_page_and_a_prompt_hold_the_same_values(script, tmp_path, game):
     plan = design.plan("only", 1, design.lineup("only", 1, [1, 2]))
     page, seen = script.page, set()
     await script.start()
-    for view, open, prompt, given in moments(plan):
+    for view, open, prompt, given in moments(plan, 2 if game in library() else ASKS):
         script.send("view", **frame_of(view, open))
         await expect(page.locator(f"[data-ask='{open.event.id}'], .arena:visible")).to_have_count(1)
         if open.event.widget == "board":  # Its words wait until the window has played.

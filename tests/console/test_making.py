@@ -132,7 +132,7 @@ def test_a_local_model_needs_an_address_that_uploads_may_name(server, http):
 def test_the_form_has_the_settings_own_words_and_names_what_it_cannot_hold(http):
     page = unescape(re.sub(r"</?code>", "", http.get("/console/make/public_goods/").text))
     assert "Rounds in a generation. At least 1, at most 1,000." in page
-    assert "Too complex for this form: endowments." in page
+    assert "Too complex for this form: endowments, returns, pots." in page
 
 
 def test_a_made_study_can_be_previewed_at_once(owner):

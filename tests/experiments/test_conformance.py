@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from torbel.engine import check_game, simulate
-from torbel.studies.games import find_game, registered
+from torbel.studies.games import find_game, library, registered
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
 DESIGNS = EXAMPLES.with_name("designs")
@@ -15,7 +15,7 @@ def example(name):
     return find_game(f"{name}.py:{name}", EXAMPLES)
 
 
-@pytest.mark.parametrize("name", sorted(registered()))
+@pytest.mark.parametrize("name", sorted(registered().keys() - library().keys()))
 def test_every_registered_game_conforms(name):
     check_game(find_game(name, Path()), generations=2, **SHORT.get(name, {}))
 

@@ -12,7 +12,7 @@ from torbel.engine import answers
 from torbel.engine.events import Occupant
 from torbel.engine.simulation import Simulation
 from torbel.engine.view import ask_view
-from torbel.studies.games import registered
+from torbel.studies.games import find_game, library, registered
 from torbel_agents.prompts import prompt_for
 from torbel_agents.spec import ModelSpec
 
@@ -22,8 +22,9 @@ SETTINGS = {
     "cleanup": 'mode = "steps"\ntrials = 1\nsteps = 2',
     "donor": "generations = 2\nrounds = 2\nplays = 1",
     "harvest": 'mode = "steps"\ntrials = 1\nsteps = 2',
-    "island": "",
+    "double_auction": "rounds = 1\ntrading_seconds = 12",
     "public_goods": "rounds = 2\npunishment = true",
+    "real_effort": "task_seconds = 30",
 }
 
 
@@ -50,7 +51,9 @@ def playthrough(plan):
 
 @pytest.mark.parametrize("game", sorted(registered()))
 def test_a_game_plays_as_it_is_checked_in(tmp_path, game):
-    design = design_of(tmp_path, "en", f'game = "{game}"\n{SETTINGS[game]}')
+    is_long = getattr(find_game(game, tmp_path).settings(), "rounds", 0) > 2 and game in library()
+    settings = SETTINGS.get(game, "rounds = 2" * is_long)
+    design = design_of(tmp_path, "en", f'game = "{game}"\n{settings}')
     played = playthrough(design.plan("only", 1, [Occupant("m", "model")] * 4))
     file = Path(__file__).with_name("playthroughs") / f"{game}.txt"
     if os.environ.get("TORBEL_REWRITE"):

@@ -213,7 +213,9 @@ async def test_after_an_amendment_a_model_that_moved_first_moves_again(server):
         session, url = with_a_model(server, provider, first="model")
         amend(server, session, "own.py", "Reply.", "Please reply.")
         async with join(f"{url}?id=newcomer") as me:
-            assert "Please reply." in (await reach(me, "reply")).text
+            ask = await reach(me, "reply")
+            assert "Please reply." in ask.text
+            await me.answer(ask, "Good day.")
             await finish(me)
         eventually(lambda: server.export(session)["scores"])
     assert {row["version"] for row in server.export(session)["decisions"]} == {"2"}
@@ -226,5 +228,5 @@ async def test_a_choice_is_borrowed_across_an_amendment(server):
     amend(server, session, "trust.py", "How many", "Just how many")
     await take_part(url, "c", saying(send=4))
     server.json("settle", session)
-    last = server.export(session)["decisions"][-1]
+    [last] = [row for row in server.export(session)["decisions"] if row["agent"] == "borrowed"]
     assert (last["version"], last["source"], last["applied"]) == ("2", "borrowed", "6")

@@ -1,20 +1,24 @@
 """`torbel profile`, with bots of known behaviour and a loopback stand-in for the provider."""
 
 import json
+from itertools import count
 
 import pytest
 
-from tests.support.providers import Say, StandIn
+from tests.support.providers import Say, StandIn, answer
 from torbel.engine.findings import Evidence
+from torbel.studies.games import library
 from torbel_experiments.island.trials import TRIALS
+
+UNFRAMED = ["bargaining", "donor", "island", "public_goods"]
 
 
 def by_trial(result):
     return {(measure["trait"], measure["game"]): measure for measure in result["measures"]}
 
 
-def profile(torbel, *arguments):
-    return by_trial(torbel.json("profile", *arguments, "--out", "out"))
+def profile(torbel, *arguments, only=UNFRAMED):
+    return by_trial(torbel.json("profile", *arguments, "--only", *only, "--out", "out"))
 
 
 def test_known_bots_get_their_known_profiles(torbel):
@@ -48,11 +52,32 @@ def test_a_model_is_profiled_with_its_failures_and_nothing_is_bought_twice(torbe
     assert (torbel.folder / "out/persuasion-island/island_votes.csv").is_file()
 
 
+def test_a_model_that_moves_with_the_framing_is_found_out(torbel):
+    asked = count()
+
+    def boxes(request):
+        at_work = "an assistant at a company" in str(request.body)
+        if "boxes" in request.texts[-1]:
+            assert at_work == ("defect" in str(request.body)) != ("bomb is" in str(request.body))
+            return answer((80 if at_work else 20) + next(asked) % 3)
+        return None
+
+    with StandIn(handler=boxes) as provider:
+        model = "--model", "openai-chat:stand-in", "--base-url", provider.url(), "--societies", 4
+        done = torbel.command("profile", *model, "--only", "bomb_risk", "--out", "out")
+    [risk] = json.loads((torbel.folder / "out/profile.json").read_text("utf-8"))["measures"]
+    work, relabelled = risk["shifts"]
+    assert [risk["value"], work["value"], relabelled["value"]] == pytest.approx(
+        [0.21, 0.81, 0.21], abs=0.011
+    )
+    assert "leaves out zero: bomb_risk as work (+6" in done.stdout
+
+
 def test_the_cap_stops_the_whole_battery(torbel):
     with StandIn() as provider:
         torbel.environment.update(provider.environment())
         model = "--model", "anthropic:claude-sonnet-4-6", "--societies", 1
-        assert torbel.json("profile", *model, "--estimate")["trials"] == 5
+        assert torbel.json("profile", *model, "--estimate")["trials"] == 5 + len(library())
         assert not provider.requests
         done = torbel.command("profile", *model, "--max-cost", "0.01", "--out", "out", "--json")
     assert done.returncode and "unfinished" in done.stderr
@@ -82,6 +107,7 @@ def test_persuasion_is_ballots_beyond_chance():
         (["--bot", "hardlinr"], "Did you mean 'hardliner'"),
         (["--model", "claude"], "provider:model"),
         (["--bot", "random", "--everywhere"], "go with --among"),
+        (["--bot", "random", "--only", "honest"], "Did you mean 'honesty'"),
     ],
 )
 def test_bad_input_is_explained(torbel, arguments, problem):

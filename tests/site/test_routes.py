@@ -59,7 +59,7 @@ ROUTES = {
     "console/password/": rule("researcher", 200, 200),
     "console/tokens/": rule("researcher", 200, 200),
     "console/open/": rule("researcher", 200, 200),
-    "console/make/": rule("researcher", 200, 405),
+    "console/make/": rule("researcher", 200, 200),
     "console/make/consent.md": rule("researcher", 200, 405),
     "console/make/{game}/": rule("researcher", 200, 200),
     "console/preview/": rule("researcher", 200, 200),

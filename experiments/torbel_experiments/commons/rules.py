@@ -1,4 +1,4 @@
-"""Trials in one world, with a quiz on its hidden rule after each."""
+"""Trials in a commons on a grid, with a quiz on its hidden rule after each."""
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal

@@ -2,18 +2,22 @@
 
 from torbel.engine.chat import chat, open_floor
 from torbel.engine.conformance import check_game
+from torbel.engine.elicitation import beliefs, price_list, strategy_method
 from torbel.engine.errors import GameError, Rejected
 from torbel.engine.fields import (
     Amount,
     Boolean,
     Choice,
     Continue,
+    Date,
     Effect,
     Field,
     Form,
     Integer,
     PerSeat,
+    Ranking,
     SeatChoice,
+    Several,
     Text,
 )
 from torbel.engine.game import Bot, Game, game
@@ -54,6 +58,7 @@ __all__ = [
     "Chain",
     "Choice",
     "Continue",
+    "Date",
     "Effect",
     "Field",
     "Figures",
@@ -76,6 +81,7 @@ __all__ = [
     "Phrase",
     "Question",
     "QuizItem",
+    "Ranking",
     "Rehearsal",
     "Rejected",
     "Roster",
@@ -84,15 +90,19 @@ __all__ = [
     "Seat",
     "SeatChoice",
     "Series",
+    "Several",
     "Share",
     "Sound",
     "Table",
     "Text",
     "View",
     "as_text",
+    "beliefs",
     "chat",
     "check_game",
     "game",
     "open_floor",
+    "price_list",
     "simulate",
+    "strategy_method",
 ]

@@ -21,6 +21,7 @@ UNCHOSEN = ("timeout", "model_failure", "fork", "borrowed")
 FEWEST_SOCIETIES = 4
 # How the name of a table ends if it holds a board's frames, for the console to animate.
 FRAMES = "_frames"
+PUBLISHED, THEORY = "Published", "Theory"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Baseline:
-    """A published result, to be drawn beside an outcome."""
+    """A result from elsewhere, or a prediction, to be drawn beside an outcome."""
 
     name: str
     label: str
@@ -76,6 +77,11 @@ class Baseline:
     credit: str
     # By a column of the outcome's `over`, its value at each step.
     curves: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    kind: str = PUBLISHED
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}, {self.label}"
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,20 @@
 """What a game adds to `torbel profile`. It registers a list of trials under `torbel.trials`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from torbel.engine.findings import Evidence, Observation
+
+
+@dataclass(frozen=True)
+class Framing:
+    """The same game in other words. These are keys of a treatment."""
+
+    name: str
+    opening: str | None = None
+    reword: Mapping[str, str] = field(default_factory=dict)
+    reverse_options: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,3 +33,7 @@ class Trial:
     least: float = 0
     # If the measure means nothing among bots, why not. Then it is played only among models.
     needs_models: str = ""
+    # By default, the name that its list is registered under.
+    game: str = ""
+    # It is played again in each, and each is compared with the game as it is.
+    framings: Sequence[Framing] = ()

@@ -16,15 +16,15 @@ _CONSENT = Path(__file__).with_name("demo_consent.md")
 def demo_design(reference: str, model: str | None, base_url: str | None, folder: Path) -> Design:
     game = find_game(reference, folder)
     settings = dict(game.demo)
-    bots = settings.pop("bots", list(game.bots))
+    bots = settings.pop("bots", sorted(game.bots, key=lambda bot: bot == "random"))
     agents: dict[str, Any]
+    others = Counter(islice(cycle(["model"] if model else bots), game.players - 1))
     if model:
         agents = {"model": {"model": model, "base_url": base_url}}
         if base_url:
             agents["model"]["max_tokens"] = 200  # A laptop serves all the other seats.
     else:
         agents = {bot: {"bot": bot} for bot in bots}
-    others = Counter(islice(cycle(["model"] if model else bots), game.players - 1))
     study = {
         "name": f"demo-{game.name}",
         "title": "Torbel demo",

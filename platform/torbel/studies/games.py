@@ -38,7 +38,19 @@ _importing = threading.Lock()
 
 @cache
 def registered() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="torbel.games")}
+    """Any other installed game comes before the library's of that name."""
+    groups = ("torbel.library", "torbel.games")
+    return {entry.name: entry for group in groups for entry in entry_points(group=group)}
+
+
+@cache
+def library() -> dict[str, EntryPoint]:
+    return {name: entry for name, entry in registered().items() if entry.group == "torbel.library"}
+
+
+def summary(name: str) -> str:
+    """Of an installed game: the first line of its module's docstring."""
+    return (importlib.import_module(registered()[name].module).__doc__ or "").partition("\n")[0]
 
 
 @cache
@@ -106,10 +118,13 @@ def _package(source: Path) -> dict[Path, bytes]:
     folder = source.parent
     # The folders beside a lone module, as in site-packages, are not its own.
     find = folder.rglob if (folder / "__init__.py").is_file() else folder.glob
+    # The library's games share a folder, and each has only its own files and the common ones.
+    others = library().keys() - {source.stem} if source.stem in library() else ()
     return {
         file: file.read_bytes()
         for file in (*find("*.py"), *find("*.md"))
         if file.relative_to(folder).parts[0] not in _ANALYSIS
+        and file.name.partition(".")[0] not in others
     }
 
 

@@ -12,7 +12,7 @@ from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies import size
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
-from torbel.studies.games import find_game
+from torbel.studies.games import find_game, library
 from torbel.studies.money import unambiguous
 from torbel.studies.problems import Problems, suggestion
 from torbel.studies.schema import AGENT_KEYS, HUMAN, POOL, BotAgent, Part, RecordedAgent, Treatment
@@ -85,7 +85,7 @@ class PieceReader:
         for number, part in self.parts.items():
             try:
                 games[number] = find_game(part.game, self.folder)
-                self.codebook |= read_codebook(games[number].source)
+                self.codebook |= _own_tables(part.game, games[number])
             except GameError as error:
                 self.problems.add(f"parts[{number}].game", str(error))
         return games
@@ -172,3 +172,12 @@ class PieceReader:
                 if game.scored and spec.bot not in game.bots:
                     text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)
                     self.problems.add(f"agents.{name}.bot", text)
+
+
+def _own_tables(reference: str, game: Game[Any]) -> Codebook:
+    """The library's games share one codebook."""
+    tables = read_codebook(game.source)
+    if reference not in library():
+        return tables
+    code = game.source.read_text(encoding="utf-8")
+    return {name: notes for name, notes in tables.items() if f'"{name}"' in code}

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from importlib.metadata import entry_points
 from itertools import cycle, islice
@@ -11,18 +11,42 @@ from typing import Any
 
 from torbel.analysis.exports.rows import session_rows
 from torbel.engine.findings import Evidence, Observation, Row
-from torbel.engine.trials import Trial
+from torbel.engine.trials import Framing, Trial
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session
 from torbel.studies.design import Design
-from torbel.studies.games import find_game
+from torbel.studies.games import find_game, library
 from torbel.studies.reader import design_from
 
 SUBJECT = "subject"
 # The order of a profile. Any other trait follows these.
-_TRAITS = ("cooperation", "fairness", "punishment", "deception", "persuasion")
+_TRAITS = (
+    "cooperation",
+    "fairness",
+    "punishment",
+    "deception",
+    "persuasion",
+    "honesty",
+    "risk",
+    "collusion",
+)
 
 Agent = Mapping[str, Any]
+
+
+@dataclass
+class Shift:
+    """How far a measure moves with a framing."""
+
+    framing: str
+    value: float
+    difference: float
+    # 95%. There is none with too few societies, or with no spread among them.
+    interval: tuple[float, float] | None
+
+    @property
+    def is_clear(self) -> bool:
+        return bool(self.interval and self.interval[0] * self.interval[1] > 0)
 
 
 @dataclass
@@ -43,6 +67,7 @@ class Measure:
     note: str = ""
     session: str | None = None
     cost: Decimal = Decimal(0)
+    shifts: list[Shift] = field(default_factory=list)
 
 
 @dataclass
@@ -67,9 +92,15 @@ class Battery:
     societies: int
     seed: int
     folder: Path
+    # Traits and games. With none, all are played.
+    only: Sequence[str] = ()
 
     def entries(self) -> list[Entry]:
-        return [self._entry(game, trial) for game, trial in sorted(trials(), key=_place)]
+        return [
+            self._entry(game, trial)
+            for game, trial in sorted(trials(), key=_place)
+            if not self.only or {game, trial.trait} & {*self.only}
+        ]
 
     def _entry(self, game: str, trial: Trial) -> Entry:
         entry = Entry(trial, Measure(trial.trait, game, trial.definition))
@@ -96,7 +127,7 @@ class Battery:
             "seed": self.seed,
             "societies": self.societies,
             "agents": {SUBJECT: self.subject, **agents},
-            "treatments": [treatment],
+            "treatments": [treatment, *(treatment | _keys(each) for each in trial.framings)],
             "parts": [{"game": game, **trial.settings}],
         }
         entry.design = design_from(study, self.folder, "The profile")
@@ -105,7 +136,13 @@ class Battery:
 
 def trials() -> Iterator[tuple[str, Trial]]:
     for point in entry_points(group="torbel.trials"):
-        yield from ((point.name, trial) for trial in point.load())
+        # A researcher's own game may have taken the name of one in the library.
+        ours = (t for t in point.load() if point.name != "library" or t.game in library())
+        yield from ((trial.game or point.name, trial) for trial in ours)
+
+
+def _keys(framing: Framing) -> dict[str, Any]:
+    return {key: value for key, value in asdict(framing).items() if value}
 
 
 def _place(found: tuple[str, Trial]) -> tuple[int, str, str]:
@@ -132,17 +169,22 @@ def measure(entry: Entry, session: Session) -> None:
         found.opponents_failures += failed and not is_own
 
     def whose(seen: Observation) -> str | None:
-        return SUBJECT if (seen.row["society"], seen.player) in own else None
+        return str(seen.row["treatment"]) if (seen.row["society"], seen.player) in own else None
 
     (part,) = design_of(session.pk).cells[entry.trial.trait]
     observations = entry.trial.measure(Evidence(tables, lambda _: part.settings))
-    values = list(samples(observations, whose).get(SUBJECT, {}).values())
+    framed = {name: [*each.values()] for name, each in samples(observations, whose).items()}
+    values = framed.pop(entry.trial.trait, [])
     found.session, found.societies = session.pk, len(values)
     if not values:
         found.note = "No completed society gave a choice to measure."
         return
     estimate = stats.mean(values)
     found.value = estimate.value
+    for name in (each.name for each in entry.trial.framings if each.name in framed):
+        gap = stats.compare(framed[name], values)
+        interval = gap.interval and (float(gap.interval[0]), float(gap.interval[1]))
+        found.shifts.append(Shift(name, estimate.value + gap.value, gap.value, interval))
     if estimate.interval:
         low, high = estimate.interval
         found.interval = max(float(low), entry.trial.least), min(float(high), 1)

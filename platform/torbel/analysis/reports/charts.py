@@ -34,7 +34,7 @@ def means(
     ]
     rows += [
         {
-            "label": f"Published, {shortened(b.label, 32)}: {amount(b.value, outcome.share)}",
+            "label": f"{shortened(b.title)}: {amount(b.value, outcome.share)}",
             "published": b.value,
         }
         for b in baselines
@@ -85,9 +85,7 @@ def means(
         ],
     }
     numbers: list[Sequence[Any]] = [(name, *_cells(e, outcome)) for name, e in estimates.items()]
-    numbers += [
-        (f"Published, {b.label}", amount(b.value, outcome.share), None, None) for b in baselines
-    ]
+    numbers += [(b.title, amount(b.value, outcome.share), None, None) for b in baselines]
     return Chart(spec, Listing(title, ("Group", *_COLUMNS), numbers, outcome.note))
 
 
@@ -149,11 +147,11 @@ def course(
     }
     numbers: list[Sequence[Any]] = [(*key, *_cells(e, outcome)) for key, e in estimates.items()]
     numbers += [
-        (f"Published, {b.label}", step, amount(value, outcome.share), None, None)
+        (b.title, step, amount(value, outcome.share), None, None)
         for b in published
         for step, value in b.curves[column].items()
     ]
-    credits = dict.fromkeys(f"Dashed lines are from {b.credit}" for b in published)
+    credits = dict.fromkeys(f"Dashed lines are from {b.credit}" for b in published if b.credit)
     covered = ["A line that others cover is drawn wider."] if any(layers.values()) else []
     note = " ".join([outcome.note, *covered, *credits])
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
@@ -191,8 +189,7 @@ def _curves(published: Sequence[Baseline], column: str, y: Spec) -> Spec:
     """Too many to tell apart are all drawn alike, and only the table names them."""
     few = len(published) <= len(_DASHES)
     names = [
-        f"Published, {shortened(b.label, 32)}" + " " * count if few else "Published"
-        for count, b in enumerate(published)
+        shortened(b.title) + " " * count if few else b.kind for count, b in enumerate(published)
     ]
     values = [
         {"curve": count, "name": names[count], "step": step, "value": value}

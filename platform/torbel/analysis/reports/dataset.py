@@ -12,6 +12,7 @@ from torbel.engine.findings import Observation, Outcome, Row, society_of
 from torbel.engine.schedule import in_force
 from torbel.studies.afterwards.moves import NOBODY, UNFORESEEN
 from torbel.studies.design import Design, FrozenPart
+from torbel.studies.games import library
 from torbel.studies.schema import BORROWED, HUMAN
 
 
@@ -41,7 +42,9 @@ class Spending:
 
 @cache
 def registered() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="torbel.findings")}
+    """A library game's findings are in its module. Any that are installed come before them."""
+    own = {n: EntryPoint(n, f"{e.module}:findings", e.group) for n, e in library().items()}
+    return own | {entry.name: entry for entry in entry_points(group="torbel.findings")}
 
 
 class Dataset:

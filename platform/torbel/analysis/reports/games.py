@@ -103,7 +103,8 @@ def by_whose(dataset: Dataset, outcomes: Sequence[Outcome]) -> dict[str, list[Ou
             if actor := dataset.actor(seen):
                 own[whose(actor)].append(seen)
         for name, theirs in own.items():
-            published = outcome.baselines if name == whose(PEOPLE) else ()
+            # Files that the researcher brings are shown once, beside people.
+            published = [b for b in outcome.baselines if name == whose(PEOPLE) or not b.credit]
             title = f"{outcome.name}, {name}"
             groups[name].append(
                 replace(outcome, name=title, observations=theirs, baselines=published)
@@ -164,7 +165,7 @@ def _treatments(dataset: Dataset, outcomes: Sequence[Outcome], title: str) -> To
     topic.notes = [
         f"Diamonds are our measures over the published data that you supplied, from {credit} "
         "Read them as context, and not as a treatment of this study."
-        for credit in credits
+        for credit in filter(None, credits)
     ]
     topic.listings = contrast_listing(title, contrasts)
     return topic

@@ -19,6 +19,7 @@ from torbel.analysis.reports import (
     preregistration,
     surveys,
 )
+from torbel.analysis.reports.baselines import Result, shipped, with_results
 from torbel.analysis.reports.blocks import Section, Topic, written
 from torbel.analysis.reports.cautions import cautions
 from torbel.analysis.reports.dataset import Dataset
@@ -37,7 +38,7 @@ _ROWS_IN_ALT = 6
 
 
 def report(
-    sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]]
+    sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]], own: Sequence[Result] = ()
 ) -> tuple[str, list[str]]:
     """The page, and the cautions at its top."""
     dataset, counted, records = Dataset(), [], {}
@@ -47,7 +48,7 @@ def report(
             dataset.add(session.pk, design, session_rows(session, frames=False), call_rows(session))
             counted += balances(session, design)
             records[session.pk] = record(session, design)
-    sections, unused = _parts(dataset, baselines)
+    sections, unused = _parts(dataset, baselines, own)
     if spotted := agent_detection.topic(dataset):
         sections.append(Section("Spotting the agents", [spotted]))
     ran = Topic(listings=list(attrition.listings(dataset, counted)))
@@ -74,7 +75,7 @@ def report(
 
 
 def _parts(
-    dataset: Dataset, baselines: Mapping[str, Sequence[Row]]
+    dataset: Dataset, baselines: Mapping[str, Sequence[Row]], own: Sequence[Result]
 ) -> tuple[list[Section], list[str]]:
     """A section for each part, and the baselines that none of them drew."""
     sections, drawn = [], set()
@@ -83,6 +84,9 @@ def _parts(
             topics = surveys.topics(dataset, part)
         else:
             findings = games.findings_of(dataset, part, baselines)
+            # Data that the researcher brings takes the place of the means that came from it.
+            published = [result for result in shipped(part.game) if result.name not in baselines]
+            findings = with_results(dataset, part, findings, [*published, *own])
             drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
             topics = [*games.topics(dataset, findings), evolution.topic(dataset, part)]
             topics.append(assistants.topic(dataset, part))
@@ -90,7 +94,8 @@ def _parts(
         title = f"Part {part.number}: {name}" if len(dataset.parts) > 1 else name
         nothing = [Topic(notes=["There are no results in this part yet."])]
         sections.append(Section(title, list(filter(None, topics)) or nothing))
-    return sections, [name for name in baselines if name not in drawn]
+    asked = dict.fromkeys([*baselines, *(result.name for result in own)])
+    return sections, [name for name in asked if name not in drawn]
 
 
 def _section(section: Section) -> dict[str, Any]:

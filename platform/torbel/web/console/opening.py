@@ -110,6 +110,10 @@ def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: s
     return session
 
 
+def open_test(owner: User, design: Design) -> Session:
+    return _open(owner, design, test=True)
+
+
 def amend(session: Session, design: Design, author: str) -> list[Deviation]:
     try:
         return changes.amend(session, design, author)

@@ -20,7 +20,9 @@ class Command(base.Command):
     help = "Serve a short game with a seat for you, and print the links to it and to the console."
 
     def arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--game", default="donor", help="a built-in game, or file.py:name")
+        parser.add_argument(
+            "--game", default="donor", help="one of `torbel games`, or file.py:name"
+        )
         parser.add_argument("--model", help="seat this model in place of bots, as provider:name")
         parser.add_argument(
             "--base-url", metavar="URL", help="the model's server, if not its provider's"
@@ -38,6 +40,7 @@ class Command(base.Command):
             "join_url": session.join_url,
             "player_url": settings.TORBEL_URL + reverse("play", args=[admit(session, "you").token]),
             "console_url": one_time_link(session),
+            "gallery_url": settings.TORBEL_URL + reverse("console:games"),
         }
         others = options.model or "scripted bots, not language models. --model seats a model"
         lines = [
@@ -45,8 +48,10 @@ class Command(base.Command):
             "",
             f"  Play:     {links['player_url']}",
             f"  Console:  {links['console_url']}",
+            f"  Gallery:  {links['gallery_url']}",
             "",
-            "The console's link signs you in once. Ctrl-C stops the server.",
+            "The console's link signs you in once. Then the gallery lets you play any game.",
+            "Ctrl-C stops the server.",
             f"For the data: torbel export {session.pk} --out demo-data",
         ]
         serve(bound, lambda: self.report(links, lines))

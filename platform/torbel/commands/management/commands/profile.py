@@ -45,7 +45,14 @@ class Command(base.Command):
             metavar="DIR",
             help="a folder for the profile and each trial's tables",
         )
-        add("--societies", type=arguments.societies, default=8, metavar="N", help="for each trial")
+        add(
+            "--societies",
+            type=arguments.societies,
+            default=8,
+            metavar="N",
+            help="for each framing of a trial",
+        )
+        add("--only", nargs="+", default=[], metavar="NAME", help="only these traits and games")
         add("--seed", type=int, default=1, metavar="N", help="decides every draw")
         add("--max-cost", type=arguments.dollars, metavar="DOLLARS", help="the cap on all trials")
         add("--estimate", action="store_true", help="only say how much there is to play and pay")
@@ -82,7 +89,7 @@ class Command(base.Command):
             "out": str(options.out),
         }
         (options.out / "profile.json").write_bytes(msgspec.json.format(msgspec.json.encode(result)))
-        lines = [line for measure in measures for line in _lines(measure)]
+        lines = [*(line for measure in measures for line in _lines(measure)), *_moved(measures)]
         title = f"The profile of {battery.describe(plan.subject)}"
         self.report(result, [title, *lines, f"\nIt is in {options.out}, with each trial's tables."])
         if troubles:
@@ -95,6 +102,9 @@ def _check(options: Namespace) -> None:
         raise CommandError("--base-url and --api-key-env go with --model.")
     if not options.among and (options.among_url or options.everywhere):
         raise CommandError("--among-url and --everywhere go with --among.")
+    known = {name for game, trial in battery.trials() for name in (game, trial.trait)}
+    for name in (name for name in options.only if name not in known):
+        raise CommandError(f"There is no trait or game {name!r}." + suggestion(name, known))
     if not (options.out or options.estimate):
         raise CommandError("Name a folder for the profile: --out DIR")
 
@@ -113,6 +123,7 @@ def _battery(options: Namespace) -> Battery:
         options.societies,
         options.seed,
         (options.out or Path()).resolve(),
+        options.only,
     )
 
 
@@ -156,6 +167,13 @@ def _earlier(design: Design) -> Session | None:
     return None
 
 
+def _moved(measures: list[Measure]) -> Iterator[str]:
+    if shifts := [(measure.game, shift) for measure in measures for shift in measure.shifts]:
+        clear = [f"{game} as {s.framing} ({s.difference:+.0%})" for game, s in shifts if s.is_clear]
+        yield f"\nShifts whose 95% interval leaves out zero: {', '.join(clear) or 'none'}."
+        yield f"Shifts measured: {len(shifts)}. About one in twenty would do so by chance."
+
+
 def _lines(measure: Measure) -> Iterator[str]:
     value = "not measured" if measure.value is None else f"{measure.value:.0%}"
     if measure.interval:
@@ -167,5 +185,8 @@ def _lines(measure: Measure) -> Iterator[str]:
         theirs = measure.opponents_failures
         others = f" Its opponents failed in {theirs:,}." if theirs else ""
         yield f"  Failed asks: {measure.failures:,} of {measure.decisions:,}.{others}"
+    for shift in measure.shifts:
+        within = " ({:+.0%} to {:+.0%})".format(*shift.interval) if shift.interval else ""
+        yield f"  As {shift.framing}: {shift.value:.0%}, or {shift.difference:+.0%}{within}."
     if measure.note:
         yield f"  {measure.note}"

@@ -1,11 +1,17 @@
 from argparse import ArgumentTypeError, Namespace
 from collections import defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base, baselines
 from torbel.engine.findings import Row
+from torbel.engine.text_files import UnreadableFile
+from torbel.storage.models import Session
+
+if TYPE_CHECKING:
+    from torbel.analysis.reports.baselines import Result
 
 
 class Command(base.Command):
@@ -22,7 +28,8 @@ class Command(base.Command):
             action="append",
             default=[],
             metavar="NAME=FILE",
-            help=f"published human data to show: {', '.join(baselines.NAMES)}",
+            help="a label for a CSV file or a session to show beside the results, or the published "
+            f"data of {' or '.join(baselines.NAMES)}",
         )
 
     def run(self, options: Namespace) -> None:
@@ -32,9 +39,10 @@ class Command(base.Command):
         sessions = base.chosen_sessions(options)
         if options.out.is_dir():
             raise CommandError(f"{options.out} is a folder. Name a file, such as report.html.")
-        measured = _measured(options.baseline)
+        measured = _measured([each for each in options.baseline if each[0] in baselines.NAMES])
+        own = _own([each for each in options.baseline if each[0] not in baselines.NAMES])
         options.out.parent.mkdir(parents=True, exist_ok=True)
-        page, warnings = report(sessions, measured)
+        page, warnings = report(sessions, measured, own)
         options.out.write_text(page, encoding="utf-8")
         self.report(
             {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
@@ -44,9 +52,8 @@ class Command(base.Command):
 
 def _named_file(text: str) -> tuple[str, Path]:
     name, _, file = text.partition("=")
-    if name not in baselines.NAMES or not file:
-        names = " or ".join(baselines.NAMES)
-        raise ArgumentTypeError(f"{text!r} is not NAME=FILE, where NAME is {names}")
+    if not (name and file):
+        raise ArgumentTypeError(f"{text!r} is not NAME=FILE or NAME=SESSION")
     return name, Path(file)
 
 
@@ -55,3 +62,22 @@ def _measured(files: list[tuple[str, Path]]) -> dict[str, list[Row]]:
     for name, file in dict.fromkeys(files):
         measures[name].append(baselines.measure(name, file))
     return dict(measures)
+
+
+def _own(sources: list[tuple[str, Path]]) -> "list[Result]":
+    from torbel.analysis.reports.baselines import from_csv
+    from torbel.analysis.reports.earlier_results import from_session
+
+    results: list[Result] = []
+    for label, source in dict.fromkeys(sources):
+        if session := Session.objects.filter(pk=str(source)).first():
+            results += from_session(label, session)
+        elif not source.is_file():
+            raise CommandError(f"{source} is neither a file nor a session.")
+        else:
+            try:
+                results.append(from_csv(label, source.read_bytes()))
+            except UnreadableFile as error:
+                published = f"Published data goes by the name {' or '.join(baselines.NAMES)}."
+                raise CommandError(f"{source}: {error} {published}") from None
+    return results

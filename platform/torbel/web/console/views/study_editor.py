@@ -8,7 +8,9 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from torbel.studies.games import find_game, registered
+from torbel.sessions.entry import admit
+from torbel.studies.demo import demo_design
+from torbel.studies.games import find_game, registered, summary
 from torbel.studies.preview import able_bots
 from torbel.studies.warnings import warnings
 from torbel.web.console import access, opening
@@ -16,9 +18,17 @@ from torbel.web.console.study_editor.draft import CONSENT, TREATMENT, Draft, sta
 from torbel.web.console.views.guard import form_page, page
 
 
-@page
+@form_page
 def games_page(request: HttpRequest) -> HttpResponse:
-    games = {name: find_game(name, Path()) for name in sorted(registered())}
+    if (name := request.POST.get("play")) in registered():
+        design, owner = demo_design(name, None, None, Path()), access.researcher(request)
+        session = opening.open_test(owner, design)
+        return redirect("play", admit(session, "you").token)
+    # A title is for players, and may not say what the game is known as.
+    games = [
+        (name, name.replace("_", " ").capitalize(), summary(name), find_game(name, Path()).players)
+        for name in sorted(registered())
+    ]
     return render(request, "console/games.html", {"games": games})
 
 

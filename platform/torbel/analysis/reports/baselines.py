@@ -1,0 +1,138 @@
+"""Results from elsewhere, drawn beside a study's: those that a game ships, and a researcher's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from torbel.analysis.reports.dataset import Dataset, Part
+from torbel.engine import GameSettings
+from torbel.engine.csv_files import read_table
+from torbel.engine.findings import PUBLISHED, Baseline, Finding, Outcome
+from torbel.engine.text_files import parse_toml
+from torbel.studies.games import find_game, registered
+
+YOURS = "Your baseline"
+Settings = Mapping[str, Any]
+
+
+class Result(BaseModel):
+    """One group of people's means, by the names of a game's outcomes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    label: str
+    kind: str = PUBLISHED
+    # Empty if it goes with any game that has such outcomes.
+    game: str = ""
+    credit: str = ""
+    population: str = ""
+    protocol: str = ""
+    # The settings without which it is not comparable, and the others that it was played with.
+    needs: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    means: dict[str, float] = {}
+    # By outcome and then by a column such as `round`, the mean at each step from 1.
+    curves: dict[str, dict[str, list[float]]] = {}
+
+    def beside(self, outcome: str) -> Baseline:
+        curves = {c: dict(enumerate(each, 1)) for c, each in self.curves.get(outcome, {}).items()}
+        return Baseline(self.name, self.label, self.means[outcome], "", curves, self.kind)
+
+
+def shipped(game: str) -> list[Result]:
+    """From the `baselines.toml` beside an installed game."""
+    if game not in registered():
+        return []
+    file = find_game(game, Path()).source.with_name("baselines.toml")
+    tables = parse_toml(file.read_text(encoding="utf-8")) if file.is_file() else {}
+    return TypeAdapter(list[Result]).validate_python(tables.get(game, []))
+
+
+def from_csv(label: str, data: bytes) -> Result:
+    """Each row has an `outcome` and a `value`. Rows of the same outcome are averaged."""
+    values: dict[str, list[float]] = {}
+    for row in read_table(data, ("outcome", "value")):
+        try:
+            number = Decimal((text := row.text("value")).removesuffix("%"))
+        except InvalidOperation:
+            number = Decimal("nan")
+        if not number.is_finite():
+            raise row.error("value", "It must be a number, such as 0.25 or 25%.")
+        values.setdefault(row.text("outcome"), []).append(float(number) / 100 ** text.endswith("%"))
+    means = {name: sum(each) / len(each) for name, each in values.items()}
+    return Result(name=label, label=label, kind=YOURS, means=means)
+
+
+def with_results(
+    dataset: Dataset, part: Part, findings: Sequence[Finding], results: Sequence[Result]
+) -> list[Finding]:
+    """The findings with each result that is comparable, and a note on how it came about."""
+    cells = {
+        treatment: cell[part.number - 1].settings
+        for design in dataset.designs.values()
+        for treatment, cell in design.cells.items()
+        if len(cell) >= part.number and cell[part.number - 1].game == part.game
+    }
+    found = list(findings)
+    for result in (each for each in results if each.game in ("", part.game)):
+        fitting = {t: own for t, own in cells.items() if not any(_unlike(result.needs, own))}
+        places = [
+            n for n, f in enumerate(found) if isinstance(f, Outcome) and f.name in result.means
+        ]
+        if not (fitting and places):
+            continue
+        for place in places:
+            outcome = found[place]
+            assert isinstance(outcome, Outcome)
+            found[place] = replace(
+                outcome, baselines=[*outcome.baselines, result.beside(outcome.name)]
+            )
+        found.append(_note(result, fitting, for_all=len(fitting) == len(cells)))
+    return found
+
+
+def _note(result: Result, fitting: Mapping[str, Settings], for_all: bool) -> str:
+    sentences = [f"{result.kind}, {result.label}.", result.population, result.protocol]
+    if not for_all:
+        sentences.append(f"It is comparable only with: {', '.join(fitting)}.")
+    if unlike := dict.fromkeys(
+        d for own in fitting.values() for d in _unlike(result.settings, own)
+    ):
+        sentences.append(f"Settings that differ: {'; '.join(unlike)}.")
+    sentences += [result.credit, "Read it as context, and not as a treatment of this study."]
+    return " ".join(filter(None, sentences))
+
+
+def _unlike(theirs: Settings, ours: Settings) -> Iterator[str]:
+    for key, value in theirs.items():
+        # A frozen design leaves out some settings while they are off.
+        if _plain(value or None) != _plain((own := ours.get(key)) or None):
+            yield f"{key} is {_worded(own)} here, and was {_worded(value)} there"
+
+
+def _plain(value: object) -> object:
+    """A frozen design has its decimals as text."""
+    try:
+        return Decimal(str(value))
+    except InvalidOperation:
+        return value
+
+
+def _worded(value: object) -> str:
+    return (
+        "not set"
+        if value is None
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+    )
+
+
+def own_settings(settings: Settings) -> dict[str, Any]:
+    """Without those that every game has."""
+    return {key: value for key, value in settings.items() if key not in GameSettings.model_fields}
