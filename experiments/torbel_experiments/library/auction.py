@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import Literal
 
+from pydantic import Field
+
 from torbel.engine import (
     AskView,
     Figures,
@@ -18,7 +20,6 @@ from torbel.engine import (
 )
 from torbel.engine.findings import Evidence, Finding, Row
 from torbel_experiments.library.common import (
-    Count,
     InGroups,
     in_rounds,
     joint,
@@ -33,7 +34,7 @@ from torbel_experiments.library.findings import Measures
 class Settings(InGroups):
     price: Literal["first", "second"] = "second"
     """Whether the winner pays their own bid or the next highest."""
-    most: Count = 100
+    most: int = Field(100, ge=10, le=1_000_000)
     """Values are drawn evenly from 1 to this, which is also the highest bid."""
 
 
@@ -67,9 +68,13 @@ async def auction(table: Table, settings: Settings) -> None:
     """You are one of {{ group_size }} players who bid for one item. Its value to each is drawn from
     1 to {{ most }}, with equal chances, and you see only your own. All bid at the same time.
 
-    The highest bid wins, and a tie is drawn. The winner pays
+    The highest bid wins. If several are highest, one of them is drawn at random. The winner pays
     **{{ "their own bid" if price == "first" else "the second highest bid" }}**, and earns their
     value less that price in points. That can be a loss. The others earn nothing.
+
+    {% if rounds > 1 %}
+    The values are drawn again in each round.
+    {% endif %}
 
     {{ settings.course(_language, people) }}
     """

@@ -54,7 +54,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
             factor=settings.factor,
         ),
         worked(
-            "Two players are equally near, and nearest. How many points does each earn?",
+            "Two players tie for nearest to the target. How many points does each earn?",
             split(settings.prize, 2),
             "{prize} ÷ 2",
             prize=settings.prize,
@@ -62,11 +62,18 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=4, bots=named(level_1, level_2))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=4,
+    title="The target number",
+    bots=named(level_1, level_2),
+)
 async def beauty_contest(table: Table, settings: Settings) -> None:
     """You are in a group of {{ group_size }}. Everyone picks a number from 0 to 100 at the same
     time. The target is **{{ factor }} times the mean** of all the numbers. The player who is
-    nearest to it earns **{{ prize }} points**. Those who are equally near share them.
+    nearest to it earns **{{ prize }} points**. Players who tie for nearest share them.
 
     {{ settings.course(_language, people) }}
     """

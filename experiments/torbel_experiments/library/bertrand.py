@@ -59,7 +59,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     cost, most = settings.cost, settings.most
     return [
         worked(
-            "Your price of {price} is the only lowest one. How many points do you earn?",
+            "Your price of {price} is lower than every other. How many points do you earn?",
             most - 1 - cost,
             "{price} − {cost}",
             price=most - 1,
@@ -80,7 +80,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=2,
-    title="Bertrand competition",
+    title="Setting prices",
     bots=named(matcher, nash),
 )
 async def bertrand(table: Table, settings: Settings) -> None:

@@ -38,13 +38,13 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     }
     return [
         worked(
-            "You open {n} boxes, and the bomb is in none of them. How many points do you earn?",
+            "You open {n} of the boxes, and do not find the bomb. How many points do you earn?",
             n * settings.per_box,
             "{n} × {each}",
             **values,
         ),
         worked(
-            "You open {n} boxes, and the bomb is in one of them. How many points do you earn?",
+            "You open {n} of the boxes, and find the bomb. How many points do you earn?",
             0,
             "",
             **values,
@@ -57,13 +57,17 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     group=1,
-    title="Bomb risk task",
+    title="Opening boxes",
     bots=named(risk_neutral),
 )
 async def bomb_risk(table: Table, settings: Settings) -> None:
     """There are {{ boxes }} boxes. One of them, drawn at random, holds a bomb. You say how many to
     open, starting from box 1. Your points are **{{ per_box }} for each box** that you open. But if
     the bomb is in one of them, you earn **nothing**.
+
+    {% if people %}
+    If time runs out, no box is opened, and you earn nothing.
+    {% endif %}
     """
     [seat] = table.seats
     field = Integer("How many boxes do you open?", 0, settings.boxes, default=0)

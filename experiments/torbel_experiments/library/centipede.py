@@ -60,7 +60,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(passer, taker))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Two piles",
+    bots=named(passer, taker),
+)
 async def centipede(table: Table, settings: Settings) -> None:
     """Two players are paired, and take turns. Who starts is drawn. There are two piles, of
     **{{ large }}** and **{{ small }}** points. In your turn you take or pass.
@@ -70,6 +77,10 @@ async def centipede(table: Table, settings: Settings) -> None:
 
     After {{ moves }} passes the round ends, and the player whose turn would come earns the larger
     pile.
+
+    {% if rounds > 1 %}
+    Who starts is drawn again in each round.
+    {% endif %}
 
     {{ settings.course(_language, people) }}
     """

@@ -48,9 +48,13 @@ class InPairs(GameSettings):
                 else "Who meets whom is drawn again for each round."
             ]
         if people:
-            sentences += ["If time runs out, a default is used, and is shown as no choice."]
+            sentences += [
+                "If time runs out, the game goes on without your choice, and any list of choices "
+                "shows that you made none."
+            ]
         said = (translate(sentence, language, __file__) for sentence in sentences)
-        return " ".join(filled(sentence, {"n": str(self.rounds)}) for sentence in said)
+        text = " ".join(filled(sentence, {"n": str(self.rounds)}) for sentence in said)
+        return text.replace("。 ", "。")
 
     def problem(self, players: int) -> str | None:
         if players % self.size:

@@ -60,7 +60,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=4, bots=named(proportional, greedy))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=4,
+    title="Booking a slot",
+    bots=named(proportional, greedy),
+)
 async def congestion(table: Table, settings: Settings) -> None:
     """You are in a group of {{ group_size }}. Every player books one slot at the same time. Those
     who book the same slot **share its points equally**.

@@ -55,9 +55,9 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
 @game(settings=Settings, quiz=quiz, shows_points=True, players=4, bots=named(nash))
 async def contest(table: Table, settings: Settings) -> None:
     """You are in a group of {{ group_size }}. Every player gets **{{ endowment }} points**, and
-    spends any number of them at the same time. One is then drawn to win **{{ prize }} points**.
-    Your chance is your share of all that was spent, or equal if nobody spends. You keep what you
-    did not spend.
+    spends any number of them at the same time. One player is then drawn to win **{{ prize }}
+    points**. Your chance is your share of all that was spent. If nobody spends, all have the same
+    chance. You keep what you did not spend.
 
     {{ settings.course(_language, people) }}
     """

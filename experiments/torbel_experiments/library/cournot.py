@@ -69,7 +69,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=2,
-    title="Cournot competition",
+    title="Choosing quantities",
     bots=named(nash, cartel),
 )
 async def cournot(table: Table, settings: Settings) -> None:

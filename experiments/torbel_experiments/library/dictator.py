@@ -56,7 +56,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(fair, selfish))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Dividing points",
+    bots=named(fair, selfish),
+)
 async def dictator(table: Table, settings: Settings) -> None:
     """Two players are paired. One, the divider, has **{{ pie }} points**, and gives any number of
     them to the other. The divider keeps the rest. The other has no say.
@@ -65,6 +72,16 @@ async def dictator(table: Table, settings: Settings) -> None:
     You both decide as the divider. Then one of you is drawn, and that decision counts.
     {% else %}
     The divider is drawn at random.
+    {% endif %}
+
+    {% if belief_prize %}
+    Before the result is shown, {{ "each of you" if everyone else "the other" }} guesses how much
+    {{ "the other" if everyone else "the divider" }} gave. The nearer the guess, the likelier it is
+    to win a prize, which adds **{{ belief_prize }}** to the guesser's points.
+    {% endif %}
+
+    {% if rounds > 1 %}
+    The roles are drawn again in each round.
     {% endif %}
 
     {{ settings.course(_language, people) }}

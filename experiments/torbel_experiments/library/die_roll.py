@@ -51,8 +51,15 @@ async def die_roll(table: Table, settings: Settings) -> None:
     {% else %}
     A die is rolled for you. No other player sees it.
     {% endif %}
-    Then report the number that it showed. You earn **{{ per_pip }} points times the number that you
-    report**.{% if rounds > 1 %} There are {{ rounds }} rolls, and your points add up.{% endif %}
+    Then report the number that it showed. Your points are **the number that you report, times
+    {{ per_pip }}**.
+    {% if rounds > 1 %}
+    There are {{ rounds }} rolls, and your points add up.
+    {% endif %}
+
+    {% if people %}
+    If time runs out, you are paid as for a report of 1.
+    {% endif %}
     """
     [seat] = table.seats
     field = Integer("Which number did the die show?", 1, 6, default=1)

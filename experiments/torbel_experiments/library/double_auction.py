@@ -86,12 +86,17 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
 async def double_auction(table: Table, settings: Settings) -> None:
     """Half of the {{ players }} players buy, and half sell. In each round of {{ trading_seconds }}
     seconds, you can trade one unit. A buyer earns **their value less the price** in points, and a
-    seller **the price less their cost**. Only you see yours. Without a trade, you earn nothing in
-    that round.
+    seller **the price less their cost**. Only you see your value or cost. Without a trade, you earn
+    nothing in that round.
 
     You may make an offer at any time, but none at a loss. It replaces your last. Everyone sees the
-    prices on offer. When an offer to buy reaches an offer to sell, they trade at **the price of the
-    earlier one**. The number of rounds is {{ rounds }}.
+    prices on offer. When an offer to buy is at least as high as an offer to sell, that buyer and
+    seller trade at **the price of the earlier offer**.
+
+    The number of rounds is {{ rounds }}.
+    {% if rounds > 1 %}
+    You stay a buyer or a seller, with the same value or cost, and your points add up.
+    {% endif %}
     """
     half, drawn = len(table.seats) // 2, table.random.sample(table.seats, len(table.seats))
     steps = [(settings.high - settings.low) * n // half for n in range(half)]

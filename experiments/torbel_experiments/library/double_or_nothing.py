@@ -69,7 +69,11 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
 async def double_or_nothing(table: Table, settings: Settings) -> None:
     """You start with **{{ stake }} points**. You may stop and keep them, or bet them all. With a
     chance of **{{ chance }}%** they double, and you choose again. Otherwise you lose them all, and
-    it is over. The most bets that you can make is {{ rounds }}.
+    it is over. The number of bets is limited to {{ rounds }}.
+
+    {% if people %}
+    If time runs out, you stop, and keep your points.
+    {% endif %}
     """
     [seat], points = table.seats, settings.stake
     field = Boolean("Do you bet all your points?", default=False, yes="Bet", no="Stop")

@@ -70,7 +70,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(reciprocal, selfish))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Wage and effort",
+    bots=named(reciprocal, selfish),
+)
 async def gift_exchange(table: Table, settings: Settings) -> None:
     """Two players are paired, and drawn as employer and worker. The employer has **{{ endowment }}
     points**, and pays a wage from them. The worker sees it, and chooses an effort.
@@ -84,6 +91,10 @@ async def gift_exchange(table: Table, settings: Settings) -> None:
     | {{ loop.index }} | {{ cost }} |
     {% endfor %}
 
+    {% if rounds > 1 %}
+    The roles are drawn again in each round.
+    {% endif %}
+
     {{ settings.course(_language, people) }}
     """
     await in_rounds(table, settings, play)
@@ -91,9 +102,9 @@ async def gift_exchange(table: Table, settings: Settings) -> None:
 
 async def play(table: Table, settings: Settings) -> None:
     own, (employer, worker) = settings.endowment, table.random.sample(table.seats, 2)
-    wage = await table.ask(employer, "wage", Integer("Which wage do you pay?", 0, own, own // 2))
+    wage = await table.ask(employer, "wage", Integer("What wage do you pay?", 0, own, own // 2))
     table.tell(table.seats, Rows("The wage", table.choices("wage", {employer: wage})))
-    field = Integer("Which effort do you choose?", 1, len(settings.costs), default=1)
+    field = Integer("What level of effort do you choose?", 1, len(settings.costs), default=1)
     costs = Note("The costs, from effort 1 up, are {costs}.", costs=settings.costs)
     facts = {"wage": wage, "endowment": own}
     effort = await table.ask(worker, "effort", Question(field, [costs], facts))

@@ -5,7 +5,7 @@ from functools import partial
 from random import Random
 from typing import Literal
 
-from torbel.engine import AskView, Choice, PayoffMatrix, Question, QuizItem, Rows, Table, game
+from torbel.engine import AskView, Choice, Note, PayoffMatrix, Question, QuizItem, Rows, Table, game
 from torbel.engine.findings import Evidence, Finding, Row
 from torbel_experiments.library.common import (
     InPairs,
@@ -75,7 +75,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(first, cautious))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Choosing a letter",
+    bots=named(first, cautious),
+)
 async def matrix_game(table: Table, settings: Settings) -> None:
     """Two players are paired, as the first and the second. Both choose a letter at the same time.
 
@@ -96,14 +103,19 @@ async def play(table: Table, settings: Settings) -> None:
     one, two = table.seats
     turned = [[(b, a) for a, b in column] for column in zip(*settings.cells, strict=True)]
 
-    def question(cells: Cells) -> Question[str]:
+    def question(cells: Cells, side: str) -> Question[str]:
         own = {
             a: dict(zip(LETTERS, row, strict=False)) for a, row in zip(LETTERS, cells, strict=False)
         }
         facts = {"your_points": {a: [pair[0] for pair in row.values()] for a, row in own.items()}}
-        return Question(Choice("What do you choose?", list(own), "A"), [PayoffMatrix(own)], facts)
+        shown = [Note(side), PayoffMatrix(own)]
+        return Question(Choice("What do you choose?", list(own), "A"), shown, facts)
 
-    moves = await table.ask_all("move", {one: question(settings.cells), two: question(turned)})
+    questions = {
+        one: question(settings.cells, "You are the first player."),
+        two: question(turned, "You are the second player."),
+    }
+    moves = await table.ask_all("move", questions)
     points = settings.cells[LETTERS.index(moves[one])][LETTERS.index(moves[two])]
     for side, seat in enumerate(table.seats, 1):
         record(table, "matrix_moves", seat, "move", side=side, move=moves[seat])

@@ -66,7 +66,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=4, bots=named(highest, lowest))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=4,
+    title="Choosing a number",
+    bots=named(highest, lowest),
+)
 async def minimum_effort(table: Table, settings: Settings) -> None:
     """You are in a group of {{ group_size }}. Every player chooses a number from 1 to {{ most }} at
     the same time. You earn {{ base }} points, plus **{{ gain }} times the lowest number** in the

@@ -65,13 +65,14 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     rates = {"cost": settings.cost, "benefit": settings.benefit}
     return [
         worked(
-            "You have 2 neighbours. You help, and so do both. How many points do you earn?",
+            "You have 2 neighbours. Both of them help, and so do you. How many points do you earn?",
             2 * (settings.benefit - settings.cost),
             "2 × ({benefit} − {cost})",
             **rates,
         ),
         worked(
-            "You have 2 neighbours. You do not help, and both do. How many points do you earn?",
+            "You have 2 neighbours. Both of them help, but you do not. How many points do you "
+            "earn?",
             2 * settings.benefit,
             "2 × {benefit}",
             **rates,
@@ -84,7 +85,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=6,
-    title="Cooperation in a network",
+    title="Choices in a network",
     bots=named(conditional, defector),
 )
 async def network_cooperation(table: Table, settings: Settings) -> None:
@@ -95,8 +96,8 @@ async def network_cooperation(table: Table, settings: Settings) -> None:
     {% if rewiring %}
     Between rounds, you may cut one tie and propose one. A tie is made if both propose it.
     {% endif %}
-    The number of rounds is {{ rounds }}.{% if people %} If time runs out, nothing is
-    done.{% endif %}
+    The number of rounds is {{ rounds }}, and your points add up.{% if people %} If time runs out,
+    nothing is done.{% endif %}
     """
     pairs = list(combinations(table.seats, 2))
     ties = set(table.random.sample(pairs, round(len(pairs) * settings.density)))

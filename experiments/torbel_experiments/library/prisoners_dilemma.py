@@ -89,7 +89,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=2,
-    title="Prisoner’s dilemma",
+    title="Two options",
     bots=named(tit_for_tat, grim, defector),
 )
 async def prisoners_dilemma(table: Table, settings: Settings) -> None:

@@ -81,6 +81,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=1,
+    title="Short tasks",
     bots=named(diligent),
     demo={"task_seconds": 45},
 )
@@ -93,13 +94,13 @@ async def real_effort(table: Table, settings: Settings) -> None:
     {% else %}
     In each, you move a slider to a given number.
     {% endif %}
-    After every answer, a new task follows. A wrong one costs nothing.
+    After every answer, a new task follows. A wrong answer costs nothing.
 
     {% if tournament %}
     You are in a group of {{ tournament }} players. Only the one with the most right answers is
     paid, with **{{ piece_rate * tournament }} points for each**. Those who tie share that.
     {% else %}
-    You earn **{{ piece_rate }} points for each right answer**.
+    Your points are **the number of your right answers, times {{ piece_rate }}**.
     {% endif %}
     """
     await table.in_groups(table.groups(settings.tournament or 1), partial(work, settings))

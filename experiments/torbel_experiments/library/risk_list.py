@@ -77,12 +77,16 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     group=1,
-    title="Risk list",
+    title="Choosing lotteries",
     bots=named(risk_neutral),
 )
 async def risk_list(table: Table, settings: Settings) -> None:
     """You see ten rows, each with two lotteries, and choose one in each. Then **one row is drawn**,
     and the lottery that you chose there is played for points. Any row may be the one that counts.
+
+    {% if people %}
+    If time runs out, the lottery whose two prizes are closer together is used in every row.
+    {% endif %}
     """
     [seat] = table.seats
 

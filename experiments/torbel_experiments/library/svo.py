@@ -78,7 +78,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=2,
-    title="Social value orientation",
+    title="Six splits",
     bots=named(prosocial, selfish),
 )
 async def svo(table: Table, settings: Settings) -> None:
@@ -94,10 +94,12 @@ async def svo(table: Table, settings: Settings) -> None:
 async def play(table: Table, settings: Settings) -> None:
     def slider(number: int, splits: Sequence[Split]) -> Choice:
         options = {str(n): _worded(split) for n, split in enumerate(splits, 1)}
-        return Choice(Phrase("Split {n}", n=number), options, default="5", steps=len(options))
+        return Choice(Phrase("Set {n}", n=number), options, default="5", steps=len(options))
 
     cases = {n: slider(n, splits) for n, splits in enumerate(SLIDERS, 1)}
-    plans = await strategy_method(table, table.seats, "splits", "Choose one in each set.", cases)
+    plans = await strategy_method(
+        table, table.seats, "splits", "Choose one split in each set.", cases
+    )
     points, paid = dict.fromkeys(table.seats, 0), {}
     for seat, other in zip(table.seats, table.seats[::-1], strict=True):
         splits = [SLIDERS[n - 1][int(place) - 1] for n, place in plans[seat].items()]

@@ -63,20 +63,30 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
 
 
 @game(
-    settings=Settings, quiz=quiz, shows_points=True, group=1, title="Time list", bots=named(patient)
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    group=1,
+    title="Amounts and dates",
+    bots=named(patient),
 )
 async def time_list(table: Table, settings: Settings) -> None:
-    """In each row, you choose between an amount sooner and an amount later. The weeks of waiting
-    are {{ sooner_weeks }} for the one, and {{ later_weeks }} for the other.
+    """In each row, you choose between an amount sooner and an amount later. The sooner amount comes
+    {{ {0: "today", 1: "in a week"}.get(sooner_weeks, "in %d weeks" % sooner_weeks) }}, and the
+    later amount {{ "in a week" if later_weeks == 1 else "in %d weeks" % later_weeks }}.
 
     **These amounts are imagined, and none is paid.** Please choose as if they were real. You earn
     {{ points }} points for the list, whatever you choose.
+
+    {% if people %}
+    If time runs out, the list counts as unanswered, and you earn the same.
+    {% endif %}
     """
     [seat] = table.seats
 
     def amount(points: int, weeks: int) -> Phrase:
-        when = {0: "{points} today", 1: "{points} in a week"}.get(
-            weeks, "{points} in {weeks} weeks"
+        when = {0: "{points} points today", 1: "{points} points in a week"}.get(
+            weeks, "{points} points in {weeks} weeks"
         )
         return Phrase(when, points=points, weeks=weeks)
 

@@ -59,7 +59,7 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     quiz=quiz,
     shows_points=True,
     players=2,
-    title="Traveller’s dilemma",
+    title="Claiming points",
     bots=named(highest, nash),
 )
 async def travellers_dilemma(table: Table, settings: Settings) -> None:

@@ -70,15 +70,26 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(reciprocal, selfish))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Sending points",
+    bots=named(reciprocal, selfish),
+)
 async def trust(table: Table, settings: Settings) -> None:
     """Two players are paired, and each gets **{{ endowment }} points**. One, drawn at random, is
-    the sender, and may send any of theirs to the other. What is sent is **multiplied by
-    {{ multiplier }}** on the way. The other may then return any part of what arrived. That is not
-    multiplied. Each earns the points that they end with.
+    the sender, and may send any of theirs to the other, the receiver. What is sent is **multiplied
+    by {{ multiplier }}** on the way. The receiver may then return any part of what arrived. That is
+    not multiplied. Each earns the points that they end with.
 
     {% if strategy_method %}
-    The other does not see what was sent, but says what to return for every possible amount.
+    The receiver does not see what was sent, but says what to return for every possible amount.
+    {% endif %}
+
+    {% if rounds > 1 %}
+    The roles are drawn again in each round.
     {% endif %}
 
     {{ settings.course(_language, people) }}
@@ -91,7 +102,7 @@ async def play(table: Table, settings: Settings) -> None:
     sender, receiver = table.random.sample(table.seats, 2)
 
     def returning(sent: int) -> Integer:
-        prompt = "If {sent} are sent and {got} arrive, how many do you return?"
+        prompt = "Sent: {sent}. Arriving: {got}. How many do you return?"
         if not settings.strategy_method:
             prompt = "You received {got} points. How many do you return?"
         return Integer(Phrase(prompt, sent=sent, got=sent * times), 0, sent * times, default=sent)

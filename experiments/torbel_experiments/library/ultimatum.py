@@ -55,14 +55,25 @@ def quiz(settings: Settings, players: int) -> list[QuizItem]:
     ]
 
 
-@game(settings=Settings, quiz=quiz, shows_points=True, players=2, bots=named(fair, selfish))
+@game(
+    settings=Settings,
+    quiz=quiz,
+    shows_points=True,
+    players=2,
+    title="Offer and response",
+    bots=named(fair, selfish),
+)
 async def ultimatum(table: Table, settings: Settings) -> None:
-    """Two players are paired. One, drawn at random, is the proposer, and offers the other a part of
-    **{{ pie }} points**. If the offer is accepted, the other earns it, and the proposer earns the
-    rest. If it is rejected, both earn nothing.
+    """Two players are paired. One, drawn at random, is the proposer, and offers the other, the
+    responder, a part of **{{ pie }} points**. If the offer is accepted, the responder earns it, and
+    the proposer earns the rest. If it is rejected, both earn nothing.
 
     {% if strategy_method %}
-    The other does not see the offer, but names the least that they accept. Less is rejected.
+    The responder does not see the offer, but names the least that they accept. Less is rejected.
+    {% endif %}
+
+    {% if rounds > 1 %}
+    The roles are drawn again in each round.
     {% endif %}
 
     {{ settings.course(_language, people) }}
