@@ -17,7 +17,7 @@ from torbel.engine import (
     SeatChoice,
     Text,
 )
-from torbel.engine.fields import Reading
+from torbel.engine.fields import Date, Ranking, Reading, Several
 from torbel.engine.lens import Lens
 from torbel.engine.numbers import exact, tidy
 from torbel.engine.values import decode, encode
@@ -32,6 +32,10 @@ FIELDS = [
     SeatChoice("?", [2, 3]),
     PerSeat("?", [2, 3], Integer("?", 0, 10, 0)),
     Form("?", {"amount": AMOUNT, "words": Text("?", optional=True)}),
+    Several("?", ["left", "right", "up"], 1, 2),
+    Ranking("?", ["left", "right", "up"]),
+    Date("?"),
+    Form("?", {key: Integer("?", 0, 10, 0) for key in "AB"}, total=10),
 ]
 LABELS = {1: "you", 2: "B", 3: "A"}
 JSON = st.recursive(

@@ -31,6 +31,7 @@ Audience = Seat | Iterable[Seat]
 _RESERVED_TABLES = (
     "decisions",
     "decision_items",
+    "questionnaire",
     "scores",
     "participants",
     "payments",

@@ -3,6 +3,10 @@ import { inOrder } from "../frames.js";
 import { image } from "../messages/files.js";
 import { say } from "../wording.js";
 
+// A longer scale does not fit side by side, and stays a list.
+const MOST_WORDED_STEPS = 7;
+const MOST_LETTERS = 40;
+
 export function choice({ prompt, options, pictures, steps }) {
   const drawn = new Map(inOrder(pictures ?? {}).map(([key, picture]) => [key, image(picture)]));
   const labelled = inOrder(options).map(([key, label]) => [key, drawn.get(key) ?? label]);
@@ -14,7 +18,8 @@ export function choice({ prompt, options, pictures, steps }) {
   if (steps) {
     const scale = widget.node.lastChild;
     scale.style.setProperty("--steps", steps);
-    scale.dataset.steps = steps;
+    const letters = labelled.slice(0, steps).reduce((sum, [, label]) => sum + label.length, 0);
+    scale.classList.toggle("level", steps <= MOST_WORDED_STEPS || letters <= MOST_LETTERS);
     [...scale.children].slice(steps).forEach((beside) => beside.classList.add("beside"));
   }
   return widget;

@@ -42,6 +42,7 @@ export function ranking({ prompt, options }) {
   const places = inOrder(options).map(() => h("span.badge.rank", { hidden: true }));
   const hint = say("Tick them in order, starting with the first. Untick one to change it.");
   const { inputs, keys, ...widget } = boxes(prompt, hint, options, (at) => places[at]);
+  widget.node.lastChild.classList.add("ranked");
   let order = [];
   function show(ranked) {
     order = ranked;

@@ -108,6 +108,7 @@ function withEnds(field, range) {
   function show(text) {
     value = range.read(text ?? "");
     bar.show(value);
+    shown.classList.toggle("set", value !== null);
     write(shown, value === null ? say("Click or tap the line to choose.") : tidy(value));
   }
   const ends = h(

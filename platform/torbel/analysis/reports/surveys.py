@@ -18,7 +18,7 @@ Answers = Mapping[tuple[Actor, str], Sequence[Row]]
 def topics(dataset: Dataset, part: Part) -> list[Topic]:
     topic, contrasts = Topic(), []
     for item, answers in _answers(dataset, part):
-        if item.kind == "text":
+        if item.kind in ("text", "date"):
             topic.listings.append(_counts(item, answers))
             continue
         actors = sorted({actor for actor, _ in answers}, key=lambda a: (a != PEOPLE, a))
@@ -33,10 +33,9 @@ def topics(dataset: Dataset, part: Part) -> list[Topic]:
             outcome = dataset.as_designed(Outcome(name, seen, note, share, own_choice=True))
             own = in_order(samples(outcome.observations, treatment_of), dataset.treatments)
             contrasts += [(outcome, contrast) for contrast in among(own)]
-            groups |= {f"{t}, {actor}" if len(actors) > 1 else t: each for t, each in own.items()}
+            groups |= {f"{treatment}, {actor}": each for treatment, each in own.items()}
         if groups:
-            title = outcome.name if len(actors) == 1 else item.name
-            topic.charts.append(charts.means(title, outcome, groups))
+            topic.charts.append(charts.means(item.name, outcome, groups))
     topic.listings[:0] = contrast_listing("Treatment contrasts", contrasts)
     return [topic]
 

@@ -16,6 +16,9 @@ from torbel.engine.values import UNSTORABLE, Json, Phrase, Seat, encode
 RANDOM_TEXT = "Random text"
 _NOBODY = "nobody"
 
+# An option with this label stays last when a treatment reverses the others.
+DECLINING = "I prefer not to say"
+
 
 class Boolean(Field[bool], tag="boolean"):
     default: bool | None = None
@@ -105,7 +108,8 @@ class Choice(Field[str], tag="choice"):
         assert isinstance(self.options, Mapping)
         options = {key: lens.show(label) for key, label in self.options.items()}
         if lens.language.reverses_options:
-            keys, ordered = list(options), self.steps or len(options)
+            keys = list(options)
+            ordered = self.steps or len(keys) - (self.options[keys[-1]] == DECLINING)
             options = {key: options[key] for key in (*keys[:ordered][::-1], *keys[ordered:])}
         pictures = {key: lens.show(picture) for key, picture in self.pictures.items()}
         return replace(self, prompt=lens.show(self.prompt), options=options, pictures=pictures)

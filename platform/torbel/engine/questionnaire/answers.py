@@ -6,10 +6,9 @@ from random import Random
 from typing import Any
 
 from torbel.engine import fields
+from torbel.engine.fields.simple import DECLINING
 from torbel.engine.questionnaire.questions import DECLINED, OTHER, PLACEHOLDER, SurveyQuestion
 from torbel.engine.values import Phrase, Verbatim, Words
-
-_PREFER_NOT = {DECLINED: "I prefer not to say"}
 
 
 def worded(text: str, values: Mapping[str, Any]) -> object:
@@ -46,7 +45,7 @@ def fields_of(
 
 
 def _field(q: SurveyQuestion, text: object, order: Sequence[int], values: Mapping[str, Any]) -> Any:
-    declining = _PREFER_NOT if q.optional else {}
+    declining = {DECLINED: DECLINING} if q.optional else {}
     if q.scale:
         steps: dict[str, Any] = {str(n): Verbatim(label) for n, label in enumerate(q.scale, 1)}
 

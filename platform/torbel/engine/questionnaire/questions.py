@@ -34,7 +34,7 @@ Kind = Literal[
     "ranking",
     "allocation",
 ]
-ItemKind = Literal["integer", "number", "boolean", "text"]
+ItemKind = Literal["integer", "number", "boolean", "text", "date"]
 # The kinds that have an item for each option: how its label starts, and what it holds.
 _FOR_EACH_OPTION: dict[str, tuple[str, ItemKind]] = {
     "several": ("Chose", "boolean"),
@@ -80,7 +80,7 @@ class Item(NamedTuple):
     kind: ItemKind
     # For one of several texts, all of them.
     options: tuple[str, ...] = ()
-    # Of a number or a date, the answers that it can have, in words.
+    # Of a number, its bounds in words.
     span: str = ""
     # Of a scale, every step's number and label.
     steps: str = ""
@@ -114,7 +114,7 @@ class SurveyQuestion(BaseModel):
     earliest: date | None = unless_set()
     """The first date that is accepted."""
     latest: date | None = unless_set()
-    """The last."""
+    """The last date that is accepted."""
     other: bool = unless_set(False)
     """Add the option "Other", with a box to say what."""
     optional: bool = True
@@ -191,7 +191,8 @@ class SurveyQuestion(BaseModel):
             for name, option in zip(self._numbered(len(self.choices)), self.choices, strict=True):
                 yield Item(name, f"{what} “{option}”: {self.text}", kind)
         else:
-            yield from map(self._item_of_task, self.task_names())
+            for number, name in enumerate(self.task_names(), 1):
+                yield self._item_of_task(name, f"Task {number}: " * (self.tasks > 1) + self.text)
         if self.other:
             yield Item(f"{self.name}_other", f"Other, in words: {self.text}", "text")
         if self.expect is not None:
@@ -207,16 +208,21 @@ class SurveyQuestion(BaseModel):
         steps = [f"{number} = {label}" for number, label in enumerate(self.scale or (), 1)]
         return Item(name, f"{text} ({steps[0]}, {steps[-1]})", "integer", steps="; ".join(steps))
 
-    def _item_of_task(self, name: str) -> Item:
+    def _item_of_task(self, name: str, text: str) -> Item:
         match self.form:
             case "scale":
-                return self._on_scale(name, self.text)
+                return self._on_scale(name, text)
             case "choice":
-                return Item(name, self.text, "text", (*self.choices, *[DECLINED] * self.optional))
-            case "text" | "date":
-                return Item(name, self.text, "text", span="A date" * (self.form == "date"))
+                return Item(name, text, "text", (*self.choices, *[DECLINED] * self.optional))
+            case "text":
+                return Item(name, text, "text")
+            case "date":
+                return Item(name, text, "date")
+            case "slider" if self.ends:
+                ends = f"{self.low} = {self.ends[0]}, {self.high} = {self.ends[1]}"
+                return Item(name, f"{text} ({ends})", "integer")
         kind: ItemKind = "number" if self.form == "decimal" else "integer"
-        return Item(name, self.text, kind, span=f"{self.low} to {self.high}")
+        return Item(name, text, kind, span=f"{self.low} to {self.high}")
 
     def _numbered(self, count: int) -> list[str]:
         return [f"{self.name}_{number}" for number in range(1, count + 1)]
@@ -297,6 +303,10 @@ def problem_in(questions: Sequence[SurveyQuestion]) -> str | None:
             where = f"the show_if of {question.name!r} compares {name} with {value!r}"
             if name in options and value not in options[name]:
                 return f"{where}, which is none of: {', '.join(map(repr, options[name]))}"
-            if name in known and known[name].kind != "text" and isinstance(value, str):
+            if (
+                name in known
+                and known[name].kind not in ("text", "date")
+                and isinstance(value, str)
+            ):
                 return f"{where}, but that answer is no text"
     return None

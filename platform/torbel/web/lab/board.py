@@ -14,6 +14,7 @@ from torbel.web.lab.pay_sheet import Sheet
 _STEPS = {
     "": ("At consent", "plain"),
     "consent": ("At consent", "plain"),
+    "survey": ("At the screening", "plain"),
     "instructions": ("Reading", "warn"),
     "lobby": ("Ready", ""),
     "play": ("Playing", "live"),
