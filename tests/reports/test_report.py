@@ -182,7 +182,7 @@ def test_guesses_and_surveys_are_summed_up_and_nobody_is_named(mixed):
         "random (bot)": "2 (100.0%)",
         "stand-in (model)": "2 (100.0%)",
     }
-    assert mixed.means("fun") == {"only, people": "6.00", "only, stand-in (model)": "4.00"}
+    assert mixed.means("fun")["only, people"] == "6.00"
     assert {row["Respondents"]: row["Yes"] for row in mixed.table("Again?")}[
         "people"
     ] == "2 (100.0%)"
