@@ -1,7 +1,7 @@
 """Writes the manual's reference tables from the code. Run it as `python -m docs.generate`.
 
 A page asks for a table with `<!-- generated: NAME -->`, and closes it with `<!-- end -->`. NAME is
-`commands`, a game, or a key of `SECTIONS`.
+`commands`, `library`, a game, or a key of `SECTIONS`.
 """
 
 import argparse
@@ -25,10 +25,11 @@ from torbel.engine.assistance import Assistance
 from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.schedule import Change
 from torbel.studies import schema
-from torbel.studies.games import find_game
+from torbel.studies.games import find_game, library, summary
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import RECRUITMENT
 from torbel.studies.screening import Screening
+from torbel.studies.section_reader import own_tables
 from torbel.studies.timing import TIMING
 
 DOCS = Path(__file__).parent
@@ -141,9 +142,30 @@ def commands() -> str:
     return "\n\n".join(usage(name) for name in names if hasattr(command(name), "arguments"))
 
 
+def library_games() -> str:
+    listed = [[f"[`{name}`](#{name})", summary(name)] for name in sorted(library())]
+    return "\n\n".join([table(["Game", "In brief"], listed), *map(library_game, sorted(library()))])
+
+
+def library_game(name: str) -> str:
+    game = find_game(name, DOCS)
+    rules = game.instructions(game.settings(goal=False), game.players, people=False)
+    bots = [f"`{n}` (“{bot.__doc__}”)" for n, bot in game.bots.items() if n != "random"]
+    tables = [f"`{table}`" for table in own_tables(name, game)]
+    return "\n\n".join(
+        [
+            f"## {name}",
+            "\n".join(f"> {line}".rstrip() for line in rules.splitlines()),
+            keys(name),
+            f"Bots: {', '.join(bots)}. Tables: {', '.join(tables)}.",
+        ]
+    )
+
+
 def regenerated(text: str) -> str:
     def block(match: re.Match[str]) -> str:
-        body = commands() if match[1] == "commands" else keys(match[1])
+        whole = {"commands": commands, "library": library_games}.get(match[1])
+        body = whole() if whole else keys(match[1])
         return f"<!-- generated: {match[1]} -->\n\n{body}\n\n<!-- end -->"
 
     return BLOCK.sub(block, text)

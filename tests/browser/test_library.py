@@ -35,25 +35,24 @@ async def answer(ask, name):
         await group.get_by_role("radio").last.check()
     for box in await ask.get_by_role("textbox").all():
         await box.fill(TYPED.get(name, "1"))
-    await ask.locator("button[type=submit]").first.click()
+    await ask.locator("button.large").first.click()
 
 
 async def play(page):
-    """Returns the titles of the games in which something was asked."""
+    """Returns the rules of the games in which something was asked."""
     seen, ask = set(), page.locator(".ask").first
     end = page.get_by_role("button", name="See my earnings")
     while True:
         await expect(ask.or_(end).first).to_be_visible(timeout=60_000)
         if await end.is_visible():
-            return {title for title, name in seen if name != "instructions"}
-        id, name, title = await ask.evaluate(
-            "ask => [ask.dataset.ask, ask.dataset.name, document.querySelector('h1').textContent]"
-        )
+            return {rules for rules, name in seen if name != "instructions"}
+        id, name = await ask.evaluate("ask => [ask.dataset.ask, ask.dataset.name]")
+        rules = await page.locator("dialog").first.text_content()
         own = page.locator(f"[data-ask='{id}']")
-        if (title, name) not in seen:
-            seen.add((title, name))
+        if (rules, name) not in seen:
+            seen.add((rules, name))
             await look(page, f"library-{len(seen):02}-{name}")
-            assert not await violations(page), (title, name)
+            assert not await violations(page), (rules, name)
         if name in IN_REAL_TIME:
             with suppress(Error, TimeoutError):  # The time may be up at any moment.
                 async with asyncio.timeout(1):

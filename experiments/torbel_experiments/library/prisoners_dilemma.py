@@ -126,7 +126,8 @@ async def supergame(settings: Settings, table: Table) -> None:
         for a in OPTIONS
     }
     field, chance = Choice("What do you choose?", OPTIONS, "cooperate"), settings.continue_with
-    table.shuffle_labels()
+    if settings.plays > 1:
+        table.shuffle_labels()
     for _ in table.rounds(settings.rounds if chance is None else None, continue_with=chance):
         moves = await table.ask_all(
             "move",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from math import ceil
 from typing import Any, TypeVar
 
 from torbel.engine.errors import GameError
@@ -15,6 +16,7 @@ from torbel.engine.values import Phrase, Seat
 K = TypeVar("K")
 T = TypeVar("T")
 
+_CASES_IN_ONE_ASKS_TIME = 3
 _SCORING = (
     "You can win {prize} points with this guess. The closer it is, the better your chance, so it "
     "is best to say what you expect on average."
@@ -72,7 +74,8 @@ async def strategy_method(
     fields: dict[str, Any] = {str(case): field for case, field in cases.items()}
     if not 0 < len(fields) == len(cases):
         raise GameError("Give at least one case, and cases that differ when written out.")
-    plans = await table.ask_all(name, Question(Form(prompt, fields), facts=facts), seats)
+    seconds = table.seconds and table.seconds * ceil(len(cases) / _CASES_IN_ONE_ASKS_TIME)
+    plans = await table.ask_all(name, Question(Form(prompt, fields), (), facts, seconds), seats)
     return {seat: {case: plan[str(case)] for case in cases} for seat, plan in plans.items()}
 
 

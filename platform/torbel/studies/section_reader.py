@@ -85,7 +85,7 @@ class PieceReader:
         for number, part in self.parts.items():
             try:
                 games[number] = find_game(part.game, self.folder)
-                self.codebook |= _own_tables(part.game, games[number])
+                self.codebook |= own_tables(part.game, games[number])
             except GameError as error:
                 self.problems.add(f"parts[{number}].game", str(error))
         return games
@@ -174,7 +174,7 @@ class PieceReader:
                     self.problems.add(f"agents.{name}.bot", text)
 
 
-def _own_tables(reference: str, game: Game[Any]) -> Codebook:
+def own_tables(reference: str, game: Game[Any]) -> Codebook:
     """The library's games share one codebook."""
     tables = read_codebook(game.source)
     if reference not in library():
