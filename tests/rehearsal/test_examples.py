@@ -17,4 +17,7 @@ def test_every_example_is_valid_and_so_is_its_rehearsed_copy(path):
     copy = for_rehearsal(design, speed=20, societies=1, models=False, seed=1)
     assert not copy.models
     assert len(copy.assignment()) == len(design.cells)
-    assert estimate(copy, copy.study.treatments[-1]).decisions
+    cell = estimate(copy, copy.study.treatments[-1])
+    # A questionnaire's pages are no decisions.
+    assert bool(cell.decisions) == any(part.game != "survey" for part in copy.study.parts)
+    assert cell.decisions or cell.longest_seconds
