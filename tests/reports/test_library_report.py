@@ -22,15 +22,19 @@ def test_published_and_own_baselines_are_shown_with_how_they_differ(torbel):
     earlier = run(torbel, 'game = "dictator"\neveryone = true', bot="selfish")
     session = run(torbel, 'game = "dictator"\npie = 10')
     (torbel.folder / "pilot.csv").write_bytes(
-        b"\xef\xbb\xbfoutcome,value\r\nShare given,30%\r\nShare given,0.4\r\n"
+        b"\xef\xbb\xbfoutcome,value\r\nShare given,30%\r\nShare given,0.4\r\nShare givn,1\r\n"
     )
     text = report(torbel, session, "--baseline", "pilot=pilot.csv", "--baseline", f"old={earlier}")
     assert "Published, Mei et al. 2024 25.9%" in text and "not a paid experiment" in text
     assert "pie is 10 here, and was 100 there" in text
     assert "Your baseline, pilot 35.0%" in text and "Your baseline, old 0.0%" in text
     assert "It is of b (bot)" in text and "everyone is false here, and was true there" in text
+    assert "The baseline pilot for “Share givn” is not shown" in text
     (torbel.folder / "bad.csv").write_text("outcome,value\nShare given,a lot\n")
-    for source, problem in (("bad.csv", "It must be a number"), ("nothing", "neither a file nor")):
+    for source, problem in (
+        ("bad.csv", "Line 2: value is 'a lot'"),
+        ("nothing", "neither a file nor"),
+    ):
         done = torbel.command("report", session, "--out", "r.html", "--baseline", f"x={source}")
         assert done.returncode and problem in done.stderr
 

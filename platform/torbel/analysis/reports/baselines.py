@@ -57,13 +57,11 @@ def from_csv(label: str, data: bytes) -> Result:
     """Each row has an `outcome` and a `value`. Rows of the same outcome are averaged."""
     values: dict[str, list[float]] = {}
     for row in read_table(data, ("outcome", "value")):
-        try:
-            number = Decimal((text := row.text("value")).removesuffix("%"))
-        except InvalidOperation:
-            number = Decimal("nan")
-        if not number.is_finite():
-            raise row.error("value", "It must be a number, such as 0.25 or 25%.")
-        values.setdefault(row.text("outcome"), []).append(float(number) / 100 ** text.endswith("%"))
+        if not (outcome := " ".join(row.text("outcome").split())):
+            raise row.error("outcome", "Name it as the report does.")
+        text = row.text("value")
+        number = replace(row, cells={"value": text.removesuffix("%")}).number("value")
+        values.setdefault(outcome, []).append(float(number) / (100 if text.endswith("%") else 1))
     means = {name: sum(each) / len(each) for name, each in values.items()}
     return Result(name=label, label=label, kind=YOURS, means=means)
 

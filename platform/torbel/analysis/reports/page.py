@@ -78,7 +78,7 @@ def _parts(
     dataset: Dataset, baselines: Mapping[str, Sequence[Row]], own: Sequence[Result]
 ) -> tuple[list[Section], list[str]]:
     """A section for each part, and the baselines that none of them drew."""
-    sections, drawn = [], set()
+    sections, drawn, outcomes = [], set(), set()
     for part in sorted(dataset.parts):
         if part.game == survey.name:
             topics = surveys.topics(dataset, part)
@@ -88,6 +88,7 @@ def _parts(
             published = [result for result in shipped(part.game) if result.name not in baselines]
             findings = with_results(dataset, part, findings, [*published, *own])
             drawn |= {b.name for f in findings if isinstance(f, Outcome) for b in f.baselines}
+            outcomes |= {f.name for f in findings if isinstance(f, Outcome)}
             topics = [*games.topics(dataset, findings), evolution.topic(dataset, part)]
             topics.append(assistants.topic(dataset, part))
         name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
@@ -95,7 +96,9 @@ def _parts(
         nothing = [Topic(notes=["There are no results in this part yet."])]
         sections.append(Section(title, list(filter(None, topics)) or nothing))
     asked = dict.fromkeys([*baselines, *(result.name for result in own)])
-    return sections, [name for name in asked if name not in drawn]
+    typed = (each for each in own if each.name in drawn and not each.game)
+    misnamed = [f"{r.name} for “{name}”" for r in typed for name in r.means if name not in outcomes]
+    return sections, [*(name for name in asked if name not in drawn), *misnamed]
 
 
 def _section(section: Section) -> dict[str, Any]:
