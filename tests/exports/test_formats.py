@@ -87,7 +87,7 @@ def test_every_column_is_explained_and_labelled(exported):
             with pd.read_stata(exported / "stata" / name, iterator=True) as reader:
                 assert reader.variable_labels() == labels
             assert f"## {name}" in codebook
-        assert all(text.replace("|", r"\|") in codebook for text in labels.values())
+            assert all(text.replace("|", r"\|") in codebook for text in labels.values())
 
 
 def test_the_manifest_counts_and_checksums_every_file(exported):
