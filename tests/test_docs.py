@@ -8,6 +8,7 @@ import pytest
 from tests.support.manual import PAGES, ROOT, commands, samples
 from tests.support.people import take_part
 from tests.support.server import Torbel, read_tables
+from torbel.analysis.reports.baselines import Result
 from torbel.studies import schema
 from torbel.studies.games import find_game
 from torbel.studies.reader import read_study
@@ -120,5 +121,7 @@ def test_toml_samples_are_valid(page, tmp_path):
             assert read_study(tmp_path / "sample.toml").cells
         elif "personality" in raw:
             find_game("donor", ROOT).settings.model_validate(raw)
+        elif page.name == "baselines.md":
+            assert Result.model_validate(raw["my_game"][0]).beside("Sent").curves
         elif "project" not in raw:
             check_excerpt(raw)

@@ -140,14 +140,15 @@ def test_any_name_can_be_drawn():
     assert "a b \N{GRINNING FACE}" in "".join(ElementTree.fromstring(drawn).itertext())
 
 
-def test_baselines_are_shown_with_credit_and_only_when_given(bots, mixed):
+def test_baselines_are_shown_with_credit_and_data_only_when_given(bots, mixed):
     means = bots.means("Contribution")
     assert means["Published, Aville, punishment"] == "7.00"
     assert means["Published, Beton, punishment"] == "12.00"
-    curve = bots.table("Contribution by round")[-1]
-    assert [*curve.values()][:3] == ["Published, Beton, punishment", "1", "12.00"]
+    curves = [[*row.values()][:3] for row in bots.table("Contribution by round")]
+    assert ["Published, Beton, punishment", "1", "12.00"] in curves
+    assert curves[-1] == ["Published, Fischbacher and Gächter 2010", "10", "2.24"]
     assert "Published, Beton, punishment" in "".join(bots.figures[0].itertext())
-    assert "10.5061/dryad.87301" in bots.text and "Published" not in mixed.text
+    assert "10.5061/dryad.87301" in bots.text and "Beton" not in mixed.text
 
 
 def test_the_file_stands_alone_and_text_stays_text(bots):
@@ -220,7 +221,8 @@ def test_pooling_other_designs_or_the_same_seed_is_warned_of(server):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--baseline", "nobody=x"], "NAME is herrmann2008"),
+        (["--baseline", "nobody"], "is not NAME=FILE"),
+        (["--baseline", "nobody=x"], "neither a file nor a session"),
         (["--baseline", "lewis2017=missing.txt"], "missing.txt: No such file"),
         (["--baseline", "lewis2017=consent.md"], "consent.md: Line 1"),
         (["--out", "."], "is a folder"),
