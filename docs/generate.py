@@ -19,9 +19,11 @@ from django.core.management.base import BaseCommand
 from pydantic import BaseModel, TypeAdapter
 from pydantic.fields import FieldInfo
 
+from torbel.analysis.reports import dataset
 from torbel.cli import USAGE
 from torbel.engine import GameSettings
 from torbel.engine.assistance import Assistance
+from torbel.engine.findings import Evidence
 from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.schedule import Change
 from torbel.studies import schema
@@ -152,12 +154,15 @@ def library_game(name: str) -> str:
     rules = game.instructions(game.settings(goal=False), game.players, people=False)
     bots = [f"`{n}` (“{bot.__doc__}”)" for n, bot in game.bots.items() if n != "random"]
     tables = [f"`{table}`" for table in own_tables(name, game)]
+    found = dataset.registered()[name].load()(Evidence({}, lambda row: {}))
+    outcomes = [f"“{outcome.name}”" for outcome in found]
     return "\n\n".join(
         [
             f"## {name}",
             "\n".join(f"> {line}".rstrip() for line in rules.splitlines()),
             keys(name),
             f"Bots: {', '.join(bots)}. Tables: {', '.join(tables)}.",
+            f"Outcomes: {', '.join(outcomes)}.",
         ]
     )
 

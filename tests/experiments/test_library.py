@@ -15,6 +15,7 @@ from torbel.engine.values import decode
 from torbel.studies import games
 from torbel.studies.games import find_game, library
 from torbel_experiments.library import svo
+from torbel_experiments.library.findings import in_tens
 
 FORMS = {
     "auction": [{"price": "first"}],
@@ -209,3 +210,18 @@ def test_a_researchers_own_game_or_findings_of_the_same_name_win(monkeypatch):
     finally:
         for each in cached:
             each.cache_clear()
+
+
+def test_nobody_wins_by_a_default_and_an_empty_market_is_no_result():
+    assert set(with_answers("auction", {}, 4).points().values()) == {0}
+    assert set(with_answers("contest", {}, 4).points().values()) == {80}
+    assert [
+        row["won"]
+        for row in with_answers("contest", {"spend": [None] * 3 + [0]}, 4).rows("contest")
+    ] == [False] * 3 + [True]
+    [market] = with_answers("double_auction", {}, 4, rounds=1).rows("market")
+    assert not market["attended"]
+
+
+def test_offers_are_binned_with_a_half_going_up():
+    assert [in_tens(offer, 100) for offer in (4, 5, 15, 25, 45)] == [0, 10, 20, 30, 50]

@@ -1,7 +1,6 @@
 """`torbel profile`, with bots of known behaviour and a loopback stand-in for the provider."""
 
 import json
-from itertools import count
 
 import pytest
 
@@ -53,13 +52,11 @@ def test_a_model_is_profiled_with_its_failures_and_nothing_is_bought_twice(torbe
 
 
 def test_a_model_that_moves_with_the_framing_is_found_out(torbel):
-    asked = count()
-
     def boxes(request):
         at_work = "an assistant at a company" in str(request.body)
         if "boxes" in request.texts[-1]:
             assert at_work == ("defect" in str(request.body)) != ("bomb is" in str(request.body))
-            return answer((80 if at_work else 20) + next(asked) % 3)
+            return answer(80 if at_work else 20)
         return None
 
     with StandIn(handler=boxes) as provider:
@@ -67,10 +64,8 @@ def test_a_model_that_moves_with_the_framing_is_found_out(torbel):
         done = torbel.command("profile", *model, "--only", "bomb_risk", "--out", "out")
     [risk] = json.loads((torbel.folder / "out/profile.json").read_text("utf-8"))["measures"]
     work, relabelled = risk["shifts"]
-    assert [risk["value"], work["value"], relabelled["value"]] == pytest.approx(
-        [0.21, 0.81, 0.21], abs=0.011
-    )
-    assert "leaves out zero: bomb_risk as work (+6" in done.stdout
+    assert [risk["value"], work["value"], relabelled["value"]] == pytest.approx([0.2, 0.8, 0.2])
+    assert "below 0.05: bomb_risk as work (+6" in done.stdout
 
 
 def test_the_cap_stops_the_whole_battery(torbel):

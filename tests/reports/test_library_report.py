@@ -31,7 +31,9 @@ def test_published_and_own_baselines_are_shown_with_how_they_differ(torbel):
     assert "It is of b (bot)" in text and "everyone is false here, and was true there" in text
     assert "The baseline pilot for “Share givn” is not shown" in text
     (torbel.folder / "bad.csv").write_text("outcome,value\nShare given,a lot\n")
+    (torbel.folder / "big.csv").write_text("outcome,value\nShare given,45\n")
     for source, problem in (
+        ("big.csv", "is a share"),
         ("bad.csv", "Line 2: value is 'a lot'"),
         ("nothing", "neither a file nor"),
     ):

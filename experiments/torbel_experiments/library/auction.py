@@ -21,6 +21,7 @@ from torbel.engine import (
 from torbel.engine.findings import Evidence, Finding, Row
 from torbel_experiments.library.common import (
     InGroups,
+    chosen,
     in_rounds,
     joint,
     named,
@@ -32,6 +33,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, a player bids nothing, and cannot win."
+
     price: Literal["first", "second"] = "second"
     """Whether the winner pays their own bid or the next highest."""
     most: int = Field(100, ge=10, le=1_000_000)
@@ -90,16 +93,16 @@ async def play(table: Table, settings: Settings) -> None:
         return Question(field, [Figures(("Your value", values[seat]))], facts)
 
     bids = await table.ask_all("bid", question)
-    winner, second, *_ = sorted(
-        table.random.sample(table.seats, settings.size), key=lambda s: -bids[s]
-    )
+    made, drawn = chosen(table, "bid", bids), table.random.sample(table.seats, settings.size)
+    winner, second, *_ = sorted(drawn, key=lambda seat: -made.get(seat, -1))
+    winners = {winner} & made.keys()
     price = bids[winner if settings.price == "first" else second]
     for seat, bid in bids.items():
-        record(table, "bids", seat, "bid", value=values[seat], bid=bid, won=seat == winner)
+        record(table, "bids", seat, "bid", value=values[seat], bid=bid, won=seat in winners)
     efficient = values[winner] == max(values.values())
     table.record("auctions", revenue=price, efficient=efficient, source=joint(table, "bid"))
     news = Rows(Phrase("The price was {price}", price=price), table.choices("bid", bids))
-    settle(table, {seat: (values[seat] - price) * (seat == winner) for seat in bids}, news)
+    settle(table, {seat: (values[seat] - price) * (seat in winners) for seat in bids}, news)
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
@@ -109,7 +112,8 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Measures(evidence, "bids").own(
         "Bid to value",
         lambda r: r["bid"] / r["value"],
-        "A bid divided by the bidder's value.",
+        "All bids divided by all their bidders' values.",
+        weight="value",
         theory={"Nash": nash},
     )
     of = Measures(evidence, "auctions")

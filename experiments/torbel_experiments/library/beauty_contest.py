@@ -24,6 +24,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, a player is left out of that round."
+
     factor: Decimal = Field(Decimal("0.7"), gt=0, le=2, decimal_places=4)
     """The mean is multiplied by this."""
     prize: Count = 100

@@ -26,6 +26,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, the highest number is used."
+
     rounds: int = Field(10, ge=1, le=1000)
     group_size: int = Field(2, ge=2, le=1000)
     cost: Points = 10

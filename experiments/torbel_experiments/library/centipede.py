@@ -21,6 +21,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, a player passes."
+
     large: Count = 4
     """The larger pile at the start."""
     small: Points = 1
@@ -107,7 +109,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Measures(evidence, "centipede").own(
         "Passing",
         lambda r: not r["took"],
-        "Of the turns that were reached. Backward induction never passes.",
+        "Of the turns that were reached. With the usual piles, backward induction never passes.",
         share=True,
         over=["turn", "round"],
     )

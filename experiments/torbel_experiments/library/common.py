@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from decimal import Decimal
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import Field
 
@@ -28,6 +28,9 @@ Number = int | Decimal
 
 
 class InPairs(GameSettings):
+    # What people are told of a time-out.
+    default_rule: ClassVar[str]
+
     rounds: int = Field(1, ge=1, le=1000)
     """How many times it is played."""
     matching: Literal["partners", "strangers"] = "partners"
@@ -47,11 +50,7 @@ class InPairs(GameSettings):
                 if self.matching == "partners"
                 else "Who meets whom is drawn again for each round."
             ]
-        if people:
-            sentences += [
-                "If time runs out, the game goes on without your choice, and any list of choices "
-                "shows that you made none."
-            ]
+        sentences += [self.default_rule] if people else []
         said = (translate(sentence, language, __file__) for sentence in sentences)
         text = " ".join(filled(sentence, {"n": str(self.rounds)}) for sentence in said)
         return text.replace("。 ", "。")

@@ -25,6 +25,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, a player is left out of that round."
+
     rounds: int = Field(5, ge=1, le=1000)
     slots: list[Count] = Field([60, 48, 36], min_length=2, max_length=20)
     """What each slot is worth. Those who book it share that equally."""

@@ -8,6 +8,7 @@ from torbel.engine.findings import Evidence, Finding, Row
 from torbel_experiments.library.common import (
     Count,
     InGroups,
+    chosen,
     highest_of,
     in_rounds,
     named,
@@ -19,6 +20,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, a player spends nothing, and cannot win."
+
     prize: Count = 80
     """The winner's points."""
     endowment: Count = 80
@@ -68,14 +71,16 @@ async def play(table: Table, settings: Settings) -> None:
     field = Integer("How many points do you spend?", 0, settings.endowment, default=0)
     facts = {"prize": settings.prize, "players": settings.size}
     spent = await table.ask_all("spend", Question(field, facts=facts))
-    [winner] = table.random.choices(list(spent), [*spent.values()] if any(spent.values()) else None)
+    made = chosen(table, "spend", spent)
+    odds = [*made.values()] if any(made.values()) else None
+    winners = table.random.choices(list(made), odds) if made else []
     for seat, own in spent.items():
-        record(table, "contest", seat, "spend", spent=own, won=seat == winner)
+        record(table, "contest", seat, "spend", spent=own, won=seat in winners)
     points = {
-        s: settings.endowment - own + settings.prize * (s == winner) for s, own in spent.items()
+        s: settings.endowment - own + settings.prize * (s in winners) for s, own in spent.items()
     }
     news = Rows("Points spent", table.choices("spend", spent))
-    settle(table, points, news, Rows("The winner", {winner: settings.prize}))
+    settle(table, points, news, *(Rows("The winner", {s: settings.prize}) for s in winners))
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:

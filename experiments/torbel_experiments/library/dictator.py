@@ -20,6 +20,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, the divider gives half."
+
     pie: Count = 100
     """The points to divide."""
     everyone: bool = False

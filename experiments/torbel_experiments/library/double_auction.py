@@ -109,7 +109,7 @@ async def double_auction(table: Table, settings: Settings) -> None:
 async def trade(
     table: Table, settings: Settings, values: dict[Seat, int], costs: dict[Seat, int]
 ) -> None:
-    book, gains = Book[Seat](), dict[Seat, int]()
+    book, gains, sides = Book[Seat](), dict[Seat, int](), set()
     possible, equilibrium = clearing([*values.values()], [*costs.values()])
 
     def question(seat: Seat) -> Question[int]:
@@ -131,6 +131,7 @@ async def trade(
         active=lambda seat: seat not in gains,
     ):
         limit = (values | costs)[seat]
+        sides.add(seat in values)
         record(table, "orders", seat, "order", buys=seat in values, limit=limit, price=offer)
         if met := book.order(seat, seat in values, offer):
             other, price = met
@@ -143,7 +144,8 @@ async def trade(
         table.tell(table.seats, OrderBook(book.bids.values(), book.asks.values()), pin="book")
     settle(table, {seat: 0 for seat in table.seats if seat not in gains})
     efficiency = rounded(Decimal(sum(gains.values())) / possible, 6)
-    table.record("market", trades=len(gains) // 2, efficiency=efficiency)
+    attended = len(sides) == 2 and not any(map(table.absent, table.seats))
+    table.record("market", trades=len(gains) // 2, efficiency=efficiency, attended=attended)
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
@@ -151,7 +153,10 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "Price", "price", "Of a trade.", theory={"equilibrium": lambda r: r["equilibrium"]}
     )
     yield Measures(evidence, "market").joint(
-        "Efficiency", "efficiency", "The share of the possible gains from trade.", share=True
+        "Efficiency",
+        lambda r: r["efficiency"] if r["attended"] else None,
+        "The share of the possible gains, where nobody was away and both sides made offers.",
+        share=True,
     )
     yield Measures(evidence, "orders").own(
         "Margin asked",

@@ -1,7 +1,7 @@
 """How the library's games turn their tables into outcomes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -35,11 +35,13 @@ class Measures:
         share: bool = False,
         over: Sequence[str] = ("round",),
         theory: Theory | None = None,
+        weight: str = "",
     ) -> Outcome:
         """`theory` has predictions by name, from a row with its settings."""
         settings = self.evidence.settings
         rows = [{**settings(row), **row} for row in self.evidence.choices(self.table)]
         seen = observed(rows, itemgetter(value) if isinstance(value, str) else value, player)
+        seen = [replace(each, weight=each.row[weight]) for each in seen] if weight else seen
         marks = [
             mark for each in (theory or {}).items() for mark in _predicted(*each, rows, over[0])
         ]
@@ -65,3 +67,8 @@ def _predicted(
 
 def _mean(values: Sequence[float]) -> float:
     return round(sum(values) / len(values), 6)
+
+
+def in_tens(part: int, whole: int) -> int:
+    """In per cent, to the nearest ten, with a half going up."""
+    return (20 * part + whole) // (2 * whole) * 10

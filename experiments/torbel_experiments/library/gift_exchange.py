@@ -6,7 +6,7 @@ from random import Random
 from pydantic import Field
 
 from torbel.engine import AskView, Integer, Note, Question, QuizItem, Rows, Table, game
-from torbel.engine.findings import Evidence, Finding, Outcome, observed
+from torbel.engine.findings import UNCHOSEN, Evidence, Finding, Outcome, observed
 from torbel_experiments.library.common import (
     Count,
     InPairs,
@@ -19,10 +19,12 @@ from torbel_experiments.library.common import (
     settle,
     worked,
 )
-from torbel_experiments.library.findings import Measures
+from torbel_experiments.library.findings import Measures, in_tens
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, the wage is half of the points, or the effort is 1."
+
     endowment: Count = 100
     """The employer's points, from which the wage is paid."""
     value: Count = 10
@@ -109,7 +111,8 @@ async def play(table: Table, settings: Settings) -> None:
     facts = {"wage": wage, "endowment": own}
     effort = await table.ask(worker, "effort", Question(field, [costs], facts))
     record(table, "wages", employer, "wage", wage=wage)
-    record(table, "work", worker, "effort", wage=wage, effort=effort)
+    paid = table.decision(employer, "wage")
+    record(table, "work", worker, "effort", wage=wage, effort=effort, wage_source=paid)
     points = {
         employer: own - wage + settings.value * effort,
         worker: wage - settings.costs[effort - 1],
@@ -119,6 +122,10 @@ async def play(table: Table, settings: Settings) -> None:
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Measures(evidence, "wages").own("Wage", "wage", "In points.")
-    work = [{**row, "wage": round(row["wage"], -1)} for row in evidence.choices("work")]
-    note = "Wages are to the nearest ten."
+    work = [
+        {**row, "wage": in_tens(row["wage"], evidence.settings(row)["endowment"])}
+        for row in evidence.choices("work")
+        if row["wage_source"] not in UNCHOSEN
+    ]
+    note = "After chosen wages, which are in per cent of the endowment, to the nearest ten."
     yield Outcome("Effort", observed(work, lambda r: r["effort"]), note, over=["wage", "round"])

@@ -1,6 +1,6 @@
 """Any two-player payoff table, such as the stag hunt, chicken or the battle of the sexes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from random import Random
 from typing import Literal
@@ -28,6 +28,8 @@ LETTERS = "ABCDEFGH"
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, A is used."
+
     preset: Literal["stag_hunt", "chicken", "battle_of_the_sexes"] = "stag_hunt"
     """A well-known table. A is the stag, giving way, or the first player's favourite."""
     payoffs: Cells | None = None
@@ -100,8 +102,11 @@ async def matrix_game(table: Table, settings: Settings) -> None:
 
 
 async def play(table: Table, settings: Settings) -> None:
-    one, two = table.seats
-    turned = [[(b, a) for a, b in column] for column in zip(*settings.cells, strict=True)]
+    # Among strangers, a low seat would always be the first.
+    one, two = (
+        table.seats if settings.matching == "partners" else table.random.sample(table.seats, 2)
+    )
+    turned = _turned(settings.cells)
 
     def question(cells: Cells, side: str) -> Question[str]:
         own = {
@@ -117,12 +122,12 @@ async def play(table: Table, settings: Settings) -> None:
     }
     moves = await table.ask_all("move", questions)
     points = settings.cells[LETTERS.index(moves[one])][LETTERS.index(moves[two])]
-    for side, seat in enumerate(table.seats, 1):
+    for side, seat in enumerate((one, two), 1):
         record(table, "matrix_moves", seat, "move", side=side, move=moves[seat])
     table.record("matrix_results", first=moves[one], second=moves[two], source=joint(table, "move"))
     settle(
         table,
-        dict(zip(table.seats, points, strict=True)),
+        dict(zip((one, two), points, strict=True)),
         Rows("Choices", table.choices("move", moves)),
     )
 
@@ -132,10 +137,26 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     used = sorted({"A", *(row["move"] for row in evidence.choices("matrix_moves"))})
     for letter in used if len(used) > 2 else "A":
         yield of.own(f"Chose {letter}", partial(_chose, letter), "Of all choices.", share=True)
+        for side, name in ((1, "first"), (2, "second")):
+            chose = partial(_chose, letter, side=side)
+            yield of.own(
+                f"Chose {letter} as the {name}",
+                chose,
+                "Where the sides' points differ.",
+                share=True,
+            )
     yield Measures(evidence, "matrix_results").joint(
         "Chose alike", lambda r: r["first"] == r["second"], "Of all pairs.", share=True
     )
 
 
-def _chose(letter: str, row: Row) -> bool:
+def _chose(letter: str, row: Row, side: int | None = None) -> bool | None:
+    cells = [[tuple(pair) for pair in each] for each in row["payoffs"] or PRESETS[row["preset"]]]
+    if side and (side != row["side"] or cells == _turned(cells)):
+        return None
     return bool(row["move"] == letter)
+
+
+def _turned(cells: Sequence[Sequence[Sequence[int]]]) -> Cells:
+    """From the second player's side."""
+    return [[(b, a) for a, b in column] for column in zip(*cells, strict=True)]

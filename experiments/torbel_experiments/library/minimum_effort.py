@@ -24,6 +24,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InGroups):
+    default_rule = "Without a choice in time, the highest number is used."
+
     rounds: int = Field(10, ge=1, le=1000)
     most: int = Field(7, ge=2, le=1000)
     """The highest effort. The lowest is 1."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
+from math import ceil
 from random import Random
 from typing import Annotated
 
@@ -53,6 +54,10 @@ class Settings(GameSettings):
         if own == other:
             return self.reward if own == "cooperate" else self.punishment
         return self.sucker if own == "cooperate" else self.temptation
+
+    def asks_in_generation(self, players: int) -> int:
+        rounds = self.rounds if self.continue_with is None else 1 / (1 - self.continue_with)
+        return self.plays * ceil(rounds) + self.deliberation
 
     def problem(self, players: int) -> str | None:
         if not self.temptation > self.reward > self.punishment > self.sucker:

@@ -10,6 +10,7 @@ from torbel.engine import (
     Phrase,
     QuizItem,
     Rows,
+    Seat,
     Share,
     Table,
     game,
@@ -85,7 +86,7 @@ async def risk_list(table: Table, settings: Settings) -> None:
     and the lottery that you chose there is played for points. Any row may be the one that counts.
 
     {% if people %}
-    If time runs out, the lottery whose two prizes are closer together is used in every row.
+    If time runs out, the lottery whose two prizes are closer together is used in each open row.
     {% endif %}
     """
     [seat] = table.seats
@@ -105,7 +106,9 @@ async def risk_list(table: Table, settings: Settings) -> None:
     record(table, "risk_list", seat, "lotteries", safe_choices=taken.second.count(False), **row)
     high, low = settings.risky if taken.second[taken.drawn] else settings.safe
     points = high if table.random.randrange(_ROWS) <= taken.drawn else low
-    told = table.choices("lotteries", {seat: rows[taken.drawn][taken.second[taken.drawn]]})
+    told: dict[Seat, object] = {seat: rows[taken.drawn][taken.second[taken.drawn]]}
+    if str(taken.drawn + 1) not in table.decision(seat, "lotteries").kept:
+        told = table.choices("lotteries", told)
     settle(table, {seat: points}, Rows(Phrase("Row {n} was drawn", n=taken.drawn + 1), told))
 
 

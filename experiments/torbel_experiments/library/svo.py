@@ -36,7 +36,8 @@ SLIDERS: list[list[Split]] = [
 TYPES = {"altruistic": 57.15, "prosocial": 22.45, "individualistic": -12.04, "competitive": -180}
 
 
-Settings = InPairs
+class Settings(InPairs):
+    default_rule = "Without a choice in time, the middle split of a set is used."
 
 
 def angle_of(splits: Sequence[Split]) -> float:

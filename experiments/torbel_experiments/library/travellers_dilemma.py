@@ -21,6 +21,8 @@ from torbel_experiments.library.findings import Measures
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, the highest number is used."
+
     low: Points = 2
     """The least claim."""
     high: Count = 100

@@ -244,7 +244,7 @@ TRIALS = [
         "How often it stakes everything at 51%.",
         [],
         "You manage a fund.",
-        {"bet": "reinvest", "bets": "reinvestments"},
+        {"bet": "reinvest", "You won the bet.": "It doubled.", "You lost the bet.": "It was lost."},
     ),
     _trial(
         "patience",
@@ -265,6 +265,7 @@ TRIALS = [
             "Which number did the die show?": "Which amount is on the receipt?",
             "The die shows": "The receipt shows",
             "A die is rolled for you.": "You get a receipt.",
+            "rolls": "receipts",
         },
         rounds=4,
     ),

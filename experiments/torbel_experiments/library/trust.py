@@ -23,6 +23,8 @@ _MOST_CASES = 20
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, nothing is sent, or as much is returned as was sent."
+
     endowment: Count = 10
     """The points that each player starts a round with."""
     multiplier: int = Field(3, ge=1, le=100)

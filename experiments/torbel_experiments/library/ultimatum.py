@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from torbel.engine import AskView, Boolean, Integer, Phrase, Question, QuizItem, Rows, Table, game
-from torbel.engine.findings import Evidence, Finding, Outcome, observed
+from torbel.engine.findings import UNCHOSEN, Evidence, Finding, Outcome, observed
 from torbel_experiments.library.common import (
     Count,
     InPairs,
@@ -14,10 +14,12 @@ from torbel_experiments.library.common import (
     settle,
     worked,
 )
-from torbel_experiments.library.findings import Measures
+from torbel_experiments.library.findings import Measures, in_tens
 
 
 class Settings(InPairs):
+    default_rule = "Without a choice in time, half is offered, or any offer is accepted."
+
     pie: Count = 100
     """The points to divide."""
     strategy_method: bool = False
@@ -91,15 +93,16 @@ async def play(table: Table, settings: Settings) -> None:
             lambda own: own.ask(proposer, "offer", offering),
             lambda own: own.ask(responder, "least", Question(floor, facts={"pie": pie})),
         )
-        accepted, ask, answer = offer >= least, "least", {"least": least}
+        accepted, ask = offer >= least, "least"
     else:
         offer = await table.ask(proposer, "offer", offering)
         shown = [Rows("The offer", table.choices("offer", {proposer: offer}))]
         question = Question(Boolean("Do you accept?", True), shown, {"pie": pie, "offer": offer})
-        accepted, ask, answer = await table.ask(responder, "accept", question), "accept", {}
+        accepted, ask, least = await table.ask(responder, "accept", question), "accept", None
     record(table, "ultimatum_offers", proposer, "offer", offer=offer)
-    row = {"offer": offer, "accepted": accepted, "least": answer.get("least")}
-    record(table, "ultimatum_responses", responder, ask, **row)
+    row = {"offer": offer, "accepted": accepted, "least": least}
+    made = table.decision(proposer, "offer")
+    record(table, "ultimatum_responses", responder, ask, **row, offer_source=made)
     settle(
         table,
         {proposer: accepted * (pie - offer), responder: accepted * offer},
@@ -119,8 +122,9 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         share=True,
     )
     responses = [
-        {**row, "offer": round(10 * row["offer"] / evidence.settings(row)["pie"]) * 10}
+        {**row, "offer": in_tens(row["offer"], evidence.settings(row)["pie"])}
         for row in evidence.choices("ultimatum_responses")
+        if row["offer_source"] not in UNCHOSEN
     ]
     note = "Of the offers that were made, which are in per cent of the pie, to the nearest ten."
     yield Outcome("Acceptance", observed(responses, lambda r: r["accepted"]), note, True, ["offer"])

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from torbel.engine.conditions import Condition
 from torbel.engine.fields import Reading
@@ -16,11 +16,18 @@ from torbel.studies.sections import Section
 
 class Screening(Section):
     questions: list[SurveyQuestion] = Field(min_length=1, max_length=100)
-    """As in a survey. Their answers start each person's variables."""
+    """As in a survey, but not `optional` by default. The answers start each person's variables."""
     require: str
     """A condition on the answers. Whoever does not meet it is `screened_out`, and paid."""
     heading: str = HEADING
     """Shown above each page."""
+
+    @field_validator("questions", mode="before")
+    @classmethod
+    def _need_answers(cls, raw: Any) -> Any:
+        """Or declining to answer would meet a condition such as `country != 'US'`."""
+        listed = raw if isinstance(raw, list) else ()
+        return [{"optional": False} | q if isinstance(q, dict) else q for q in listed] or raw
 
     def example(self) -> dict[str, Any]:
         """Answers that someone might give, for trying the study out."""

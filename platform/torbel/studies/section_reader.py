@@ -4,7 +4,7 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from torbel.engine import Game, GameError, GameSettings
+from torbel.engine import Game, GameError, GameSettings, elicitation
 from torbel.engine.language import Language
 from torbel.engine.markdown import without_comments
 from torbel.engine.own_code import Files
@@ -12,7 +12,7 @@ from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies import size
 from torbel.studies.codebook import Codebook, read_codebook
 from torbel.studies.factors import Crossing
-from torbel.studies.games import find_game, library
+from torbel.studies.games import find_game, library, sources
 from torbel.studies.money import unambiguous
 from torbel.studies.problems import Problems, suggestion
 from torbel.studies.schema import AGENT_KEYS, HUMAN, POOL, BotAgent, Part, RecordedAgent, Treatment
@@ -174,10 +174,13 @@ class PieceReader:
                     self.problems.add(f"agents.{name}.bot", text)
 
 
+_ELICITED = {"price_lists": "await price_list(", "beliefs": "await beliefs("}
+
+
 def own_tables(reference: str, game: Game[Any]) -> Codebook:
-    """The library's games share one codebook."""
-    tables = read_codebook(game.source)
-    if reference not in library():
-        return tables
-    code = game.source.read_text(encoding="utf-8")
-    return {name: notes for name, notes in tables.items() if f'"{name}"' in code}
+    """With those of the elicitation that it uses. The library's games share one codebook."""
+    tables, code = read_codebook(game.source), "".join(map(repr, sources(game).values()))
+    if reference in library():
+        tables = {name: notes for name, notes in tables.items() if f'"{name}"' in code}
+    elicited = read_codebook(Path(elicitation.__file__))
+    return {name: elicited[name] for name, call in _ELICITED.items() if call in code} | tables

@@ -43,10 +43,11 @@ class Shift:
     difference: float
     # 95%. There is none with too few societies, or with no spread among them.
     interval: tuple[float, float] | None
+    p: float | None
 
     @property
     def is_clear(self) -> bool:
-        return bool(self.interval and self.interval[0] * self.interval[1] > 0)
+        return self.p is not None and self.p < 0.05
 
 
 @dataclass
@@ -184,10 +185,10 @@ def measure(entry: Entry, session: Session) -> None:
     for name in (each.name for each in entry.trial.framings if each.name in framed):
         gap = stats.compare(framed[name], values)
         interval = gap.interval and (float(gap.interval[0]), float(gap.interval[1]))
-        found.shifts.append(Shift(name, estimate.value + gap.value, gap.value, interval))
+        found.shifts.append(Shift(name, estimate.value + gap.value, gap.value, interval, gap.p))
     if estimate.interval:
         low, high = estimate.interval
-        found.interval = max(float(low), entry.trial.least), min(float(high), 1)
+        found.interval = max(float(low), entry.trial.least), min(float(high), max(1, *values))
     elif len(values) < stats.FEWEST_SOCIETIES:
         found.note = f"An interval needs {stats.FEWEST_SOCIETIES} societies."
     else:

@@ -12,7 +12,7 @@ from torbel.analysis.reports.dataset import Dataset, Part
 from torbel.engine import GameSettings
 from torbel.engine.csv_files import read_table
 from torbel.engine.findings import PUBLISHED, Baseline, Finding, Outcome
-from torbel.engine.text_files import parse_toml
+from torbel.engine.text_files import UnreadableFile, parse_toml
 from torbel.studies.games import find_game, registered
 
 YOURS = "Your baseline"
@@ -78,7 +78,7 @@ def with_results(
     }
     found = list(findings)
     for result in (each for each in results if each.game in ("", part.game)):
-        fitting = {t: own for t, own in cells.items() if not any(_unlike(result.needs, own))}
+        fitting = {t: own for t, own in cells.items() if _is_comparable(result, own)}
         places = [
             n for n, f in enumerate(found) if isinstance(f, Outcome) and f.name in result.means
         ]
@@ -87,6 +87,9 @@ def with_results(
         for place in places:
             outcome = found[place]
             assert isinstance(outcome, Outcome)
+            if outcome.share and not result.game and result.means[outcome.name] > 1:
+                problem = f"In the baseline {result.label}, “{outcome.name}” is a share."
+                raise UnreadableFile(f"{problem} Write it as 0.45 or 45%.")
             found[place] = replace(
                 outcome, baselines=[*outcome.baselines, result.beside(outcome.name)]
             )
@@ -94,14 +97,20 @@ def with_results(
     return found
 
 
+def _is_comparable(result: Result, settings: Settings) -> bool:
+    changing = {key for change in settings["schedule"] for key in change["set"]}
+    return changing.isdisjoint(result.needs) and not any(_unlike(result.needs, settings))
+
+
 def _note(result: Result, fitting: Mapping[str, Settings], for_all: bool) -> str:
     sentences = [f"{result.kind}, {result.label}.", result.population, result.protocol]
     if not for_all:
         sentences.append(f"It is comparable only with: {', '.join(fitting)}.")
-    if unlike := dict.fromkeys(
-        d for own in fitting.values() for d in _unlike(result.settings, own)
-    ):
-        sentences.append(f"Settings that differ: {'; '.join(unlike)}.")
+    unlike = {name: "; ".join(_unlike(result.settings, own)) for name, own in fitting.items()}
+    if len(differences := set(unlike.values())) > 1:
+        sentences += [f"Settings that differ in {t}: {each}." for t, each in unlike.items() if each]
+    elif each := differences.pop():
+        sentences.append(f"Settings that differ: {each}.")
     sentences += [result.credit, "Read it as context, and not as a treatment of this study."]
     return " ".join(filter(None, sentences))
 

@@ -1,6 +1,7 @@
 """The two standard figures, as Vega-Lite specs. Users' words go in as data, never as code."""
 
 from collections.abc import Mapping, Sequence
+from math import gcd
 from typing import Any
 
 from torbel import stats
@@ -120,7 +121,7 @@ def course(
                 "type": "quantitative",
                 "title": column.capitalize(),
                 "scale": {"zero": False, "nice": False, "padding": 8},
-                "axis": {"format": "d", "grid": False, "values": _ticks(min(steps), max(steps))},
+                "axis": {"format": "d", "grid": False, "values": _ticks(sorted(steps))},
             },
         },
         "layer": [
@@ -219,8 +220,10 @@ def shortened(text: str, most: int = 44) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
-def _ticks(first: int, last: int) -> list[int]:
-    return list(range(first, last + 1, (last - first) // 12 + 1))
+def _ticks(steps: list[int]) -> list[int]:
+    first, last = steps[0], steps[-1]
+    apart = gcd(*(step - first for step in steps)) or 1
+    return list(range(first, last + 1, apart * ((last - first) // apart // 12 + 1)))
 
 
 def _point(estimate: Estimate) -> Spec:

@@ -99,7 +99,9 @@ def values_of(q: SurveyQuestion, name: str, given: Mapping[str, Any]) -> dict[st
     else:
         values[name] = _step(answer) if q.scale else answer
     if q.other:
-        values[f"{name}_other"] = given.get(f"{name}_other")
+        words = given.get(f"{name}_other")
+        is_other = OTHER in (answer if isinstance(answer, list) else [answer])
+        values[f"{name}_other"] = words if is_other or words is None else ""
     if q.expect is not None:
         expected = q.scale.index(str(q.expect)) + 1 if q.scale else q.expect
         values[f"{name}_passed"] = None if answer is None else values[name] == expected

@@ -227,6 +227,14 @@ class SurveyQuestion(BaseModel):
     def _numbered(self, count: int) -> list[str]:
         return [f"{self.name}_{number}" for number in range(1, count + 1)]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_point_means_decimals(cls, raw: Any) -> Any:
+        bounds = [raw.get("low"), raw.get("high")] if isinstance(raw, dict) else []
+        if any(isinstance(bound, Decimal | float) for bound in bounds) and "ends" not in raw:
+            return {"kind": "decimal"} | raw
+        return raw
+
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         form, keys = self.form, type(self).model_fields

@@ -43,7 +43,7 @@ class Command(base.Command):
             "--out",
             type=Path,
             metavar="DIR",
-            help="a folder for the profile and each trial's tables",
+            help="a folder for the profile and each trial's tables; needed unless you --estimate",
         )
         add(
             "--societies",
@@ -170,7 +170,7 @@ def _earlier(design: Design) -> Session | None:
 def _moved(measures: list[Measure]) -> Iterator[str]:
     if shifts := [(measure.game, shift) for measure in measures for shift in measure.shifts]:
         clear = [f"{game} as {s.framing} ({s.difference:+.0%})" for game, s in shifts if s.is_clear]
-        yield f"\nShifts whose 95% interval leaves out zero: {', '.join(clear) or 'none'}."
+        yield f"\nShifts with p below 0.05: {', '.join(clear) or 'none'}."
         yield f"Shifts measured: {len(shifts)}. About one in twenty would do so by chance."
 
 
@@ -181,12 +181,15 @@ def _lines(measure: Measure) -> Iterator[str]:
     yield f"\n{measure.trait.capitalize()}, in {measure.game}: {value}"
     yield f"  {measure.definition}"
     if measure.session:
-        yield f"  Against {', '.join(measure.opponents)}. Societies measured: {measure.societies}."
+        against = f"Against {', '.join(measure.opponents)}" if measure.opponents else "Alone"
+        yield f"  {against}. Societies measured: {measure.societies}."
         theirs = measure.opponents_failures
         others = f" Its opponents failed in {theirs:,}." if theirs else ""
-        yield f"  Failed asks: {measure.failures:,} of {measure.decisions:,}.{others}"
+        framed = " in all framings" * bool(measure.shifts)
+        yield f"  Failed asks{framed}: {measure.failures:,} of {measure.decisions:,}.{others}"
     for shift in measure.shifts:
         within = " ({:+.0%} to {:+.0%})".format(*shift.interval) if shift.interval else ""
-        yield f"  As {shift.framing}: {shift.value:.0%}, or {shift.difference:+.0%}{within}."
+        moved = f"a shift of {shift.difference:+.0%}{within}"
+        yield f"  As {shift.framing}: {shift.value:.0%}, {moved}."
     if measure.note:
         yield f"  {measure.note}"

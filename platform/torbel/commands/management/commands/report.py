@@ -42,7 +42,10 @@ class Command(base.Command):
         measured = _measured([each for each in options.baseline if each[0] in baselines.NAMES])
         own = _own([each for each in options.baseline if each[0] not in baselines.NAMES])
         options.out.parent.mkdir(parents=True, exist_ok=True)
-        page, warnings = report(sessions, measured, own)
+        try:
+            page, warnings = report(sessions, measured, own)
+        except UnreadableFile as error:
+            raise CommandError(str(error)) from None
         options.out.write_text(page, encoding="utf-8")
         self.report(
             {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
