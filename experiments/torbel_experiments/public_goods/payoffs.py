@@ -41,7 +41,11 @@ class Outcome:
     def provided(self) -> bool:
         return self.pot >= self.settings.threshold
 
-    def share(self, seat: Seat) -> Decimal:
+    @cached_property
+    def shares(self) -> dict[Seat, Decimal]:
+        return {seat: self._share(seat) for seat in self.contributions}
+
+    def _share(self, seat: Seat) -> Decimal:
         if rates := self.settings.pots:
             return sum((rate * pot for rate, pot in zip(rates, self.pots, strict=True)), NOTHING)
         return self.settings.return_of(seat) * self.pot if self.provided else NOTHING
@@ -52,7 +56,7 @@ class Outcome:
 
     def income(self, seat: Seat) -> Decimal:
         """Earnings before punishment."""
-        return self.kept(seat) + self.share(seat)
+        return self.kept(seat) + self.shares[seat]
 
     def given(self, seat: Seat) -> int:
         return sum(self.points.get(seat, {}).values())
@@ -73,9 +77,4 @@ class Outcome:
 
     def optimum(self, seat: Seat) -> Decimal:
         """The most that the seat's tokens could earn for its group."""
-        settings = self.settings
-        if settings.pots:
-            multiplier = max(settings.pots) * settings.group_size
-        else:
-            multiplier = sum(settings.group_returns, NOTHING)
-        return settings.endowment_of(seat) * max(multiplier, Decimal(1))
+        return self.settings.endowment_of(seat) * self.settings.best_multiplier

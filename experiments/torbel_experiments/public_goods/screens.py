@@ -176,7 +176,7 @@ def _contributions(table: Table, outcome: Outcome, viewer: Seat) -> Rows:
         seat: "no choice made" if tokens is None else tokens
         for seat, tokens in chosen_contributions(table, outcome).items()
     }
-    share, needed = outcome.share(viewer), outcome.settings.threshold
+    share, needed = outcome.shares[viewer], outcome.settings.threshold
     return Rows(Phrase(title, pot=outcome.pot, share=share, needed=needed), rows, ["Tokens put in"])
 
 
@@ -189,7 +189,7 @@ def _splits(table: Table, outcome: Outcome, viewer: Seat) -> Rows:
     dashes = ["—"] * len(outcome.pots)
     rows = {seat: dashes if chosen[seat] is None else outcome.splits[seat] for seat in chosen}
     columns = [Phrase("Pot {number}", number=n) for n in range(1, len(outcome.pots) + 1)]
-    return Rows(Phrase(title, pot=outcome.pot, share=outcome.share(viewer)), rows, columns)
+    return Rows(Phrase(title, pot=outcome.pot, share=outcome.shares[viewer]), rows, columns)
 
 
 def _draw(table: Table, outcome: Outcome, seat: Seat) -> Note:

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from functools import cached_property
 from operator import not_
 from typing import Annotated, Literal
 
@@ -69,7 +70,7 @@ class Settings(GameSettings):
     def asks_per_player(self, players: int) -> int:
         return 1 + self.conditional + self.chat_messages * self.chat
 
-    @property
+    @cached_property
     def group_endowments(self) -> list[int]:
         return self.endowments or [self.endowment] * self.group_size
 
@@ -80,13 +81,19 @@ class Settings(GameSettings):
     def endowment_of(self, seat: Seat) -> int:
         return self.group_endowments[(seat - 1) % self.group_size]
 
-    @property
+    @cached_property
     def group_returns(self) -> list[Decimal]:
         return self.returns or [self.return_per_token] * self.group_size
 
-    @property
+    @cached_property
     def unequal_returns(self) -> bool:
         return len(set(self.group_returns)) > 1
+
+    @cached_property
+    def best_multiplier(self) -> Decimal:
+        """The most that a token can earn for its group, in a pot or kept."""
+        shared = max(self.pots) * self.group_size if self.pots else sum(self.group_returns)
+        return max(Decimal(shared), Decimal(1))
 
     def return_of(self, seat: Seat) -> Decimal:
         return self.group_returns[(seat - 1) % self.group_size]
