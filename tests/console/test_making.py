@@ -157,3 +157,13 @@ async def test_making_a_study_in_a_browser(server, browser):
     async with page.expect_download() as download:
         await page.get_by_role("button", name="Download the study file").click()
     assert (await download.value).suggested_filename == "my-public_goods.toml"
+
+
+async def test_a_game_that_is_listed_can_be_played_from_the_gallery(server, browser):
+    listed = server.json("games")["games"]
+    assert [game["name"] for game in listed] == sorted(registered())
+    assert all(game["summary"] for game in listed)
+    page = await visit(browser, server, "/console/make/")
+    await page.get_by_role("button", name="Play Bomb risk").click()
+    await page.get_by_role("button", name="I agree").click()
+    await expect(page.get_by_text("There are 100 boxes").first).to_be_attached()

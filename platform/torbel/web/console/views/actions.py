@@ -73,8 +73,10 @@ def amend_page(request: HttpRequest, id: str) -> HttpResponse:
             else:
                 design = opening.read_uploaded_files(request.FILES.getlist("files"))
             if changes := opening.amend(session, design, request.user.get_username()):
-                changed = ", ".join(dict.fromkeys(change.places for change in changes))
-                text = f"New societies now get version {session.version}. It changes {changed}."
+                changed = " ".join(
+                    dict.fromkeys(change.what.rstrip(".") + "." for change in changes)
+                )
+                text = f"New societies now get version {session.version}. {changed}"
                 messages.success(request, text)
             else:
                 messages.warning(request, "Nothing changed. The session has that wording already.")
