@@ -1,6 +1,6 @@
 """What the library's games share: rounds and matching, pay, records, and the form of a quiz."""
 
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
@@ -116,9 +116,9 @@ def record(table: Table, into: str, seat: Seat, ask: str, /, **row: object) -> N
     table.record(into, seat=seat, player=table.player(seat), **row, source=source)
 
 
-def joint(table: Table, ask: str, seats: Iterable[Seat] | None = None) -> Decision:
+def joint(table: Table, ask: str) -> Decision:
     """The source of what a group made together, which is a default if any of theirs was."""
-    decisions = [table.decision(seat, ask) for seat in seats or table.seats]
+    decisions = [table.decision(seat, ask) for seat in table.seats]
     return max(decisions, key=lambda decision: decision.defaulted)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
+from statistics import fmean
 from typing import Any
 
 from torbel.engine.findings import THEORY, Baseline, Evidence, Number, Outcome, Row, observed
@@ -66,7 +67,7 @@ def _predicted(
 
 
 def _mean(values: Sequence[float]) -> float:
-    return round(sum(values) / len(values), 6)
+    return round(fmean(values), 6)
 
 
 def in_tens(part: int, whole: int) -> int:

@@ -102,7 +102,8 @@ async def play(table: Table, settings: Settings) -> None:
         table, table.seats, "splits", "Choose one split in each set.", cases
     )
     points, paid = dict.fromkeys(table.seats, 0), {}
-    for seat, other in zip(table.seats, table.seats[::-1], strict=True):
+    for seat in table.seats:
+        [other] = table.others(seat)
         splits = [SLIDERS[n - 1][int(place) - 1] for n, place in plans[seat].items()]
         angle = angle_of(splits)
         kind = next(name for name, least in TYPES.items() if angle > least)

@@ -78,7 +78,8 @@ async def play(table: Table, settings: Settings) -> None:
     field = Integer("How many points do you claim?", settings.low, settings.high, settings.high)
     claims = await table.ask_all("claim", field)
     points = {}
-    for seat, other in zip(table.seats, table.seats[::-1], strict=True):
+    for seat in table.seats:
+        [other] = table.others(seat)
         points[seat] = settings.earned(claims[seat], claims[other])
         record(table, "claims", seat, "claim", claim=claims[seat])
     settle(table, points, Rows("Choices", table.choices("claim", claims)))

@@ -53,8 +53,8 @@ def erase_from_chain(society: Society, own: set[str], words: set[str]) -> None:
     """Later generations have copies of their strategy, and models there may remember the rest."""
     chain = Society.objects.filter(session=society.session_id, chain=society.chain)
     for log in chain.filter(generation__gt=society.generation).values_list("log", flat=True):
-        asks = set(ModelCall.objects.filter(log=log).values_list("ask", flat=True))
-        erase_words(log, {inherited_id(society.number, ask) for ask in own}, asks, words)
+        inherited = {inherited_id(society.number, ask) for ask in own}
+        erase_words(log, inherited, _asks_to_models(log), words)
 
 
 def erase_from_solos(
@@ -64,9 +64,12 @@ def erase_from_solos(
     alone = Text.objects.filter(log__solo__participant=person)
     words = words | {*alone.exclude(body="").values_list("body", flat=True)}
     for solo in Solo.objects.filter(society=person.society_id or 0, participant=None):
-        asks = set(ModelCall.objects.filter(log=solo.log_id).values_list("ask", flat=True))
-        erase_words(solo.log_id, own, exposed | asks, words)
+        erase_words(solo.log_id, own, exposed | _asks_to_models(solo.log_id), words)
     alone.update(body=ERASED)
+
+
+def _asks_to_models(log: int) -> set[str]:
+    return set(ModelCall.objects.filter(log=log).values_list("ask", flat=True))
 
 
 def erase_words(

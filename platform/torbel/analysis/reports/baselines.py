@@ -131,13 +131,9 @@ def _plain(value: object) -> object:
 
 
 def _worded(value: object) -> str:
-    return (
-        "not set"
-        if value is None
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "not set" if value is None else str(value)
 
 
 def own_settings(settings: Settings) -> dict[str, Any]:

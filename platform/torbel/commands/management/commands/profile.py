@@ -103,8 +103,9 @@ def _check(options: Namespace) -> None:
     if not options.among and (options.among_url or options.everywhere):
         raise CommandError("--among-url and --everywhere go with --among.")
     known = {name for game, trial in battery.trials() for name in (game, trial.trait)}
-    for name in (name for name in options.only if name not in known):
-        raise CommandError(f"There is no trait or game {name!r}." + suggestion(name, known))
+    for name in options.only:
+        if name not in known:
+            raise CommandError(f"There is no trait or game {name!r}." + suggestion(name, known))
     if not (options.out or options.estimate):
         raise CommandError("Name a folder for the profile: --out DIR")
 
