@@ -169,7 +169,7 @@ async def test_a_failing_game_pauses_its_society_alone_and_goes_on_once_mended(t
         await me.answer(await reach(me, "n"), 0)
         await until(lambda: me.view["paused"])
         assert (await take_part(url, "lucky")).outcome == "completed"
-        assert "fragile.py, line 9: ZeroDivisionError" in torbel.log
+        await until(lambda: "fragile.py, line 9: ZeroDivisionError" in torbel.log)
         torbel.kill()
         file.write_text(GAME.format(divisor="max(number, 1)"))
         torbel.start()

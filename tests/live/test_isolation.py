@@ -48,7 +48,7 @@ async def test_a_game_that_hangs_pauses_its_own_society_and_names_the_line(torbe
     async with join(f"{link}?id=ann") as me:
         await me.answer(await reach(me, "pick"), 10**6)
         await until(lambda: me.view["paused"])
-    assert "endless.py, line 9" in torbel.log
+    eventually(lambda: "endless.py, line 9" in torbel.log)
     torbel.kill()
     torbel.start()
     _, link = torbel.open(study("human = 1, cooperator = 1", ROUNDS))

@@ -133,6 +133,7 @@ class LiveLog:
         return self.driver.aids.get(ask.event.id) if self.driver else None
 
     async def settled(self) -> None:
+        """Returns once what was due is stored, such as turning a latecomer away."""
         await self.submit(lambda: None)
 
     @property
@@ -211,16 +212,15 @@ class LiveLog:
         if self.state.outcome is None and not self._inbox:
             for submission in self.automatic(self.session.clock()):
                 batch.add(submission)
-        if not batch.events:
-            return False
         try:
-            await self.write(self.prepare(batch.events, batch.texts))
+            if batch.events:
+                await self.write(self.prepare(batch.events, batch.texts))
         except BaseException:
             self._inbox.extendleft(reversed(taken))
             raise
         for waiting in taken:
             waiting.finish()
-        return True
+        return bool(batch.events)
 
     def _take_inbox(self, batch: "Batch") -> list[_Waiting]:
         taken = []
@@ -233,9 +233,7 @@ class LiveLog:
                     logger.exception("An input to log %s could not be read.", self.id)
                 self._inbox.popleft().finish(error)
                 continue
-            if submission is None:
-                self._inbox.popleft().finish()
-            elif batch.add(submission):
+            if submission is None or batch.add(submission):
                 taken.append(self._inbox.popleft())
             else:
                 break

@@ -17,8 +17,6 @@ from scipy.special import stdtrit
 
 from torbel.engine.findings import FEWEST_SOCIETIES
 
-__all__ = ["FEWEST_SOCIETIES", "Estimate", "compare"]
-
 _LEAST_P = 1e-30
 
 Numbers = NDArray[np.float64]
