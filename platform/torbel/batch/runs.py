@@ -75,7 +75,8 @@ async def play(
     id: str, show: Callable[[Standing], None], stopping: threading.Event, workers: bool = False
 ) -> Standing:
     """Until every society has ended or is stuck, or the session pauses, as `stopping` makes it."""
-    sweeper = Dispatcher(Hub(), id) if workers else Sweeper(Hub(), batch=id)
+    hub = Hub()
+    sweeper = Dispatcher(hub, id) if workers else Sweeper(hub, batch=id)
     await sweeper.begin()
     design = await in_database(lifecycle.design_of, id)
     sweeping = asyncio.create_task(sweeper.run())
@@ -95,6 +96,7 @@ async def play(
                 break
     finally:
         sweeping.cancel()
+        hub.writer.close()
     if not now.troubles:
         await in_database(lifecycle.end, id)
     return now

@@ -11,20 +11,25 @@ from typing import Any
 import msgspec
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from torbel.batch.run_locks import AlreadyRunning
 from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.recruiters.base import RecruiterError
 from torbel.sessions.earlier import NotReady
 from torbel.sessions.interventions import Refused
 from torbel.sessions.lifecycle import of_study
+from torbel.sessions.lookup import NoSuchSession
+from torbel.sessions.lookup import find_session as find_session
 from torbel.storage.models import Session
 from torbel.studies.problems import StudyError
 from torbel_agents.player import ModelUnavailable
 
 _PLAIN = (
+    AlreadyRunning,
     CommandError,
     GameError,
     ModelUnavailable,
+    NoSuchSession,
     NotReady,
     RecruiterError,
     Refused,
@@ -88,14 +93,6 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     return str(error)
-
-
-def find_session(id: str) -> Session:
-    if session := Session.objects.filter(pk=id).first():
-        return session
-    latest = [f"{s.pk} ({s.name})" for s in Session.objects.order_by("-created")[:5]]
-    hint = f"The latest are: {', '.join(latest)}." if latest else "Is TORBEL_HOME right?"
-    raise CommandError(f"There is no session {id!r}. {hint}")
 
 
 def add_session(parser: CommandParser) -> None:

@@ -16,7 +16,15 @@ from torbel.infra.locks import exclusive
 
 
 def prepare_data() -> None:
-    """Safe when several processes start at once."""
+    """For a process that is ours, which ends if that fails."""
+    try:
+        open_data()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+
+
+def open_data() -> None:
+    """Safe when several processes start at once. Raises `ImproperlyConfigured`."""
     try:
         home.folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         django.setup()
@@ -25,12 +33,11 @@ def prepare_data() -> None:
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             settings.SECRET_KEY = _key_in_file() if connection.vendor == "sqlite" else _shared_key()
-    except ImproperlyConfigured as error:
-        sys.exit(str(error))
     except (OSError, DatabaseError) as error:
+        problem = f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME."
         if isinstance(error, DatabaseError) and os.environ.get("DATABASE_URL"):
-            sys.exit(f"Cannot use the database in DATABASE_URL: {error}")
-        sys.exit(f"Cannot keep data in {home.folder()}: {error}. Set TORBEL_HOME.")
+            problem = f"Cannot use the database in DATABASE_URL: {error}"
+        raise ImproperlyConfigured(problem) from None
 
 
 def _key_in_file() -> str:

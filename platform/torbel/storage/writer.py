@@ -85,16 +85,22 @@ class Writer:
             self._hand_over()
         await request.done
 
+    def close(self) -> None:
+        """Ends the thread and its connection, once what it was handed is committed."""
+        self._requests.put([])
+
     def _hand_over(self) -> None:
         if self._gathering:
             self._requests.put(self._gathering)
             self._gathering = []
 
     def _run(self) -> None:
-        while True:
-            batch = self._requests.get()
+        while batch := self._requests.get():
             while not self._requests.empty():
-                batch += self._requests.get()
+                if not (more := self._requests.get()):
+                    self.close()
+                    break
+                batch += more
             started = time.monotonic()
             _commit(batch)
             self.commits += 1
@@ -103,6 +109,7 @@ class Writer:
             loop = batch[0].done.get_loop()
             if not loop.is_closed():
                 loop.call_soon_threadsafe(_acknowledge, batch)
+        connection.close()
 
 
 def _commit(batch: list[_Request]) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 from django.core.management.base import CommandError, CommandParser
 
 from torbel.analysis.exports.writer import export
-from torbel.batch import runs
+from torbel.batch import run_locks, runs
 from torbel.batch.forking import open_fork
+from torbel.batch.progress import describe
 from torbel.commands import base, playing, spending
 from torbel.infra.process import say
 from torbel.sessions import lifecycle
@@ -31,7 +32,7 @@ class Command(base.Command):
         spending.add_options(parser)
 
     def run(self, options: Namespace) -> None:
-        with playing.alone_with_folder(options.out):
+        with run_locks.alone_with_folder(options.out):
             self._fork(options)
 
     def _fork(self, options: Namespace) -> None:
@@ -42,7 +43,7 @@ class Command(base.Command):
         )
         changed, again = not session.ended, playing.to_resume(session, options.out)
         if changed:
-            with playing.alone_with(session):
+            with run_locks.alone_with(session):
                 _agree_to_cost(session, options)
                 say(f"Session {session.pk}. If it stops: {again}")
                 runs.ready(session, options.max_cost, check=False)
@@ -55,7 +56,7 @@ class Command(base.Command):
             result,
             [
                 f"Session {session.pk} is a fork of {parent.pk} at {options.decision}: "
-                f"{playing.describe(standing)}{reused}.",
+                f"{describe(standing)}{reused}.",
                 *([] if changed else ["That answer is the one it had, so nothing changed."]),
                 f"The tables are in {options.out}",
             ],

@@ -3,7 +3,8 @@ from pathlib import Path
 
 from django.core.management.base import CommandParser
 
-from torbel.commands import base, frozen, playing
+from torbel.batch import health
+from torbel.commands import base, frozen
 from torbel.infra.process import say
 from torbel.recruiters.invitations import check_vars
 from torbel.sessions.lifecycle import open_session
@@ -28,7 +29,7 @@ class Command(base.Command):
         session = open_session(design, test=options.test)
         for warning in () if options.test else analysis_warnings(design):
             say(f"Warning: {warning}")
-        playing.sound_alarms(session)
+        health.sound_alarms(session)
         listed = design.study.participants.from_crowd
         way_in = (
             f"To see its listing and cost, run: torbel recruit {session.pk}"

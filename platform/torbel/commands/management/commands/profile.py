@@ -11,12 +11,12 @@ from django.core.management.base import CommandError, CommandParser
 from torbel.analysis.exports.writer import export
 from torbel.analysis.ratings import battery
 from torbel.analysis.ratings.battery import Battery, Entry, Measure
-from torbel.batch import runs
-from torbel.commands import base, playing, spending
+from torbel.batch import run_locks, runs
+from torbel.commands import base, playing
 from torbel.infra.process import say
 from torbel.sessions import lifecycle
 from torbel.storage.models import Session
-from torbel.studies import arguments
+from torbel.studies import arguments, cost_notice
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.games import find_game
@@ -70,7 +70,7 @@ class Command(base.Command):
             notes = dict.fromkeys(entry.measure.note for entry in entries)
             raise CommandError(f"No trial can be played. {' '.join(notes)}{hint}")
         totals = Totals.of([cell for design in designs for cell in cells_of(design)])
-        words = f"Trials: {len(designs)}, with {spending.describe(totals)}"
+        words = f"Trials: {len(designs)}, with {cost_notice.describe(totals)}"
         if options.estimate:
             return self.report({"trials": len(designs), **asdict(totals)}, [words])
         say(words)
@@ -143,7 +143,7 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
         resumed = bool(session)
         session = session or lifecycle.open_session(entry.design, batch=True, max_cost=left)
         say(f"{entry.name}: session {session.pk}" + ", from before" * resumed)
-        with playing.alone_with(session):
+        with run_locks.alone_with(session):
             session.max_cost = left
             runs.ready(session, left, check=resumed)
             standing = playing.play(session, _AGAIN)

@@ -7,12 +7,14 @@ from django.core.management.base import CommandError, CommandParser
 
 from torbel.analysis.exports.comparing import first_difference
 from torbel.analysis.exports.writer import export
-from torbel.batch import dispatch, runs
+from torbel.batch import dispatch, health, run_locks, runs
+from torbel.batch.progress import describe, progress_bar
 from torbel.batch.reproducing import reproduce
 from torbel.commands import base, frozen, playing, spending
 from torbel.infra.process import say
 from torbel.sessions import lifecycle
 from torbel.storage.models import Session
+from torbel.studies import cost_notice
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.warnings import analysis_warnings
@@ -37,7 +39,7 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         _check(options)
-        with nullcontext() if options.estimate else playing.alone_with_folder(options.out):
+        with nullcontext() if options.estimate else run_locks.alone_with_folder(options.out):
             self._choose(options)
 
     def _choose(self, options: Namespace) -> None:
@@ -52,8 +54,8 @@ class Command(base.Command):
             )
         if options.estimate:
             totals = Totals.of(cells_of(design))
-            return self.report(totals, [spending.describe(totals)])
-        with nullcontext() if options.fresh else playing.alone_with_study(design):
+            return self.report(totals, [cost_notice.describe(totals)])
+        with nullcontext() if options.fresh else run_locks.alone_with_study(design):
             return self._begin(design, options)
 
     def _begin(self, design: Design, options: Namespace) -> None:
@@ -73,10 +75,10 @@ class Command(base.Command):
 
     def _play(self, session: Session, options: Namespace, resumed: bool) -> None:
         again = playing.to_resume(session, options.out, options.workers)
-        with playing.alone_with(session):
+        with run_locks.alone_with(session):
             say(f"Session {session.pk}. If it stops: {again}")
             runs.ready(session, options.max_cost, check=resumed)
-            playing.sound_alarms(session)
+            health.sound_alarms(session)
             standing = playing.play(session, again, options.workers)
         session.refresh_from_db()
         export([session], options.out)
@@ -85,7 +87,7 @@ class Command(base.Command):
         self.report(
             result | frozen.as_json(session),
             [
-                f"Session {session.pk}: {playing.describe(standing)}.",
+                f"Session {session.pk}: {describe(standing)}.",
                 *([_SHORTENED.format(shortened)] if shortened else []),
                 f"The tables are in {options.out}",
             ],
@@ -93,7 +95,7 @@ class Command(base.Command):
         playing.judge(session, standing, again)
 
     def _reproduce(self, parent: Session, out: Path) -> None:
-        with playing.progress_bar() as progress:
+        with progress_bar() as progress:
             bar = progress.add_task(f"Reproducing {parent.pk}", total=1)
             session, faults = reproduce(parent, lambda done: progress.update(bar, completed=done))
         export([session], out)

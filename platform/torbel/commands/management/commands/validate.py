@@ -6,7 +6,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from torbel.commands import base, frozen, spending
+from torbel.commands import base, frozen
+from torbel.studies import cost_notice
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.estimate import Cell, Totals, cells_of
@@ -70,7 +71,7 @@ def _lines(design: Design, result: dict[str, Any]) -> Iterator[str]:
         )
         yield f"Pay for {base.counted(result['people'], 'seated person', 'seated people')} {most}."
     if design.models:
-        yield f"Model calls cost {spending.at_most(result['worst_model_cost'])}."
+        yield f"Model calls cost {cost_notice.at_most(result['worst_model_cost'])}."
     yield from (f"Warning: {warning}" for warning in result["warnings"])
     for prompt in result.get("prompts", ()):
         yield "\n##### {treatment}: {agent}, part {part}, {ask}\n\n{request}".format_map(prompt)

@@ -1,0 +1,126 @@
+"""`torbel.run`."""
+
+import asyncio
+import os
+import threading
+from argparse import ArgumentTypeError
+from collections.abc import Mapping
+from contextlib import nullcontext
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.db import OperationalError
+
+from torbel.api import host
+from torbel.api.errors import RunError, TorbelError
+from torbel.api.results import AGAIN, Results
+from torbel.infra.process import say
+from torbel.studies import arguments, cost_notice
+from torbel.studies.design import Design
+from torbel.studies.estimate import Totals, cells_of
+from torbel.studies.reader import design_from, read_study
+from torbel.studies.warnings import analysis_warnings
+
+if TYPE_CHECKING:
+    from torbel.storage.models import Session
+
+_FRESH = "fresh=True"
+
+
+def run(
+    study: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    max_cost: float | Decimal | str | None = None,
+    fresh: bool = False,
+    progress: bool = True,
+) -> Results:
+    """Play a study that has no people, and store it. If it stops, the same call goes on with it.
+
+    study: a study file, or a dict of the same keys, which may hold data frames, games and bots.
+    max_cost: the most dollars that the whole run may spend on models.
+    fresh: start anew, though a run of this study is unfinished.
+    progress: show a progress bar.
+
+    Raises `RunError` if the run is unfinished, or if a model mostly failed.
+    """
+    playing = _Run(_cap(max_cost), fresh, progress)
+    results = host.call(lambda: playing.play(design_of(study)), playing.stop)
+    if results.problem:
+        raise RunError(results.problem, results.session)
+    return results
+
+
+def design_of(study: str | os.PathLike[str] | Mapping[str, Any]) -> Design:
+    if isinstance(study, Mapping):
+        return design_from(dict(study), Path.cwd(), "The study")
+    if not isinstance(study, str | os.PathLike):
+        raise TorbelError(f"A study is a file's name or a dict, not a {type(study).__name__}.")
+    return read_study(Path(study).expanduser())
+
+
+def _cap(max_cost: object) -> Decimal | None:
+    try:
+        # A number's decimals are beyond doubt, where a typed 1.500 might mean 1500.
+        text = f"{max_cost:.6f}" if isinstance(max_cost, float | Decimal) else str(max_cost)
+        return None if max_cost is None else arguments.dollars(text)
+    except ArgumentTypeError as error:
+        raise TorbelError(f"max_cost: {error}") from None
+
+
+class _Run:
+    def __init__(self, max_cost: Decimal | None, fresh: bool, progress: bool) -> None:
+        self._max_cost, self._fresh, self._progress = max_cost, fresh, progress
+        self._stopping = threading.Event()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        say(f"Stopping once the calls in flight are in. To go on, {AGAIN}.")
+
+    def play(self, design: Design) -> Results:
+        from torbel.batch import run_locks, runs
+
+        if design.study.has_people:
+            raise TorbelError(
+                "The study has seats for people. Use `torbel serve` and `torbel open`, and then "
+                "torbel.load(session)."
+            )
+        with nullcontext() if self._fresh else run_locks.alone_with_study(design, _FRESH):
+            if earlier := None if self._fresh else runs.unfinished(design):
+                say(f"Going on with the unfinished run {earlier.pk}. {_FRESH} starts anew.")
+            session = earlier or self._open(design)
+            with run_locks.alone_with(session, _FRESH):
+                runs.ready(session, self._max_cost, check=bool(earlier))
+                self._play(session)
+        session.refresh_from_db()
+        return Results.of(session)
+
+    def _open(self, design: Design) -> "Session":
+        from torbel.batch import runs
+        from torbel.sessions import lifecycle
+
+        if design.models:
+            if other := runs.unfinished_runs(design.study.name).first():
+                say(f"This starts anew, and does not go on with the unfinished run {other.pk}.")
+            cap = design.study.max_cost if self._max_cost is None else self._max_cost
+            cost_notice.announce(design, Totals.of(cells_of(design)), cap)
+        for warning in analysis_warnings(design):
+            say(f"Warning: {warning}")
+        self._unless_stopped()
+        return lifecycle.open_session(design, batch=True, max_cost=self._max_cost)
+
+    def _play(self, session: "Session") -> None:
+        from torbel.api.progress import showing
+        from torbel.batch import health, runs
+
+        self._unless_stopped()
+        with showing(self._progress) as show:
+            try:
+                asyncio.run(runs.play(session.pk, show, self._stopping))
+            except OperationalError as error:
+                raise RunError(health.database_problem(error, AGAIN), session.pk) from None
+        health.sound_alarms(session)
+
+    def _unless_stopped(self) -> None:
+        if self._stopping.is_set():
+            raise KeyboardInterrupt
