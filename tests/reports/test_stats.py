@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from scipy.stats import t, ttest_1samp
+from scipy.stats import t, ttest_1samp, ttest_ind
 
 from tests.reports.calibration import SCENARIOS, rates, where
 from torbel import stats
@@ -32,12 +32,11 @@ def test_a_true_null_is_rejected_at_most_one_time_in_twenty_at_any_spread(sizes,
     assert rejected <= 0.05 + 2.5 * (0.05 * 0.95 / studies) ** 0.5
 
 
-def test_the_interval_is_banerjees_and_p_is_where_it_reaches_zero():
+def test_the_interval_is_halfway_from_welchs_to_banerjees_and_p_is_where_it_reaches_zero():
     def half_width(level):
-        return (
-            sum(t.isf(level / 2, len(x) - 1) ** 2 * np.var(x, ddof=1) / len(x) for x in (A, B))
-            ** 0.5
-        )
+        welch = np.ptp(ttest_ind(A, B, equal_var=False).confidence_interval(1 - level)) / 2
+        sides = (t.isf(level / 2, len(x) - 1) ** 2 * np.var(x, ddof=1) / len(x) for x in (A, B))
+        return (welch + sum(sides) ** 0.5) / 2
 
     found = compare(map(Decimal, A), B)
     assert found.difference == pytest.approx(np.mean(A) - np.mean(B))
