@@ -24,6 +24,7 @@ from torbel.engine.view import Entry, View, ask_view, view_for
 from torbel_agents.history import Cut, HistoryWriter, Messages, is_ask, where
 from torbel_agents.memory import this_rounds_talk, window
 from torbel_agents.option_codes import says_more, without_codes
+from torbel_agents.personas import personas_of
 from torbel_agents.pictures import Given, Pictures
 from torbel_agents.questions import asked
 from torbel_agents.spec import ModelSpec
@@ -90,6 +91,9 @@ class Prompt(Struct, frozen=True):
 
 def prompt_for(plan: Plan, state: State, ask: Ask, spec: ModelSpec, refusal: str = "") -> Prompt:
     """`refusal` is why the game's check would not take the model's last answer."""
+    if spec.personas:
+        persona = personas_of(plan.files[spec.personas], spec.persona).text(ask.seated.persona)
+        spec = spec.model_copy(update={"persona": persona})
     game, shown = plan.game_of(ask), ask_view(ask)
     memory = "full" if ask.seated.serves else game.memory
     view = view_for(state, ask, with_asks=(spec.memory or memory) != "none")
@@ -98,7 +102,7 @@ def prompt_for(plan: Plan, state: State, ask: Ask, spec: ModelSpec, refusal: str
     if spec.prompt:
         write = load_function(spec.prompt, plan.code.__getitem__)
         told = replace(shown, field=prompt.field or shown.field)
-        prompt = _own(prompt, spec.prompt, write, replace(view, asks=[told]))
+        prompt = _own(prompt, spec.prompt, write, replace(view, asks=[told], persona=spec.persona))
     note = refusal and _sayer(shown.language, view.reword)(_REFUSED, why=refusal)
     return replace(prompt, user=_paragraphs(prompt.user, note))
 

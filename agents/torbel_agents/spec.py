@@ -58,7 +58,9 @@ class ModelSpec(BaseModel):
     context_tokens: int | None = Field(default=None, ge=1)
     """The most tokens in a prompt and its reply. By default, the model's published limit."""
     persona: str = ""
-    """Text added to the system prompt."""
+    """Text added to the system prompt. With `personas`, a template over the table's columns."""
+    personas: str | None = Field(default=None, exclude_if=lambda file: file is None)
+    """A CSV file of people, by its column `id`. Each player gets a row."""
     prompt: str | None = None
     """Your own function from a seat's view to messages, as "prompts.py:build"."""
     vision: bool | None = None

@@ -138,6 +138,8 @@ def _with_stand_in(design: Design, plan: Plan, name: str) -> Design:
     agent = design.study.agents.get(name) or _new_agent(design, plan, name)
     if isinstance(agent, RecordedAgent):
         raise Refused(f"{name!r} is a recording, which cannot answer what it was never asked.")
+    if isinstance(agent, ModelAgent) and agent.personas:
+        raise Refused(f"{name!r} has personas, which only players get. Name another stand-in.")
     if isinstance(agent, ModelAgent) and name not in design.models:
         agent = agent.model_copy(update={"quiz": False})  # A quiz would change the script.
     study = design.study.model_copy(update={"agents": {**design.study.agents, name: agent}})

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -59,6 +59,8 @@ class Stage:
     reputations: dict[Seat, Decimal] = field(default_factory=dict)
     decisions: dict[tuple[Seat, str], Decision] = field(default_factory=dict)
     players: int = 0
+    # By agent, the ids of the personas that its next players get.
+    personas: Mapping[str, Iterator[str]] = field(default_factory=dict)
     # Whether agents must seem to take as long as people over what only people are asked.
     paced: bool = False
     # Kept only where people will guess who was a program.
@@ -230,6 +232,8 @@ class Branch:
                 f"The study has no agent {agent!r} for this game. It needs [agents.{agent}], and "
                 "that name written out in the game's code or settings."
             ) from None
+        if agent in self.stage.personas:
+            raise GameError(f"Only players get personas, so {agent!r} cannot be the {role}.")
         # The first has seat 0, and the others follow the players.
         seat = Seat(len(seated) if 0 in seated else 0)
         tag = TAGS[occupant.kind]

@@ -14,10 +14,14 @@ from pydantic import ValidationInfo
 from torbel.engine.errors import Rejected
 from torbel.engine.numbers import MAYBE_THOUSANDS, read_number
 from torbel.engine.text_files import UnreadableFile, decode_table
+from torbel.engine.values import UNSTORABLE
 
 T = TypeVar("T")
 
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# How R, pandas, Stata and spreadsheets write a value that is missing.
+MISSING = ("", "na", "nan", ".", "n/a", "#n/a")
+_MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 _DELIMITERS = ",;\t|"
 # Some Windows programs double the CR.
 _LINES = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
@@ -86,6 +90,22 @@ def read_table(data: bytes, columns: Sequence[str]) -> list[Row]:
     if not rows:
         raise UnreadableFile(f"There are no rows under the header on line {start + 1}.")
     return rows
+
+
+def read_by_id(data: bytes) -> dict[str, Row]:
+    """A table of people, by its column `id`."""
+    by_id: dict[str, Row] = {}
+    for row in read_table(data, ["id"]):
+        # An export puts an apostrophe before an id that a spreadsheet would change.
+        id = row.text("id").removeprefix("'")
+        if not id or id in by_id:
+            raise row.error("id", "Each row needs an id of its own.")
+        if _MANGLED_ID.fullmatch(id):
+            raise row.error("id", "A spreadsheet has cut off its digits. Save the column as text.")
+        if UNSTORABLE.search("".join([*row.cells, *row.cells.values()])):
+            raise UnreadableFile(f"Line {row.line} holds a character that cannot be stored.")
+        by_id[id] = row
+    return by_id
 
 
 def load_table(name: object, info: ValidationInfo, read: Callable[[bytes], T]) -> tuple[str, T]:

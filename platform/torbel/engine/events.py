@@ -147,6 +147,8 @@ class Seated(_Event, tag="seated"):
     purpose: str = ""
     # It is also told all that its player is told.
     sees_history: bool = False
+    # The id of the row that a model plays, if its agent has a table of personas.
+    persona: str = ""
 
 
 class Began(_Event, tag="began"):

@@ -1,6 +1,6 @@
 """The script of a society's log: seat everyone, then play the parts in order."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -80,6 +80,10 @@ class Plan:
     parameters: Container[str] = ()
     # The researcher's files of code, by name.
     code: Mapping[str, bytes] = field(default_factory=dict)
+    # All the files that the study names.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    # By agent, the ids of the personas for its players, from the first.
+    personas: Mapping[str, Callable[[], Iterator[str]]] = field(default_factory=dict)
     # It is played in memory, so even its people wait for nothing.
     dry: bool = False
     # Its players are matched afterwards, so they are never there together.
@@ -111,6 +115,7 @@ class Plan:
         stage.acquaintances = Acquaintances(stage.seated) if self.paced else None
         stage.simulated = self.dry or self.apart or not self.has_people
         stage.paces, stage.assistance = self.paces, self.assistance
+        stage.personas = {agent: ids() for agent, ids in self.personas.items()}
         seats = self._seats
         # By seat, the group in which it last played a game.
         groups: dict[Seat, Sequence[Seat]] = {}

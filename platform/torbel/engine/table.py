@@ -282,7 +282,10 @@ class Table(Branch):
         self.stage.memories.forget(seat)
         self.stage.players += 1
         tag = self.stage.tags.get(occupant.kind, "")
-        self.stage.seated[seat] = events.Seated(int(seat), self.stage.players, occupant, tag)
+        persona = next(self.stage.personas.get(occupant.agent, iter(())), "")
+        self.stage.seated[seat] = events.Seated(
+            int(seat), self.stage.players, occupant, tag, persona=persona
+        )
         self._emit(self.stage.seated[seat])
 
     def guest(self, role: str, agent: str) -> Seat:

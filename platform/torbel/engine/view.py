@@ -63,6 +63,8 @@ class View(Struct):
     summary: str = ""
     # For an assistant, how many players it serves. `opening` is then what it is for.
     serves: int = 0
+    # For a researcher's own prompt, the agent's `persona`, filled in for this player.
+    persona: str = ""
 
 
 def view_of(state: State, number: int, since: int | None = None, to_person: bool = False) -> View:

@@ -112,6 +112,7 @@ class SocietyRows:
                 "agent": seated.occupant.agent,
                 "participant": seated.occupant.participant,
                 "points": Decimal(0),
+                **_persona(seated),
             }
         return self._scores[key]
 
@@ -160,6 +161,7 @@ class SocietyRows:
             "reaction": answer.reaction,
             "on_behalf_of": _one_or_all([Seat(each.seat) for each in ask.served]),
             **({"borrowed_from": answer.lender} if answer.source == "borrowed" else {}),
+            **_persona(seated),
         }
 
     def records(self) -> Iterator[tuple[str, Row]]:
@@ -212,6 +214,11 @@ class SocietyRows:
         if not next(iter(value), "").startswith("$"):
             return {key: self.value(item) for key, item in value.items()}
         return decode(value, self._state.texts)
+
+
+def _persona(seated: Seated) -> Row:
+    """As text, so that a spreadsheet leaves an id such as 007 as it is."""
+    return {"persona": _as_typed(seated.persona)} if seated.persona else {}
 
 
 def _one_or_all(seats: list[Seat]) -> Seat | list[Seat] | None:

@@ -99,6 +99,9 @@ def _check_fits(design: Design, source: Design, name: str, generation: int) -> N
         kept, was = design.agents_in_use.get(agent), source.study.agents[agent]
         if any(getattr(kept, key, 0) != getattr(was, key, 0) for key in ("model", "bot")):
             raise NotReady(f"The stored societies have the agent {agent!r}. Seat the same one.")
+        before, now = (each.personas.get(agent) for each in (source, design))
+        if bool(before) != bool(now) or (before and now and {*before.ids} - {*now.ids}):
+            raise NotReady(f"Survivors keep their personas. Give {agent!r} the same as it had.")
     for treatment in design.study.treatments:
         [game] = _games(design, treatment.name)
         if (game.game, treatment.size) != (games[0].game, stored.size):

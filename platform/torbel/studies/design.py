@@ -3,9 +3,9 @@
 import dataclasses
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -25,9 +25,11 @@ from torbel.studies.games import find_game, source_hash
 from torbel.studies.lineups import rota
 from torbel.studies.names_in_code import installed_widgets
 from torbel.studies.participant_data import ParticipantData
+from torbel.studies.persona_deal import Deal, Lane, most_newcomers
 from torbel.studies.recordings import Recording
 from torbel.studies.registration import Registration
 from torbel.studies.schema import BORROWED, HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
+from torbel_agents.personas import Personas, personas_of
 
 # In a later wave, the variable that names a person's treatment in the one before.
 EARLIER_TREATMENT = "earlier_treatment"
@@ -203,6 +205,41 @@ class Design(BaseModel):
             if isinstance(agent, RecordedAgent)
         }
 
+    @cached_property
+    def personas(self) -> dict[str, Personas]:
+        """By agent, its table of people."""
+        agents = self.models.items()
+        return {n: personas_of(self.files[m.personas], m.persona) for n, m in agents if m.personas}
+
+    @cached_property
+    def _deals(self) -> dict[str, Deal]:
+        """By agent. Those with the same file share one."""
+        deals: dict[str, Deal] = {}
+        for name, table in self.personas.items():
+            if name not in deals:
+                same = [
+                    n for n, m in self.models.items() if m.personas == self.models[name].personas
+                ]
+                lanes = [(t.name, agent) for t in self.study.treatments for agent in same]
+                seed = self.seed_of(f"personas/{min(same)}")
+                deal = Deal(table.ids, seed, lanes, self.study.societies, self._most_players)
+                deals |= dict.fromkeys(same, deal)
+        return deals
+
+    def _most_players(self, lane: Lane, turn: int) -> int:
+        treatment, agent = self.study.treatment(lane[0]), lane[1]
+        size, people = treatment.size, treatment.people
+        if self.is_chain(treatment.name):
+            return size - people
+        founders = self._names(treatment.name, turn).count(agent)
+        parts = (part.settings for part in self.cells[treatment.name])
+        return founders + sum(most_newcomers(agent, founders, size, people, p) for p in parts)
+
+    def _personas(self, treatment: str, society: int) -> dict[str, Callable[[], Iterator[str]]]:
+        # The societies of chains are not numbered in blocks.
+        turn = society - 1 if self.is_chain(treatment) else self._turn(society)
+        return {n: partial(deal.ids, (treatment, n), turn) for n, deal in self._deals.items()}
+
     def assignment(self, blocks: int | None = None) -> list[str]:
         """Each society's treatment, in seeded blocks that hold every treatment once."""
         random = Random(self.seed_of("assignment"))
@@ -220,15 +257,22 @@ class Design(BaseModel):
     ) -> list[Occupant]:
         """None stands for a person's seat that nobody took."""
         chosen, people = self.study.treatment(treatment), iter(participants)
-        names, drawn = tuple(Counter(chosen.players).elements()), self.study.shuffle_seats
-        if chosen.pool:
-            dealer = rota(names, tuple(chosen.pool), self.seed_of(f"{treatment}/pool"), drawn)
-            # Each block of the assignment holds the treatment once.
-            names = dealer.turn((society - 1) // len(self.study.treatments))
+        names = self._names(treatment, self._turn(society))
         lineup = [_person(next(people)) if name == HUMAN else self.occupant(name) for name in names]
-        if drawn and not chosen.pool:
+        if self.study.shuffle_seats and not chosen.pool:
             Random(f"{self.seed_of(society)}/seats").shuffle(lineup)
         return lineup
+
+    def _turn(self, society: int) -> int:
+        """Among its treatment's, from 0. Each block of the assignment holds the treatment once."""
+        return (society - 1) // len(self.study.treatments)
+
+    def _names(self, treatment: str, turn: int) -> tuple[str, ...]:
+        chosen, seed = self.study.treatment(treatment), self.seed_of(f"{treatment}/pool")
+        names = tuple(Counter(chosen.players).elements())
+        if not chosen.pool:
+            return names
+        return rota(names, tuple(chosen.pool), seed, self.study.shuffle_seats).turn(turn)
 
     def plan(
         self, treatment: str, society: int, lineup: Sequence[Occupant], generation: int = 1
@@ -276,6 +320,8 @@ class Design(BaseModel):
             typical_vars=self.typical_vars,
             parameters=people.parameters,
             code=code,
+            files=self.files,
+            personas=self._personas(treatment, society),
             apart=self.is_apart(treatment),
             span=self._span(treatment, generation),
         )
@@ -283,7 +329,7 @@ class Design(BaseModel):
     def _order(self, society: int) -> list[int]:
         """Over a treatment's societies, each drawn part takes each place equally often."""
         drawn, numbers = self._drawn_parts, range(1, len(self.study.parts) + 1)
-        block, turn = divmod((society - 1) // len(self.study.treatments), len(drawn) or 1)
+        block, turn = divmod(self._turn(society), len(drawn) or 1)
         order = Random(self.seed_of(f"order/{block}")).sample(drawn, len(drawn))
         placed = dict(zip(drawn, order[turn:] + order[:turn], strict=True))
         return [placed.get(number, number) for number in numbers]

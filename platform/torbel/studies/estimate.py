@@ -125,7 +125,8 @@ def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cel
         replace(part, settings=part.settings.model_copy(update=rehearsal.settings))
         for part, rehearsal in zip(plan.parts, rehearsals, strict=True)
     ]
-    society = Simulation(replace(plan, parts=shortened), keeps_past=False)
+    # With no persona dealt, each player has the longest.
+    society = Simulation(replace(plan, parts=shortened, personas={}), keeps_past=False)
     longest_prompt: dict[str, int] = defaultdict(int)
     asks: dict[str, float] = defaultdict(float)
     decisions = seconds = 0.0

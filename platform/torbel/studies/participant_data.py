@@ -11,17 +11,13 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
-from torbel.engine.csv_files import Row, read_table
-from torbel.engine.text_files import UnreadableFile
-from torbel.engine.values import UNSTORABLE, Json, encode
+from torbel.engine.csv_files import MISSING, Row, read_by_id
+from torbel.engine.values import Json, encode
 
 # Not 007, which is a code.
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([., '’\u00a0\u202f]\d{3})*([.,]\d+)?([eE][+-]?\d+)?")
 _CODE = re.compile(r"[\w-]*\d[\w-]*")
-_MANGLED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 _TRUTHS = {"true": True, "false": False}
-# How R, pandas, Stata and spreadsheets write a number that is missing.
-_MISSING = ("", "na", "nan", ".", "n/a", "#n/a")
 
 
 class ParticipantData(BaseModel):
@@ -35,20 +31,14 @@ class ParticipantData(BaseModel):
 
 
 def read_participant_data(data: bytes) -> ParticipantData:
-    rows = read_table(data, ["id"])
+    read = read_by_id(data)
+    rows = list(read.values())
     names = dict.fromkeys(name for row in rows for name in row.cells if name and name != "id")
     columns = {name: _column(rows, name) for name in names}
-    by_id: dict[str, dict[str, Json]] = {}
-    for index, row in enumerate(rows):
-        # An export puts an apostrophe before an id that a spreadsheet would change.
-        id = row.text("id").removeprefix("'")
-        if not id or id in by_id:
-            raise row.error("id", "Each row needs an id of its own.")
-        if _MANGLED_ID.fullmatch(id):
-            raise row.error("id", "A spreadsheet has cut off its digits. Save the column as text.")
-        if UNSTORABLE.search("".join([*row.cells, *row.cells.values()])):
-            raise UnreadableFile(f"Line {row.line} holds a character that cannot be stored.")
-        by_id[id] = {name: encode(values[index]) for name, values in columns.items()}
+    by_id = {
+        id: {name: encode(values[index]) for name, values in columns.items()}
+        for index, id in enumerate(read)
+    }
     typical = {name: encode(_typical(values)) for name, values in columns.items()}
     return ParticipantData(sha256=hashlib.sha256(data).hexdigest(), typical=typical, rows=by_id)
 
@@ -56,7 +46,7 @@ def read_participant_data(data: bytes) -> ParticipantData:
 def _column(rows: Sequence[Row], name: str) -> list[Any]:
     """All numbers, all true or false, or else all text. What is missing is None."""
     texts = [row.text(name) for row in rows]
-    given = {text.casefold() for text in texts} - {*_MISSING}
+    given = {text.casefold() for text in texts} - {*MISSING}
     others = {text for text in given if not _NUMBER.fullmatch(normalize("NFKC", text))}
     if 0 < 2 * len(others) <= len(given) and not all(map(_CODE.fullmatch, others)):
         stray = next(row for row in rows if row.text(name).casefold() in others)

@@ -16,6 +16,8 @@ from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
 from torbel.engine.values import decode
 from torbel.studies import names_in_code, size
+from torbel.studies.analysis_checks import analysis_problems
+from torbel.studies.analysis_plan import Analysis
 from torbel.studies.cells import CellReader
 from torbel.studies.condition_checks import condition_problems
 from torbel.studies.design import EARLIER_TREATMENT, Design
@@ -39,8 +41,10 @@ from torbel.studies.schema import (
 from torbel.studies.screening import Screening
 from torbel.studies.timing import TIMING, Wave
 from torbel.studies.timing_checks import timing_problems
+from torbel_agents.personas import BadPersona, personas_of
 
-_OPTIONAL = TIMING | {"screening": Screening}
+_ONLY_PLAYERS = "Only players get personas. Name another agent as a substitute or an assistant"
+_OPTIONAL = TIMING | {"analysis": Analysis, "screening": Screening}
 _QUESTIONS = TypeAdapter(list[SurveyQuestion])
 _SECTIONS = (
     "payment",
@@ -122,6 +126,7 @@ class Reader(CellReader):
         self._check_order(heading.shuffle_parts if heading else [])
         self._check_prompts()
         self._check_needs_of_people(people)
+        self._check_personas(people)
         self._check_recordings()
         self._check_substitutes(people)
         shuffled = heading is None or heading.shuffle_seats
@@ -170,7 +175,7 @@ class Reader(CellReader):
             sources={file: text for game in own_games for file, text in sources(game).items()},
             afterwards=self.afterwards and study.has_people,
         )
-        for key, problem in timing_problems(design):
+        for key, problem in (*timing_problems(design), *analysis_problems(design)):
             self.problems.add(key, problem)
         return None if self.problems.found else design
 
@@ -262,6 +267,22 @@ class Reader(CellReader):
                     load_function(agent.prompt, self._code)
                 except ValueError as error:
                     self.problems.add(f"agents.{name}.prompt", str(error))
+
+    def _check_personas(self, people: Participants) -> None:
+        treatments = self.treatments.values()
+        helpers = {given.agent for each in treatments for given in each.assistants}
+        helpers |= {substitute(people, self.agents, t) or "" for t in treatments if t.people}
+        for name, agent in self.agents.items():
+            if not (isinstance(agent, ModelAgent) and agent.personas is not None):
+                continue
+            try:
+                personas_of(self._file(agent.personas), agent.persona)
+            except UnreadableFile as error:
+                self.problems.add(f"agents.{name}.personas", f"{agent.personas}: {error}")
+            except BadPersona as error:
+                self.problems.add(f"agents.{name}.persona", f"With {agent.personas}: {error}")
+            if name in helpers:
+                self.problems.add(f"agents.{name}.personas", _ONLY_PLAYERS)
 
     def _check_recordings(self) -> None:
         for name, agent in self.agents.items():

@@ -128,6 +128,11 @@ class PieceReader:
             # An invader may still hold its seat in the next part.
             games = list(self.games.values()) if invades else [game]
             self._check_agent(agent, f"{key}.{setting}", games)
+            plays = invades or setting == "replacement"
+            if not plays and getattr(self.agents.get(agent), "personas", None):
+                self.problems.add(
+                    f"{key}.{setting}", "Only players get personas. Name another agent"
+                )
             if invades and isinstance(self.agents.get(agent), RecordedAgent):
                 self.problems.add(f"{key}.{setting}", "An invader is a model or a bot")
         for name in settings.personalities if settings else ():

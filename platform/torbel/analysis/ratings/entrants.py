@@ -63,6 +63,8 @@ def _entrant(design: Design, name: str) -> Entrant:
         what, keys = agent.recorded, {"sha256": _digest(design.files[agent.recorded])}
     if persona := keys.get("persona"):
         keys["persona"] = _digest(persona.encode())
+    if table := keys.get("personas"):
+        keys["personas"] = _digest(design.files[table])
     details = (f"{key} {value}" for key, value in keys.items())
     return Entrant(name, design.occupant(name).kind, ", ".join([what, *details]))
 

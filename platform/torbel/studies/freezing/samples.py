@@ -54,7 +54,7 @@ class Samples:
     def _play(self, number: int) -> None:
         plan = self._design.dry_plan(self._treatment.name, number)
         parts = list(map(_shortened, plan.parts))
-        society = Simulation(replace(plan, parts=parts))
+        society = Simulation(replace(plan, parts=parts, personas={}))
 
         def answer(ask: Ask) -> Submission:
             self._asks += 1
