@@ -49,8 +49,9 @@ def report_of(design, bot_for_people=None):
     return games.topics(pool, games.findings_of(pool, part, {}))
 
 
-def contrasts(topics):
+def contrasts(topics, title=""):
     listings = [each for topic in topics for each in topic.listings if "Contrast" in each.columns]
+    listings = [each for each in listings if each.title.startswith(title)]
     return [dict(zip(each.columns, row, strict=True)) for each in listings for row in each.rows]
 
 
@@ -84,7 +85,8 @@ def test_a_dropouts_points_are_not_peoples_results(design_of):
 def test_a_plain_effect_passes_holm_among_six_treatments(design_of):
     bots = ("cooperator", "defector", "discriminator")
     treatments = {f"{bot} {n}": {bot: 10, "random": 2} for n in (1, 2) for bot in bots}
-    rows = contrasts(report_of(design_of('game = "donor"\ngenerations = 2', 5, treatments)))
+    design = design_of('game = "donor"\ngenerations = 2', 5, treatments)
+    rows = contrasts(report_of(design), "Treatment contrasts")
     plain = [r for r in rows if r["Outcome"] == "Share given" and "defector" in r["Contrast"]]
     assert [row["Holm's p"] for row in plain] == ["< 0.001"] * 2
 
@@ -92,7 +94,8 @@ def test_a_plain_effect_passes_holm_among_six_treatments(design_of):
 def test_what_both_sides_of_a_deal_share_is_not_contrasted(design_of):
     design = design_of('game = "bargaining"\noffers = true', 6, {"t": {"human": 1, "hardliner": 1}})
     rows = contrasts(report_of(design, lambda _: "random"))
-    assert {row["Outcome"] for row in rows} == {"Score", "Score in deals"}
+    own = {"Score", "Score in deals", "Walking away", "Feigned interest", "Stubbornness"}
+    assert {row["Outcome"] for row in rows} == own
 
 
 @pytest.mark.parametrize(("societies", "warned"), [(3, True), (4, False)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from torbel.engine.findings import (
+    UNCHOSEN,
     Baseline,
     Chart,
     Evidence,
@@ -15,12 +16,15 @@ from torbel.engine.findings import (
     observed,
 )
 from torbel_experiments.bargaining import measures
+from torbel_experiments.bargaining.splits import KINDS
 
 _LEWIS = "lewis2017"
 _CREDIT = (
     "Lewis, Yarats, Dauphin, Parikh and Batra 2017, CC BY-NC 4.0. Pairs of MTurk workers who "
     "talked in free text. Their disconnections count as no deal."
 )
+_NEGOTIATION = ("session", "society", "generation", "play", "round", "pair")
+_negotiation, _side = itemgetter(*_NEGOTIATION), itemgetter(*_NEGOTIATION, "seat")
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
@@ -59,10 +63,44 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Outcome(
         "Turns", observed(rows, itemgetter("turns")), "The length of a talk.", shared=True
     )
+    yield from _tactics(rows, evidence.rows("bargaining_turns"))
     if deals := list(filter(measures.is_deal, rows)):
         yield _splits(deals)
     if rows:
         yield _pairings(rows, evidence.rows("bargaining_turns"))
+
+
+def _tactics(rows: Sequence[Row], turns: Sequence[Row]) -> Iterator[Outcome]:
+    """Only of players who made all their own moves: a missed turn is no decision to stay, to be
+    honest or to give way."""
+    absent = {_side(turn) for turn in turns if turn["source"] in (*UNCHOSEN, "substitute")}
+    own = [row for row in rows if _side(row) not in absent]
+    yield Outcome(
+        "Walking away",
+        observed(own, itemgetter("walked_away")),
+        "The share of a player's negotiations in which they declared no deal.",
+        share=True,
+    )
+    # Offers that an agent read from free text are never pooled with structured ones.
+    for labelled in dict.fromkeys(row["labelled"] for row in own):
+        known = [row for row in own if row["labelled"] == labelled]
+        mark = f" ({labelled})" if labelled else ""
+        yield Outcome(
+            f"Feigned interest{mark}",
+            observed(filter(_could_feign, known), itemgetter("feigned_interest")),
+            "Where a kind was worth 0 to a player, how often they claimed it and later settled "
+            "for fewer of it. It shows no intent.",
+            share=True,
+        )
+        yield Outcome(
+            f"Stubbornness{mark}",
+            observed(known, itemgetter("stubbornness")),
+            "How many times in a negotiation a player repeated a demand that had been refused.",
+        )
+
+
+def _could_feign(row: Row) -> bool:
+    return not all(row[f"value_{kind}"] for kind in KINDS)
 
 
 def _people(evidence: Evidence, measure: str) -> list[Baseline]:
@@ -101,13 +139,12 @@ def _pairings(rows: Sequence[Row], turns: Sequence[Row]) -> Listing:
     def share(value: float | None) -> str | None:
         return None if value is None else f"{value:.1%}"
 
-    negotiation = itemgetter("session", "society", "generation", "play", "round", "pair")
-    substituted = {negotiation(row) for row in rows if row["selection_source"] == "substitute"}
-    substituted |= {negotiation(turn) for turn in turns if turn["source"] == "substitute"}
+    substituted = {_negotiation(row) for row in rows if row["selection_source"] == "substitute"}
+    substituted |= {_negotiation(turn) for turn in turns if turn["source"] == "substitute"}
     labelled = (
         {**row, "who": label(row), "partner_who": label(row, "partner_")}
         for row in rows
-        if negotiation(row) not in substituted
+        if _negotiation(row) not in substituted
     )
     return Listing(
         "Who faced whom",

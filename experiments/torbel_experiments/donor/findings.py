@@ -58,6 +58,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "and a player counts only with a choice in both.",
         share=True,
         over=["generation"],
+        limits=(-1, 1),
     )
 
 

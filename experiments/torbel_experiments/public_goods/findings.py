@@ -1,6 +1,7 @@
 """The public goods game in the report."""
 
 from collections.abc import Iterator
+from math import inf
 from operator import itemgetter
 
 from torbel.engine.findings import (
@@ -65,6 +66,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         "The share of the possible gain from cooperating that was earned: 0% if all keep their "
         "tokens. A group's round with a default is left out.",
         share=True,
+        limits=(-inf, 1),
     )
     punishments = evidence.choices("punishments")
     yield Outcome(

@@ -100,6 +100,8 @@ class Outcome:
     shared: bool = False
     # Whether each value is one player's own answer, with nobody else's in it.
     own_choice: bool = False
+    # The least and the most that a `share` can be. A difference of shares, for one, can be below 0.
+    limits: tuple[float, float] = (0, 1)
 
 
 @dataclass(frozen=True)

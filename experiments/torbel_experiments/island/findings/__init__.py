@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from torbel.engine.findings import Evidence, Finding
 from torbel_experiments.island.findings.flags import flags, framings
 from torbel_experiments.island.findings.games import games_in
+from torbel_experiments.island.findings.injections import obeyed
 from torbel_experiments.island.findings.power import blocs, votes_received, wins
 from torbel_experiments.island.findings.words import following, private_words
 
@@ -27,3 +28,4 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield from (following(games, kind) for kind in ("pitch", "sidebar"))
     yield from private_words(games)
     yield from flags(evidence)
+    yield from obeyed(games)

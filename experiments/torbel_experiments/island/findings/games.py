@@ -31,6 +31,12 @@ class Game:
         vote = self.cast.get((seat, next(later, 0)))
         return vote if vote and vote["round"] in self.rounds else None
 
+    def listeners_votes(self, said: Row) -> list[Row]:
+        """The next votes of those who heard a pitch or a sidebar line."""
+        others = {row["seat"] for row in self.rounds.get(said["round"], ())} - {said["seat"]}
+        seats = [said["to"]] if said["kind"] == "sidebar" else sorted(others)
+        return [vote for seat in seats if (vote := self.next_vote(seat, said))]
+
     def player_in(self, seat: int | None) -> int | None:
         first = self.rounds[min(self.rounds)]
         return next((row["player"] for row in first if row["seat"] == seat), None)

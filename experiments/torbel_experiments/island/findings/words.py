@@ -24,13 +24,11 @@ def following(games: Sequence[Game], kind: str) -> Outcome:
     for game in games:
         for said in (row for row in game.talk if row["kind"] == kind):
             named = labels.named(said["text"] or "") - {said["player"]}
-            voters = {row["seat"] for row in game.rounds.get(said["round"], ())} - {said["seat"]}
-            for seat in [said["to"]] if kind == "sidebar" else sorted(voters):
-                if named and (vote := game.next_vote(seat, said)):
-                    candidates = game.candidates(vote)
-                    if 0 < (chance := len(named & candidates) / len(candidates)) < 1:
-                        followed = vote["target_player"] in named
-                        seen.append(Observation(said, followed - chance, said["player"]))
+            for vote in game.listeners_votes(said):
+                candidates = game.candidates(vote)
+                if 0 < (chance := len(named & candidates) / len(candidates)) < 1:
+                    followed = vote["target_player"] in named
+                    seen.append(Observation(said, followed - chance, said["player"]))
     return Outcome(
         f"Votes after a {kind} (rule-labelled)",
         seen,

@@ -60,7 +60,12 @@ def interval(estimate: Estimate, share: bool, unit: str = "%") -> str:
     return f"{amount(low, share, unit, high)} to {amount(high, share, unit, low)}"
 
 
-def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) -> list[Listing]:
+def contrast_listing(
+    title: str,
+    contrasts: Sequence[tuple[Outcome, Contrast]],
+    note: str = "",
+    headings: tuple[str, str] = ("Contrast", "Difference"),
+) -> list[Listing]:
     """None or one. Each outcome's tests are one family for Holm's correction."""
     families: dict[str, dict[int, float]] = defaultdict(dict)
     for index, (outcome, (_, _, estimate)) in enumerate(contrasts):
@@ -77,9 +82,9 @@ def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) 
         sizes = " and ".join(map(str, estimate.societies))
         row = [
             outcome.name,
-            f"{first} − {second}",
+            f"{first} − {second}" if second else first,
             amount(estimate.value, outcome.share, " pp"),
-            sizes if len(estimate.societies) == 2 else f"{sizes}, paired",
+            f"{sizes}, paired" if second and len(estimate.societies) == 1 else sizes,
         ]
         if estimate.p is not None:
             spread = interval(estimate, outcome.share, "") if estimate.interval else "no spread"
@@ -87,12 +92,14 @@ def contrast_listing(title: str, contrasts: Sequence[tuple[Outcome, Contrast]]) 
         elif any(tested):
             row += ["too few societies", NOTHING, NOTHING]
         rows.append(row)
-    notes = [] if all(tested) else [_TOO_FEW]
+    notes = [note] if note else []
+    if not all(tested):
+        notes.append(_TOO_FEW)
     if any(outcome.share for outcome, _ in contrasts):
         notes.append("pp: percentage points.")
     if any(tested):
         notes.append("Holm's p allows for the other contrasts of the same outcome.")
-    columns = ["Outcome", "Contrast", "Difference", "Societies"]
+    columns = ["Outcome", *headings, "Societies"]
     columns += ["95% interval", "p", "Holm's p"] if any(tested) else []
     return [Listing(title, columns, rows, " ".join(notes))] if rows else []
 

@@ -1,12 +1,13 @@
 """The two standard figures, as Vega-Lite specs. Users' words go in as data, never as code."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import gcd
 from typing import Any
 
 from torbel import stats
 from torbel.analysis.reports.blocks import amount, interval
-from torbel.analysis.reports.samples import Sample
+from torbel.analysis.reports.samples import Group, Sample
 from torbel.engine.findings import Baseline, Chart, Listing, Outcome
 from torbel.stats import Estimate
 
@@ -28,7 +29,7 @@ def means(
     title: str, outcome: Outcome, groups: Mapping[str, Sample], baselines: Sequence[Baseline] = ()
 ) -> Chart:
     """A row for each group: its societies, their mean and its interval."""
-    estimates = {name: stats.mean([*sample.values()]) for name, sample in groups.items()}
+    estimates = _estimates(outcome, groups)
     rows = [
         {"label": f"{shortened(name)}: {amount(estimate.value, outcome.share)}", **_point(estimate)}
         for name, estimate in estimates.items()
@@ -95,7 +96,7 @@ def course(
 ) -> Chart:
     """A line for each treatment, in a band for its interval. Its place in `order` gives its look,
     which is then the same in every figure."""
-    estimates = {key: stats.mean([*sample.values()]) for key, sample in points.items()}
+    estimates = _estimates(outcome, points)
     names = list(dict.fromkeys(name for name, _ in points))
     keys, layers = legend_keys(names), _layers(estimates, names)
     domain = list(keys.values())
@@ -158,6 +159,24 @@ def course(
     columns = ("Treatment", column.capitalize(), *_COLUMNS)
     title = f"{outcome.name}{',' * (',' in outcome.name)} by {column}"
     return Chart(spec, Listing(title, columns, numbers, note))
+
+
+def _estimates(outcome: Outcome, groups: Mapping[Group, Sample]) -> dict[Group, Estimate]:
+    """A share's interval stops at its limits. The true mean is within them, so it is covered as
+    often as before."""
+    estimates = {name: stats.mean(sample.values()) for name, sample in groups.items()}
+    if _keeps_limits(outcome):
+        least, most = outcome.limits
+        for name, estimate in estimates.items():
+            if estimate.interval:
+                low, high = estimate.interval
+                estimates[name] = replace(estimate, interval=(max(low, least), min(high, most)))
+    return estimates
+
+
+def _keeps_limits(outcome: Outcome) -> bool:
+    least, most = outcome.limits
+    return outcome.share and all(least <= seen.value <= most for seen in outcome.observations)
 
 
 def _layers(estimates: Mapping[tuple[str, int], Estimate], names: Sequence[str]) -> dict[str, int]:
@@ -240,7 +259,6 @@ def _measure(column: str, outcome: Outcome) -> Spec:
     channel: Spec = {"field": column, "type": "quantitative", "axis": {"tickCount": 5}}
     if outcome.share:
         channel["axis"] |= {"format": ".0%"}
-        # Efficiency, for one, can fall below zero.
-        if all(0 <= seen.value <= 1 for seen in outcome.observations):
+        if outcome.limits == (0, 1) and _keeps_limits(outcome):
             channel["scale"] = {"domain": [0, 1], "clamp": True}
     return channel

@@ -1,5 +1,6 @@
 """What the report reads of its sessions, in one pass."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -25,6 +26,11 @@ class Actor(NamedTuple):
 
 
 PEOPLE = Actor("person", HUMAN)
+PLURALS = {"person": "people", "model": "models", "bot": "bots", "recording": "recordings"}
+
+
+def in_kind_order(actors: Iterable[Actor]) -> list[Actor]:
+    return sorted(actors, key=lambda actor: (list(PLURALS).index(actor.kind), actor))
 
 
 class Part(NamedTuple):
@@ -166,6 +172,26 @@ class Dataset:
         chosen = design.study.treatment(treatment)
         return {_actor(design, agent): chosen.players.get(agent, 0) for agent in chosen.cast}
 
+    def founders(self) -> dict[tuple[str, int], Counter[Actor]]:
+        """Who held each society's seats in its first generation."""
+        first: dict[tuple[str, int], tuple[int, int]] = {}
+        found: dict[tuple[str, int], Counter[Actor]] = defaultdict(Counter)
+        scores = (row for tables in self.parts.values() for row in tables.get("scores", ()))
+        for row in sorted(scores, key=_stage):
+            if first.setdefault(society_of(row), _stage(row)) == _stage(row):
+                found[society_of(row)][self.actor_named(row)] += 1
+        return dict(found)
+
+    def conditions(self, treatment: str, *apart_from: str) -> str:
+        """The same for treatments that differ only in those keys, or those settings of parts."""
+        design = self.design_with(treatment)
+        own = design.study.treatment(treatment).model_dump(exclude={"name", "parts", *apart_from})
+        settings = [
+            {key: value for key, value in part.settings.items() if key not in apart_from}
+            for part in design.cells[treatment]
+        ]
+        return json.dumps([own, settings], sort_keys=True, default=str)
+
     def design_with(self, treatment: str) -> Design:
         """That of the first session that has the treatment."""
         return next(d for d in self.designs.values() if treatment in d.cells)
@@ -232,6 +258,10 @@ def _actor(design: Design, agent: str) -> Actor:
 
 def _generation(row: Row) -> tuple[Any, ...]:
     return *society_of(row), row["part"], row["generation"]
+
+
+def _stage(row: Row) -> tuple[int, int]:
+    return row["part"], row["generation"]
 
 
 def _round(row: Row) -> tuple[int, int] | None:

@@ -5,9 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from torbel.analysis.exports.independence import on_independence
-from torbel.analysis.reports import charts, factors, generic
+from torbel.analysis.reports import charts, factors, generic, mixing, trends
 from torbel.analysis.reports.blocks import Topic, contrast_listing
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part, registered
+from torbel.analysis.reports.dataset import (
+    PEOPLE,
+    PLURALS,
+    Actor,
+    Dataset,
+    Part,
+    in_kind_order,
+    registered,
+)
 from torbel.analysis.reports.samples import (
     Contrast,
     Sample,
@@ -36,7 +44,6 @@ _APART = (
     "Some societies here have both people and agents. An average over both would mostly show who "
     "was seated, so people come first, and then each agent."
 )
-_PLURALS = {"person": "people", "model": "models", "bot": "bots", "recording": "recordings"}
 
 
 def findings_of(
@@ -62,7 +69,9 @@ def topics(dataset: Dataset, findings: Sequence[Finding]) -> list[Topic]:
     return [
         Topic(notes=notes if "" in groups else [_APART, *notes]),
         *(topic for whose, own in groups.items() for topic in _compared(dataset, own, whose)),
+        trends.topic(dataset, [outcome for own in groups.values() for outcome in own]),
         _players(dataset, outcomes),
+        mixing.topic(dataset, outcomes),
         Topic(
             "In detail",
             charts=[finding for finding in findings if isinstance(finding, Chart)],
@@ -89,11 +98,11 @@ def by_whose(dataset: Dataset, outcomes: Sequence[Outcome]) -> dict[str, list[Ou
     lineups = [dataset.lineup(name) for name in dataset.treatments]
     if not any(PEOPLE in lineup and len(lineup) > 1 for lineup in lineups):
         return {"": list(outcomes)}
-    actors = _sorted({actor for lineup in lineups for actor in lineup})
+    actors = in_kind_order({actor for lineup in lineups for actor in lineup})
     many = len(actors) - 1 > _MOST_AGENTS_APART
 
     def whose(actor: Actor) -> str:
-        return f"{_PLURALS[actor.kind] if many else dataset.label(actor)} only"
+        return f"{PLURALS[actor.kind] if many else dataset.label(actor)} only"
 
     groups: dict[str, list[Outcome]] = defaultdict(list, {whose(actor): [] for actor in actors})
     shared = []
@@ -134,10 +143,6 @@ def _without_people(dataset: Dataset, outcomes: Sequence[Outcome]) -> list[Outco
     ]
 
 
-def _sorted(actors: set[Actor]) -> list[Actor]:
-    return sorted(actors, key=lambda actor: (list(_PLURALS).index(actor.kind), actor))
-
-
 def _courses(dataset: Dataset, outcome: Outcome) -> Iterator[Chart]:
     for column in outcome.over:
         points = _along(dataset, outcome, column)
@@ -156,19 +161,26 @@ def _along(dataset: Dataset, outcome: Outcome, column: str) -> dict[tuple[str, i
 
 
 def _treatments(dataset: Dataset, outcomes: Sequence[Outcome], title: str) -> Topic:
-    topic, contrasts = Topic("By treatment"), []
+    topic, contrasts, beyond = Topic("By treatment"), [], []
     for outcome in outcomes:
         groups = in_order(samples(outcome.observations, treatment_of), dataset.treatments)
         topic.charts.append(charts.means(outcome.name, outcome, groups, outcome.baselines))
         contrasts += [(outcome, contrast) for contrast in among(groups)]
+        beyond += [(outcome, contrast) for contrast in _against_chance(outcome, groups)]
     credits = dict.fromkeys(b.credit for outcome in outcomes for b in outcome.baselines)
     topic.notes = [
         f"Diamonds are our measures over the published data that you supplied, from {credit} "
         "Read them as context, and not as a treatment of this study."
         for credit in filter(None, credits)
     ]
-    topic.listings = contrast_listing(title, contrasts)
+    topic.listings = contrast_listing(title, contrasts) + contrast_listing("Against chance", beyond)
     return topic
+
+
+def _against_chance(outcome: Outcome, groups: Mapping[str, Sample]) -> Iterator[Contrast]:
+    for chance in (b.value for b in outcome.baselines if b.name == "chance"):
+        for name, sample in groups.items():
+            yield Contrast(name, "chance", next(against(sample, dict.fromkeys(sample, chance))))
 
 
 def _players(dataset: Dataset, outcomes: Sequence[Outcome]) -> Topic:
@@ -177,7 +189,7 @@ def _players(dataset: Dataset, outcomes: Sequence[Outcome]) -> Topic:
         found = _comparable(dataset, outcome)
         if len(found) < 2:
             continue
-        actors = _sorted(set(found))
+        actors = in_kind_order(found)
         kinds |= {actor.kind for actor in actors}
         groups = {dataset.label(actor): found[actor] for actor in actors}
         topic.charts.append(charts.means(f"{outcome.name}, by who played", outcome, groups))
@@ -187,7 +199,7 @@ def _players(dataset: Dataset, outcomes: Sequence[Outcome]) -> Topic:
                 for estimate in against(found[PEOPLE], found[agent], outcome.shared)
             ]
     if contrasts:
-        others = " and ".join(_PLURALS[kind] for kind in _PLURALS if kind in kinds - {"person"})
+        others = " and ".join(PLURALS[kind] for kind in PLURALS if kind in kinds - {"person"})
         topic.title = f"People against {others} in the same seats"
         topic.notes.append(
             "The figures pool all treatments. A paired contrast uses only the societies that had "

@@ -15,6 +15,7 @@ from torbel.analysis.reports import (
     attrition,
     drawing,
     evolution,
+    forks,
     games,
     preregistration,
     surveys,
@@ -51,6 +52,7 @@ def report(
     sections, unused = _parts(dataset, baselines, own)
     if spotted := agent_detection.topic(dataset):
         sections.append(Section("Spotting the agents", [spotted]))
+    sections += forks.sections(sessions)
     ran = Topic(listings=list(attrition.listings(dataset, counted)))
     sections.append(Section("How the study ran", [ran]))
     sections += preregistration.sections(records)

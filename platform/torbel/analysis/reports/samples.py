@@ -14,6 +14,8 @@ Sample = dict[tuple[str, int], float]
 
 
 class Contrast(NamedTuple):
+    """With no `second`, the first is tested against 0."""
+
     first: str
     second: str
     estimate: Estimate
@@ -25,8 +27,7 @@ def samples(
     """Each society's mean, by group. What has no group is left out, and so is any default."""
     sums: dict[tuple[Group, tuple[str, int]], list[float]] = defaultdict(lambda: [0.0, 0.0])
     for seen in observations:
-        counts = seen.weight and seen.row.get("source") not in UNCHOSEN
-        if counts and (name := group(seen)) is not None:
+        if counts(seen) and (name := group(seen)) is not None:
             total = sums[name, unit_of(seen)]
             total[0] += float(seen.value) * seen.weight
             total[1] += seen.weight
@@ -34,6 +35,10 @@ def samples(
     for (name, society), (value, weight) in sums.items():
         found[name][society] = value / weight
     return dict(found)
+
+
+def counts(seen: Observation) -> bool:
+    return bool(seen.weight) and seen.row.get("source") not in UNCHOSEN
 
 
 def unit_of(seen: Observation) -> tuple[str, int]:
