@@ -35,11 +35,7 @@ def call(work: Callable[[], T], on_interrupt: Callable[[], None] | None = None) 
         try:
             with _setting_up:
                 _set_up()
-            try:
-                result = work()
-            finally:
-                connections.close_all()
-            done.set_result(result)
+            done.set_result(_plainly(work))
         except BaseException as error:
             done.set_exception(error)
 
@@ -54,6 +50,18 @@ def call(work: Callable[[], T], on_interrupt: Callable[[], None] | None = None) 
             _wait_for(done)
         raise KeyboardInterrupt from None
     return done.result()
+
+
+def _plainly(work: Callable[[], T]) -> T:
+    from torbel.api.study import with_lines
+    from torbel.site import plain_errors
+
+    try:
+        return work()
+    except plain_errors.PLAIN as error:
+        raise TorbelError(with_lines(plain_errors.describe(error))) from error
+    finally:
+        connections.close_all()
 
 
 def _wait_for(done: Future[T]) -> None:

@@ -58,6 +58,17 @@ class Results:
         return self.table("scores")
 
     @property
+    def calls(self) -> "pd.DataFrame":
+        """Each request to a model, with its reply or its failure."""
+
+        def work() -> "pd.DataFrame":
+            from torbel.analysis.exports.frames import calls_frame
+
+            return calls_frame(stored(self))
+
+        return host.call(work)
+
+    @property
     def tables(self) -> list[str]:
         return sorted(self._frames)
 
@@ -132,9 +143,6 @@ def load(session: str) -> Results:
 
 def stored(session: "str | Results") -> "Session":
     """Its row. Inside `host.call`."""
-    from torbel.sessions.lookup import NoSuchSession, find_session
+    from torbel.sessions.lookup import find_session
 
-    try:
-        return find_session(session.session if isinstance(session, Results) else session)
-    except NoSuchSession as error:
-        raise TorbelError(str(error)) from None
+    return find_session(session.session if isinstance(session, Results) else session)

@@ -1,25 +1,22 @@
 """`torbel.run`."""
 
 import asyncio
-import os
 import threading
 from argparse import ArgumentTypeError
-from collections.abc import Mapping
 from contextlib import nullcontext
 from decimal import Decimal
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db import OperationalError
 
 from torbel.api import host
 from torbel.api.errors import RunError, TorbelError
 from torbel.api.results import AGAIN, Results
+from torbel.api.study import Study, design_of, with_lines
 from torbel.infra.process import say
 from torbel.studies import arguments, cost_notice
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
-from torbel.studies.reader import design_from, read_study
 from torbel.studies.warnings import analysis_warnings
 
 if TYPE_CHECKING:
@@ -29,7 +26,7 @@ _FRESH = "fresh=True"
 
 
 def run(
-    study: str | os.PathLike[str] | Mapping[str, Any],
+    study: Study,
     *,
     max_cost: float | Decimal | str | None = None,
     fresh: bool = False,
@@ -47,16 +44,8 @@ def run(
     playing = _Run(_cap(max_cost), fresh, progress)
     results = host.call(lambda: playing.play(design_of(study)), playing.stop)
     if results.problem:
-        raise RunError(results.problem, results.session)
+        raise RunError(with_lines(results.problem), results.session)
     return results
-
-
-def design_of(study: str | os.PathLike[str] | Mapping[str, Any]) -> Design:
-    if isinstance(study, Mapping):
-        return design_from(dict(study), Path.cwd(), "The study")
-    if not isinstance(study, str | os.PathLike):
-        raise TorbelError(f"A study is a file's name or a dict, not a {type(study).__name__}.")
-    return read_study(Path(study).expanduser())
 
 
 def _cap(max_cost: object) -> Decimal | None:

@@ -11,31 +11,11 @@ from typing import Any
 import msgspec
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from torbel.batch.run_locks import AlreadyRunning
-from torbel.engine import GameError
-from torbel.engine.text_files import UnreadableFile
-from torbel.recruiters.base import RecruiterError
-from torbel.sessions.earlier import NotReady
-from torbel.sessions.interventions import Refused
 from torbel.sessions.lifecycle import of_study
-from torbel.sessions.lookup import NoSuchSession
 from torbel.sessions.lookup import find_session as find_session
+from torbel.site import plain_errors
 from torbel.storage.models import Session
-from torbel.studies.problems import StudyError
-from torbel_agents.player import ModelUnavailable
 
-_PLAIN = (
-    AlreadyRunning,
-    CommandError,
-    GameError,
-    ModelUnavailable,
-    NoSuchSession,
-    NotReady,
-    RecruiterError,
-    Refused,
-    StudyError,
-    UnreadableFile,
-)
 _DJANGO_OPTIONS = {
     "--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color",
 }  # fmt: skip
@@ -69,10 +49,10 @@ class Command(BaseCommand):
             # A print() in a researcher's game must not spoil the JSON.
             with redirect_stdout(sys.stderr if self._json else sys.stdout):
                 self.run(argparse.Namespace(**options))
-        except (*_PLAIN, OSError) as error:
+        except (CommandError, *plain_errors.PLAIN) as error:
             if options["traceback"]:
                 raise
-            message = _describe(error)
+            message = plain_errors.describe(error)
             if self._json and not self._reported:
                 problems = [{"key": k, "problem": p} for k, p in getattr(error, "problems", ())]
                 self.report({"error": message, "problems": problems}, [])
@@ -87,12 +67,6 @@ class Command(BaseCommand):
 
 def has_default(action: argparse.Action) -> bool:
     return action.nargs != 0 and action.default not in (None, "", [])
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    return str(error)
 
 
 def add_session(parser: CommandParser) -> None:

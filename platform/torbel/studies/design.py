@@ -21,7 +21,7 @@ from torbel.engine.society import Briefing, Part, Plan
 from torbel.engine.values import decode
 from torbel.studies.codebook import Codebook
 from torbel.studies.disclosure import NEVER_REWORDED, disclosure_for
-from torbel.studies.games import find_game, source_hash
+from torbel.studies.games import NO_FILE, find_game, source_hash
 from torbel.studies.lineups import rota
 from torbel.studies.names_in_code import installed_widgets
 from torbel.studies.participant_data import ParticipantData
@@ -118,7 +118,8 @@ class Design(BaseModel):
 
     @property
     def as_in_folder(self) -> "Design":
-        return self.model_copy(update={"sources": {}})
+        kept = {file: text for file, text in self.sources.items() if file.name.endswith(NO_FILE)}
+        return self.model_copy(update={"sources": kept})
 
     def is_apart(self, treatment: str) -> bool:
         return self.afterwards and bool(self.study.treatment(treatment).people)
@@ -346,7 +347,7 @@ class Design(BaseModel):
         return [
             f"{frozen.game} has changed since the session opened. Its hash is now {now}."
             for frozen, part in played
-            if part.game.scored and not (self.sources and ":" in frozen.game)
+            if part.game.scored and not (":" in frozen.game and part.game.source in self.sources)
             if (now := source_hash(part.game)) != frozen.source_hash
         ]
 

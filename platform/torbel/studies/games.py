@@ -28,6 +28,8 @@ class _Loaded:
     sources: dict[Path, bytes]
 
 
+# How the name ends of a game's file that exists only in a design, as one from a notebook does.
+NO_FILE = ".inline.py"
 # These play no part in a game, so a change to one is no edit of it.
 _ANALYSIS = ("findings", "findings.py", "baseline.py", "trials.py")
 _loaded: dict[Path, _Loaded] = {}
@@ -98,6 +100,13 @@ def find_game(reference: str, folder: Path, kept: Mapping[Path, bytes] | None = 
     return games[name]
 
 
+def define(path: Path, source: bytes) -> None:
+    """Makes a game known whose file does not exist. Its name holds a hash, so it never changes."""
+    with _importing:
+        if path not in _loaded:
+            _loaded[path] = _run(path, {path: source})
+
+
 def source_hash(game: Game[Any]) -> str:
     files = sources(game)
     return hashlib.sha256(b"".join(files[file] for file in sorted(files))).hexdigest()
@@ -131,6 +140,8 @@ def _package(source: Path) -> dict[Path, bytes]:
 def _load(path: Path) -> ModuleType:
     """Loaded again whenever it or a helper has changed, so that a running server sees an edit."""
     known = _loaded.get(path)
+    if known and path.name.endswith(NO_FILE):
+        return known.module
     if known is None or any(file.read_bytes() != old for file, old in known.sources.items()):
         with _importing:
             known = _loaded[path] = _run(path, {})
@@ -138,6 +149,9 @@ def _load(path: Path) -> ModuleType:
 
 
 def _load_kept(path: Path, kept: Mapping[Path, bytes]) -> ModuleType:
+    if path.name.endswith(NO_FILE):
+        define(path, kept[path])
+        return _loaded[path].module
     if (latest := _loaded.get(path)) and latest.sources.items() <= kept.items():
         return latest.module
     if (key := (path, frozenset(kept.items()))) not in _kept:
@@ -190,7 +204,7 @@ def _run(path: Path, kept: Mapping[Path, bytes]) -> _Loaded:
         sys.dont_write_bytecode = caching
         # Another study may have a helper of the same name, so none stays imported.
         for name in set(sys.modules) - before:
-            if helper := _helper_file(name, path.parent):
+            if not path.name.endswith(NO_FILE) and (helper := _helper_file(name, path.parent)):
                 sources[helper] = kept[helper] if helper in kept else helper.read_bytes()
                 del sys.modules[name]
     return _Loaded(module, sources)

@@ -1,12 +1,16 @@
 """How a study's bots, recordings and planning agents come to an answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
+from typing import Any
 
 from torbel.engine import answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
 from torbel.engine.errors import MISTAKES, GameError
+from torbel.engine.game import Bot, Game
+from torbel.engine.own_code import load_function
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.time_limit import limited
@@ -24,10 +28,15 @@ def scripted(
     if not isinstance(agent, BotAgent):
         return design.recordings[name].answer(society, ask, seat.asks)
     game = plan.game_of(ask)
-    bot = game.bot(agent.bot)
+    bot = _own_bot(design, game, agent.bot) if ":" in agent.bot else game.bot(agent.bot)
     if agent.rollouts:
         bot = game.planning(bot, agent.rollouts.candidates, agent.rollouts.playouts)
     return answers.by_bot(ask, bot, plan.seed, game.aids_for(agent.bot, ask, driver))
+
+
+def _own_bot(design: Design, game: Game[Any], reference: str) -> Bot:
+    name = reference.rpartition(":")[2]
+    return replace(game, bots={name: load_function(reference, design.files.__getitem__)}).bot(name)
 
 
 def draws(plan: Plan, agent: ModelAgent, ask: Ask) -> int:

@@ -73,6 +73,10 @@ def read_study(path: Path, data: Path | None = None) -> Design:
 def design_from(raw: dict[str, Any], folder: Path, file: str, data: Path | None = None) -> Design:
     reader = Reader(raw, folder)
     reader.data = data
+    return read_with(reader, file)
+
+
+def read_with(reader: "Reader", file: str) -> Design:
     design = reader.read()
     if design is None:
         raise StudyError(file, reader.problems.found)

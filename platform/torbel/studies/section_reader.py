@@ -7,7 +7,7 @@ from typing import Any
 from torbel.engine import Game, GameError, GameSettings, elicitation
 from torbel.engine.language import Language
 from torbel.engine.markdown import without_comments
-from torbel.engine.own_code import Files
+from torbel.engine.own_code import Files, load_function
 from torbel.engine.text_files import UnreadableFile, decode_text
 from torbel.studies import size
 from torbel.studies.codebook import Codebook, read_codebook
@@ -172,7 +172,12 @@ class PieceReader:
         if name not in self.agents:
             hint = suggestion(name, [*self.agents, HUMAN])
             self.problems.add(key, f"There is no [agents.{name}].{hint}")
-        elif isinstance(spec := self.agents[name], BotAgent):
+        elif isinstance(spec := self.agents[name], BotAgent) and ":" in spec.bot:
+            try:
+                load_function(spec.bot, self._code)
+            except ValueError as error:
+                self.problems.add(f"agents.{name}.bot", str(error))
+        elif isinstance(spec, BotAgent):
             for game in games:
                 if game.scored and spec.bot not in game.bots:
                     text = f"{game.name} has no bot {spec.bot!r}." + suggestion(spec.bot, game.bots)

@@ -57,11 +57,11 @@ class Notes:
 
     def describe(self, table: str, sheet: CsvTable, order: Sequence[str]) -> Described:
         notes = self._of(table)
-        columns = {name: self._column(notes, name, sheet.columns[name]) for name in order}
+        columns = {name: self.column(table, name, sheet.columns[name]) for name in order}
         return Described(f"One row for each {notes.row}" if notes.row else "", sheet.rows, columns)
 
-    def _column(self, notes: TableNotes, name: str, found: Collection[Kind]) -> Column:
-        if meaning := notes.columns.get(name):
+    def column(self, table: str, name: str, found: Collection[Kind]) -> Column:
+        if meaning := self._of(table).columns.get(name):
             return explain(meaning, found)
         # A game may mean something else by a common name, as with a `decision` that is a number.
         common = self._common.get(name, "")

@@ -79,7 +79,7 @@ class CsvTable:
         found = set(map(type, values))
         types = found - {NoneType}
         kinds = self.columns.setdefault(column, set())
-        kinds.update(map(_kind_of, types))
+        kinds.update(map(kind_of, types))
         if found == {str} and _IS_PLAIN("".join(set(values))):
             return values
         if types == {Decimal}:
@@ -107,7 +107,7 @@ def _quoted(text: str) -> str:
 
 
 @cache
-def _kind_of(values: type) -> Kind:
+def kind_of(values: type) -> Kind:
     if values is bool:
         return "boolean"
     if issubclass(values, int):

@@ -1,32 +1,52 @@
-"""Sessions' tables as pandas data frames. They are made from an export, so they cannot differ."""
+"""Sessions' tables as pandas data frames, with the rows and columns of an export."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
+from decimal import Decimal
+from itertools import chain
+from typing import Any
 
+import msgspec
 import pandas as pd
-import pyarrow as pa
-from pyarrow.parquet import read_table
 
-from torbel.analysis.exports.writer import export
+from torbel.analysis.exports.cells import as_json
+from torbel.analysis.exports.codebook import Notes
+from torbel.analysis.exports.csv_writer import kind_of
+from torbel.analysis.exports.rows import call_rows
+from torbel.analysis.exports.writer import read_tables
+from torbel.history.society import Row
 from torbel.storage.models import Session
 
-_NULLABLE: dict[pa.DataType, pd.api.extensions.ExtensionDtype] = {
-    pa.int64(): pd.Int64Dtype(),
-    pa.bool_(): pd.BooleanDtype(),
-}
+_DTYPES = {"integer": "Int64", "number": "float64", "boolean": "boolean", "text": str}
 
 
 def frames(sessions: Sequence[Session]) -> dict[str, pd.DataFrame]:
-    with tempfile.TemporaryDirectory(prefix="torbel-") as folder:
-        export(sessions, Path(folder), format="parquet")
-        return {file.stem: _frame(file) for file in sorted(Path(folder).glob("*.parquet"))}
+    notes, tables = read_tables(sessions)
+    return {name: _frame(notes, name, rows) for name, rows in tables.items()}
 
 
-def _frame(file: Path) -> pd.DataFrame:
-    table = read_table(file)
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
-    for field in table.schema:
-        if (field.metadata or {})[b"label"].endswith(b", in UTC"):
-            frame[field.name] = pd.to_datetime(frame[field.name], utc=True, format="ISO8601")
-    return frame
+def calls_frame(session: Session) -> pd.DataFrame:
+    """What `model_calls.jsonl` holds."""
+    return pd.DataFrame([_plain(call) for call in call_rows(session)]).convert_dtypes()
+
+
+def _frame(notes: Notes, table: str, rows: list[Row]) -> pd.DataFrame:
+    names = dict.fromkeys(chain(notes.columns(table), chain.from_iterable(rows)))
+    return pd.DataFrame({n: _column(notes, table, n, [row.get(n) for row in rows]) for n in names})
+
+
+def _column(notes: Notes, table: str, name: str, values: list[Any]) -> "pd.Series[Any]":
+    types = {type(value) for value in values if value is not None}
+    about = notes.column(table, name, set(map(kind_of, types)))
+    if about.label.endswith(", in UTC"):
+        return pd.to_datetime(pd.Series(values, dtype=object), utc=True, format="ISO8601")
+    if types - {str, int, bool, float}:
+        values = [float(each) if type(each) is Decimal else _plain(each) for each in values]
+    mixed = about.kind == "text" and not all(issubclass(each, str) for each in types)
+    huge = about.kind == "integer" and any(each and abs(each) >= 2**63 for each in values)
+    # Where a file has only text to offer, each answer keeps its own type.
+    column = pd.Series(values, dtype=object)
+    return column if mixed or huge else column.astype(_DTYPES[about.kind]).mask(column.isna())
+
+
+def _plain(value: object) -> Any:
+    return msgspec.json.decode(as_json(value))

@@ -43,6 +43,17 @@ def export(
     return names
 
 
+def read_tables(sessions: Sequence[Session]) -> tuple[Notes, dict[str, list[Row]]]:
+    """What `export` would write, in memory."""
+    reading = _Export(sessions, Path(), identified=False, format="csv")
+    tables: dict[str, list[Row]] = {table: [] for table in reading.notes.promised(False)}
+    with snapshot():
+        for session in sessions:
+            for table, row in reading._rows(session, None):
+                tables.setdefault(table, []).append(row)
+    return reading.notes, tables
+
+
 class _Export:
     def __init__(
         self, sessions: Sequence[Session], folder: Path, identified: bool, format: Format
@@ -81,8 +92,8 @@ class _Export:
                     (self.sheets.get(table) or self._sheet(table)).add(row)
                 calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
 
-    def _rows(self, session: Session, events: IO[bytes]) -> Iterator[tuple[str, Row]]:
-        if self.layout:
+    def _rows(self, session: Session, events: IO[bytes] | None) -> Iterator[tuple[str, Row]]:
+        if self.layout and events:
             yield from self.layout.rows(session, events)
         else:
             yield from self.questionnaire.beside(session_rows(session, events, items=True))
