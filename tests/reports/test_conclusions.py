@@ -17,7 +17,7 @@ from torbel.studies.warnings import warnings
 
 @pytest.fixture
 def design_of(tmp_path):
-    def read(part, societies, treatments, **more):
+    def read(part, societies, treatments, /, **more):
         (tmp_path / "consent.md").write_text("Consent")
         raw = tomllib.loads(study("", part, f"societies = {societies}"), parse_float=Decimal)
         bots = {bot for players in treatments.values() for bot in players} - {"human"}
@@ -29,10 +29,11 @@ def design_of(tmp_path):
 
 
 def report_of(design, bot_for_people=None):
-    """Its topics. In each society, people play as the bot that is named for it, or never answer."""
+    """Its topics. In each society, people play as the bot that is given for it, or never answer."""
     pool = Dataset()
     for number, treatment in enumerate(design.assignment(), 1):
-        plan = design.plan(treatment, number, design.lineup(treatment, number, [number]))
+        people = range(100 * number, 100 * (number + 1))
+        plan = design.plan(treatment, number, design.lineup(treatment, number, people))
         society = Simulation(plan)
 
         def answer(ask, society=society, number=number):
@@ -40,7 +41,8 @@ def report_of(design, bot_for_people=None):
                 return society.by_bot(ask)
             if ask.event.aside or not (bot := bot_for_people(number)):
                 return answers.defaulted(ask, "timeout")
-            return answers.by_bot(ask, society.plan.game_of(ask).bot(bot), society.plan.seed)
+            bot = bot if callable(bot) else society.plan.game_of(ask).bot(bot)
+            return answers.by_bot(ask, bot, society.plan.seed)
 
         rows = SocietyRows(number, society.finish(answer).log, society.state.texts).by_table()
         where = {"session": "s", "treatment": treatment, "society": number}

@@ -37,7 +37,8 @@ def sections(sessions: Sequence[Session]) -> list[Section]:
 
 def _choices(session: Session) -> dict[tuple[Any, ...], Row]:
     """By where each was made. A seat may be asked the same thing several times in a round."""
-    found, asked = {}, Counter[tuple[Any, ...]]()
+    found: dict[tuple[Any, ...], Row] = {}
+    asked: Counter[tuple[Any, ...]] = Counter()
     for table, row in session_rows(session, frames=False):
         if table == "decisions" and row["game"] != survey.name:
             ask = row["society"], *(row[key] for key in _PLACE), row["seat"], row["name"]
