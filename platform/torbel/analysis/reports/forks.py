@@ -14,10 +14,10 @@ from torbel.storage.models import Session
 _MOST_ROWS = 30
 _PLACE = ("part", "generation", "play", "round")
 _HOW_TO_READ = (
-    "A fork differs from its parent in one decision, and keeps every draw. So that decision caused "
-    "any change in a bot's choice. A model is called again where its prompt has changed, and may "
-    "then choose otherwise by chance alone. Free text, defaults and a stand-in's choices are not "
-    "compared."
+    "A fork changes one decision and keeps the seed. Among bots alone, that decision caused every "
+    "change below. A model that is called again may choose otherwise by chance, a stand-in is not "
+    "the person, and others respond to both. Free text, defaults and a stand-in's own choices are "
+    "not compared."
 )
 
 
