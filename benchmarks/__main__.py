@@ -31,6 +31,7 @@ MEASURES = {
     "joining": live.joining,
     "bots": batch.bots,
     "models": batch.models,
+    "personas": batch.personas,
     "export": batch.export,
     "length": live.length,
     "size": live.size,

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import math
+import re
 import subprocess
 import time
 from contextlib import suppress
@@ -11,13 +13,15 @@ from benchmarks.live import USUAL_ROUNDS
 from benchmarks.load import GROUP
 from benchmarks.processes import megabytes
 from benchmarks.running import timed_run
-from benchmarks.studies import public_goods
+from benchmarks.studies import dictators, public_goods
 from benchmarks.torbel_system import command
 from tests.support.providers import StandIn
 from tests.support.server import Torbel
 
 _CALL_SECONDS = 1
 _MODEL_SOCIETIES = 20
+# As in `models`.
+_IN_FLIGHT = _MODEL_SOCIETIES * GROUP
 
 
 async def bots(bench: Bench) -> None:
@@ -43,6 +47,24 @@ async def models(bench: Bench) -> None:
     label = f"Times the critical path, {_MODEL_SOCIETIES} societies of a 1 s stand-in, play alone"
     bench.note("models", label, run.play / path, at_most=1.3)
     bench.note("models", "The whole command", run.whole / (path + _CALL_SECONDS))
+
+
+async def personas(bench: Bench) -> None:
+    """The stand-in's own time is what its calls take with all of its slots always busy."""
+    count = bench.people or 10_000
+    own = math.ceil(count / _IN_FLIGHT) * _CALL_SECONDS
+    people = "id,age\n" + "".join(f"p{n},{18 + n % 60}\n" for n in range(count))
+    with StandIn(delay=_CALL_SECONDS) as provider:
+        study = dictators(count, provider.url(), _IN_FLIGHT)
+        run = await asyncio.to_thread(timed_run, bench, study, "personas", {"people.csv": people})
+    run.expect(count, "give", "model")
+    assert provider.most_in_flight <= _IN_FLIGHT
+    played = {id for call in provider.requests for id in re.findall(r"person p\d+", str(call.body))}
+    assert len(played) == count, f"Expected {count} personas, and found {len(played)}"
+    bench.note("personas", f"Calls for each of {count:,} personas", len(provider.requests) / count)
+    label = f"Times the own time of a 1 s stand-in, {_IN_FLIGHT} calls at once, play alone"
+    bench.note("personas", label, run.play / own, at_most=1.2)
+    bench.note("personas", "The whole command", run.whole / (own + _CALL_SECONDS), at_most=1.2)
 
 
 async def export(bench: Bench) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from benchmarks.bench import Bench
@@ -24,8 +25,10 @@ class Timed:
         assert found == {source: decisions}, f"Expected {decisions} decisions, and found {found}"
 
 
-def timed_run(bench: Bench, study: str, span: str) -> Timed:
+def timed_run(bench: Bench, study: str, span: str, files: Mapping[str, str] = {}) -> Timed:
     with bench.folder() as folder:
+        for name, text in files.items():
+            (folder / name).write_text(text)
         torbel = Torbel(folder, **bench.database())
         # The first command on a database makes its tables.
         command(torbel, "run", torbel.study(public_goods(1, 1, bot=2)), "--out", "first")

@@ -1,4 +1,4 @@
-"""Study files: public goods, with one group in each society."""
+"""Study files, with one group in each society."""
 
 from decimal import Decimal
 
@@ -41,4 +41,25 @@ game = "public_goods"
 group_size = {sum(players.values())}
 rounds = {rounds}
 seconds = {seconds}
+"""
+
+
+def dictators(personas: int, provider: str, concurrency: int) -> str:
+    """Each row of `people.csv` makes one decision."""
+    return f"""
+name = "benchmark"
+seed = 1
+societies = {personas // 2}
+[agents.crowd]
+model = "openai-chat:stand-in"
+base_url = "{provider}"
+concurrency = {concurrency}
+personas = "people.csv"
+persona = "You are person {{{{ id }}}}, and {{{{ age }}}} years old."
+[[treatments]]
+name = "only"
+players = {{ crowd = 2 }}
+[[parts]]
+game = "dictator"
+everyone = true
 """

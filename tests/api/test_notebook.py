@@ -182,6 +182,18 @@ def test_a_run_at_its_cap_does_not_look_healthy_and_goes_on_under_a_higher_one(n
         assert notebook.value("0 < part.cost <= 0.5")
         assert notebook.value(f"r = {call % 9}; r.session == part.session and not r.problem")
     assert notebook.value("len(r.decisions), len(r.calls)") == (8, len(provider.requests))
+    assert notebook.value("float(r.calls.cost.sum())") == pytest.approx(
+        0.1 * len(provider.requests)
+    )
+
+
+def test_a_session_that_waits_for_people_loads_as_unfinished(notebook):
+    notebook.program.json("new", "starter")
+    path = notebook.program.folder / "starter" / "study.toml"
+    session = notebook.program.json("open", path, "--test")["session"]
+    assert "unfinished" in notebook.ok(f"waiting = torbel.load({session!r})").said
+    assert notebook.value("len(waiting.decisions)") == 0
+    assert "seats for people" in notebook.cell(f"torbel.run({str(path)!r})").error
 
 
 def test_a_model_that_mostly_failed_raises(notebook):

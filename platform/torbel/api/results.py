@@ -121,11 +121,12 @@ class Results:
         problem = f'<p style="{style}"><b>{escape(self.problem)}</b></p>' if self.problem else ""
         decisions = self._frames["decisions"]
         first = decisions.head().filter(_SHOWN).dropna(axis="columns", how="all")
-        # Without these classes, a notebook would typeset what a player wrote between dollar signs.
         table = first.to_html(index=False, na_rep="") if len(first) else ""
         filled = (f"{name} ({len(rows):,})" for name, rows in self._frames.items() if len(rows))
+        # Without these classes, a notebook would typeset what a player wrote between dollar signs.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{head}</p>{problem}{table}'
+            f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+            f"<p>{head}</p>{problem}{table}"
             f"<p>Tables, with their rows: {escape(', '.join(filled) or 'none')}.</p></div>"
         )
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from torbel.storage.models import Session
 
 _FRESH = "fresh=True"
+_under_way: "set[_Run]" = set()
 
 
 def run(
@@ -41,14 +42,14 @@ def run(
 
     Raises `RunError` if the run is unfinished, or if a model mostly failed.
     """
-    playing = _Run(_cap(max_cost), fresh, progress)
-    results = host.call(lambda: playing.play(design_of(study)), playing.stop)
+    playing = _Run(cap_of(max_cost), fresh, progress)
+    results = host.call(lambda: playing.play(study), playing.stop)
     if results.problem:
         raise RunError(with_lines(results.problem), results.session)
     return results
 
 
-def _cap(max_cost: object) -> Decimal | None:
+def cap_of(max_cost: object) -> Decimal | None:
     try:
         # A number's decimals are beyond doubt, where a typed 1.500 might mean 1500.
         text = f"{max_cost:.6f}" if isinstance(max_cost, float | Decimal) else str(max_cost)
@@ -60,13 +61,25 @@ def _cap(max_cost: object) -> Decimal | None:
 class _Run:
     def __init__(self, max_cost: Decimal | None, fresh: bool, progress: bool) -> None:
         self._max_cost, self._fresh, self._progress = max_cost, fresh, progress
-        self._stopping = threading.Event()
+        self._stopping, self._ended = threading.Event(), threading.Event()
 
     def stop(self) -> None:
         self._stopping.set()
         say(f"Stopping once the calls in flight are in. To go on, {AGAIN}.")
 
-    def play(self, design: Design) -> Results:
+    def play(self, study: Study) -> Results:
+        # After a second interrupt, a run is still storing the calls that it had in flight.
+        for earlier in [*_under_way]:
+            if earlier._stopping.is_set():
+                earlier._ended.wait()
+        _under_way.add(self)
+        try:
+            return self._begin(design_of(study))
+        finally:
+            _under_way.remove(self)
+            self._ended.set()
+
+    def _begin(self, design: Design) -> Results:
         from torbel.batch import run_locks, runs
 
         if design.study.has_people:

@@ -80,7 +80,7 @@ class _Module:
         if self._is_own(value) and _function_of(value).__name__ == "<lambda>":
             return self._copy(value)
         if self._is_own(value) or _origin(value):
-            self.bind(name := _function_of(value).__name__, value)
+            self.bind(name := str(_function_of(value).__name__), value)
             return name
         return self._pickled(value)
 

@@ -80,7 +80,7 @@ def _as_csv(frame: "pd.DataFrame") -> bytes:
     return frame.to_csv(index=False, lineterminator="\r\n", float_format=_number).encode()
 
 
-def _number(value: float) -> str:
+def _number(value: object) -> str:
     """In a file, 1.234 might mean 1234, and would be refused."""
     text = f"{Decimal(str(value)):f}"
     return f"{text}0" if len(text.partition(".")[2]) == 3 else text

@@ -116,7 +116,8 @@ def shares(session: Session) -> dict[str, int]:
 def standing(id: str) -> Standing:
     parts = len(lifecycle.design_of(id).study.parts)
     session = Session.objects.defer("design").get(pk=id)
-    logs = list(session.logs.values_list("society__number", "outcome", "fault", "summary"))
+    played = session.logs.filter(society__isnull=False).exclude(outcome="unfilled")
+    logs = list(played.values_list("society__number", "outcome", "fault", "summary"))
     sources: Counter[str] = Counter()
     done = 0.0
     for _, outcome, _, summary in logs:
@@ -130,7 +131,7 @@ def standing(id: str) -> Standing:
     return Standing(
         societies=len(logs),
         finished=finished,
-        progress=done / len(logs),
+        progress=done / max(len(logs), 1),
         sources=sources,
         spent=session.spent,
         troubles=[session.alarm or "It was paused in the console."] if paused else faults[:5],

@@ -15,8 +15,14 @@ from torbel.analysis.exports.rows import call_rows
 from torbel.analysis.exports.writer import read_tables
 from torbel.history.society import Row
 from torbel.storage.models import Session
+from torbel.studies.codebook import Kind
 
-_DTYPES = {"integer": "Int64", "number": "float64", "boolean": "boolean", "text": str}
+_DTYPES: dict[Kind, Any] = {
+    "integer": "Int64",
+    "number": "float64",
+    "boolean": "boolean",
+    "text": str,
+}
 
 
 def frames(sessions: Sequence[Session]) -> dict[str, pd.DataFrame]:
@@ -26,7 +32,12 @@ def frames(sessions: Sequence[Session]) -> dict[str, pd.DataFrame]:
 
 def calls_frame(session: Session) -> pd.DataFrame:
     """What `model_calls.jsonl` holds."""
-    return pd.DataFrame([_plain(call) for call in call_rows(session)]).convert_dtypes()
+    calls = pd.DataFrame([_plain(call) for call in call_rows(session)]).convert_dtypes()
+    if len(calls):
+        calls["at"] = pd.to_datetime(calls["at"], utc=True, format="ISO8601")
+        for name in ("cost", "worst_cost", "seconds"):
+            calls[name] = pd.to_numeric(calls[name]).astype(float)
+    return calls
 
 
 def _frame(notes: Notes, table: str, rows: list[Row]) -> pd.DataFrame:
@@ -35,7 +46,7 @@ def _frame(notes: Notes, table: str, rows: list[Row]) -> pd.DataFrame:
 
 
 def _column(notes: Notes, table: str, name: str, values: list[Any]) -> "pd.Series[Any]":
-    types = {type(value) for value in values if value is not None}
+    types: set[type] = {type(value) for value in values if value is not None}
     about = notes.column(table, name, set(map(kind_of, types)))
     if about.label.endswith(", in UTC"):
         return pd.to_datetime(pd.Series(values, dtype=object), utc=True, format="ISO8601")
