@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from torbel.api.results import Results as Results
     from torbel.api.results import load as load
     from torbel.api.running import run as run
+    from torbel.api.twinning import twins as twins
 else:
 
     def _exports() -> dict[str, str]:

@@ -19,6 +19,7 @@ usage: torbel COMMAND [--help]
   rehearse STUDY       play a study with simulated people; show waits, pay and cost
   run STUDY            play a study that has no people, and export it
   fork SESSION ...     change one decision, and let agents play on
+  twins SESSION        ask a model each decision that people made
   serve                start the server
   worker               start a worker, where REDIS_URL is set
   open STUDY           open a session for people to join

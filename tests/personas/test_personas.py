@@ -169,6 +169,8 @@ def test_an_upload_brings_its_table():
     assert UploadReader(upload, {"people.csv": people(3)}).read().personas["crowd"].ids[0] == "p0"
     reader = UploadReader(upload, {})
     assert reader.read() is None and "was not uploaded" in str(reader.problems.found)
+    reader = UploadReader(upload, {"people.csv": people(200_001)})
+    assert reader.read() is None and "characters of personas" in str(reader.problems.found)
 
 
 def test_a_run_exports_each_players_persona_and_its_copies_keep_them(torbel):

@@ -28,7 +28,7 @@ def to_resume(session: Session, out: Path, workers: bool = False) -> str:
 
 def play(session: Session, again: str, workers: bool = False) -> Standing:
     """`again` is the command that resumes it."""
-    with _interruptible(again) as stopping, progress.in_terminal() as show:
+    with interruptible(again) as stopping, progress.in_terminal() as show:
         try:
             standing = asyncio.run(runs.play(session.pk, show, stopping, workers))
         except OperationalError as error:
@@ -39,7 +39,7 @@ def play(session: Session, again: str, workers: bool = False) -> Standing:
 
 
 @contextmanager
-def _interruptible(again: str) -> Iterator[threading.Event]:
+def interruptible(again: str) -> Iterator[threading.Event]:
     stopping = threading.Event()
 
     def stop(*_: object) -> None:

@@ -22,7 +22,10 @@ def add_options(parser: CommandParser) -> None:
 def agree(design: Design, totals: Totals, cap: Decimal | None, yes: bool) -> None:
     """Raises `CommandError` if the person at the terminal declines."""
     cost_notice.announce(design, totals, cap)
-    worst = totals.worst_model_cost
+    confirm(totals.worst_model_cost, cap, yes)
+
+
+def confirm(worst: Decimal | None, cap: Decimal | None, yes: bool) -> None:
     dear = worst is None or (cap is None and worst > _WORTH_ASKING)
     if dear and not yes and sys.stdin.isatty() and sys.stderr.isatty():
         print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)

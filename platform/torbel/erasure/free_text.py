@@ -72,6 +72,14 @@ def _asks_to_models(log: int) -> set[str]:
     return set(ModelCall.objects.filter(log=log).values_list("ask", flat=True))
 
 
+def blanked(call: Call) -> str:
+    """As it is stored."""
+    blank = msgspec.structs.replace(
+        call, prompt=[], reply=ERASED, reasoning=ERASED, error="", logprobs=None
+    )
+    return msgspec.json.encode(blank).decode()
+
+
 def erase_words(
     log: int, own: set[str], exposed: set[str], elsewhere: Collection[str] = ()
 ) -> set[str]:
@@ -98,10 +106,7 @@ def erase_words(
         surely = row.ask in own or not call.prompt or (agent and agent.prompt)
         if row.ask in exposed and (surely or any(trace in seen for trace in traces)):
             saw.add(row.ask)
-            blank = msgspec.structs.replace(
-                call, prompt=[], reply=ERASED, reasoning=ERASED, error="", logprobs=None
-            )
-            row.call = msgspec.json.encode(blank).decode()
+            row.call = blanked(call)
             row.save(update_fields=["call"])
     for key, body in bodies.items():
         if ask_of(key) not in own and (ask_of(key) in saw or is_inherited(key)):

@@ -17,6 +17,7 @@ from torbel.erasure.free_text import (
     erase_mentions,
     erase_words,
 )
+from torbel.erasure.twins import erase_twins
 from torbel.history.exposure import trace
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
@@ -124,6 +125,7 @@ def erase_rows(participant: Participant, author: str) -> None:
             erase_from_chain(each, own, words)
         if each == society:
             erase_from_solos(participant, own, exposed, words)
+            erase_twins(each, own | exposed)
     for copy in societies[1:]:
         copy.session.jobs.all().delete()  # An unfinished fork writes its prompts again.
     Text.objects.filter(log_id=participant.log_id).update(body=ERASED)

@@ -11,8 +11,8 @@ _TEXT_OF_ASK = re.compile(r'"\$text":"([^"#]+)#')
 
 
 def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
-    """The asks that the person answered, and those put to agents who had been shown their words,
-    first hand or through another agent."""
+    """The asks that the person answered, and those put to others who had been shown their words,
+    first hand or through someone else."""
     state = State()
     own: set[str] = set()
     exposed: set[str] = set()
@@ -24,6 +24,8 @@ def trace(log: int, participant: int) -> tuple[set[str], set[str]]:
                     own.add(event.ask)
                     # A model that stands in for them is reminded of their answers.
                     informed.add(state.open[event.ask].event.seat)
+                elif state.open[event.ask].event.seat in informed:
+                    exposed.add(event.ask)  # The words may have come while the ask was open.
             case Answered() if state.open[event.ask].event.seat in informed:
                 exposed.add(event.ask)
                 ask = state.open[event.ask].event

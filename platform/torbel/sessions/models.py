@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from django.db import models, transaction
 from django.dispatch import Signal
 
+from torbel.storage.columns import Dollars
 from torbel.storage.models import Log, Session, Society, unguessable
 
 # Sent with `participant`, their number, inside the transaction that erases them.
@@ -160,3 +161,60 @@ class StartingVars(models.Model):
 
     def __str__(self) -> str:
         return f"starting variables in {self.session_id}"
+
+
+class Twin(models.Model):
+    """A model that is put, afterwards, in the place of each of a session's people."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="twins", db_index=False)
+    agent = models.CharField(max_length=100)
+    # A `ModelAgent`, as JSON.
+    spec = models.TextField()
+    max_cost = Dollars(max_digits=18, decimal_places=8, null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["session", "agent"], name="one_twin")]
+
+    def __str__(self) -> str:
+        return f"twin {self.agent} in {self.session_id}"
+
+
+class Prediction(models.Model):
+    """How a twin answered one of a person's decisions, or why it did not."""
+
+    twin = models.ForeignKey(Twin, models.PROTECT, related_name="predictions", db_index=False)
+    society = models.ForeignKey(Society, models.PROTECT)
+    ask = models.CharField(max_length=255)
+    # Nothing that any player chose had been shown before the ask.
+    first = models.BooleanField()
+    # JSON, as a log has values, and apart from it the free text by its ids.
+    value = models.TextField()
+    texts = models.TextField()
+    failure = models.CharField(max_length=16, blank=True)
+    served_by = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["twin", "society", "ask"], name="one_prediction")
+        ]
+
+    def __str__(self) -> str:
+        return f"prediction of {self.ask}"
+
+
+class TwinCall(models.Model):
+    """One request for a twin. It is stored before it is sent, so that even one which a crash cuts
+    off counts toward the cap. It is no `ModelCall`, since it had no part in play."""
+
+    twin = models.ForeignKey(Twin, models.PROTECT, related_name="calls")
+    society = models.ForeignKey(Society, models.PROTECT)
+    ask = models.CharField(max_length=255)
+    at = models.DateTimeField(auto_now_add=True)
+    cost = Dollars(max_digits=18, decimal_places=8, null=True)
+    worst_cost = Dollars(max_digits=18, decimal_places=8, null=True)
+    # A `torbel_agents.calls.Call`, as JSON. Empty until it is over.
+    call = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"twin's call on {self.ask}"

@@ -56,10 +56,17 @@ def consent_notices(
     """Shown under the researcher's form, so that consent covers what the design really does."""
     if study.participants.dropout == "substitute":
         yield Note(_SUBSTITUTES)
-    if vendors := sorted(filter(None, set(map(_vendor, models.values())))):
+    if vendors := sorted(filter(None, set(map(vendor_of, models.values())))):
         yield Note(
             "What you write and decide in this study may be sent, without your id, to these "
             "providers of AI services: {vendors}.",
+            vendors=list(map(Verbatim, vendors)),
+        )
+    if vendors := twin_vendors(study):
+        yield Note(
+            "Afterwards, what you write and decide, and all else that this study knows about you, "
+            "may be sent, without your id, to these providers of AI services, so that an AI "
+            "language model can try to predict decisions: {vendors}.",
             vendors=list(map(Verbatim, vendors)),
         )
     if rule := _PAY_RULES.get(study.payment.rule):
@@ -86,7 +93,12 @@ def consent_notices(
         yield Note("Ethics approval: {reference}", reference=Verbatim(study.ethics.reference))
 
 
-def _vendor(model: ModelAgent) -> str | None:
+def twin_vendors(study: Study) -> list[str]:
+    return sorted({_VENDORS.get(name, name) for name in study.ethics.twins})
+
+
+def vendor_of(model: ModelAgent) -> str | None:
+    """Who gets what the model is sent. None if that stays on this computer."""
     host = urlsplit(model.base_url).hostname if model.base_url else _VENDORS[model.vendor]
     return None if host in _THIS_COMPUTER else host
 

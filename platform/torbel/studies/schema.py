@@ -78,6 +78,13 @@ class Participants(Section):
         return self.recruiter in ("prolific", "mturk")
 
 
+def _recipient(name: str) -> str:
+    providers = ("anthropic", "google", "openai", "openrouter")
+    if name.lower() not in providers and not re.fullmatch(r"[\w-]+(\.[\w-]+)+", name):
+        raise ValueError(f'Name {", ".join(providers)}, or a host such as "llm.example.edu"')
+    return name.lower()
+
+
 class Ethics(Section):
     reference: Name | None = None
     """The ethics board's approval. It is shown with the consent form."""
@@ -87,6 +94,10 @@ class Ethics(Section):
     """Erase people's identifiers and free text this many days after they arrived."""
     agent_earnings: str | None = None
     """What people are told becomes of agents' points. By default, that nobody is paid for them."""
+    twins: list[Annotated[Name, AfterValidator(_recipient)]] = Field(
+        [], max_length=10, exclude_if=not_
+    )
+    """The providers, or hosts, that may get people's data for twins. The consent form says so."""
 
 
 class Rollouts(Section):

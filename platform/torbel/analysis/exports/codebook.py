@@ -9,6 +9,7 @@ from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import level_notes
 from torbel.analysis.exports.independence import on_independence
 from torbel.analysis.exports.people import MONEY_TABLES
+from torbel.analysis.exports.twins import TWINS
 from torbel.analysis.exports.waves import wave_notes
 from torbel.studies.codebook import (
     Codebook,
@@ -50,7 +51,8 @@ class Notes:
 
     def promised(self, identified: bool) -> list[str]:
         """The tables that are written even with no rows."""
-        return [t for t in self._own | self._games if identified or t not in MONEY_TABLES]
+        unpromised = {TWINS, *(() if identified else MONEY_TABLES)}
+        return [table for table in self._own | self._games if table not in unpromised]
 
     def columns(self, table: str) -> list[str]:
         return [*(_PLACE if table in self._own else _PLACE_IN_GAME), *self._of(table).columns]

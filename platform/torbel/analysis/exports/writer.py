@@ -15,6 +15,7 @@ from torbel.analysis.exports.manifest import write_manifest
 from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
 from torbel.analysis.exports.questionnaire import Questionnaire
 from torbel.analysis.exports.rows import call_rows, session_rows
+from torbel.analysis.exports.twins import TWINS, twin_call_rows, twin_rows
 from torbel.history.society import Row
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.database import snapshot
@@ -91,6 +92,9 @@ class _Export:
                 for table, row in self._rows(session, events):
                     (self.sheets.get(table) or self._sheet(table)).add(row)
                 calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
+        if twinned := [session for session in self.sessions if session.twins.exists()]:
+            with (self.folder / "twin_calls.jsonl").open("wb") as calls:
+                calls.writelines(as_json(c) + b"\n" for s in twinned for c in twin_call_rows(s))
 
     def _rows(self, session: Session, events: IO[bytes] | None) -> Iterator[tuple[str, Row]]:
         if self.layout and events:
@@ -98,11 +102,12 @@ class _Export:
         else:
             yield from self.questionnaire.beside(session_rows(session, events, items=True))
         yield from level_rows(session, self.designs[session.pk])
+        yield from ((TWINS, row) for row in twin_rows(session))
         if self.identified:
             yield from people.money_rows(session, self.designs[session.pk].study.payment)
 
     def _is_ours(self, table: str) -> bool:
-        return not self.layout or table in (*people.MONEY_TABLES, TABLE)
+        return not self.layout or table in (*people.MONEY_TABLES, TABLE, TWINS)
 
     def _sheet(self, table: str) -> CsvTable:
         self.sheets[table] = CsvTable(self.notes.columns(table) if self._is_ours(table) else ())

@@ -14,7 +14,7 @@ from torbel.infra import limits
 from torbel.studies.design import Design, FrozenPart
 from torbel.studies.reader import Reader
 from torbel.studies.recruitment import RECRUITMENT
-from torbel.studies.schema import ModelAgent, Treatment
+from torbel.studies.schema import ModelAgent, Participants, Treatment
 from torbel.studies.size import turns_of_a_society
 
 USE_THE_FOLDER = "Such a study goes in the server's studies folder."
@@ -23,6 +23,8 @@ _NO_CODE = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
 _DOTS_A_LINE = 500
 _LARGEST_EXPONENT = 30
 _INSTRUCTIONS_IN_ALL = 2_000_000
+# Every row is tried with its template, which counts as 100 characters at the least.
+_PERSONAS_IN_ALL = 20_000_000
 _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
 # Some providers put the model's name in the address.
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
@@ -128,6 +130,18 @@ class UploadReader(Reader):
             what = "characters of its own instructions, over all treatments"
             self.problems.add("parts", _at_most(_INSTRUCTIONS_IN_ALL, what))
         return cell
+
+    def _check_personas(self, people: Participants) -> None:
+        characters = 0
+        for agent in self.agents.values():
+            if isinstance(agent, ModelAgent) and agent.personas:
+                table = self._uploads.get(agent.personas, b"")
+                characters += max(map(table.count, b"\r\n")) * max(len(agent.persona), 100)
+        if characters > _PERSONAS_IN_ALL:
+            what = "characters of personas (rows × the template's length)"
+            self.problems.add("agents", _at_most(_PERSONAS_IN_ALL, what))
+        else:
+            super()._check_personas(people)
 
     def _agents(self) -> dict[str, Any]:
         agents = super()._agents()
