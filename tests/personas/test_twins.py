@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -198,3 +200,20 @@ async def test_erasure_reaches_twins_also_after_a_restore(torbel):
         assert [row["predicted"] for row in rows[2:]] == ["5"] * 4
         assert sum("annville" in row["predicted"] for row in rows) == 1
         restore_over(torbel, backup)
+
+
+def test_python_gives_the_pairs_and_what_each_twin_was_told(server, session):
+    script = """
+import sys, torbel
+session, url = sys.argv[1:]
+agent = {"model": "openai-chat:m", "base_url": url, "persona": "In {{ Town }}.", "personas": object}
+pairs = torbel.twins(session, agent, name="py", asks="pick").table("twins").query("agent == 'py'")
+from torbel.history.twins import twin_spec, twin_values
+told = twin_values(session, "py")
+print(sorted((told[r.participant]["Town"], r.chosen, r.predicted) for r in pairs.itertuples())[0])
+print(twin_spec(session, "py").persona)
+"""
+    with StandIn() as provider:
+        command = [sys.executable, "-c", script, session, provider.url()]
+        done = subprocess.run(command, env=server.environment, capture_output=True, text=True)
+    assert done.stdout == "('annville', 111, 499)\nIn {{ Town }}.\n", done.stderr
