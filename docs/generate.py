@@ -27,6 +27,7 @@ from torbel.engine.findings import Evidence
 from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.schedule import Change
 from torbel.studies import schema
+from torbel.studies.analysis_plan import Analysis, PrimaryOutcome
 from torbel.studies.games import find_game, library, summary
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import RECRUITMENT
@@ -49,6 +50,8 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "schedule": Change,
     "question": SurveyQuestion,
     "screening": Screening,
+    "analysis": Analysis,
+    "outcomes": PrimaryOutcome,
     **RECRUITMENT,
     **TIMING,
     **schema.AGENT_KEYS,

@@ -26,11 +26,11 @@ def dry_run(design: Design) -> None:
             players = design.study.treatment(name).players
             if name in untried:
                 untried.remove(name)
-                played = _play(design, name, number)
+                played = play_through(design, name, number)
                 Simulation(played.plan, played.log, played.state.texts)
                 _check_assistants(design, name, played)
             elif any(players.get(agent) for agent in design.recordings):
-                _play(design, name, number)
+                play_through(design, name, number)
         sealed_treatments(design)
 
 
@@ -57,7 +57,7 @@ def _check_assistants(design: Design, treatment: str, played: Simulation) -> Non
             raise GameError(problem)
 
 
-def _play(design: Design, treatment: str, number: int) -> Simulation:
+def play_through(design: Design, treatment: str, number: int) -> Simulation:
     society = Simulation(design.dry_plan(treatment, number))
 
     def answer(ask: Ask) -> Submission:

@@ -12,6 +12,7 @@ from torbel.engine.conditions import Condition
 from torbel.engine.game import Match
 from torbel.engine.language import translate
 from torbel.engine.real_time import QUICKEST_PACE
+from torbel.studies.analysis_plan import Analysis
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
 from torbel.studies.screening import Screening
@@ -109,7 +110,7 @@ class Rollouts(Section):
 
 class BotAgent(Section):
     bot: str
-    """A bot of the study's games. Every game has `random`."""
+    """A bot of the study's games, or your own as `file.py:name`. Every game has `random`."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
     pace: Pace | None = None
@@ -278,6 +279,7 @@ class Study(Heading):
     wave: Wave | None = Field(None, exclude_if=not_)
     appointments: Appointments | None = Field(None, exclude_if=not_)
     continues: Continues | None = Field(None, exclude_if=not_)
+    analysis: Analysis | None = Field(None, exclude_if=not_)
     agents: dict[str, Agent] = {}
     treatments: list[Treatment]
     parts: list[Part]
