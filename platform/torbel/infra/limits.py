@@ -36,6 +36,8 @@ STUDY_PLAYERS = 100
 STUDY_TURNS_A_SOCIETY = 20_000
 STUDY_TURNS = 500_000
 STUDY_PLAYOUTS = 200
+# Rows × the template's length, which counts as 100 characters at the least.
+STUDY_PERSONAS = 20_000_000
 
 # An unclosed string runs to the end, so that no byte is read twice.
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)

@@ -23,8 +23,6 @@ _NO_CODE = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
 _DOTS_A_LINE = 500
 _LARGEST_EXPONENT = 30
 _INSTRUCTIONS_IN_ALL = 2_000_000
-# Every row is tried with its template, which counts as 100 characters at the least.
-_PERSONAS_IN_ALL = 20_000_000
 _NUMBER = re.compile(r"\s*[-+]?[\d_.]+[eE][-+]?[\d_]+\s*")
 # Some providers put the model's name in the address.
 _MODEL_NAME = re.compile(r"(?!.*\.\.)[\w.:/@+~ -]+")
@@ -137,9 +135,9 @@ class UploadReader(Reader):
             if isinstance(agent, ModelAgent) and agent.personas:
                 table = self._uploads.get(agent.personas, b"")
                 characters += max(map(table.count, b"\r\n")) * max(len(agent.persona), 100)
-        if characters > _PERSONAS_IN_ALL:
+        if characters > limits.STUDY_PERSONAS:
             what = "characters of personas (rows × the template's length)"
-            self.problems.add("agents", _at_most(_PERSONAS_IN_ALL, what))
+            self.problems.add("agents", _at_most(limits.STUDY_PERSONAS, what))
         else:
             super()._check_personas(people)
 
