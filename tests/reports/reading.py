@@ -13,7 +13,7 @@ class Report:
         self.html = self.file.read_text(encoding="utf-8")
         self.page = BeautifulSoup(self.html, "html.parser")
         self.text = self.page.body.get_text(" ")
-        links = self.page.select("a[download]")
+        links = self.page.select("figure a[download]")
         self.figures = [
             ElementTree.fromstring(base64.b64decode(a["href"].partition(",")[2])) for a in links
         ]

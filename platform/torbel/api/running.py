@@ -108,6 +108,11 @@ class _Run:
             cost_notice.announce(design, Totals.of(cells_of(design)), cap)
         for warning in analysis_warnings(design):
             say(f"Warning: {warning}")
+        if design.study.analysis:
+            from torbel.analysis.reports.declared.checks import check_outcomes
+
+            for warning in check_outcomes(design, "The study"):
+                say(f"Warning: {warning}")
         self._unless_stopped()
         return lifecycle.open_session(design, batch=True, max_cost=self._max_cost)
 

@@ -26,7 +26,18 @@ def chosen_design(options: Namespace) -> Design:
     design = read_frozen(options.study, options.frozen)
     for line in announcement(design.registration):
         say(line)
+    for warning in check_analysis(design, options.study):
+        say(f"Warning: {warning}")
     return design
+
+
+def check_analysis(design: Design, file: Path) -> list[str]:
+    """Raises `StudyError` for an outcome that the games do not give, and returns warnings."""
+    if design.study.analysis is None:
+        return []
+    from torbel.analysis.reports.declared.checks import check_outcomes  # It is slow to import.
+
+    return check_outcomes(design, str(file))
 
 
 def as_json(session: Session) -> dict[str, object]:

@@ -79,7 +79,7 @@ class Regression:
         if np.linalg.norm(self._unseen @ loading) > 1e-6 * length:
             return Effect(value)
         influence = self._adjusted @ loading
-        parts = np.bincount(self._cluster, influence * self._residuals) ** 2
+        parts = np.bincount(self._cluster, influence * self._residuals).astype(float) ** 2
         error = sqrt(parts.sum())
         if error <= 1e-12 * length * np.linalg.norm(self._y):
             return Effect(value, 0)

@@ -63,11 +63,10 @@ def untreated_parts(design: Design) -> set[int]:
             getattr(t, k) != getattr(study.treatments[0], k) for t in study.treatments for k in keys
         )
 
-    if differ("reword", "opening", "reverse_options") or study.continues:
+    seating = differ("players", "pool", "disclosure", "claimed_agents")
+    if seating or differ("reword", "opening", "reverse_options") or study.continues:
         return set()
-    in_games = differ(
-        "players", "pool", "disclosure", "claimed_agents", "cover_story", "assistants"
-    )
+    in_games = differ("cover_story", "assistants")
     numbers = range(1, len(study.parts) + 1)
     treated = [
         number
@@ -90,7 +89,7 @@ def items_of(design: Design, part: int) -> dict[str, Item]:
 
 
 def analysis_problems(design: Design) -> Iterator[Problem]:
-    """A game's outcomes are known only from play, so `analysis.declared.checks` has those."""
+    """A game's outcomes are known only from play, so those are checked in a trial."""
     if (plan := design.study.analysis) is None:
         return
     yield from _of_factors(design, plan)

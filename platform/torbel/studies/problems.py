@@ -21,8 +21,9 @@ class StudyError(Exception):
 
 def suggestion(word: object, known: Iterable[str]) -> str:
     options = sorted(known)
-    if close := difflib.get_close_matches(str(word).lower(), options, n=1):
-        return f" Did you mean {close[0]!r}?"
+    lowered = {option.lower(): option for option in options}
+    if close := difflib.get_close_matches(str(word).lower(), lowered, n=1):
+        return f" Did you mean {lowered[close[0]]!r}?"
     return f" Choose from: {', '.join(options)}." if options else ""
 
 

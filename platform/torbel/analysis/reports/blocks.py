@@ -32,6 +32,7 @@ class Topic:
 class Section:
     title: str
     topics: list[Topic]
+    exploratory: bool = False
 
 
 def written(value: str | float | Decimal | None) -> str:
@@ -88,7 +89,7 @@ def contrast_listing(
         ]
         if estimate.p is not None:
             spread = interval(estimate, outcome.share, "") if estimate.interval else "no spread"
-            row += [spread, _p(estimate.p), _p(adjusted.get(index, 1))]
+            row += [spread, p_value(estimate.p), p_value(adjusted.get(index, 1))]
         elif any(tested):
             row += ["too few societies", NOTHING, NOTHING]
         rows.append(row)
@@ -104,7 +105,7 @@ def contrast_listing(
     return [Listing(title, columns, rows, " ".join(notes))] if rows else []
 
 
-def _p(p: float) -> str:
+def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 

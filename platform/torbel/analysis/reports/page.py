@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.utils.text import slugify
@@ -17,6 +18,7 @@ from torbel.analysis.reports import (
     evolution,
     forks,
     games,
+    latex,
     preregistration,
     surveys,
 )
@@ -24,6 +26,7 @@ from torbel.analysis.reports.baselines import Result, shipped, with_results
 from torbel.analysis.reports.blocks import Section, Topic, written
 from torbel.analysis.reports.cautions import cautions
 from torbel.analysis.reports.dataset import Dataset
+from torbel.analysis.reports.declared import methods, results
 from torbel.analysis.standalone import one_file
 from torbel.engine.findings import FEWEST_SOCIETIES, Chart, Listing, Outcome, Row
 from torbel.engine.survey import survey
@@ -33,7 +36,7 @@ from torbel.sessions.lifecycle import design_of
 from torbel.storage.database import snapshot
 from torbel.storage.models import Session
 
-_NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown")
+_NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown|not tested")
 _WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")
 _ROWS_IN_ALT = 6
 
@@ -42,6 +45,14 @@ def report(
     sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]], own: Sequence[Result] = ()
 ) -> tuple[str, list[str]]:
     """The page, and the cautions at its top."""
+    page, _, warnings = report_with_latex(sessions, baselines, own)
+    return page, warnings
+
+
+def report_with_latex(
+    sessions: Sequence[Session], baselines: Mapping[str, Sequence[Row]], own: Sequence[Result] = ()
+) -> tuple[str, str, list[str]]:
+    """The page, its methods and tables as LaTeX, and the cautions."""
     dataset, counted, records = Dataset(), [], {}
     with snapshot():
         for session in sessions:
@@ -53,11 +64,20 @@ def report(
     if spotted := agent_detection.topic(dataset):
         sections.append(Section("Spotting the agents", [spotted]))
     sections += forks.sections(sessions)
+    declared = results.run(dataset)
+    sections = [
+        *(results.section(each, len(declared) > 1) for each in declared),
+        *(replace(section, exploratory=True) for section in sections),
+    ]
     ran = Topic(listings=list(attrition.listings(dataset, counted)))
     sections.append(Section("How the study ran", [ran]))
     sections += preregistration.sections(records)
     warnings = [*cautions(sessions, dataset, counted), *preregistration.cautions(records)]
     warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
+    warnings += results.cautions(dataset, declared)
+    shown = [_section(section) for section in sections]
+    paragraph = methods.paragraph(dataset, counted, records, declared)
+    tex = latex.document(shown, warnings, paragraph)
     context = {
         "kind": "report",
         "tiles": {
@@ -67,13 +87,15 @@ def report(
             "Asks in games": written(sum(asks.total() for asks in dataset.asks.values())),
         },
         "cautions": warnings,
-        "sections": [_section(section) for section in sections],
+        "sections": shown,
+        "paragraph": paragraph,
+        "latex": base64.b64encode(tex.encode()).decode(),
         "other_units": dict.fromkeys(
             n for d in dataset.designs.values() for n in on_independence(d)
         ),
         "fewest": FEWEST_SOCIETIES,
     }
-    return one_file("report/report.html", sessions, context), warnings
+    return one_file("report/report.html", sessions, context), tex, warnings
 
 
 def _parts(
@@ -113,7 +135,7 @@ def _section(section: Section) -> dict[str, Any]:
         }
         for topic in section.topics
     ]
-    return {"title": section.title, "topics": topics}
+    return {"title": section.title, "topics": topics, "exploratory": section.exploratory}
 
 
 def _figure(chart: Chart) -> dict[str, Any]:

@@ -3,9 +3,11 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
 
-from torbel.commands import base
+from torbel.commands import base, frozen
+from torbel.infra.process import say
 from torbel.studies.freezing.bundle import Bundle
 from torbel.studies.freezing.freezer import freeze, lacks_data
+from torbel.studies.reader import read_study
 
 
 class Command(base.Command):
@@ -26,6 +28,8 @@ class Command(base.Command):
         raise CommandError("Give either a study file and --out DIR, or only --check DIR.")
 
     def _freeze(self, study: Path, out: Path) -> None:
+        for warning in frozen.check_analysis(read_study(study), study):
+            say(f"Warning: {warning}")
         bundle = freeze(study, out)
         then = "give the folder to `torbel open` or `torbel run`"
         if lacks_data(bundle):

@@ -23,6 +23,9 @@ class Command(base.Command):
             "--out", type=Path, metavar="FILE", required=True, help="the HTML file to write"
         )
         parser.add_argument(
+            "--latex", type=Path, metavar="FILE", help="also write the methods and tables as LaTeX"
+        )
+        parser.add_argument(
             "--baseline",
             type=_named_file,
             action="append",
@@ -34,19 +37,24 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         # Its libraries are slow to import, and `--help` needs none of them.
-        from torbel.analysis.reports.page import report
+        from torbel.analysis.reports.page import report_with_latex
 
         sessions = base.chosen_sessions(options)
         if options.out.is_dir():
             raise CommandError(f"{options.out} is a folder. Name a file, such as report.html.")
+        if options.latex and (options.latex.is_dir() or options.latex == options.out):
+            raise CommandError("Give --latex a file of its own, such as report.tex.")
         measured = _measured([each for each in options.baseline if each[0] in baselines.NAMES])
         own = _own([each for each in options.baseline if each[0] not in baselines.NAMES])
         options.out.parent.mkdir(parents=True, exist_ok=True)
         try:
-            page, warnings = report(sessions, measured, own)
+            page, tex, warnings = report_with_latex(sessions, measured, own)
         except UnreadableFile as error:
             raise CommandError(str(error)) from None
         options.out.write_text(page, encoding="utf-8")
+        if options.latex:
+            options.latex.parent.mkdir(parents=True, exist_ok=True)
+            options.latex.write_text(tex, encoding="utf-8")
         self.report(
             {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
             [*(f"Warning: {warning}" for warning in warnings), f"Wrote {options.out}"],

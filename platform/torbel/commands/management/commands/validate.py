@@ -43,7 +43,7 @@ class Command(base.Command):
             "currency": payment.currency,
             "worst_pay": None if each is None else people * each,
             "worst_model_cost": Totals.of(cells).worst_model_cost,
-            "warnings": list(warnings(design)),
+            "warnings": [*warnings(design), *frozen.check_analysis(design, options.study)],
         }
         result |= {"prompts": list(_prompts(design))} if options.prompts else {}
         self.report(result, _lines(design, result))
