@@ -153,7 +153,8 @@ def test_baselines_are_shown_with_credit_and_data_only_when_given(bots, mixed):
 
 def test_the_file_stands_alone_and_text_stays_text(bots):
     assert not bots.page.select("script, link, iframe, object") and "url(" not in bots.html
-    assert all(a["href"].startswith(("#", "data:image/svg+xml")) for a in bots.page.select("a"))
+    [other] = bots.page.select('a:not([href^="#"], [href^="data:image/svg+xml"])')
+    assert other["href"].startswith("data:application/x-tex;") and other["download"] == "report.tex"
     images = bots.page.select("img")
     assert len(images) == len(bots.figures) == len(bots.page.select("figure table")) > 5
     assert all(image["src"].startswith("data:") and image["alt"] for image in images)
