@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from tests.reports import declared_calibration
+from tests.calibration import declared
 from tests.reports.reading import Report
 from torbel.analysis.reports.dataset import Dataset
 from torbel.analysis.reports.declared import model, results
@@ -169,5 +169,5 @@ def test_cr2_agrees_with_clubsandwich():
 
 
 def test_intervals_hold_with_few_societies_and_unequal_spreads():
-    [(_, _, covered, _)] = declared_calibration.rows(800, ["A hundred times the spread in one"])
+    [(_, _, covered, _)] = declared.rows(800, ["A hundred times the spread in one"])
     assert 0.93 <= covered <= 0.97

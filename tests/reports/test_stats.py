@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import t, ttest_1samp, ttest_ind
 
-from tests.reports.calibration import SCENARIOS, rates, where
+from tests.calibration.contrasts import SCENARIOS, SKEWED, rates, where
 from torbel import stats
 from torbel.analysis.reports.blocks import contrast_listing
 from torbel.analysis.reports.samples import Contrast, against, among, samples, treatment_of
@@ -13,7 +13,7 @@ from torbel.stats import compare
 
 A, B = [3.1, 4.7, 2.2, 9.0, 5.5, 4.7], [1.0, 2.5, 0.3, 3.3, 2.2]
 # What a side that is both skewed and far more varied really gives.
-TOO_OFTEN = {"skewed against near-constant": (0.08, 0.15)}
+TOO_OFTEN = {SKEWED: (0.08, 0.15)}
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 from random import Random
 
 from pydantic import Field
@@ -123,7 +124,11 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         return float((row["price"] - row["cost"]) / (row["most"] - row["cost"]))
 
     yield Measures(evidence, "prices").own(
-        "Markup", margin, "A firm's price, as a share of the way from cost to monopoly.", share=True
+        "Markup",
+        margin,
+        "A firm's price, as a share of the way from cost to monopoly.",
+        share=True,
+        limits=(-inf, inf),
     )
     of = Measures(evidence, "market_prices")
     yield of.joint(
@@ -131,6 +136,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         margin,
         "A market's profit, as a share of the way from Nash to monopoly.",
         share=True,
+        limits=(-inf, inf),
     )
     yield of.joint(
         "Price",

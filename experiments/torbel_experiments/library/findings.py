@@ -37,6 +37,7 @@ class Measures:
         over: Sequence[str] = ("round",),
         theory: Theory | None = None,
         weight: str = "",
+        limits: tuple[float, float] = (0, 1),
     ) -> Outcome:
         """`theory` has predictions by name, from a row with its settings."""
         settings = self.evidence.settings
@@ -46,7 +47,7 @@ class Measures:
         marks = [
             mark for each in (theory or {}).items() for mark in _predicted(*each, rows, over[0])
         ]
-        return Outcome(name, seen, note, share, over, marks, own_choice=bool(player))
+        return Outcome(name, seen, note, share, over, marks, own_choice=bool(player), limits=limits)
 
 
 def _predicted(

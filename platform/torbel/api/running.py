@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from argparse import ArgumentTypeError
+from collections.abc import Sequence
 from contextlib import nullcontext
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from torbel.infra.process import say
 from torbel.studies import arguments, cost_notice
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
+from torbel.studies.model_checks import vet_models
 from torbel.studies.warnings import analysis_warnings
 
 if TYPE_CHECKING:
@@ -47,6 +49,26 @@ def run(
     if results.problem:
         raise RunError(with_lines(results.problem), results.session)
     return results
+
+
+def run_each(studies: Sequence[Study], max_cost: Decimal | None, progress: bool) -> list[Results]:
+    """All are checked before any is played, under one cap, and none is played a second time."""
+
+    def plan() -> list[Results | None]:
+        from torbel.batch import runs
+
+        designs = list(map(design_of, studies))
+        for design in designs:
+            vet_models(design, max_cost)
+        done = (runs.latest(design, ended__isnull=False) for design in designs)
+        return [Results.of(session) if session else None for session in done]
+
+    found: list[Results] = []
+    for study, earlier in zip(studies, host.call(plan), strict=True):
+        left = max_cost and max(max_cost - sum(each.cost for each in found), Decimal(0))
+        sound = earlier if earlier and not earlier.problem else None
+        found.append(sound or run(study, max_cost=left, progress=progress))
+    return found
 
 
 def cap_of(max_cost: object) -> Decimal | None:

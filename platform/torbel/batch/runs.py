@@ -47,8 +47,13 @@ def unfinished_runs(study: str) -> QuerySet[Session]:
 
 
 def unfinished(design: Design) -> Session | None:
-    """The latest run of these very files that has not ended."""
-    for run in unfinished_runs(design.study.name):
+    return latest(design, ended=None)
+
+
+def latest(design: Design, **wanted: object) -> Session | None:
+    """The latest run of these very files."""
+    runs = Session.objects.filter(batch=True, parent=None, name=design.study.name, **wanted)
+    for run in runs.defer("design").order_by("-created"):
         stored = lifecycle.design_of(run.pk)
         if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
             return run

@@ -41,7 +41,9 @@ class _Gap:
     gaps: Statistic
 
     def estimate(self) -> Estimate:
-        found = self.jackknife.estimate(lambda *means: np.abs(self.gaps(*means)).sum(-1))
+        # With the signs held still, a gap near 0 shows all of its noise.
+        signs = np.where(self.gaps(*self.jackknife.means) < 0, -1, 1)
+        found = self.jackknife.estimate(lambda *means: self.gaps(*means) @ signs)
         if found.interval is None:
             return found
         # Noise adds to a distance, so the lower end must allow for that. The upper end errs safely.
@@ -55,14 +57,16 @@ class _Gap:
         z = gaps / errors / sqrt(2)
         return float((errors * sqrt(2 / np.pi) * np.exp(-(z**2)) + gaps * (erf(z) - 1)).sum())
 
-    def floor(self) -> float | None:
+    def among_people(self) -> Numbers:
+        """The distances between pairs of samples, of these sizes, that are drawn from people."""
         random, (agent, people) = np.random.default_rng(0), self.jackknife.samples
         chances, rows = people.counts / people.counts.sum(), self.jackknife.by_unit[1]
-        draws = (random.multinomial(s.size, chances, _REDRAWS) @ rows / s.size for s in (agent, people))
+        draws = (
+            random.multinomial(s.size, chances, _REDRAWS) @ rows / s.size for s in (agent, people)
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
             distances = np.abs(self.gaps(*draws)).sum(-1)
-        usable = distances[np.isfinite(distances)]
-        return float(usable.mean()) if len(usable) and people.size >= FEWEST_SOCIETIES else None
+        return np.asarray(distances[np.isfinite(distances)])
 
 
 def distributions(agent: Sample, people: Sample, margin: float = MARGIN) -> Judgement:
@@ -97,7 +101,9 @@ def curves(agent: Sample, people: Sample, margin: float = MARGIN) -> Judgement:
         return sums / there
 
     def gaps(one: Numbers, other: Numbers) -> Numbers:
-        return np.asarray((curve(one) - curve(other)) * shares / shares.sum() / _spread(other)[..., None])
+        return np.asarray(
+            (curve(one) - curve(other)) * shares / shares.sum() / _spread(other)[..., None]
+        )
 
     found = _by_distance(agent, people, features, gaps, margin)
     if found.verdict == "like" and shares.sum() < _LEAST_OVERLAP:
@@ -113,7 +119,9 @@ def effects(
         return Judgement(reason=_NO_SPREAD)
 
     def difference(a: Numbers, b: Numbers, c: Numbers, d: Numbers) -> Numbers:
-        return np.asarray((a - b - c + d)[..., 0] / np.sqrt((_spread(c) ** 2 + _spread(d) ** 2) / 2))
+        return np.asarray(
+            (a - b - c + d)[..., 0] / np.sqrt((_spread(c) ** 2 + _spread(d) ** 2) / 2)
+        )
 
     def estimate(samples: Sequence[Sample]) -> Estimate:
         return Jackknife(samples, lambda each: _moments(each, people[1])).estimate(difference)
@@ -161,7 +169,11 @@ def _by_distance(
         return _Gap(Jackknife(samples, features), gaps)
 
     found = _judge([agent, people], lambda samples: gap(samples).estimate(), margin)
-    return replace(found, floor=gap([agent, people]).floor())
+    if found.interval is None or not len(noise := gap([agent, people]).among_people()):
+        return found
+    if found.verdict != "unlike" and np.mean(noise >= (found.distance or 0)) >= 0.05:
+        found = replace(found, interval=(0, found.interval[1]))
+    return replace(found, floor=float(noise.mean()))
 
 
 def _judge(

@@ -90,9 +90,9 @@ class _Cases:
         self.weight = weight = float(covariance / variance) if covariance > 0 else 0
         self.y, self.runs = y, many
         self.value = float(y.mean() + weight * (only.mean() - twin.mean()))
-        # The weight was fitted to these people, which costs a degree of freedom and adds noise.
+        # The weight was fitted to these people, which costs a degree of freedom.
         fitted = weight > 0
-        residual = np.var(y - weight * twin, ddof=1 + fitted) / n * (1 + fitted / n)
+        residual = np.var(y - weight * twin, ddof=1 + fitted) / n
         self.errors: list[_Error] = [
             (float(residual), n - 1 - fitted),
             (float(np.var(weight * only, ddof=1) / many), many - 1),

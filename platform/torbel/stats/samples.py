@@ -38,15 +38,17 @@ class Sample:
         return cls(list(units), np.ones(len(units)), shares, *pairs)
 
     @classmethod
-    def counted(cls, counts: Mapping[float, float]) -> "Sample":
-        """From how many independent units gave each value."""
+    def counted(cls, counts: Mapping[float, int], units: int | None = None) -> "Sample":
+        """From how often each value came up. If they come from fewer `units`, it is cautious, as
+        though each of those always gave the same."""
         values, times = np.array([*counts.items()], float).T
+        times *= min(1, units / times.sum()) if units else 1
         alone = csr_array(np.eye(len(values)))
         return cls([object() for _ in values], times, alone, values, np.zeros(len(values)))
 
     @cached_property
     def size(self) -> int:
-        return round(self.counts.sum())
+        return round(float(self.counts.sum()))
 
     @cached_property
     def weights(self) -> Numbers:
@@ -96,6 +98,7 @@ class Jackknife:
             return tested(value, sizes, errors)
         return Estimate(value, sizes, (value, value))
 
+    @np.errstate(divide="ignore", invalid="ignore")  # Without one unit, there may be no spread.
     def errors(self, statistic: Statistic) -> list[tuple[Numbers, float]]:
         """The variance and degrees of freedom from each set of samples that share no unit."""
         whole, found = statistic(*self.means), []
@@ -107,9 +110,7 @@ class Jackknife:
             for i, own in places.items():
                 size = self.samples[i].counts.sum()
                 without = (size * self.means[i] - self.by_unit[i]) / (size - 1)
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    moved = statistic(*self.means[:i], without, *self.means[i + 1 :])
-                changes[own] += moved - whole
+                changes[own] += statistic(*self.means[:i], without, *self.means[i + 1 :]) - whole
                 counts[own] = self.samples[i].counts
             size, centred = counts.sum(), changes - np.average(changes, 0, counts)
             found.append((counts @ centred**2 * (size - 1) / size, size - 1))

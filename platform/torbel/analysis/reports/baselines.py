@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter
 
 from torbel.analysis.reports.dataset import Dataset, Part
 from torbel.engine import GameSettings
@@ -38,6 +39,19 @@ class Result(BaseModel):
     means: dict[str, float] = {}
     # By outcome and then by a column such as `round`, the mean at each step from 1.
     curves: dict[str, dict[str, list[float]]] = {}
+    # By outcome, each value and how often it came up. These give the outcome's mean too.
+    counts: dict[str, list[tuple[float, PositiveInt]]] = {}
+    # The most of those observations that are independent, such as the number of people.
+    units: PositiveInt | None = None
+
+    def model_post_init(self, _: object) -> None:
+        self.means = {
+            o: fmean(*zip(*each, strict=True)) for o, each in self.counts.items()
+        } | self.means
+
+    def fits(self, settings: Settings) -> bool:
+        changing = {key for change in settings["schedule"] for key in change["set"]}
+        return changing.isdisjoint(self.needs) and not any(_unlike(self.needs, settings))
 
     def beside(self, outcome: str) -> Baseline:
         curves = {c: dict(enumerate(each, 1)) for c, each in self.curves.get(outcome, {}).items()}
@@ -78,7 +92,7 @@ def with_results(
     }
     found = list(findings)
     for result in (each for each in results if each.game in ("", part.game)):
-        fitting = {t: own for t, own in cells.items() if _is_comparable(result, own)}
+        fitting = {t: own for t, own in cells.items() if result.fits(own)}
         places = [
             n for n, f in enumerate(found) if isinstance(f, Outcome) and f.name in result.means
         ]
@@ -93,16 +107,11 @@ def with_results(
             found[place] = replace(
                 outcome, baselines=[*outcome.baselines, result.beside(outcome.name)]
             )
-        found.append(_note(result, fitting, for_all=len(fitting) == len(cells)))
+        found.append(note_on(result, fitting, for_all=len(fitting) == len(cells)))
     return found
 
 
-def _is_comparable(result: Result, settings: Settings) -> bool:
-    changing = {key for change in settings["schedule"] for key in change["set"]}
-    return changing.isdisjoint(result.needs) and not any(_unlike(result.needs, settings))
-
-
-def _note(result: Result, fitting: Mapping[str, Settings], for_all: bool) -> str:
+def note_on(result: Result, fitting: Mapping[str, Settings], for_all: bool) -> str:
     sentences = [f"{result.kind}, {result.label}.", result.population, result.protocol]
     if not for_all:
         sentences.append(f"It is comparable only with: {', '.join(fitting)}.")
@@ -111,7 +120,7 @@ def _note(result: Result, fitting: Mapping[str, Settings], for_all: bool) -> str
         sentences += [f"Settings that differ in {t}: {each}." for t, each in unlike.items() if each]
     elif each := differences.pop():
         sentences.append(f"Settings that differ: {each}.")
-    sentences += [result.credit, "Read it as context, and not as a treatment of this study."]
+    sentences += [result.credit, "These people were not part of this study."]
     return " ".join(filter(None, sentences))
 
 

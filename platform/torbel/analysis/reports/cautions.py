@@ -13,6 +13,21 @@ from torbel.studies.design import Design
 def cautions(
     sessions: Sequence[Session], dataset: Dataset, balances: Sequence[Balance]
 ) -> Iterator[str]:
+    yield from of_sessions(sessions, dataset)
+    yield from _differences(dataset)
+    started = sum(balance.started for balance in balances) - len(dataset.abandoned)
+    if not started:
+        yield "No society has started, so there are no results yet."
+    elif unfinished := started - sum(balance.completed for balance in balances):
+        yield (
+            f"Societies still in play or cut short: {unfinished:,} of {started:,}. Their choices "
+            "so far count, which gives early rounds more weight. Their unfinished generations "
+            "give no scores."
+        )
+
+
+def of_sessions(sessions: Sequence[Session], dataset: Dataset) -> Iterator[str]:
+    """Those that hold too for sessions of different studies."""
     for session in sessions:
         yield from (f"Session {session.pk}: {other}" for other in other_models(session))
         if session.version > 1:
@@ -31,7 +46,6 @@ def cautions(
                 f"Session {session.pk}: most asks to {', '.join(failing)} failed. The results "
                 "rest on the few that were answered, and on the other players."
             )
-    yield from _differences(dataset)
     yield from _repeats(dataset)
     if tests := [session.pk for session in sessions if session.test]:
         yield f"Test sessions are included: {', '.join(tests)}."
@@ -41,15 +55,6 @@ def cautions(
                 f"Session {session.pk} is a {lineage['kind']} of {lineage['session']}, "
                 "and no independent observation."
             )
-    started = sum(balance.started for balance in balances) - len(dataset.abandoned)
-    if not started:
-        yield "No society has started, so there are no results yet."
-    elif unfinished := started - sum(balance.completed for balance in balances):
-        yield (
-            f"Societies still in play or cut short: {unfinished:,} of {started:,}. Their choices "
-            "so far count, which gives early rounds more weight. Their unfinished generations "
-            "give no scores."
-        )
 
 
 def _differences(dataset: Dataset) -> Iterator[str]:
@@ -87,11 +92,12 @@ def _aspects(design: Design) -> dict[str, object]:
 
 def _repeats(dataset: Dataset) -> Iterator[str]:
     """Without people, a society's every draw follows from the seed and its number."""
-    alike: dict[str, list[str]] = defaultdict(list)
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for session, design in dataset.designs.items():
         if not all(treatment.people for treatment in design.study.treatments):
-            alike[design.seed_of("")].append(session)
-    for sessions in alike.values():
+            for game in {part.game for part in design.study.parts}:
+                alike[design.seed_of(""), game].append(session)
+    for sessions in dict.fromkeys(map(tuple, alike.values())):
         if len(sessions) > 1:
             yield (
                 f"Sessions {', '.join(sessions)} have the same seed. Their societies without "

@@ -37,6 +37,10 @@ class Part(NamedTuple):
     number: int
     game: str
 
+    @property
+    def title(self) -> str:
+        return self.game.rpartition(":")[2].replace("_", " ").capitalize()
+
 
 @dataclass
 class Spending:

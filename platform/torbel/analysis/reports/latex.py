@@ -21,10 +21,8 @@ def escaped(text: str) -> str:
 
 def document(sections: Sequence[Mapping[str, Any]], cautions: Sequence[str], methods: str) -> str:
     """To `\\input`, or to copy from. `sections` are as the page's template takes them."""
-    blocks = [
-        r"% It needs \usepackage{booktabs,graphicx}.",
-        rf"\paragraph{{Methods}} {escaped(methods)}",
-    ]
+    blocks = [r"% It needs \usepackage{booktabs,graphicx}."]
+    blocks += [rf"\paragraph{{Methods}} {escaped(methods)}"] if methods else []
     blocks += [rf"\paragraph{{Warning}} {escaped(caution)}" for caution in cautions]
     for section in sections:
         about = section["title"] + (", exploratory" if section["exploratory"] else "")

@@ -1,12 +1,8 @@
 """Puts the report together as one HTML file, which needs no script and no other file."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
-
-from django.utils.text import slugify
 
 from torbel.analysis.exports.independence import on_independence
 from torbel.analysis.exports.rows import call_rows, session_rows
@@ -14,7 +10,6 @@ from torbel.analysis.reports import (
     agent_detection,
     assistants,
     attrition,
-    drawing,
     evolution,
     forks,
     games,
@@ -27,18 +22,16 @@ from torbel.analysis.reports.blocks import Section, Topic, written
 from torbel.analysis.reports.cautions import cautions
 from torbel.analysis.reports.dataset import Dataset
 from torbel.analysis.reports.declared import methods, results
+from torbel.analysis.reports.likeness import sections as likeness
+from torbel.analysis.reports.rendering import rendered
 from torbel.analysis.standalone import one_file
-from torbel.engine.findings import FEWEST_SOCIETIES, Chart, Listing, Outcome, Row
+from torbel.engine.findings import FEWEST_SOCIETIES, Outcome, Row
 from torbel.engine.survey import survey
 from torbel.sessions.balance import balances
 from torbel.sessions.deviations import record
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.database import snapshot
 from torbel.storage.models import Session
-
-_NUMERIC = re.compile(r"[−–$<\d]|too few societies|no spread|unknown|not tested")
-_WORDY_COLUMNS = ("Treatment", "Outcome", "Contrast", "Group", "Seats", "Where", "Change")
-_ROWS_IN_ALT = 6
 
 
 def report(
@@ -61,6 +54,7 @@ def report_with_latex(
             counted += balances(session, design)
             records[session.pk] = record(session, design)
     sections, unused = _parts(dataset, baselines, own)
+    sections += likeness.of_models(dataset)
     if spotted := agent_detection.topic(dataset):
         sections.append(Section("Spotting the agents", [spotted]))
     sections += forks.sections(sessions)
@@ -75,7 +69,7 @@ def report_with_latex(
     warnings = [*cautions(sessions, dataset, counted), *preregistration.cautions(records)]
     warnings += [f"The baseline {name} is not shown: no result here matches it." for name in unused]
     warnings += results.cautions(dataset, declared)
-    shown = [_section(section) for section in sections]
+    shown = [rendered(section) for section in sections]
     paragraph = methods.paragraph(dataset, counted, records, declared)
     tex = latex.document(shown, warnings, paragraph)
     context = {
@@ -115,52 +109,10 @@ def _parts(
             outcomes |= {f.name for f in findings if isinstance(f, Outcome)}
             topics = [*games.topics(dataset, findings), evolution.topic(dataset, part)]
             topics.append(assistants.topic(dataset, part))
-        name = part.game.rpartition(":")[2].replace("_", " ").capitalize()
-        title = f"Part {part.number}: {name}" if len(dataset.parts) > 1 else name
+        title = f"Part {part.number}: {part.title}" if len(dataset.parts) > 1 else part.title
         nothing = [Topic(notes=["There are no results in this part yet."])]
         sections.append(Section(title, list(filter(None, topics)) or nothing))
     asked = dict.fromkeys([*baselines, *(result.name for result in own)])
     typed = (each for each in own if each.name in drawn and not each.game)
     misnamed = [f"{r.name} for “{name}”" for r in typed for name in r.means if name not in outcomes]
     return sections, [*(name for name in asked if name not in drawn), *misnamed]
-
-
-def _section(section: Section) -> dict[str, Any]:
-    topics = [
-        {
-            "title": topic.title,
-            "notes": topic.notes,
-            "figures": [_figure(chart) for chart in topic.charts],
-            "tables": [_table(listing) for listing in topic.listings],
-        }
-        for topic in section.topics
-    ]
-    return {"title": section.title, "topics": topics, "exploratory": section.exploratory}
-
-
-def _figure(chart: Chart) -> dict[str, Any]:
-    numbers = chart.numbers
-    short = len(numbers.rows) <= _ROWS_IN_ALT and numbers.columns[0] == "Group"
-    gist = "; ".join(f"{row[0]} {written(row[1])}" for row in numbers.rows) + ". " if short else ""
-    return {
-        "uri": "data:image/svg+xml;base64,"
-        + base64.b64encode(drawing.svg(chart).encode()).decode(),
-        "file": f"{slugify(numbers.title) or 'figure'}.svg",
-        "alt": f"Chart: {numbers.title}. {gist}Its numbers follow in a table.",
-        "table": _table(numbers),
-    }
-
-
-def _table(listing: Listing) -> dict[str, Any]:
-    """Each cell comes with its column's name, and whether that column is of numbers."""
-    rows = [list(map(written, row)) for row in listing.rows]
-    numeric = [
-        name not in _WORDY_COLUMNS and all(_NUMERIC.match(row[index]) for row in rows)
-        for index, name in enumerate(listing.columns)
-    ]
-    return {
-        "title": listing.title,
-        "note": listing.note,
-        "columns": list(zip(listing.columns, numeric, strict=True)),
-        "rows": [list(zip(row, listing.columns, numeric, strict=True)) for row in rows],
-    }

@@ -15,9 +15,7 @@ from torbel.batch import run_locks, runs
 from torbel.commands import base, playing
 from torbel.infra.process import say
 from torbel.sessions import lifecycle
-from torbel.storage.models import Session
 from torbel.studies import arguments, cost_notice
-from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.games import find_game
 from torbel.studies.model_checks import vet_models
@@ -138,7 +136,7 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
         if stopped:
             entry.measure.note = "The battery stopped before this trial."
             continue
-        session = None if options.fresh else _earlier(entry.design)
+        session = None if options.fresh else runs.latest(entry.design)
         left = None if options.max_cost is None else max(options.max_cost - spent, Decimal(0))
         resumed = bool(session)
         session = session or lifecycle.open_session(entry.design, batch=True, max_cost=left)
@@ -156,16 +154,6 @@ def _play(entries: list[Entry], options: Namespace) -> list[str]:
         except CommandError as error:
             troubles.append(f"{entry.name}: {error}")
     return troubles
-
-
-def _earlier(design: Design) -> Session | None:
-    """The latest run of this very trial for this folder, so that nothing is bought twice."""
-    earlier = Session.objects.filter(batch=True, parent=None, name=design.study.name)
-    for run in earlier.defer("design").order_by("-created"):
-        stored = lifecycle.design_of(run.pk)
-        if (stored.fingerprint, stored.folder) == (design.fingerprint, design.folder):
-            return run
-    return None
 
 
 def _moved(measures: list[Measure]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Simulated studies of a declared analysis: `python -m tests.reports.declared_calibration`."""
+"""Simulated studies of a declared analysis."""
 
 from statistics import fmean
 
@@ -60,8 +60,3 @@ def rows(studies=STUDIES, names=SCENARIOS):
         sizes = f"{first} in each cell" if more else f"{first} and {second}"
         found.append((name, sizes, covered, 1 - covered))
     return found
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print("| {} | {} | {:.1%} | {:.1%} |".format(*row))

@@ -1,4 +1,4 @@
-"""Simulated studies, through the report's own steps: `python -m tests.reports.calibration`."""
+"""Simulated studies, through the report's own steps."""
 
 from functools import cache, partial
 from statistics import fmean
@@ -13,6 +13,7 @@ from torbel_experiments.public_goods import public_goods
 from torbel_experiments.public_goods.findings import findings
 
 STUDIES = 1000
+SKEWED = "Strong skew against a hundredth of the spread, 6 and 6"
 DECISIONS = 12
 PLAYED = 200
 LINEUPS = {
@@ -84,23 +85,27 @@ def real_play(random, effect):
     return contrast(contribution.observations), after - before
 
 
+_CLUSTERED = partial(two_arms, correlation=0.8)
 SCENARIOS = {
-    "independent": two_arms,
-    "correlated": partial(two_arms, correlation=0.8),
-    "fewest": partial(two_arms, correlation=0.8, sizes=(4, 4)),
-    "many": partial(two_arms, correlation=0.8, sizes=(10, 10)),
-    "skewed": partial(two_arms, correlation=0.8, skewed=True),
-    "unequal": partial(two_arms, correlation=0.8, sizes=(5, 10), spreads=(2, 1)),
-    "near-constant, fewest": partial(two_arms, correlation=0.8, sizes=(4, 4), spreads=(1, 0.01)),
-    "near-constant": partial(two_arms, correlation=0.8, spreads=(1, 0.01)),
-    "near-constant, many": partial(two_arms, correlation=0.8, sizes=(10, 10), spreads=(1, 0.01)),
-    "thrice the spread": partial(two_arms, correlation=0.8, spreads=(3, 1)),
-    "skewed against near-constant": partial(
-        two_arms, correlation=0.8, spreads=(1, 0.01), skewed=True
+    "Independent decisions, 6 and 6 societies": two_arms,
+    "Decisions in a society correlated at 0.8, as below, 6 and 6": _CLUSTERED,
+    "The fewest societies, 4 and 4": partial(_CLUSTERED, sizes=(4, 4)),
+    "More societies, 10 and 10": partial(_CLUSTERED, sizes=(10, 10)),
+    "Twice the spread in the smaller treatment, 5 and 10": partial(
+        _CLUSTERED, sizes=(5, 10), spreads=(2, 1)
     ),
-    "main effect": main_effect,
-    "paired": paired,
-    "real play": real_play,
+    "Thrice the spread in one, 6 and 6": partial(_CLUSTERED, spreads=(3, 1)),
+    "A hundred times the spread in one, 4 and 4": partial(
+        _CLUSTERED, sizes=(4, 4), spreads=(1, 0.01)
+    ),
+    "A hundred times the spread in one, 10 and 10": partial(
+        _CLUSTERED, sizes=(10, 10), spreads=(1, 0.01)
+    ),
+    "A main effect with thrice the spread in one cell, 3 in each": main_effect,
+    "Four people against eight models, paired in 8 societies": paired,
+    "Public goods played by bots, 6 and 6": real_play,
+    "Strong skew with equal spreads, 6 and 6": partial(_CLUSTERED, skewed=True),
+    SKEWED: partial(_CLUSTERED, spreads=(1, 0.01), skewed=True),
 }
 
 
@@ -110,8 +115,3 @@ def rates(scenario, studies=STUDIES):
     real = [study(random, True) for _ in range(studies)]
     covered = fmean(found.interval[0] <= truth <= found.interval[1] for found, truth in real)
     return covered, fmean(study(random, False)[0].p <= 0.05 for _ in range(studies))
-
-
-if __name__ == "__main__":
-    for name in SCENARIOS:
-        print("{}: {:.1%} covered, {:.1%} rejected".format(name, *rates(name, 4 * STUDIES)))

@@ -1,0 +1,71 @@
+"""Sessions' agents against people, as rows and as a page of its own."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from torbel.analysis.exports.rows import session_rows
+from torbel.analysis.reports import latex
+from torbel.analysis.reports.blocks import Section
+from torbel.analysis.reports.cautions import of_sessions
+from torbel.analysis.reports.dataset import PEOPLE, Dataset
+from torbel.analysis.reports.likeness import sections
+from torbel.analysis.reports.likeness.comparisons import comparisons
+from torbel.analysis.reports.rendering import rendered
+from torbel.analysis.standalone import one_file
+from torbel.sessions.interventions import Refused
+from torbel.sessions.lifecycle import design_of
+from torbel.stats.likeness import MARGIN
+from torbel.storage.database import snapshot
+from torbel.storage.models import Session
+
+
+class Likeness:
+    def __init__(self, sessions: Sequence[Session], margin: float | None = None) -> None:
+        self._sessions, self._margin = sessions, check_margin(margin)
+        dataset = Dataset()
+        with snapshot():
+            for each in sessions:
+                dataset.add(each.pk, design_of(each.pk), session_rows(each, frames=False), ())
+        self.found = comparisons(dataset, self._margin)
+        if not self.found:
+            raise Refused(_why_none(dataset))
+        self.cautions = [*of_sessions(sessions, dataset), *self._left_out(dataset)]
+
+    def _left_out(self, dataset: Dataset) -> Iterator[str]:
+        if failed := sum(each.total() for each in dataset.failures.values()):
+            yield (
+                f"Asks that a model failed to answer: {failed:,}. They are left out, and the "
+                "verdicts are about the rest."
+            )
+        games = {part.game for part in dataset.parts} - {"survey"}
+        if left := sorted(games - {each.cell.game for each in self.found}):
+            yield f"There are no people to compare with in: {', '.join(left)}."
+
+    def page(self) -> str:
+        card = Section("Scorecard", [sections.scorecard(self.found, self._margin)])
+        shown = [rendered(section) for section in (card, *sections.games(self.found))]
+        context = {
+            "kind": "likeness",
+            "cautions": self.cautions,
+            "sections": shown,
+            "margin": f"{self._margin:g}",
+            "latex": base64.b64encode(latex.document(shown, self.cautions, "").encode()).decode(),
+        }
+        return one_file("report/likeness.html", self._sessions, context)
+
+
+def check_margin(margin: float | None) -> float:
+    if margin is not None and not 0 < margin < inf:
+        raise Refused("The margin must be above 0. It is in people's standard deviations.")
+    return margin or MARGIN
+
+
+def _why_none(dataset: Dataset) -> str:
+    if not any(actor != PEOPLE for name in dataset.treatments for actor in dataset.lineup(name)):
+        return "No agent played in these sessions. Name a session of agents beside them."
+    return (
+        "There are no people to compare with, or no choices yet. Add a session in which people "
+        "played the same game with the same settings and wording, or play a game that has a "
+        "published baseline, such as dictator."
+    )

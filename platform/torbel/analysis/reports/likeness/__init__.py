@@ -1,0 +1,1 @@
+"""How like people each agent plays."""
