@@ -81,7 +81,6 @@ def design(name, players, societies, agents=""):
     return f'name = "{name}"\nseed = 1\nsocieties = {societies}\n{people}{agents}\n{cells}{part}'
 
 
-@pytest.mark.long("sqlite")
 async def test_agents_are_set_against_people_of_another_session_under_the_same_conditions(server):
     random = Random(1)
     people, url = server.open(design("people", "human = 2", 4), "--test")
