@@ -76,6 +76,10 @@ class Prompt(Struct, frozen=True):
     def droppable(self) -> int:
         return len(self.turns) // 2 if self.turns and self.cut_opening else len(self.cuts)
 
+    def with_persona(self, persona: str) -> "Prompt":
+        """For a prompt that was built with none."""
+        return replace(self, system=_paragraphs(self.system, persona))
+
     def messages(self, dropped: int = 0) -> Messages:
         """Less that many of the history's oldest messages, or its turns, and saying so."""
         dropped, user = min(dropped, self.droppable), self.user

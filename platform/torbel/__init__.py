@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from torbel.api.errors import RunError as RunError
     from torbel.api.errors import TorbelError as TorbelError
+    from torbel.api.likeness import likeness as likeness
+    from torbel.api.likeness import scorecard as scorecard
+    from torbel.api.mixed import mixed as mixed
     from torbel.api.page import Page as Page
     from torbel.api.results import Results as Results
     from torbel.api.results import load as load

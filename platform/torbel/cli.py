@@ -31,6 +31,8 @@ usage: torbel COMMAND [--help]
   adjust SESSION ...   change what one person has earned
   export SESSION       write a session's tables
   report SESSION       write a session's figures and contrasts as one HTML file
+  likeness SESSION...  say how like people each agent plays
+  mixed SESSION ...    estimate from few people and many model runs
   publish SESSION      write finished games as static, de-identified pages
   ratings SESSION...   rank the agents by their scores
   profile --model M    play a battery of games, and show how a model behaves

@@ -62,7 +62,7 @@ def _as_in_a_file(value: Any, key: str, files: dict[str, bytes]) -> Any:
     if isinstance(value, list | tuple | range):
         return [_as_in_a_file(each, f"{key}[{n}]", files) for n, each in enumerate(value, 1)]
     if "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame):
-        files[name := f"{key}.csv"] = _as_csv(value)
+        files[name := f"{key}.csv"] = as_csv(value, as_text=key.endswith(".personas"))
         return name
     if isinstance(value, Game) or inspect.isfunction(value):
         return _reference(value, key, files)
@@ -73,16 +73,22 @@ def _as_in_a_file(value: Any, key: str, files: dict[str, bytes]) -> Any:
     return Path(value).as_posix() if isinstance(value, os.PathLike) else value
 
 
-def _as_csv(frame: "pd.DataFrame") -> bytes:
+def as_csv(frame: "pd.DataFrame", as_text: bool) -> bytes:
+    """as_text: its numbers will be shown as they are written."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     # A gap turns a column of whole numbers into floats, and nobody is 34.0 years old.
     frame = (frame.reset_index(named) if named else frame).convert_dtypes()
-    return frame.to_csv(index=False, lineterminator="\r\n", float_format=_number).encode()
+    written = _in_full if as_text else _number
+    return frame.to_csv(index=False, lineterminator="\r\n", float_format=written).encode()
+
+
+def _in_full(value: object) -> str:
+    return f"{Decimal(str(value)):f}"
 
 
 def _number(value: object) -> str:
     """In a file, 1.234 might mean 1234, and would be refused."""
-    text = f"{Decimal(str(value)):f}"
+    text = _in_full(value)
     return f"{text}0" if len(text.partition(".")[2]) == 3 else text
 
 

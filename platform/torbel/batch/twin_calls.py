@@ -63,10 +63,10 @@ def make_twins(
     try:
         with exclusive(f"twins-{twinning.session.pk}", 0.2):
             twinning.check_unchanged()  # Another process may have been quicker.
+            kept = {"spec": twinning.spec.model_dump_json(), "max_cost": twinning.max_cost}
+            kept |= {"personas": twinning.model_only.table} if twinning.model_only else {}
             twin, _ = Twin.objects.update_or_create(
-                session=twinning.session,
-                agent=twinning.agent,
-                defaults={"spec": twinning.spec.model_dump_json(), "max_cost": twinning.max_cost},
+                session=twinning.session, agent=twinning.agent, defaults=kept
             )
             run = _Run(twinning, twin, show, stopping or threading.Event())
             asyncio.run(run.ask_all())
@@ -197,7 +197,8 @@ class _Run:
         return erased
 
     def _where(self, ask: TwinAsk) -> dict[str, Any]:
-        return {"twin": self._twin, "society": ask.society, "ask": ask.ask.event.id}
+        situation = {"society": ask.society, "ask": ask.ask.event.id}
+        return {"twin": self._twin, "persona": ask.persona, **situation}
 
     def tally(self) -> Tally:
         predicted = self._twin.predictions.filter(failure="").count()
@@ -221,6 +222,7 @@ def _prediction(ask: TwinAsk, reply: Reply, call: Call | None) -> dict[str, obje
         assert isinstance(given.event, Answered)
         value, texts = given.event.chosen, given.texts
     return {
+        "name": ask.ask.event.name,
         "first": ask.first,
         "value": msgspec.json.encode(value).decode(),
         "texts": msgspec.json.encode(texts).decode(),

@@ -1,10 +1,11 @@
 """Decides which of a session's decisions get a twin, and checks all before a call is bought."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
+from torbel.batch.model_only import ModelOnly
 from torbel.engine import Field
 from torbel.engine.state import Ask
 from torbel.engine.view import ask_view
@@ -38,6 +39,8 @@ class TwinAsk:
     prompt: Prompt
     field: Field[Any]
     files: Mapping[str, bytes]
+    # For a model-only case, the id of the row that takes the person's place.
+    persona: str = ""
 
 
 @dataclass
@@ -57,6 +60,7 @@ class Twinning:
         max_cost: Decimal | None = None,
         asks: Collection[str] = (),
         first: bool = False,
+        personas: bytes | None = None,
     ) -> None:
         """Raises `Refused` or `StudyError`. Nothing is stored or sent yet.
 
@@ -64,6 +68,7 @@ class Twinning:
             that name, or else of its study's agent.
         max_cost: for all of this twin's runs together. By default the last, or else the study's.
         asks: only decisions of these names. first: only those that no choice came before.
+        personas: a table, whose rows are also asked each first decision, in each treatment.
         """
         self.session, self.agent, self._names, self._first = session, agent, asks, first
         self.design = design = lifecycle.design_of(session.pk)
@@ -75,6 +80,7 @@ class Twinning:
             raise Refused(f"Give the twin a name of at most {_LONGEST_NAME} characters.")
         earlier = session.twins.filter(agent=agent).first()
         self.spec = self._spec(keys, earlier)
+        self.model_only: ModelOnly | None = None
         self.check_unchanged()
         usual = earlier.max_cost if earlier else design.study.max_cost
         self.max_cost = usual if max_cost is None else max_cost
@@ -82,8 +88,7 @@ class Twinning:
         # Counted first, so that any erasure from here on is noticed.
         self._erasures = entry.erasures(session.pk).count()
         self._without = twins.without_twins(session)
-        ended = session.societies.filter(people__gt=0, seated__isnull=False)
-        self._societies = list(ended.exclude(log__outcome=""))
+        self._societies = twins.ended_societies(session)
         self._left_out = 0
         self._seen: set[str] = set()
         try:
@@ -91,6 +96,11 @@ class Twinning:
             self._known = self._read_people()
         except BadPersona as error:
             raise Refused(str(error)) from None
+        if personas is not None:
+            self.model_only = ModelOnly(
+                session, personas, self.spec.persona, asks, design.seed_of("model-only")
+            )
+            self.check_unchanged()
         self.outlook = self._look_ahead()
 
     def _spec(self, keys: Mapping[str, Any], earlier: Twin | None) -> ModelAgent:
@@ -120,6 +130,8 @@ class Twinning:
                     f"The twin {self.agent!r} has answered with another {changed[0]}. "
                     "Give this one a name of its own."
                 )
+        if earlier and self.model_only:
+            self.model_only.check_unchanged(earlier)
 
     def _check_consent(self) -> None:
         """No amendment can change this key, so every version of the form has its sentence."""
@@ -170,7 +182,10 @@ class Twinning:
     def remaining(self) -> Iterator[TwinAsk]:
         """Lazily, since a session's prompts together can fill the memory."""
         answered = Prediction.objects.filter(twin__session=self.session, twin__agent=self.agent)
-        done = set(answered.exclude(failure__in=PASSING_FAILURES).values_list("society", "ask"))
+        answered = answered.exclude(failure__in=PASSING_FAILURES)
+        done = set(answered.filter(persona="").values_list("society", "ask"))
+        lent = self.model_only.situations if self.model_only else set()
+        unfilled: dict[tuple[int, str], TwinAsk] = {}
         for society in self._societies:
             design = lifecycle.design_of(self.session.pk, society.version)
             plan = lifecycle.plan_of(design, society)
@@ -178,6 +193,12 @@ class Twinning:
             for each in twins.situations_in(society):
                 id, name = each.ask.event.id, each.ask.event.name
                 self._seen.add(name)
+                shown = ask_view(each.ask).field
+                if (society.pk, id) in lent:
+                    nobody = self.spec.model_copy(update={"persona": ""})
+                    prompt = prompt_for(plan, each.state, each.ask, nobody)
+                    ask = TwinAsk(society, each.ask, True, prompt, shown, design.media)
+                    unfilled[society.pk, id] = ask
                 wanted = name in (self._names or [name]) and (each.first or not self._first)
                 if not wanted or (society.pk, id) in done:
                     continue
@@ -185,8 +206,15 @@ class Twinning:
                     self._left_out += 1
                     continue
                 prompt = prompt_for(plan, each.state, each.ask, self._as(each.participant))
-                shown = ask_view(each.ask).field
                 yield TwinAsk(society, each.ask, each.first, prompt, shown, design.media)
+        if self.model_only:
+            # Not by situation, since an erasure or a later society changes the draws.
+            had = set(answered.values_list("persona", "society__treatment", "name"))
+            for row, case in self.model_only.draws():
+                if (row, case.society.treatment, case.ask.event.name) not in had:
+                    ask = unfilled[case.society.pk, case.ask.event.id]
+                    prompt = ask.prompt.with_persona(self.model_only.personas.text(row))
+                    yield replace(ask, prompt=prompt, persona=row)
 
     def _as(self, person: int) -> ModelAgent:
         try:

@@ -56,11 +56,18 @@ def twin_values(session: str, agent: str) -> dict[int, dict[str, object]]:
     twin = Twin.objects.get(session=session, agent=agent)
     template, found = Template(spec_of(twin).persona), {}
     without = without_twins(twin.session)
-    for society in Society.objects.filter(pk__in=twin.predictions.values("society")):
+    for society in Society.objects.filter(
+        pk__in=twin.predictions.filter(persona="").values("society")
+    ):
         known = known_in(society)
         for person in {*filter(None, society.seated or ())} - without:
             found[person] = template.used(known[person].values)
     return found
+
+
+def ended_societies(session: Session) -> list[Society]:
+    seated = session.societies.filter(people__gt=0, seated__isnull=False)
+    return list(seated.exclude(log__outcome="").order_by("number"))
 
 
 def without_twins(session: Session) -> set[int]:

@@ -171,6 +171,8 @@ class Twin(models.Model):
     # A `ModelAgent`, as JSON.
     spec = models.TextField()
     max_cost = Dollars(max_digits=18, decimal_places=8, null=True)
+    # The table of its model-only cases, as CSV.
+    personas = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -186,6 +188,9 @@ class Prediction(models.Model):
     twin = models.ForeignKey(Twin, models.PROTECT, related_name="predictions", db_index=False)
     society = models.ForeignKey(Society, models.PROTECT)
     ask = models.CharField(max_length=255)
+    # For a model-only case, the row that was put in the person's place.
+    persona = models.CharField(max_length=255, blank=True)
+    name = models.TextField()
     # Nothing that any player chose had been shown before the ask.
     first = models.BooleanField()
     # JSON, as a log has values, and apart from it the free text by its ids.
@@ -196,7 +201,9 @@ class Prediction(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["twin", "society", "ask"], name="one_prediction")
+            models.UniqueConstraint(
+                fields=["twin", "society", "ask", "persona"], name="one_prediction"
+            )
         ]
 
     def __str__(self) -> str:
@@ -210,6 +217,7 @@ class TwinCall(models.Model):
     twin = models.ForeignKey(Twin, models.PROTECT, related_name="calls")
     society = models.ForeignKey(Society, models.PROTECT)
     ask = models.CharField(max_length=255)
+    persona = models.CharField(max_length=255, blank=True)
     at = models.DateTimeField(auto_now_add=True)
     cost = Dollars(max_digits=18, decimal_places=8, null=True)
     worst_cost = Dollars(max_digits=18, decimal_places=8, null=True)

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ),
                 ("agent", models.CharField(max_length=100)),
                 ("spec", models.TextField()),
+                ("personas", models.TextField(blank=True)),
                 ("max_cost", models.DecimalField(decimal_places=8, max_digits=18, null=True)),
                 (
                     "session",
@@ -47,6 +48,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("ask", models.CharField(max_length=255)),
+                ("persona", models.CharField(blank=True, max_length=255)),
+                ("name", models.TextField()),
                 ("first", models.BooleanField()),
                 ("value", models.TextField()),
                 ("texts", models.TextField()),
@@ -79,6 +82,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("ask", models.CharField(max_length=255)),
+                ("persona", models.CharField(blank=True, max_length=255)),
                 ("at", models.DateTimeField(auto_now_add=True)),
                 ("cost", models.DecimalField(decimal_places=8, max_digits=18, null=True)),
                 ("worst_cost", models.DecimalField(decimal_places=8, max_digits=18, null=True)),
@@ -106,7 +110,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="prediction",
             constraint=models.UniqueConstraint(
-                fields=("twin", "society", "ask"), name="one_prediction"
+                fields=("twin", "society", "ask", "persona"), name="one_prediction"
             ),
         ),
     ]

@@ -28,6 +28,7 @@ class Command(base.Command):
         add("--model", metavar="PROVIDER:NAME", help="the model, if no study names it")
         add("--base-url", metavar="URL", help="another server that speaks its protocol")
         add("--persona", metavar="TEMPLATE", help="over survey answers and starting variables")
+        add("--personas", type=Path, metavar="FILE", help="also ask its rows each first decision")
         add("--asks", nargs="+", metavar="NAME", default=[], help="only decisions of these names")
         add("--first", action="store_true", help="only decisions that no choice came before")
         add("--out", type=Path, metavar="DIR", help="a folder for the tables")
@@ -37,8 +38,9 @@ class Command(base.Command):
         session, keys = find_session(options.session), _keys(options)
         if options.out:
             options.out.mkdir(parents=True, exist_ok=True)  # Fail before anything is spent.
+        table = options.personas and size.read_file(options.personas, size.TABLE_MB)
         twinning = Twinning(
-            session, options.agent, keys, options.max_cost, options.asks, options.first
+            session, options.agent, keys, options.max_cost, options.asks, options.first, table
         )
         twinning.announce()
         spending.confirm(twinning.outlook.worst_cost, twinning.max_cost, options.yes)
