@@ -107,6 +107,12 @@ def effect(random):
     return mixed_effect(cases(random, 30, 1000, bias=2), cases(random, 30, 1000, spread=0.3))
 
 
+def yes_or_no(random):
+    y = random.random(2030) < 0.5
+    twin = y ^ (random.random(2030) < 0.05)
+    return mixed_subjects(y[:30] - 0.5, twin[:30] - 0.5, twin[30:] - 0.5)
+
+
 MIXED = {
     "100 people, 5,000 runs, correlated at 0.8": lambda r: mean(r, 100, 5000),
     "The same, badly biased and with a fifth of the spread": lambda r: mean(
@@ -116,6 +122,7 @@ MIXED = {
     "10 people, 500 runs, correlated at 0.8": lambda r: mean(r, 10, 500),
     "The same ten, uncorrelated": lambda r: mean(r, 10, 500, correlation=0),
     "An effect that the model invents, 30 people in each treatment": effect,
+    "Yes or no, 30 people, with a twin that is right for 95%": yes_or_no,
     "Strong skew, 30 people": lambda r: mean(r, 30, 1000, skewed=True),
 }
 

@@ -110,6 +110,11 @@ async def test_agents_are_set_against_people_of_another_session_under_the_same_c
     assert "like" not in {row["verdict"] for row in offers}
     assert "Acceptance by offer" in (server.folder / "page.html").read_text(encoding="utf-8")
     assert {row["against"] for row in server.json("likeness", runs[0])} == {"Mei et al. 2024"}
+    other = design("bots", "a = 2", 1, '[agents.a]\nbot = "fair"').replace("s = 4", "s = 2")
+    shorter = server.json("run", server.study(other), "--out", "out")["session"]
+    assert (
+        "people 10. They differ in: rounds." in server.command("likeness", people, shorter).stderr
+    )
     assert "No agent played" in server.command("likeness", people).stderr
     assert "margin must be" in server.command("likeness", runs[0], "--margin", "0").stderr
     trust = server.json("run", server.study(study("random = 2", 'game = "trust"')), "--out", "t")

@@ -25,7 +25,7 @@ def test_it_agrees_with_ppi_py(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "widest"), [*zip(MIXED, [2 / 3, 2 / 3, 1.03, 0.8, 1.03], strict=False)]
+    ("scenario", "widest"), [*zip(MIXED, [2 / 3, 2 / 3, 1.03, 0.8, 1.03, 0.7, 0.7], strict=False)]
 )
 def test_a_good_model_narrows_the_interval_and_a_useless_one_does_no_harm(scenario, widest):
     covered, width = mixed_rates(scenario, 200)

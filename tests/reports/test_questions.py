@@ -8,7 +8,7 @@ import pytest
 from tests.experiments.bargaining.play import Pair
 from tests.reports.reading import Report
 from tests.reports.test_conclusions import design_of, report_of  # noqa: F401
-from torbel.analysis.reports import agent_detection, charts, trends
+from torbel.analysis.reports import agent_detection, charts, mixing, trends
 from torbel.analysis.reports.dataset import Dataset
 from torbel.engine.findings import Evidence, Observation, Outcome
 from torbel_experiments.bargaining.findings import findings as bargaining_findings
@@ -294,3 +294,12 @@ def test_a_shares_interval_stops_at_what_it_can_be(values, how, interval):
     sample = dict(enumerate(values))
     assert charts.means("", outcome, {"t": sample}).numbers.rows[0][2] == interval
     assert charts.course(outcome, "round", {("t", 1): sample}, ["t"]).numbers.rows[0][3] == interval
+
+
+def test_agents_are_compared_before_selection_has_acted_on_them():
+    def seen(*values):
+        rows = ({"session": "s", "society": n, "generation": g} for n in range(6) for g in (1, 2))
+        return [Observation(row, values[row["generation"] - 1] + row["society"]) for row in rows]
+
+    [contrast] = mixing._together(seen(3, 100), seen(1, 0), False, "a", "b")
+    assert contrast.estimate.value == 2

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from math import inf
 
 from torbel.analysis.exports.rows import session_rows
 from torbel.analysis.reports import latex
@@ -11,6 +10,7 @@ from torbel.analysis.reports.cautions import of_sessions
 from torbel.analysis.reports.dataset import PEOPLE, Dataset
 from torbel.analysis.reports.likeness import sections
 from torbel.analysis.reports.likeness.comparisons import comparisons
+from torbel.analysis.reports.likeness.sides import Sides
 from torbel.analysis.reports.rendering import rendered
 from torbel.analysis.standalone import one_file
 from torbel.sessions.interventions import Refused
@@ -18,6 +18,8 @@ from torbel.sessions.lifecycle import design_of
 from torbel.stats.likeness import MARGIN
 from torbel.storage.database import snapshot
 from torbel.storage.models import Session
+
+_WIDEST = 2
 
 
 class Likeness:
@@ -27,20 +29,11 @@ class Likeness:
         with snapshot():
             for each in sessions:
                 dataset.add(each.pk, design_of(each.pk), session_rows(each, frames=False), ())
-        self.found = comparisons(dataset, self._margin)
+        sides = Sides(dataset)
+        self.found, mismatches = comparisons(sides, self._margin), [*sides.mismatches()]
         if not self.found:
-            raise Refused(_why_none(dataset))
-        self.cautions = [*of_sessions(sessions, dataset), *self._left_out(dataset)]
-
-    def _left_out(self, dataset: Dataset) -> Iterator[str]:
-        if failed := sum(each.total() for each in dataset.failures.values()):
-            yield (
-                f"Asks that a model failed to answer: {failed:,}. They are left out, and the "
-                "verdicts are about the rest."
-            )
-        games = {part.game for part in dataset.parts} - {"survey"}
-        if left := sorted(games - {each.cell.game for each in self.found}):
-            yield f"There are no people to compare with in: {', '.join(left)}."
+            raise Refused("\n".join([_why_none(dataset), *mismatches]))
+        self.cautions = [*of_sessions(sessions, dataset), *mismatches, *_failures(dataset)]
 
     def page(self) -> str:
         card = Section("Scorecard", [sections.scorecard(self.found, self._margin)])
@@ -56,9 +49,17 @@ class Likeness:
 
 
 def check_margin(margin: float | None) -> float:
-    if margin is not None and not 0 < margin < inf:
-        raise Refused("The margin must be above 0. It is in people's standard deviations.")
+    if margin is not None and not 0 < margin <= _WIDEST:
+        raise Refused(f"The margin must be above 0 and at most {_WIDEST} standard deviations.")
     return margin or MARGIN
+
+
+def _failures(dataset: Dataset) -> Iterator[str]:
+    if failed := sum(each.total() for each in dataset.failures.values()):
+        yield (
+            f"Asks that a model failed to answer: {failed:,}. They are left out, and the "
+            "verdicts are about the rest."
+        )
 
 
 def _why_none(dataset: Dataset) -> str:

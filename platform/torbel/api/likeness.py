@@ -32,7 +32,7 @@ class Scorecard:
         return self.page._repr_html_()
 
 
-def likeness(*sessions: str | Results, margin: float | None = None) -> Scorecard:
+def likeness(*sessions: str | Results | list[Any], margin: float | None = None) -> Scorecard:
     """How like people each agent in these sessions plays: people in them, or published ones.
 
     margin: the distance that still counts as like, in people's standard deviations.
@@ -43,7 +43,8 @@ def likeness(*sessions: str | Results, margin: float | None = None) -> Scorecard
 
         from torbel.analysis.likeness import Likeness
 
-        rows = list(dict.fromkeys(map(stored, sessions)))
+        named = (s for each in sessions for s in (each if isinstance(each, list) else [each]))
+        rows = list(dict.fromkeys(map(stored, named)))
         found = Likeness(rows, margin)
         table = pd.DataFrame([each.as_row() for each in found.found]).convert_dtypes()
         return Scorecard(

@@ -6,13 +6,14 @@ from argparse import ArgumentTypeError
 from collections.abc import Sequence
 from contextlib import nullcontext
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING
 
 from django.db import OperationalError
 
 from torbel.api import host
 from torbel.api.errors import RunError, TorbelError
-from torbel.api.results import AGAIN, Results
+from torbel.api.results import AGAIN, Results, stored
 from torbel.api.study import Study, design_of, with_lines
 from torbel.infra.process import say
 from torbel.studies import arguments, cost_notice
@@ -60,15 +61,22 @@ def run_each(studies: Sequence[Study], max_cost: Decimal | None, progress: bool)
         designs = list(map(design_of, studies))
         for design in designs:
             vet_models(design, max_cost)
-        done = (runs.latest(design, ended__isnull=False) for design in designs)
-        return [Results.of(session) if session else None for session in done]
+        sessions = map(runs.latest, designs)
+        return [Results.of(session) if session else None for session in sessions]
 
-    found: list[Results] = []
-    for study, earlier in zip(studies, host.call(plan), strict=True):
-        left = max_cost and max(max_cost - sum(each.cost for each in found), Decimal(0))
-        sound = earlier if earlier and not earlier.problem else None
-        found.append(sound or run(study, max_cost=left, progress=progress))
-    return found
+    found = host.call(plan)
+    for place, study in enumerate(studies):
+        others = sum(each.cost for n, each in enumerate(found) if each and n != place)
+        if not (earlier := found[place]) or not host.call(partial(_has_ended, earlier)):
+            left = max_cost and max(max_cost - others, Decimal(0))
+            found[place] = run(study, max_cost=left, progress=progress)
+        elif earlier.problem:
+            raise RunError(f"{earlier.problem} Another seed plays it anew.", earlier.session)
+    return list(filter(None, found))
+
+
+def _has_ended(results: Results) -> bool:
+    return stored(results).ended is not None
 
 
 def cap_of(max_cost: object) -> Decimal | None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import exp, sqrt
+from math import exp
 from typing import Literal
 
 import numpy as np
-from scipy.special import erf
 
 from torbel.engine.findings import FEWEST_SOCIETIES
 from torbel.stats.contrasts import Estimate, Numbers
@@ -44,18 +43,9 @@ class _Gap:
         # With the signs held still, a gap near 0 shows all of its noise.
         signs = np.where(self.gaps(*self.jackknife.means) < 0, -1, 1)
         found = self.jackknife.estimate(lambda *means: self.gaps(*means) @ signs)
-        if found.interval is None:
-            return found
-        # Noise adds to a distance, so the lower end must allow for that. The upper end errs safely.
-        low, high = found.interval
-        return replace(found, interval=(max(0, low - self._bias()), high))
-
-    def _bias(self) -> float:
-        """What noise would add to the gaps, were they as large as they seem."""
-        gaps = np.abs(self.gaps(*self.jackknife.means))
-        errors = np.sqrt(sum(var for var, _ in self.jackknife.errors(self.gaps))) + 1e-12
-        z = gaps / errors / sqrt(2)
-        return float((errors * sqrt(2 / np.pi) * np.exp(-(z**2)) + gaps * (erf(z) - 1)).sum())
+        return replace(
+            found, interval=found.interval and (max(0, found.interval[0]), found.interval[1])
+        )
 
     def among_people(self) -> Numbers:
         """The distances between pairs of samples, of these sizes, that are drawn from people."""
@@ -171,6 +161,7 @@ def _by_distance(
     found = _judge([agent, people], lambda samples: gap(samples).estimate(), margin)
     if found.interval is None or not len(noise := gap([agent, people]).among_people()):
         return found
+    # Noise alone makes a distance, so one that people's own samples often reach may be 0.
     if found.verdict != "unlike" and np.mean(noise >= (found.distance or 0)) >= 0.05:
         found = replace(found, interval=(0, found.interval[1]))
     return replace(found, floor=float(noise.mean()))

@@ -92,7 +92,11 @@ class _Cases:
         self.value = float(y.mean() + weight * (only.mean() - twin.mean()))
         # The weight was fitted to these people, which costs a degree of freedom.
         fitted = weight > 0
-        residual = np.var(y - weight * twin, ddof=1 + fitted) / n
+        squares = n * np.var(y - weight * twin)
+        # A twin that is mostly exactly right has rare misses, which a sample may not show.
+        # Half a miss is added for those.
+        squares += (weight * np.ptp(y)) ** 2 / 2 if np.mean(y == twin) > 0.5 else 0
+        residual = squares / (n - 1 - fitted) / n
         self.errors: list[_Error] = [
             (float(residual), n - 1 - fitted),
             (float(np.var(weight * only, ddof=1) / many), many - 1),

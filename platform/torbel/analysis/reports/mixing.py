@@ -15,7 +15,7 @@ Society = tuple[str, int]
 _MOST_LINEUPS = 6
 _OWN_KIND = "among its own kind"
 _WITHIN = (
-    "Each is paired within the societies, and generations, in which both agents played. "
+    "Each is paired within a society, in the first generation in which both agents played. "
     "Treatments are pooled."
 )
 _BETWEEN = (
@@ -65,12 +65,14 @@ def _by_actor(dataset: Dataset, outcome: Outcome) -> dict[Actor, list[Observatio
 def _together(
     first: Sequence[Observation], second: Sequence[Observation], shared: bool, *names: str
 ) -> Iterator[Contrast]:
-    """A kind that invades or dies out would otherwise be compared with other generations."""
+    """In each society's first generation with both. Whether both are in a later one depends on
+    how they did, and that would set even two copies of one agent apart."""
 
-    def when(seen: Observation) -> tuple[Society, int | None]:
-        return society_of(seen.row), seen.row.get("generation")
+    def when(seen: Observation) -> tuple[Society, int]:
+        return society_of(seen.row), seen.row.get("generation") or 0
 
-    if both := set(map(when, first)) & set(map(when, second)):
+    met = sorted(set(map(when, first)) & set(map(when, second)), reverse=True)
+    if both := set(dict(met).items()):
         # The society is the unit here, even where each sealed choice could be one.
         one, other = (
             samples((replace(s, unit=None) for s in side), lambda s: when(s) in both)[True]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from torbel.analysis.reports.dataset import PEOPLE, Dataset
+from torbel.analysis.reports.dataset import PEOPLE
 from torbel.analysis.reports.likeness.sides import Cell, Side, Sides
 from torbel.engine.findings import Outcome, compared_pairs
 from torbel.stats import Estimate, likeness
@@ -94,11 +94,11 @@ class Comparison:
         }
 
 
-def comparisons(dataset: Dataset, margin: float, kind: str = "") -> list[Comparison]:
+def comparisons(sides: Sides, margin: float, kind: str = "") -> list[Comparison]:
     """With `kind`, only of such agents."""
-    sides, found = Sides(dataset), list[Comparison]()
+    found: list[Comparison] = []
     cells = [c for c in sides.plays if c.actor != PEOPLE and kind in ("", c.actor.kind)]
-    for cell in sorted(cells, key=lambda c: dataset.treatments.index(c.treatment)):
+    for cell in sorted(cells, key=lambda cell: sides.plays[cell].place):
         own = Side(cell.treatment, sides.plays[cell].seen)
         for people in sides.people_for(cell):
             for outcome in sides.outcomes[cell.game].values():

@@ -8,6 +8,7 @@ from torbel.analysis.reports.blocks import NOTHING, Section, Topic, amount, inte
 from torbel.analysis.reports.dataset import Dataset, Part
 from torbel.analysis.reports.likeness import figures
 from torbel.analysis.reports.likeness.comparisons import Comparison, comparisons
+from torbel.analysis.reports.likeness.sides import Sides
 from torbel.engine.findings import Chart, Listing
 from torbel.stats import Estimate
 from torbel.stats.likeness import MARGIN, Verdict
@@ -27,7 +28,9 @@ def of_models(dataset: Dataset) -> list[Section]:
     """For the report. None unless a model has people to be compared with."""
     if not any(design.models for design in dataset.designs.values()):
         return []
-    found = [c for c in comparisons(dataset, MARGIN, "model") if c.judged.distance is not None]
+    found = [
+        c for c in comparisons(Sides(dataset), MARGIN, "model") if c.judged.distance is not None
+    ]
     more = Topic(notes=["The command “torbel likeness” draws each of these, with its interval."])
     return [Section("How like people", [scorecard(found, MARGIN), more])] if found else []
 
@@ -40,15 +43,17 @@ def scorecard(found: Sequence[Comparison], margin: float) -> Topic:
         for aspect in (aspect for aspect in _ASPECTS if aspect in aspects):
             verdicts = Counter(each.judged.verdict for each in aspects[aspect])
             totals.append([agent, _ASPECTS[aspect], *(verdicts[v] for v in get_args(Verdict))])
-    listings = [Listing("Verdicts", ("Agent", "In its", "Like", "Unlike", "Undecided"), totals)]
+    listings = [Listing("Verdicts", ("Agent", "Aspect", "Like", "Unlike", "Undecided"), totals)]
     for start in range(0, len(agents), _MOST_COLUMNS):
         shown = [*agents][start : start + _MOST_COLUMNS]
         theirs = (each for each in found if str(each.cell.actor) in shown)
         rows = [
             [*key, *(_verdicts([e for e in row if str(e.cell.actor) == agent]) for agent in shown)]
-            for key, row in _by(theirs, lambda e: (_game(e), e.measure, e.people.name)).items()
+            for key, row in _by(
+                theirs, lambda e: (f"{_game(e)}: {e.measure}", e.people.name)
+            ).items()
         ]
-        listings.append(Listing("By measure", ("Game", "Measure", "Against", *shown), rows))
+        listings.append(Listing("By measure", ("Measure", "Against", *shown), rows))
     note = (
         "Each number is a distance from people, in their standard deviations. “Like” means that "
         f"it is shown to be under {margin:g}, and “unlike” that it is shown to be over."
@@ -85,13 +90,8 @@ def _charts(found: Sequence[Comparison]) -> Iterator[Chart]:
 
 def _listing(found: Sequence[Comparison], title: str) -> Listing:
     rows = [_row(each, _who(each, found)) for each in found]
-    reasons = _by((each for each in found if each.judged.reason), lambda each: each.judged.reason)
-    notes = [
-        f"Undecided in {', '.join(dict.fromkeys(each.measure for each in own))}: {reason}"
-        for reason, own in reasons.items()
-    ]
-    notes.insert(0, "Brackets hold 95% intervals.")
-    return Listing(f"{title}, judged", [*rows[0]], [[*r.values()] for r in rows], " ".join(notes))
+    cells = [[*row.values()] for row in rows]
+    return Listing(f"{title}, judged", [*rows[0]], cells, "Brackets hold 95% intervals.")
 
 
 def _row(found: Comparison, who: str) -> dict[str, str | None]:
@@ -99,17 +99,19 @@ def _row(found: Comparison, who: str) -> dict[str, str | None]:
     row: dict[str, str | None] = {"Measure": found.measure, "Agent": who}
     if found.aspect == "effect":
         effects = (_with_interval(each, share, " pp") for each in found.effects)
-        row |= zip(("On it", "On people"), effects, strict=True)
+        row |= zip(("Effect on the agent", "Effect on people"), effects, strict=True)
     if found.aspect == "distribution":
         means = (amount(mean, share) for mean in found.means)
-        row |= zip(("Its mean", "People’s"), means, strict=True)
+        row |= zip(("Agent’s mean", "People’s mean"), means, strict=True)
         row["Spread ratio"] = _with_interval(found.spread_ratio)
     row["Units"] = f"{own:,} and {theirs:,}" if theirs else f"{own:,}"
     distance = None if judged.distance is None else Estimate(judged.distance, (), judged.interval)
     row["Distance"] = _with_interval(distance)
     if found.aspect != "effect":
         row["Floor"] = None if judged.floor is None else f"{judged.floor:.2f}"
-    return row | {"Verdict": judged.verdict}
+    return row | {
+        "Verdict": f"{judged.verdict}. {judged.reason}" if judged.reason else judged.verdict
+    }
 
 
 def _with_interval(found: Estimate | None, share: bool = False, unit: str = "") -> str | None:

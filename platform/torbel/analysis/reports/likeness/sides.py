@@ -17,6 +17,7 @@ from torbel.studies.design import Design
 
 # What a treatment can change for people and agents alike, beside its parts' settings.
 _CONDITIONS = {"instructions", "cover_story", "reword", "reverse_options", "assistants"}
+_SEATING = {"players", "pool", "disclosure", "claimed_agents", "opening"}
 
 
 class Cell(NamedTuple):
@@ -37,6 +38,8 @@ class Play:
 
     settings: Mapping[str, Any]
     alone: bool
+    # Of its treatment, among all.
+    place: int
     seen: dict[str, list[Observation]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -67,6 +70,7 @@ class Sides:
         self.plays: dict[Cell, Play] = {}
         # By game and name.
         self.outcomes: dict[str, dict[str, Outcome]] = defaultdict(dict)
+        self._seatings: dict[tuple[str, str, Actor], dict[str, str]] = {}
         self._names = _agents_names(dataset)
         for part in sorted(dataset.parts):
             if part.game != survey.name:
@@ -104,9 +108,15 @@ class Sides:
         *earlier, own = design.cells[treatment][: part.number]
         named = actor._replace(agent=self._names.get((session, actor.agent), actor.agent))
         repeat = sum(each.game == part.game for each in earlier)
-        cell = Cell(part.game, repeat, _conditions(design, treatment, part), treatment, named)
-        alone = len(design.study.treatment(treatment).cast) == 1
-        return self.plays.setdefault(cell, Play(own.settings, alone))
+        chosen, conditions = design.study.treatment(treatment), _conditions(design, treatment, part)
+        # Treatments of one name are pooled only if their seats are alike too.
+        seats = chosen.model_dump_json(include=_SEATING)
+        first = self._seatings.setdefault((conditions, treatment, named), {})
+        since = first.setdefault(seats, session)
+        name = treatment if seats == next(iter(first)) else f"{treatment} of {since}"
+        cell = Cell(part.game, repeat, conditions, name, named)
+        place = self._dataset.treatments.index(treatment)
+        return self.plays.setdefault(cell, Play(own.settings, len(chosen.cast) == 1, place))
 
     def people_for(self, cell: Cell) -> Iterator[Side]:
         """Those in its own treatment, or else those under the same conditions, and first of all
@@ -123,11 +133,34 @@ class Sides:
                 seen[name] += observations
             yield Side(f"people in {', '.join(c.treatment for c in chosen)}", seen)
             return
+        # A published baseline had none of a treatment's own wording or assistants.
+        if not _CONDITIONS.isdisjoint(json.loads(cell.conditions)):
+            return
         settings = self.plays[cell].settings
         for result in shipped(cell.game):
             if result.fits(settings):
                 note = note_on(result, {cell.treatment: settings}, for_all=True)
                 yield Side(result.label, published=result, note=note)
+
+    def mismatches(self) -> Iterator[str]:
+        """Where people who were named are not an agent's, though the researcher may think so."""
+        people = [cell for cell in self.plays if cell.actor == PEOPLE]
+        for cell in (cell for cell in self.plays if cell.actor != PEOPLE):
+            theirs = [each for each in people if each.game == cell.game]
+            namesakes = [each for each in theirs if each.treatment == cell.treatment]
+            about = f"{cell.actor} in {cell.treatment}, in {cell.game},"
+            if theirs and all(each[:3] != cell[:3] for each in namesakes or theirs):
+                nearest = min(namesakes or theirs, key=lambda other: len(_differing(cell, other)))
+                keys = ", ".join(_differing(cell, nearest)) or "the order of parts"
+                passed = f"is not set against the people in {nearest.treatment}"
+                yield f"{about} {passed}. They differ in: {keys}."
+            elif not any(self.people_for(cell)):
+                yield f"{about} has no people who played with the same settings and wording."
+
+
+def _differing(one: Cell, other: Cell) -> list[str]:
+    own, theirs = json.loads(one.conditions), json.loads(other.conditions)
+    return [key for key in own | theirs if own.get(key) != theirs.get(key)]
 
 
 def _conditions(design: Design, treatment: str, part: Part) -> str:
@@ -139,8 +172,9 @@ def _conditions(design: Design, treatment: str, part: Part) -> str:
         for number, each in enumerate(earlier)
         if any(cell[number].settings != each for cell in design.cells.values())
     ]
-    shared = own.model_dump(include=_CONDITIONS)
-    return json.dumps([settings, primes, shared, own.size], sort_keys=True, default=str)
+    shared = own.model_dump(include=_CONDITIONS, exclude_defaults=True)
+    rest = {"earlier parts": primes, "language": design.study.language, "society size": own.size}
+    return json.dumps({**settings, **shared, **rest}, sort_keys=True, default=str)
 
 
 def _agents_names(dataset: Dataset) -> dict[tuple[str, str], str]:
