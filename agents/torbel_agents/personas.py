@@ -22,6 +22,9 @@ _FILTERS = ("default", "lower", "upper", "capitalize", "title")
 _TESTS = ("defined", "undefined")
 # Not 007, which is a code.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?")
+# How other languages mark a name. Braces always mean one, and the rest only around a known name.
+_BRACED = re.compile(r"\{[\w .:!-]*\}")
+_MARKED = re.compile(r"(?:\$|%\()(\w+)|[<\[](\w+)[>\]]")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -58,6 +61,7 @@ class Template:
                     f"{', '.join(_FILTERS)}. In a name, write _ for a space or a hyphen."
                 )
             self.names = list(dict.fromkeys(name.name for name in tree.find_all(nodes.Name)))
+            self._plain = "\n".join(each.data for each in tree.find_all(nodes.TemplateData))
             self._template = _JINJA.from_string(source)
         except jinja2.TemplateSyntaxError as error:
             raise BadPersona(f"Line {error.lineno} of the template: {error.message}") from None
@@ -67,6 +71,14 @@ class Template:
 
     def check_names(self, known: Sequence[str], what: str) -> None:
         folded = [name.casefold() for name in known]
+        marked = (
+            m[0] for m in _MARKED.finditer(self._plain) if (m[1] or m[2]).casefold() in folded
+        )
+        for stray in (*_BRACED.findall(self._plain), *marked):
+            raise BadPersona(
+                f"The template's {stray!r} would be sent as it stands. Put a name in double "
+                "braces, as in {{ age }}."
+            )
         for name in self.names:
             if name.casefold() not in folded:
                 close = get_close_matches(name.casefold(), folded, n=1)
@@ -96,7 +108,12 @@ class Template:
                 f"{{% if {name} is defined %}}...{{% endif %}}."
             ) from None
         except (TypeError, ArithmeticError):
-            raise BadPersona("The template compares a number with a text.") from None
+            texts = [f"{name} is {v[:60]!r}" for name, v in given.items() if type(v) is str]
+            which = f": {', '.join(texts)}" if texts else ""
+            raise BadPersona(
+                f"The template compares a number with a text{which}. Write a number as in "
+                "1234.5, with a decimal point and no thousands separator or quotation marks."
+            ) from None
         return text.strip()
 
 

@@ -38,9 +38,9 @@ def pick(age):
     return 2 * age + age % 5
 
 
-async def played(server, game, ages, societies=1, more=""):
+async def played(server, game, ages, societies=1, more="", parts=PARTS):
     write_game(server.folder, game)
-    text = study(f"human = {len(ages) // societies}", PARTS, more=more)
+    text = study(f"human = {len(ages) // societies}", parts, more=more)
     session, url = server.open(text.replace('"3.00"', '"0"'))
 
     def answering(age):
@@ -79,7 +79,9 @@ def test_personas_get_the_twins_prompts_and_give_the_estimate(server, session):
         done = twins(server, session, provider, "twin", range(20, 60), "--first")
         assert len(provider.requests) == 8 + 2 * 40, done.stderr
         twins(server, session, provider, "twin", range(20, 64), "--first")
-        assert "lacks or has changed" in twins(server, session, provider, "twin", AGES).stderr
+        assert (
+            "lacks or has changed" in twins(server, session, provider, "twin", range(21, 64)).stderr
+        )
         assert len(provider.requests) == 8 + 2 * 44
     tables = server.export(session)
     prompts = {True: set(), False: set()}
@@ -113,6 +115,20 @@ def test_another_population_is_refused_before_any_call(server, session):
     with StandIn() as provider:
         refused = twins(server, session, provider, "old", range(65, 99))
     assert "not of one population: age" in refused.stderr and not provider.requests
+
+
+def test_the_participants_own_rows_are_refused(server, session):
+    with StandIn() as provider:
+        refused = twins(server, session, provider, "same", AGES)
+    assert "just the participants' own" in refused.stderr and not provider.requests
+
+
+async def test_answers_from_after_play_are_refused(server):
+    parts = "\n[[parts]]\n".join(reversed(PARTS.split("[[parts]]")))
+    session = await played(server, GAME, AGES[::2], parts=parts)
+    with StandIn() as provider:
+        refused = twins(server, session, provider, "twin", range(20, 60))
+    assert "only what was known before play" in refused.stderr and not provider.requests
 
 
 async def test_a_persons_own_answer_reaches_no_persona(server):

@@ -30,7 +30,7 @@ questions = [{ name = "town", text = "Where do you live?" }]"""
 TEMPLATE = "You live in {{ town }}."
 CONSENTING = '[ethics]\ntwins = ["anthropic"]'
 PICKS = {"ann": [111, 222], "bob": [333, 444]}
-PRICED = 'model = "openai-chat:m"\ninput_price = 1000\noutput_price = 0\nconcurrency = 1'
+PRICED = 'model = "openai-chat:m"\noutput_price = 0\nconcurrency = 1'
 
 
 def answering(id):
@@ -113,7 +113,7 @@ def test_a_failure_is_no_answer_and_only_a_providers_is_asked_again(server, sess
 def test_the_cap_holds_over_all_runs(server, session):
     with StandIn() as provider:
         file = server.study(f'[agents.capped]\n{PRICED}\nbase_url = "{provider.url()}"')
-        command = "twins", session, "--agent", "capped", "--study", file
+        command = "twins", session, "--agent", "capped", "--study", file, "--input-price", "1000"
         capped = server.command(*command, "--max-cost", "4.5")
         assert "They cost at most $" in capped.stderr and "Raise the cap" in capped.stderr
         bought = len(provider.requests)
@@ -127,6 +127,7 @@ def test_the_cap_holds_over_all_runs(server, session):
     "persona, flags, words",
     [
         ("{{ twon }}", [], "Did you mean 'town'?"),
+        ("You live in {town}.", [], "double braces"),
         ("{{ picked }}", [], "no such survey answer or starting variable"),
         (TEMPLATE, ["--asks", "pik"], "Did you mean 'pick'?"),
     ],
@@ -179,6 +180,28 @@ async def test_those_who_were_matched_afterwards_are_twinned_from_their_own_logs
     assert [row["first"] for row in rows_of(server, session, "twin")] == ["true"] * 2
 
 
+async def test_erasure_reaches_the_twins_of_a_group_that_ended_in_a_fault(server):
+    game = """
+    picks = await table.ask_all("pick", Integer("Pick a number.", 0, 999, 0))
+    if sorted(picks.values()) == [111, 333]:
+        raise ValueError("bug")
+"""
+    write_game(server.folder, game, 'match="afterwards"')
+    session, url = server.open(study("human = 2", 'game = "own.py:own"').replace('"3.00"', '"0"'))
+    for id in PICKS:
+        await take_part(url, f"faulty-{id}", answering(id))
+    server.command("settle", session)
+    eventually(lambda: has_ended(server, session))
+    assert server.sql("SELECT 1 FROM live_log WHERE session_id = ? AND outcome = 'fault'", session)
+    with StandIn() as provider:
+        twins(server, session, provider, "before", persona="")
+        server.json("erase", "--id", "faulty-bob", "--yes")
+        twins(server, session, provider, "after", persona="")
+    assert len(provider.requests) == 2 + 1
+    calls = server.export(session)["twin_calls"]
+    assert sorted(bool(call["prompt"]) for call in calls) == [False, True, True]
+
+
 async def test_erasure_reaches_twins_also_after_a_restore(torbel):
     def repeating(request):
         told = " ".join(request.texts)
@@ -208,12 +231,11 @@ import sys, torbel
 session, url = sys.argv[1:]
 agent = {"model": "openai-chat:m", "base_url": url, "persona": "In {{ Town }}.", "personas": object}
 pairs = torbel.twins(session, agent, name="py", asks="pick").table("twins").query("agent == 'py'")
-from torbel.history.twins import twin_spec, twin_values
-told = twin_values(session, "py")
-print(sorted((told[r.participant]["Town"], r.chosen, r.predicted) for r in pairs.itertuples())[0])
-print(twin_spec(session, "py").persona)
+print(min((r.chosen, r.predicted) for r in pairs.itertuples()))
 """
     with StandIn() as provider:
         command = [sys.executable, "-c", script, session, provider.url()]
         done = subprocess.run(command, env=server.environment, capture_output=True, text=True)
-    assert done.stdout == "('annville', 111, 499)\nIn {{ Town }}.\n", done.stderr
+    assert done.stdout == "(111, 499)\n", done.stderr
+    assert "own `personas` is not used" in done.stderr
+    assert any("In annville." in str(request.texts) for request in provider.requests)

@@ -37,10 +37,17 @@ class _Sample:
 
 
 class MixedSubjects:
-    def __init__(self, session: Session, ask: str, agent: str, option: str | None = None) -> None:
+    def __init__(
+        self, session: Session, ask: str, agent: str | None, option: str | None = None
+    ) -> None:
         """Raises `Refused` for what is not of one population, or is no number."""
         self._ask, self._option, self._answers = ask, option, set[str]()
         self.warnings: list[str] = []
+        if agent is None:
+            names = [each.agent for each in session.twins.all()]
+            if len(names) > 1 and "twin" not in names:
+                raise Refused(f"Choose a twin with --agent (name): {', '.join(sorted(names))}.")
+            agent = names[0] if len(names) == 1 else "twin"
         again = f"`torbel twins {session.pk} --agent {agent} --personas FILE`"
         if not (twin := session.twins.filter(agent=agent).first()):
             hint = suggestion(agent, [each.agent for each in session.twins.all()])
@@ -54,6 +61,8 @@ class MixedSubjects:
             raise Refused(f"No person made a decision named {ask!r}.{suggestion(ask, decisions)}")
         cases = first_decisions.by_treatment(ask, decisions[ask])
         self._asked = settled.filter(name=ask, first=True)
+        rows = [self._table.template.used(row) for row in self._table.rows.values()]
+        first_decisions.check_sources(decisions[ask], rows)
         order = [treatment for treatment in design_of(session.pk).cells if treatment in cases]
         self._samples = {
             treatment: self._sample(treatment, cases[treatment]) for treatment in order
@@ -143,7 +152,9 @@ class MixedSubjects:
         asked = set(self._asked.values_list(*key))
         calls = self._twin.calls.values_list(*key, "cost")
         if not (spent := sum(call[3] or 0 for call in calls if call[:3] in asked)):
-            raise Refused("The model's calls had no price. Give the cost of a run.")
+            raise Refused(
+                "The model's calls had no price. Give the cost of a run with --run-cost (run_cost)."
+            )
         return float(spent) / self._asked.filter(failure="").count()
 
 

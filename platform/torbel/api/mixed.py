@@ -27,7 +27,7 @@ def mixed(
     session: str | Results,
     ask: str,
     *,
-    name: str = "twin",
+    name: str | None = None,
     option: str | None = None,
     budget: float | None = None,
     person_cost: float | None = None,
@@ -36,7 +36,7 @@ def mixed(
     """People's mean answer to a first decision, and each treatment's effect on it, made more
     precise by what `torbel.twins` asked with `personas`. It buys nothing.
 
-    name: the twin's.
+    name: the twin's, if the session has several.
     option: for a choice, the option whose share is wanted.
     budget, person_cost: to plan the numbers of people and of model-only runs for a new study.
     run_cost: by default what the twin's answers have cost, in dollars.

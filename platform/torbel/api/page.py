@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 
+from torbel.api.errors import TorbelError
+
 
 @dataclass(frozen=True, repr=False)
 class Page:
@@ -13,11 +15,16 @@ class Page:
     warnings: list[str] = field(default_factory=list)
     # In a notebook, in pixels. The rest scrolls.
     height: int = 700
+    latex: str = ""
 
     def save(self, file: str | os.PathLike[str]) -> Path:
+        """A name that ends in .tex gets the methods and tables as LaTeX."""
         path = Path(file).expanduser()
+        text = self.latex if path.suffix.lower() == ".tex" else self.html
+        if not text:
+            raise TorbelError("This page can be saved only as HTML. Give a name such as page.html.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(self.html, encoding="utf-8")
+        path.write_text(text, encoding="utf-8")
         return path
 
     def __repr__(self) -> str:

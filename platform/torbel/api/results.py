@@ -80,10 +80,10 @@ class Results:
 
     def report(self) -> Page:
         def work() -> Page:
-            from torbel.analysis.reports.page import report
+            from torbel.analysis.reports.page import report_with_latex
 
-            html, cautions = report([stored(self)], {})
-            return Page(html, f"The report of {self.name}", cautions)
+            html, tex, cautions = report_with_latex([stored(self)], {})
+            return Page(html, f"The report of {self.name}", cautions, latex=tex)
 
         return host.call(work)
 

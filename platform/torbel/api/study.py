@@ -45,6 +45,9 @@ class _DictReader(Reader):
         self._given = given
         super().__init__(raw, Path.cwd().resolve())
 
+    def _called(self, file: str) -> str:
+        return "the data frame" if file in self._given else file
+
     def _file(self, name: str, megabytes: int = size.TABLE_MB) -> bytes:
         if name not in self._given:
             return super()._file(name, megabytes)

@@ -5,7 +5,13 @@ from collections.abc import Collection
 
 from torbel.engine.findings import FEWEST_SOCIETIES
 from torbel.engine.text_files import UnreadableFile, decode_table
-from torbel.history.first_decisions import Case, by_treatment, check_balance, earliest_decisions
+from torbel.history.first_decisions import (
+    Case,
+    by_treatment,
+    check_balance,
+    check_sources,
+    earliest_decisions,
+)
 from torbel.history.twins import spec_of
 from torbel.sessions.interventions import Refused
 from torbel.sessions.models import Twin
@@ -37,6 +43,7 @@ class ModelOnly:
         for name, cases in decisions.items():
             if name in asks if asks else any(case.first for case in cases):
                 treatments = by_treatment(name, cases)
+                check_sources(cases, rows)
                 check_balance(treatments, rows, name)
                 self._cases |= {(each, name): first for each, first in treatments.items()}
         if not (self._cases or asks):

@@ -19,7 +19,8 @@ _SECONDS_TO_JUDGE_PACE = 2
 
 def describe(standing: Standing) -> str:
     words = f"{standing.finished} of {standing.societies} societies, "
-    words += f"{standing.sources.total():,} decisions"
+    decisions = standing.sources.total()
+    words += f"{decisions:,} decision{'s' * (decisions != 1)}"
     if failures := standing.sources["model_failure"]:
         words += f", {failures:,} MODEL FAILURES"
     return f"{words}, ${standing.spent:,.2f}" if standing.spent else words

@@ -114,6 +114,7 @@ class Twinning:
                 raise Refused(f"Give a model, since the session has no {self.agent!r}.{hint}")
             keys = {**named.model_dump(), **keys}
         # The people take the place of its table.
+        self._has_own_table = keys.get("personas") is not None
         if not (spec := problems.check(ModelAgent, {**keys, "personas": None}, "")):
             raise StudyError("The twin", problems.found)
         if spec.prompt or spec.rollouts or spec.memory == "summary":
@@ -166,8 +167,13 @@ class Twinning:
         for name in (name for name in self._names if name not in self._seen):
             hint = suggestion(name, self._seen)
             raise Refused(f"No person made a decision named {name!r}.{hint}")
-        late = {name.casefold() for each in self._known.values() for name in each.late}
-        if used := [name for name in self._template.names if name.casefold() in late]:
+        if self._has_own_table and not self.model_only:
+            outlook.warnings.append(
+                "The agent's own `personas` is not used, since twins play the session's people. "
+                "For model-only cases, give the table with --personas (personas)."
+            )
+        names = self._template.names
+        if used := dict.fromkeys(n for each in self._known.values() for n in each.late_in(names)):
             outlook.warnings.append(
                 f"The template uses answers that were given after play began: {', '.join(used)}. "
                 "Make sure that they do not give the decisions away."

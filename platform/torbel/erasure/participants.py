@@ -18,7 +18,7 @@ from torbel.erasure.free_text import (
     erase_words,
 )
 from torbel.erasure.twins import erase_twins
-from torbel.history.exposure import trace
+from torbel.history.exposure import trace_in
 from torbel.payments.accounts import account_of
 from torbel.payments.by_hand import between_payments
 from torbel.recruiters.base import forget_submission
@@ -116,7 +116,7 @@ def erase_rows(participant: Participant, author: str) -> None:
     if entry.is_erased(participant):
         return
     societies = [society, *copies_of(society, participant.pk)] if society else []
-    traces = [trace(each.log_id, participant.pk) for each in societies]
+    traces = [trace_in(each, participant.pk) for each in societies]
     # Texts are read, edited and written back, so two erasures at once would undo each other.
     lock(session.pk)
     for each, (own, exposed) in zip(societies, traces, strict=True):

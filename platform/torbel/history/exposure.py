@@ -6,8 +6,33 @@ from torbel.engine.assistance import REPLY
 from torbel.engine.events import Answered, Asked, Told, dump
 from torbel.engine.state import State
 from torbel.storage.logs import entries
+from torbel.storage.models import Society
 
 _TEXT_OF_ASK = re.compile(r'"\$text":"([^"#]+)#')
+
+
+def trace_in(society: Society, participant: int) -> tuple[set[str], set[str]]:
+    """As `trace`, with the logs of those who played alone. Their group's log lacks their play
+    until they are matched, and for good if that ends in a fault."""
+    own, exposed = trace(society.log_id, participant)
+    solos = list(society.solos.all())
+    matched = _asks(society.log_id) if solos else {}
+    informed = set()
+    for solo in solos:
+        if solo.participant_id == participant:
+            informed.add(solo.pk)
+            own |= trace(solo.log_id, participant)[0]
+        elif informed.intersection(solo.after):
+            # Nothing says whose words this log was shown, so all of its play counts.
+            informed.add(solo.pk)
+            asks = _asks(solo.log_id).items()
+            exposed |= {id for id, seat in asks if seat == solo.seat and id not in matched}
+    return own, exposed
+
+
+def _asks(log: int) -> dict[str, int]:
+    """The seat of each."""
+    return {e.event.id: e.event.seat for e in entries(log) if isinstance(e.event, Asked)}
 
 
 def trace(log: int, participant: int) -> tuple[set[str], set[str]]:

@@ -1,6 +1,6 @@
 """People's first decisions, and whether a table of personas can be put in their place."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +31,8 @@ class Case:
     values: dict[str, object]
     # What they had been shown, if it was first.
     shown: str
+    # The template's names that they answered after play began.
+    late: list[str]
 
 
 def earliest_decisions(session: Session, template: Template) -> dict[str, list[Case]]:
@@ -44,7 +46,8 @@ def earliest_decisions(session: Session, template: Template) -> dict[str, list[C
             if person not in without and person not in cases:
                 values = template.used(known[person].values)
                 shown = _shown(each) if each.first else ""
-                cases[person] = Case(society, each.ask, each.first, values, shown)
+                late = known[person].late_in(template.names)
+                cases[person] = Case(society, each.ask, each.first, values, shown, late)
     return {name: list(cases.values()) for name, cases in found.items() if cases}
 
 
@@ -95,6 +98,28 @@ def by_treatment(name: str, cases: Iterable[Case]) -> dict[str, list[Case]]:
                 "variables, answers or words, so no persona can be put in their place."
             )
     return dict(treatments)
+
+
+def check_sources(cases: list[Case], personas: list[dict[str, object]]) -> None:
+    """Raises `Refused` for faults that no test of balance can be trusted to show."""
+    if late := dict.fromkeys(name for case in cases for name in case.late):
+        raise Refused(
+            f"The template uses answers that were given after play began: {', '.join(late)}. "
+            "Treatment and play can change those, and the personas had neither. For mixed "
+            "subjects, use only what was known before play."
+        )
+    rows = Counter(tuple(row.values()) for row in personas)
+    for treatment in (None, *{case.society.treatment for case in cases}):
+        among = (case for case in cases if treatment in (None, case.society.treatment))
+        people = Counter(tuple(case.values.values()) for case in among)
+        # Where values seldom repeat, even a near match is no chance.
+        needed = 1 - MOST_MISSING if len(people) > people.total() / 2 else 1
+        if (rows & people).total() >= needed * max(rows.total(), people.total()):
+            raise Refused(
+                "The personas' values for the template are just the participants' own, so they "
+                "add no people. Give a table of other people from the same population. If it is "
+                "one, and matches by chance, add rows."
+            )
 
 
 def check_balance(

@@ -1,7 +1,7 @@
 """What a twin is given: what is known about a person, and their situation at each decision."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +13,14 @@ from torbel.engine.state import Ask, State
 from torbel.engine.values import decode
 from torbel.history import stored
 from torbel.history.default_exposure import side_by_side
-from torbel.history.exposure import trace
+from torbel.history.exposure import trace_in
 from torbel.history.records import DecisionRecord, LogReader
 from torbel.sessions import entry
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Solo, Twin
 from torbel.storage.models import Session, Society
 from torbel.studies.schema import ModelAgent
-from torbel_agents.personas import Template, typed
+from torbel_agents.personas import typed
 
 
 @dataclass
@@ -30,6 +30,10 @@ class Known:
     values: dict[str, Any]
     # Those of the answers that they gave after a decision in a game.
     late: set[str]
+
+    def late_in(self, names: Iterable[str]) -> list[str]:
+        late = {name.casefold() for name in self.late}
+        return [name for name in names if name.casefold() in late]
 
 
 @dataclass
@@ -44,25 +48,6 @@ class Situation:
 
 def spec_of(twin: Twin) -> ModelAgent:
     return ModelAgent.model_validate_json(twin.spec)
-
-
-def twin_spec(session: str, agent: str) -> ModelAgent:
-    """Raises `Twin.DoesNotExist`."""
-    return spec_of(Twin.objects.get(session=session, agent=agent))
-
-
-def twin_values(session: str, agent: str) -> dict[int, dict[str, object]]:
-    """By participant, what the template was given, for all who are twinned and not erased."""
-    twin = Twin.objects.get(session=session, agent=agent)
-    template, found = Template(spec_of(twin).persona), {}
-    without = without_twins(twin.session)
-    for society in Society.objects.filter(
-        pk__in=twin.predictions.filter(persona="").values("society")
-    ):
-        known = known_in(society)
-        for person in {*filter(None, society.seated or ())} - without:
-            found[person] = template.used(known[person].values)
-    return found
 
 
 def ended_societies(session: Session) -> list[Society]:
@@ -118,8 +103,9 @@ def withheld_in(society: Society, without: set[int]) -> set[str] | None:
         before = before.follows
         if without.intersection(before.seated or ()):
             return None
-    gone = without.intersection(society.seated or ())
-    return {ask for person in gone for asks in trace(society.log_id, person) for ask in asks}
+    alone = society.solos.values_list("participant", flat=True)
+    gone = without.intersection([*(society.seated or ()), *alone])
+    return {ask for person in gone for asks in trace_in(society, person) for ask in asks}
 
 
 def situations_in(society: Society) -> Iterator[Situation]:

@@ -17,7 +17,8 @@ def describe(totals: Totals) -> str:
     societies = f"{totals.societies:,} {'society' if totals.societies == 1 else 'societies'}"
     calls = f"About {totals.model_asks:,} asks to models cost {at_most(totals.worst_model_cost)}."
     calls = calls if totals.model_asks else "No model is called."
-    return f"{societies}, about {totals.decisions:,} decisions. {calls}"
+    decisions = f"{totals.decisions:,} decision{'s' * (totals.decisions != 1)}"
+    return f"{societies}, about {decisions}. {calls}"
 
 
 def announce(design: Design, totals: Totals, cap: Decimal | None) -> None:

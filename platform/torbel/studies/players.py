@@ -1,5 +1,6 @@
 """How a study's bots, recordings and planning agents come to an answer."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -36,7 +37,12 @@ def scripted(
 
 def _own_bot(design: Design, game: Game[Any], reference: str) -> Bot:
     name = reference.rpartition(":")[2]
-    return replace(game, bots={name: load_function(reference, design.files.__getitem__)}).bot(name)
+    policy = load_function(reference, design.files.__getitem__)
+    try:
+        inspect.signature(policy).bind("ask", "random")
+    except TypeError:
+        raise GameError(f"A bot takes two parameters. Write def {name}(ask, random).") from None
+    return replace(game, bots={name: policy}).bot(name)
 
 
 def draws(plan: Plan, agent: ModelAgent, ask: Ask) -> int:

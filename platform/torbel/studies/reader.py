@@ -279,14 +279,18 @@ class Reader(CellReader):
         for name, agent in self.agents.items():
             if not (isinstance(agent, ModelAgent) and agent.personas is not None):
                 continue
+            table = self._called(agent.personas)
             try:
                 personas_of(self._file(agent.personas), agent.persona)
             except UnreadableFile as error:
-                self.problems.add(f"agents.{name}.personas", f"{agent.personas}: {error}")
+                self.problems.add(f"agents.{name}.personas", f"{table}: {error}")
             except BadPersona as error:
-                self.problems.add(f"agents.{name}.persona", f"With {agent.personas}: {error}")
+                self.problems.add(f"agents.{name}.persona", f"With {table}: {error}")
             if name in helpers:
                 self.problems.add(f"agents.{name}.personas", _ONLY_PLAYERS)
+
+    def _called(self, file: str) -> str:
+        return file
 
     def _check_recordings(self) -> None:
         for name, agent in self.agents.items():

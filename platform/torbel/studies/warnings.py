@@ -46,6 +46,12 @@ def warnings(design: Design) -> Iterator[str]:
     for treatment in study.treatments:
         if treatment.pool and study.societies * treatment.players[POOL] < len(treatment.pool):
             yield f"{treatment.name!r} has too few societies for all of its pool to play."
+    for name, agent in design.models.items():
+        if "{{" in agent.persona and agent.personas is None:
+            yield (
+                f"agents.{name}.persona has {{{{, but there is no table of personas to fill it. "
+                "Players get it as it stands."
+            )
     if design.models:
         from torbel_agents import vetting  # Slow to import.
 

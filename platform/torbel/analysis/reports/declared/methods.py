@@ -131,19 +131,24 @@ def _analysis(declared: Declared) -> Iterator[str]:
         f"Each was fitted by least squares, with a term for each treatment{sessions}, and equal "
         "weight for each society."
     )
-    yield f"We tested {'; '.join(dict.fromkeys(test.name for _, test in declared.tests))}."
+    if compared := dict.fromkeys(words for r in declared.results for words in r.compared):
+        yield f"We tested {_and(compared)}."
     if any(not own for r in declared.results for c in r.cases for own in c.covariates.values()):
         yield "Missing covariates were replaced by their mean."
     if declared.plan.unaffected:
         yield f"We took {_and(declared.plan.unaffected)} to be unaffected by treatment."
     yield (
         "Standard errors were clustered by society (CR2; Bell and McCaffrey, 2002), with "
-        "Satterthwaite degrees of freedom that allow for unequal spreads, less up to a half. "
-        "P-values are two-sided, and corrected by Holm's method for "
-        f"{_counted(len(declared.tests), 'test', 'tests')}."
+        "Satterthwaite degrees of freedom that allow for unequal spreads, less up to a half."
     )
+    if (count := len(declared.tests)) == 1:
+        yield "The p-value is two-sided."
+    else:
+        yield f"P-values are two-sided, and corrected by Holm's method for {count:,} tests."
     if failed := sum(bool(test.problem) for _, test in declared.tests):
-        yield f"Of those, {failed} could not be run."
+        yield (
+            "The test could not be run." if count == 1 else f"Of those, {failed} could not be run."
+        )
 
 
 def _and(words: Iterable[str]) -> str:

@@ -30,6 +30,8 @@ class Comparison:
     name: str
     # By treatment.
     weights: Mapping[str, float]
+    # As a paper would name it.
+    words: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def comparisons(levels: Levels, term: Sequence[str]) -> Iterator[Comparison]:
     It is averaged over the combinations of the other factors that have all its treatments."""
     found = [list(dict.fromkeys(cell[factor] for cell in levels.values())) for factor in term]
     if any(len(each) < 2 for each in found):
-        yield Comparison(" × ".join(term), {})
+        yield Comparison(" × ".join(term), {}, _in_words(term))
     for chosen in product(*(each[1:] for each in found)):
         signs = {f: {at: 1, each[0]: -1} for f, at, each in zip(term, chosen, found, strict=True)}
         strata: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
@@ -59,7 +61,12 @@ def comparisons(levels: Levels, term: Sequence[str]) -> Iterator[Comparison]:
         yield Comparison(
             f"({') × ('.join(names)})" if len(names) > 1 else names[0],
             {name: sign / len(whole) for stratum in whole for name, sign in stratum.items()},
+            _in_words([f"{factor} ({' versus '.join(pair)})" for factor, pair in signs.items()]),
         )
+
+
+def _in_words(factors: Sequence[str]) -> str:
+    return f"the {'interaction' if len(factors) > 1 else 'effect'} of {' with '.join(factors)}"
 
 
 def tests(cases: Sequence[Case], wanted: Sequence[Comparison], sessions: bool) -> list[Test]:

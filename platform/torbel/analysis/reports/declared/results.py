@@ -25,6 +25,8 @@ class Result:
     share: bool = False
     cases: list[Case] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)
+    # What they test, in words.
+    compared: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Declared:
     # Whether it was frozen in a bundle, and if so whether it was changed afterwards.
     frozen: bool
     changed: bool
+    frozen_for_some: bool
 
     @property
     def tests(self) -> list[tuple[Result, Test]]:
@@ -47,7 +50,9 @@ class Declared:
             return "The analysis was changed after the study was frozen."
         if self.frozen:
             return "The analysis was declared in the study file, and frozen with it."
-        return "The analysis was declared in the study file, but not frozen for every session."
+        if self.frozen_for_some:
+            return "The analysis was declared in the study file, and frozen for only some sessions."
+        return "The analysis was declared in the study file, which was not frozen beforehand."
 
 
 def run(dataset: Dataset) -> list[Declared]:
@@ -72,6 +77,7 @@ def _run(dataset: Dataset, players: Players, sessions: list[str]) -> Declared:
         levels = {t: meant.cell_levels(design)[t] for t in meant.treatments_with(design, of)}
         wanted = [each for term in terms for each in comparisons(levels, term)]
         result = Result(_title(design, primary, part, of), plan.covariates_of(primary))
+        result.compared = [each.words for each in wanted]
         if part not in found:
             found[part] = outcomes_of(dataset, design, part)
         try:
@@ -91,7 +97,7 @@ def _run(dataset: Dataset, players: Players, sessions: list[str]) -> Declared:
     places = [at for b in bundles if b for deviation in b.deviations for at in deviation.where]
     changed = any(at.partition(".")[0] == "analysis" or at == "design.json" for at in places)
     frozen = all(bundles) and len(sessions) == len(dataset.designs)
-    return Declared(plan, sessions, results, frozen, changed)
+    return Declared(plan, sessions, results, frozen, changed, any(bundles))
 
 
 def _title(design: Design, primary: PrimaryOutcome, part: int, of: str) -> str:

@@ -14,7 +14,7 @@ class Command(base.Command):
         add = parser.add_argument
         base.add_session(parser)
         add("--ask", metavar="NAME", required=True, help="a first decision")
-        add("--agent", metavar="NAME", default="twin", help="the twin's name")
+        add("--agent", metavar="NAME", help="the twin's name, if the session has several")
         add("--option", metavar="VALUE", help="for a choice, the option whose share is wanted")
         add("--budget", type=float, metavar="DOLLARS", help="plan a new study that costs this much")
         add("--person-cost", type=float, metavar="DOLLARS", help="of one person's decision")

@@ -55,9 +55,10 @@ class Command(base.Command):
         if options.latex:
             options.latex.parent.mkdir(parents=True, exist_ok=True)
             options.latex.write_text(tex, encoding="utf-8")
+        wrote = f"Wrote {options.out}" + (f" and {options.latex}" if options.latex else "")
         self.report(
             {"sessions": [s.pk for s in sessions], "out": str(options.out), "warnings": warnings},
-            [*(f"Warning: {warning}" for warning in warnings), f"Wrote {options.out}"],
+            [*(f"Warning: {warning}" for warning in warnings), wrote],
         )
 
 

@@ -27,6 +27,8 @@ class Command(base.Command):
         add("--study", type=Path, metavar="FILE", help="another file that has [agents.NAME]")
         add("--model", metavar="PROVIDER:NAME", help="the model, if no study names it")
         add("--base-url", metavar="URL", help="another server that speaks its protocol")
+        add("--input-price", type=float, metavar="DOLLARS", help="of a million tokens sent")
+        add("--output-price", type=float, metavar="DOLLARS", help="of a million tokens received")
         add("--persona", metavar="TEMPLATE", help="over survey answers and starting variables")
         add("--personas", type=Path, metavar="FILE", help="also ask its rows each first decision")
         add("--asks", nargs="+", metavar="NAME", default=[], help="only decisions of these names")
@@ -62,7 +64,8 @@ class Command(base.Command):
 
 
 def _keys(options: Namespace) -> dict[str, Any]:
-    given = {key: getattr(options, key) for key in ("model", "base_url", "persona")}
+    flags = "model", "base_url", "persona", "input_price", "output_price"
+    given = {key: getattr(options, key) for key in flags}
     keys = {key: value for key, value in given.items() if value is not None}
     if not options.study:
         return keys
