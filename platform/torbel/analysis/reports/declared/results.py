@@ -38,7 +38,7 @@ class Declared:
     # Whether it was frozen in a bundle, and if so whether it was changed afterwards.
     frozen: bool
     changed: bool
-    frozen_for_some: bool
+    frozen_for_some: bool = False
 
     @property
     def tests(self) -> list[tuple[Result, Test]]:
