@@ -3,11 +3,13 @@ import gc
 import os
 import ssl
 from functools import partial
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
 
 from tests.support.browser import browsing, launched
+from tests.support.needs import needs
 from tests.support.server import Torbel
 from tests.support.services import PostgreSQL
 
@@ -113,6 +115,11 @@ async def _chromium():
 async def browser(_chromium):
     async with browsing(_chromium) as own:
         yield own
+
+
+@pytest.fixture(scope="session")
+def learning():
+    needs(find_spec("torch"), 'This needs the extra "learning".')
 
 
 @pytest.fixture(scope="session")
