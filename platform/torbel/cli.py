@@ -36,6 +36,7 @@ usage: torbel COMMAND [--help]
   publish SESSION      write finished games as static, de-identified pages
   ratings SESSION...   rank the agents by their scores
   profile --model M    play a battery of games, and show how a model behaves
+  train LEARNER ...    train a policy that can take a seat
   otree URL            seat agents in an oTree app
   backup FILE          save everything, even during play
   restore FILE         load a backup into an empty database
@@ -55,6 +56,7 @@ _NO_DATABASE = {
     "baseline",
     "new",
     "otree",
+    "train",
     "help",
     "version",
     "check",

@@ -4,7 +4,7 @@ import argparse
 import getpass
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -94,6 +94,20 @@ def author() -> str:
         return f"{getpass.getuser()} (command line)"
     except (OSError, KeyError):
         return "command line"
+
+
+def figure_lines(figures: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in figures.items():
+        if isinstance(value, list) and all(isinstance(group, Mapping) for group in value):
+            yield f"{name}:"
+            yield from (f"  {', '.join(figure_lines(group))}" for group in value)
+        elif isinstance(value, Mapping):
+            yield f"{name}:"
+            yield from (f"  {line}" for line in figure_lines(value))
+        else:
+            values = value if isinstance(value, list | tuple) else [value]
+            shown = (f"{each:.3f}" if isinstance(each, float) else str(each) for each in values)
+            yield f"{name}: {', '.join(shown)}"
 
 
 def counted(count: int, one: str, several: str) -> str:

@@ -67,3 +67,5 @@ class Learner:
     problem: Callable[[Mapping[str, Any], Any, str], str | None] = lambda card, settings, language: (
         None
     )
+    # The modules that training and loading import. Without one, the user is told what to install.
+    needs: Collection[str] = ("torch", "safetensors")

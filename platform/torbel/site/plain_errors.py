@@ -2,6 +2,7 @@
 
 from torbel.batch.run_locks import AlreadyRunning
 from torbel.engine import GameError
+from torbel.engine.learning import LearningError
 from torbel.engine.text_files import UnreadableFile
 from torbel.recruiters.base import RecruiterError
 from torbel.sessions.earlier import NotReady
@@ -13,6 +14,7 @@ from torbel_agents.player import ModelUnavailable
 PLAIN = (
     AlreadyRunning,
     GameError,
+    LearningError,
     ModelUnavailable,
     NoSuchSession,
     NotReady,

@@ -1,7 +1,5 @@
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from django.core.management.base import CommandParser
 
@@ -17,16 +15,4 @@ class Command(base.Command):
 
     def run(self, options: Namespace) -> None:
         measures = baselines.measure(options.name, options.file)
-        self.report(measures, _lines(measures))
-
-
-def _lines(measures: dict[str, Any]) -> Iterator[str]:
-    for name, value in measures.items():
-        if isinstance(value, list):
-            yield f"{name}:"
-            yield from (f"  {', '.join(_lines(group))}" for group in value)
-        elif isinstance(value, dict):
-            yield f"{name}:"
-            yield from (f"  {line}" for line in _lines(value))
-        else:
-            yield f"{name}: {value:.3f}" if isinstance(value, float) else f"{name}: {value}"
+        self.report(measures, base.figure_lines(measures))

@@ -36,7 +36,7 @@ class Command(base.Command):
             say(f"Warning: {caution}")
         if options.out:
             options.out.parent.mkdir(parents=True, exist_ok=True)
-            options.out.write_text(likeness.page(), encoding="utf-8")
+            options.out.write_text(likeness.page()[0], encoding="utf-8")
         rows = [each.as_row() for each in likeness.found]
         last = f"Wrote {options.out}" if options.out else "--out FILE draws them."
         self.report(rows, [*_lines(rows), f"Distances are in people's standard deviations. {last}"])
