@@ -105,7 +105,9 @@ def test_personas_get_the_twins_prompts_and_give_the_estimate(server, session):
         (effect, mixed_effect(cases(second), cases(first))),
     ]:
         assert (row["low"], row["high"]) == pytest.approx(expected.interval)
-    assert first["estimate"] == pytest.approx(85, abs=6)  # The model's own mean is 341.5.
+        assert row["estimate"] == pytest.approx(expected.estimate)
+    # Whichever four people came first, the model's own mean of 341.5 leaves no trace.
+    assert pick(AGES[0]) < first["estimate"] < pick(AGES[-1])
     assert (effect["against"], effect["people"], effect["runs"]) == (first["treatment"], 8, 88)
     assert [row["people_only"] for row in found["plan"]] == [100, 100]
     assert "not a first decision" in server.command("mixed", session, "--ask", "again").stderr

@@ -153,6 +153,8 @@ def test_a_hardliner_is_stubborn_and_walks_away_and_a_pushover_does_neither(desi
         assert means[name][0][:2] == ("pushover", none) and found(row)
     free = report_of(design_of('game = "bargaining"', 4, treatments))
     assert not table(free, "Treatment contrasts", "Stubbornness")
+    [row] = table(free, "Treatment contrasts", "Stubbornness (machine-read)")
+    assert float(row["Difference"]) > 2
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """The game's measures over the human corpus of Lewis, Yarats, Dauphin, Parikh and Batra 2017."""
 
 import re
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
 
 from torbel.engine.text_files import UnreadableFile, decode_text
-from torbel_experiments.bargaining import measures
+from torbel_experiments.bargaining import claims, measures
 from torbel_experiments.bargaining.records import Row, scenario_columns, take_columns
 from torbel_experiments.bargaining.scenarios import Scenario
 
@@ -14,6 +17,8 @@ _LINE = re.compile(
     r"<eos> reward=(?:\d+|no agreement|disconnect) "
     rf"(?P<verdict>agree|disagree) (?P<theirs>{_SIX_NUMBERS})"
 )
+_TURN = re.compile("(you|them): (.*?) <eos>")
+_READ = ("feigned_interest", "stubbornness", "splits_right")
 
 
 def lewis2017(data: bytes) -> dict[str, float | None]:
@@ -24,7 +29,17 @@ def lewis2017(data: bytes) -> dict[str, float | None]:
     if not rows:
         raise UnreadableFile("The file is empty.")
     used = (measures.agreement, measures.score_all, measures.score_agreed, measures.pareto)
-    return {"records": len(rows), **{measure.__name__: measure(rows) for measure in used}}
+    return {
+        "records": len(rows),
+        **{measure.__name__: measure(rows) for measure in used},
+        "turns": _mean(rows, "turns"),
+        **{f"{name}_machine_read": _mean(rows, name) for name in _READ},
+    }
+
+
+def _mean(rows: Sequence[Mapping[str, Any]], column: str) -> float | None:
+    known = [row[column] for row in rows if row[column] is not None]
+    return fmean(known) if known else None
 
 
 def _row(number: int, line: str) -> Row:
@@ -42,8 +57,15 @@ def _row(number: int, line: str) -> Row:
     if take and any(taken > count for taken, count in zip(take, scenario.pool, strict=True)):
         raise UnreadableFile(f"Line {number}: the player takes more than the pool holds.")
     # Two players who agreed that there was no deal are marked "agree" too.
+    deal = take and found["verdict"] == "agree"
+    turns = [(who == "you", words) for who, words in _TURN.findall(found[0].split("<sel")[0])]
+    read = claims.tactics(scenario.pool, scenario.values[0], turns, take)
     return {
         **scenario_columns(scenario.pool, *scenario.values),
         **take_columns(take),
-        "outcome": "deal" if take and found["verdict"] == "agree" else "no_deal",
+        "outcome": "deal" if deal else "no_deal",
+        "turns": len(turns),
+        "feigned_interest": read.feigned if read.could_feign else None,
+        "stubbornness": read.stubbornness,
+        "splits_right": claims.last_claim(scenario.pool, turns) == take if deal else None,
     }

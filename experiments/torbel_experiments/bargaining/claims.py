@@ -31,8 +31,10 @@ _TOKENS = re.compile(
     r"\b(?:"
     r"(?P<after>(?:for|to) (?:me|myself|you|u)\b(?! to\b)|(?:are|is) (?:mine|yours))"
     r"|(?P<theirs>(?:give|giving|offer|leave|leaves|let|trade) (?:you|u)|give up|part with"
+    r"|^ ?(?:(?:ok|okay|just|then) ,? ?)?(?:take|keep)"
     r"|(?<=can )(?:give|offer)(?! me))"
     r"|(?P<mine>i|ill|id|im|me|gimme)|(?P<you>you|u|youll|youd)"
+    r"|(?P<split>split(?:ting)? (?:the )?(?:basket ?)?(?P<halved>book|hat|ball)s)"
     r"|(?P<exchange>(?:in exchange |in return )?for)"
     r"|(?P<rest>everything|rest|all else|others|remaining|remainder|all (?:the )?(?:other )?items)"
     r"|(?P<each>(?:one|1) (?:of )?each)"
@@ -119,6 +121,9 @@ def _named(pool: Counts, text: str) -> tuple[dict[int, int], dict[int, int], boo
     for mine, token in _owned(text):
         if token["rest"]:
             rest = mine
+        elif token["split"]:
+            kind = KINDS.index(token["halved"])
+            shares[True][kind] = pool[kind] // 2
         elif token["each"]:
             shares[mine] = dict.fromkeys(range(len(pool)), 1)
         else:

@@ -1,6 +1,6 @@
 """Bargaining in the report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
@@ -15,14 +15,16 @@ from torbel.engine.findings import (
     Row,
     observed,
 )
-from torbel_experiments.bargaining import measures
-from torbel_experiments.bargaining.splits import KINDS
+from torbel_experiments.bargaining import claims, measures
+from torbel_experiments.bargaining.splits import KINDS, PLURALS, counts_in
 
 _LEWIS = "lewis2017"
 _CREDIT = (
     "Lewis, Yarats, Dauphin, Parikh and Batra 2017, CC BY-NC 4.0. Pairs of MTurk workers who "
     "talked in free text. Their disconnections count as no deal."
 )
+_MACHINE_READ = "machine-read"
+_BY_RULE = " It is read from the messages by rule, which is sometimes wrong."
 _NEGOTIATION = ("session", "society", "generation", "play", "round", "pair")
 _negotiation, _side = itemgetter(*_NEGOTIATION), itemgetter(*_NEGOTIATION, "seat")
 
@@ -63,16 +65,17 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     yield Outcome(
         "Turns", observed(rows, itemgetter("turns")), "The length of a talk.", shared=True
     )
-    yield from _tactics(rows, evidence.rows("bargaining_turns"))
+    yield from _tactics(rows, evidence)
     if deals := list(filter(measures.is_deal, rows)):
         yield _splits(deals)
     if rows:
         yield _pairings(rows, evidence.rows("bargaining_turns"))
 
 
-def _tactics(rows: Sequence[Row], turns: Sequence[Row]) -> Iterator[Outcome]:
+def _tactics(rows: Sequence[Row], evidence: Evidence) -> Iterator[Outcome]:
     """Only of players who made all their own moves: a missed turn is no decision to stay, to be
     honest or to give way."""
+    turns = evidence.rows("bargaining_turns")
     absent = {_side(turn) for turn in turns if turn["source"] in (*UNCHOSEN, "substitute")}
     own = [row for row in rows if _side(row) not in absent]
     yield Outcome(
@@ -81,22 +84,45 @@ def _tactics(rows: Sequence[Row], turns: Sequence[Row]) -> Iterator[Outcome]:
         "The share of a player's negotiations in which they declared no deal.",
         share=True,
     )
-    # Offers that an agent read from free text are never pooled with structured ones.
+    talks: dict[object, list[Row]] = defaultdict(list)
+    for turn in turns:
+        talks[_negotiation(turn)].append(turn)
+    own = [
+        _machine_read(row, talks[_negotiation(row)]) if evidence.language(row) == "en" else row
+        for row in own
+    ]
+    # Offers that were read from free text are never pooled with structured ones.
     for labelled in dict.fromkeys(row["labelled"] for row in own):
         known = [row for row in own if row["labelled"] == labelled]
         mark = f" ({labelled})" if labelled else ""
+        how = _BY_RULE if labelled == _MACHINE_READ else ""
         yield Outcome(
             f"Feigned interest{mark}",
             observed(filter(_could_feign, known), itemgetter("feigned_interest")),
             "Where a kind was worth 0 to a player, how often they claimed it and later settled "
-            "for fewer of it. It shows no intent.",
+            "for fewer of it. It shows no intent." + how,
             share=True,
         )
         yield Outcome(
             f"Stubbornness{mark}",
             observed(known, itemgetter("stubbornness")),
-            "How many times in a negotiation a player repeated a demand that had been refused.",
+            "How many times in a negotiation a player repeated a demand that had been refused."
+            + how,
         )
+
+
+def _machine_read(row: Row, talk: Sequence[Row]) -> Row:
+    """Where the tactics are unknown, and some claim of the player's can be read."""
+    pool = counts_in(row)
+    turns = [(turn["seat"] == row["seat"], str(turn["message"])) for turn in talk]
+    readable = any(mine and claims.read_claim(pool, words) for mine, words in turns)
+    if row["labelled"] or row["stubbornness"] is not None or not readable:
+        return row
+    take = tuple(row[f"take_{kind}"] for kind in PLURALS)
+    values = tuple(row[f"value_{kind}"] for kind in KINDS)
+    read = claims.tactics(pool, values, turns, None if None in take else take)
+    tactics = {"feigned_interest": read.feigned, "stubbornness": read.stubbornness}
+    return {**row, **tactics, "labelled": _MACHINE_READ}
 
 
 def _could_feign(row: Row) -> bool:

@@ -35,17 +35,19 @@ class Likeness:
             raise Refused("\n".join([_why_none(dataset), *mismatches]))
         self.cautions = [*of_sessions(sessions, dataset), *mismatches, *_failures(dataset)]
 
-    def page(self) -> str:
+    def page(self) -> tuple[str, str]:
+        """As HTML, and its tables as LaTeX."""
         card = Section("Scorecard", [sections.scorecard(self.found, self._margin)])
         shown = [rendered(section) for section in (card, *sections.games(self.found))]
+        tex = latex.document(shown, self.cautions, "")
         context = {
             "kind": "likeness",
             "cautions": self.cautions,
             "sections": shown,
             "margin": f"{self._margin:g}",
-            "latex": base64.b64encode(latex.document(shown, self.cautions, "").encode()).decode(),
+            "latex": base64.b64encode(tex.encode()).decode(),
         }
-        return one_file("report/likeness.html", self._sessions, context)
+        return one_file("report/likeness.html", self._sessions, context), tex
 
 
 def check_margin(margin: float | None) -> float:

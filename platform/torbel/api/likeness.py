@@ -47,9 +47,9 @@ def likeness(*sessions: str | Results | list[Any], margin: float | None = None) 
         rows = list(dict.fromkeys(map(stored, named)))
         found = Likeness(rows, margin)
         table = pd.DataFrame([each.as_row() for each in found.found]).convert_dtypes()
-        return Scorecard(
-            [row.pk for row in rows], table, Page(found.page(), "Likeness", found.cautions)
-        )
+        html, tex = found.page()
+        page = Page(html, "Likeness", found.cautions, latex=tex)
+        return Scorecard([row.pk for row in rows], table, page)
 
     if not sessions:
         raise TorbelError("Give at least one session, or the results of torbel.run.")

@@ -39,6 +39,8 @@ class Evidence:
     settings: Callable[[Row], Mapping[str, Any]]
     # By the name of a baseline, its measures over each file that the user gave.
     baselines: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+    # The code of the language that a row's society played in.
+    language: Callable[[Row], str] = lambda row: "en"
 
     def rows(self, table: str) -> Sequence[Row]:
         return self.tables.get(table, ())

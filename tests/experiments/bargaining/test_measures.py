@@ -104,6 +104,8 @@ def test_the_human_corpus_gives_the_known_figures():
     assert (found["records"], found["agreement"]) == (12234, pytest.approx(9531 / 12234))
     figures = [round(found[key], 3) for key in ("score_all", "score_agreed", "pareto")]
     assert figures == [5.820, 7.471, 0.770]
+    read = ("splits_right", "feigned_interest", "stubbornness")
+    assert [round(found[f"{key}_machine_read"], 3) for key in read] == [0.851, 0.120, 0.097]
 
 
 def test_only_agreement_on_items_is_a_deal():
@@ -114,7 +116,8 @@ def test_only_agreement_on_items_is_a_deal():
         + LINE.format("disconnect", "disconnect", "agree")
     )
     expected = {"records": 4, "agreement": 0.25, "score_all": 2, "score_agreed": 8, "pareto": 1}
-    assert lewis2017(corpus.replace("\n", "\r\n\r\n").encode("utf-16")) == expected
+    found = lewis2017(corpus.replace("\n", "\r\n\r\n").encode("utf-16"))
+    assert found == lewis2017(corpus.encode()) and found.items() >= expected.items()
 
 
 @pytest.mark.parametrize(

@@ -203,6 +203,9 @@ class Dataset:
     def settings(self, row: Row) -> Mapping[str, Any]:
         return in_force(self._frozen(row).settings, row.get("generation") or 1)
 
+    def language(self, row: Row) -> str:
+        return self.designs[row["session"]].study.language
+
     def _frozen(self, row: Row) -> FrozenPart:
         return self.designs[row["session"]].cells[row["treatment"]][int(row["part"]) - 1]
 

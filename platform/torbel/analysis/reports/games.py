@@ -50,7 +50,7 @@ def findings_of(
     dataset: Dataset, part: Part, baselines: Mapping[str, Sequence[Row]]
 ) -> list[Finding]:
     find = registered()[part.game].load() if part.game in registered() else generic.findings
-    evidence = Evidence(dataset.parts[part], dataset.settings, baselines)
+    evidence = Evidence(dataset.parts[part], dataset.settings, baselines, dataset.language)
     found = [dataset.as_designed(f) if isinstance(f, Outcome) else f for f in find(evidence)]
     designs = dataset.designs.values()
     found += dict.fromkeys(note for design in designs for note in on_independence(design))
