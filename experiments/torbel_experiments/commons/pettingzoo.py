@@ -114,7 +114,7 @@ class CommonsEnv(ParallelEnv[str, Observation, int]):
 
     def _observations(self) -> dict[str, Observation]:
         return {
-            agent: _observe(self.world.view(player))
+            agent: observe(self.world.view(player))
             for player, agent in enumerate(self.possible_agents)
         }
 
@@ -127,7 +127,8 @@ def harvest_env(**options: Any) -> CommonsEnv:
     return CommonsEnv(Harvest, **options)
 
 
-def _observe(view: View) -> Observation:
+def observe(view: View) -> Observation:
+    """What the environment gives an agent, and a learned policy makes of its seat's view."""
     top, left = map(min, *geometry.view_corners(view.cell, view.facing))
     cells, players, facings, frozen = np.zeros((4, SIDE, SIDE), np.int64)
     for (row, column), code in view.cells.items():
