@@ -19,6 +19,7 @@ Failure = Literal[
     "request",
     "context",
     "deadline",
+    "policy",
 ]
 
 

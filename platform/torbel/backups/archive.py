@@ -5,6 +5,7 @@ import lzma
 import os
 import tempfile
 import zlib
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -68,6 +69,8 @@ def add_manifest(zipped: ZipFile, manifest: Manifest) -> None:
 def _as_text(value: object) -> str:
     if isinstance(value, Decimal | datetime):
         return str(value)
+    if isinstance(value, bytes | memoryview):
+        return b64encode(value).decode()  # As Django's binary field reads it.
     raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
 
 

@@ -22,6 +22,7 @@ from torbel.storage.logs import Stored
 from torbel.storage.models import Session, Society
 from torbel.studies.design import Design
 from torbel.studies.model_checks import check_models
+from torbel.studies.policy_checks import agent_problems
 from torbel.studies.schema import Agent, BotAgent, ModelAgent, RecordedAgent
 
 _HINT = "Give a value from the `decision` column of its decisions.csv."
@@ -52,6 +53,9 @@ def open_fork(
         raise Refused("People played this in real time, and a fork could not keep their timing.")
     if stand_in:
         design = _with_stand_in(design, plan, stand_in)
+        treatment = design.study.treatment(society.treatment)
+        for _, problem in agent_problems(design, treatment, stand_in):
+            raise Refused(f"{stand_in!r} cannot stand in. {problem.rstrip('.')}.")
     entries, texts = original.entries, original.texts
     if change := _change(original, ask, answer, decision):
         if not fresh and (begun := _unfinished(parent, decision, design.stand_in, change)):

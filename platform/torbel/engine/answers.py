@@ -45,7 +45,7 @@ def chosen(
     if raw is None and ask.event.continuous:
         return Submission(_answered(ask, source, clock, None))
     parsed = ask.event.field.parse(raw, reading)
-    if aids and aids.check and (why := _by_author(aids.check, parsed)):
+    if aids and aids.check and (why := by_author(aids.check, parsed)):
         if not isinstance(why, str | Phrase):
             should = "It must return None, or the reason for refusing"
             raise GameError(f"The check of {ask.event.name!r} returned {why!r}. {should}.")
@@ -115,7 +115,7 @@ def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submissio
         view = BotView(**asdict(view), known=aids.known, hidden=aids.hidden)
     random = Random(f"{seed}/bot/{ask.event.id}")
     for _ in range(_TRIES_OF_A_BOT):
-        raw = _by_author(bot, view, random)
+        raw = by_author(bot, view, random)
         try:
             given = chosen(ask, raw, "bot", ask.opened, aids)
         except Refused:
@@ -123,13 +123,18 @@ def by_bot(ask: Ask, bot: Bot, seed: str, aids: Aids | None = None) -> Submissio
         except Rejected as rejection:
             agent, name = ask.seated.occupant.agent, ask.event.name
             raise GameError(f"The bot {agent} answered {raw!r} to {name}. {rejection}") from None
-        assert isinstance(given.event, Answered)
-        given.event.oracle = aids is not None and aids.hidden is not None
-        return given
+        return marked(given, aids)
     return defaulted(ask, "timeout", ask.opened, "refused")
 
 
-def _by_author(function: Callable[..., object], *arguments: object) -> object:
+def marked(given: Submission, aids: Aids | None) -> Submission:
+    """As an oracle's, if whoever gave it saw hidden state."""
+    assert isinstance(given.event, Answered)
+    given.event.oracle = aids is not None and aids.hidden is not None
+    return given
+
+
+def by_author(function: Callable[..., object], *arguments: object) -> object:
     try:
         return limited(function, *arguments)
     except MISTAKES as error:

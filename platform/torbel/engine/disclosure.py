@@ -14,6 +14,7 @@ _ROSTER = {
     "person": "People",
     "model": "AI language models",
     "bot": "Bots that follow a fixed rule",
+    "learned": "Programs that were trained to play this game",
     "recording": "Recordings of earlier play",
 }
 # By whether every agent that may be meant is a model: a bot is never called one.

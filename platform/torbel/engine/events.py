@@ -13,11 +13,17 @@ from msgspec.structs import replace
 
 from torbel.engine.fields import AnyField, Hold
 
-Kind = Literal["person", "model", "bot", "recording"]
-TAGS = {"person": "person", "model": "AI", "bot": "bot", "recording": "recording"}
+Kind = Literal["person", "model", "bot", "learned", "recording"]
+TAGS = {
+    "person": "person",
+    "model": "AI",
+    "bot": "bot",
+    "learned": "trained program",
+    "recording": "recording",
+}
 Source = Literal[
     "human", "model", "bot", "recorded", "substitute", "timeout", "model_failure", "platform",
-    "fork", "borrowed",
+    "fork", "borrowed", "learned",
 ]  # fmt: skip
 
 

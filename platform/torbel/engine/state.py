@@ -295,7 +295,8 @@ class State:
         return ask
 
     def _remembers(self, seat: SeatState) -> bool:
-        return self._keeps_past or seat.seated.occupant.kind != "bot" or bool(seat.watchers)
+        forgets = seat.seated.occupant.kind in ("bot", "learned")
+        return self._keeps_past or not forgets or bool(seat.watchers)
 
     def _tell(self, event: Told) -> None:
         message = msgspec.json.encode(event.message)

@@ -7,7 +7,12 @@ from torbel.engine.events import Occupant, Place, Seated
 from torbel.engine.numbers import tidy
 from torbel.studies.schema import BORROWED
 
-_KINDS = {"model": "model", "bot": "scripted bot", "recording": "recording"}
+_KINDS = {
+    "model": "model",
+    "bot": "scripted bot",
+    "learned": "learned policy",
+    "recording": "recording",
+}
 
 
 def plain(name: str) -> str:

@@ -75,6 +75,8 @@ class ForkLog(SocietyLog):
             if self.session.row.ended:
                 yield Submission(events.Stopped("ended"))
             return
+        if self._waits_for_policies():
+            return
         moved = False
         for id in sorted([*self.state.open, *self.state.held], key=self._order):
             ask = self.state.open.get(id)
@@ -107,7 +109,8 @@ class ForkLog(SocietyLog):
                 self._reused.add(id)
                 return self._past.original.as_given(given.answer)
         self._reused.discard(id)
-        if self._answerer(ask).kind in ("bot", "recording") or isinstance(ask.event.field, Hold):
+        at_hand = self._answerer(ask).kind in ("bot", "learned", "recording")
+        if at_hand or isinstance(ask.event.field, Hold):
             return self._answer_for(ask, clock)
         return None
 

@@ -16,6 +16,7 @@ from torbel.engine.state import Ask, State
 from torbel.play.model_worker import Work
 from torbel.storage.database import query
 from torbel.storage.models import ModelCall
+from torbel.studies.design import Design
 from torbel.studies.players import best_of, draws
 from torbel.studies.schema import ModelAgent
 from torbel_agents.player import Reply
@@ -25,12 +26,16 @@ _DROP = "DELETE FROM live_job WHERE log_id = %s"
 _EXTEND = "UPDATE live_job SET due = due + %s WHERE log_id = %s"
 
 
-def work_for(plan: Plan, state: State, agent: ModelAgent, ask: Ask, refusal: str = "") -> str:
+def work_for(
+    design: Design, plan: Plan, state: State, agent: ModelAgent, ask: Ask, refusal: str = ""
+) -> str:
     prompt = prompt_for(plan, state, ask, agent, refusal)
     field = cast(AnyField, ask.event.field.shown(ask.lens))
     listeners = (state.seats[seat].seated.occupant.kind for seat in ask.seated.serves)
     streams = prompt.speaks and "person" in listeners
-    return msgspec.json.encode(Work(prompt, field, draws(plan, agent, ask), streams)).decode()
+    return msgspec.json.encode(
+        Work(prompt, field, draws(design, plan, agent, ask), streams)
+    ).decode()
 
 
 def answer_from(

@@ -14,14 +14,16 @@ from torbel.engine.assistance import REPLY, TALK, is_in_play
 from torbel.engine.driver import Driver
 from torbel.engine.events import Answered, Event, Occupant
 from torbel.engine.fields import Hold
+from torbel.engine.learning import LearningError
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, SeatState, State
 from torbel.history.inheritance import Origin
 from torbel.payments.result import result_of, seat_of
 from torbel.play import chains, model_jobs
 from torbel.play.live_session import LiveSession
-from torbel.play.log import LiveLog, outcome_in
+from torbel.play.log import LEASE_SECONDS, LiveLog, outcome_in
 from torbel.play.model_worker import wake_workers
+from torbel.play.policy_moves import PolicyMoves
 from torbel.play.summary import summary_of
 from torbel.sessions import drafts, starting_vars
 from torbel.sessions.lifecycle import plan_of, record_edit
@@ -30,7 +32,7 @@ from torbel.storage.logs import Append
 from torbel.storage.models import Job, Log, Session, Society
 from torbel.studies.design import Design
 from torbel.studies.games import as_now
-from torbel.studies.players import scripted
+from torbel.studies.players import against_partner, learned_move, scripted
 from torbel_agents.player import Reply
 
 logger = logging.getLogger(__name__)
@@ -72,6 +74,7 @@ class SocietyLog(LiveLog):
         self._retries: dict[str, str] = {}
         # By ask, an assistant's reply as far as it is written.
         self._written: dict[str, str] = {}
+        self._policy_moves = PolicyMoves(bool(society.people) and not session.row.batch, self.nudge)
         self._starting_vars: dict[int, dict[str, Any]] | None = None
         self._error: Exception | None = None
         self._plan: Plan | None = None
@@ -196,20 +199,26 @@ class SocietyLog(LiveLog):
             for id, ask in self.state.held.items():
                 if ask.answer and clock >= ask.opened + ask.answer.hold:
                     yield Submission(events.Revealed(id))
+            if self._waits_for_policies():
+                return
             for ask in self.state.open.values():
                 if submission := self._answer_for(ask, clock):
                     yield submission
 
     def next_due(self) -> float | None:
         if not self.fault or self.state.outcome:
-            return super().next_due()
+            # If this process dies with a move half made, another must come to make it.
+            lease = [self.session.clock() + LEASE_SECONDS] if self._policy_moves else []
+            due = super().next_due()
+            return min(lease if due is None else [*lease, due], default=None)
         since = self._row.fault_clock
         return since + PATIENCE_SECONDS if since is not None and self.treatment.people else None
 
     def keeps_deadline(self, ask: Ask) -> bool:
         if ask.event.continuous:
             return bool(ask.event.timer)
-        return ask.advanced or not self._is_for_model(ask.event.id)
+        id = ask.event.id
+        return ask.advanced or not (id in self._policy_moves or self._is_for_model(id))
 
     def _has_rung(self, timer: Ask, clock: float) -> bool:
         """An agent's next action, unlike a close, need not wait for answers on their way."""
@@ -288,12 +297,42 @@ class SocietyLog(LiveLog):
             cut_off = advanced and overdue
             return answers.defaulted(ask, "timeout", clock, advanced) if cut_off else None
         try:
-            return self.paced(
-                ask, scripted(self.design, self._plan, self.number, seat, ask, self.driver)
-            )
+            if ask.event.id not in self._policy_moves:
+                given = scripted(self.design, self._plan, self.number, seat, ask, self.driver)
+                return self.paced(ask, given)
+            if made := self._policy_moves.answer(ask.event.id):
+                return self.paced(ask, made)
         except GameError as error:
             self._error = error
-            return None
+        return answers.defaulted(ask, "timeout", clock, advanced) if advanced and overdue else None
+
+    def _waits_for_policies(self) -> bool:
+        """Starts the moves that need a learned policy. With no people, no answer goes in until
+        all are made, so that which of them is quickest changes nothing."""
+        if not self.design.policies:
+            return False
+        assert self._plan and self.driver
+        moves, asks = self._policy_moves, self.state.open.values()
+        agents = {
+            ask.event.id: answerer.agent
+            for ask in asks
+            if (answerer := self._answerer(ask)).kind in ("bot", "learned")
+            and not isinstance(ask.event.field, Hold)
+        }
+        moves.keep_only(agents)
+        for id in (id for id in agents if id not in moves):
+            ask = self.state.open[id]
+            try:
+                if move := learned_move(self.design, self._plan, agents[id], ask, self.driver):
+                    moves.start(ask, move)
+            except (GameError, LearningError) as error:
+                self._error = GameError(str(error))
+                return True
+        return moves.busy and not moves.people_wait
+
+    @property
+    def idle(self) -> bool:
+        return super().idle and not self._policy_moves.busy
 
     def _end_of_hold(self, ask: Ask) -> Submission | None:
         if ask.event.name != variables.ASK:
@@ -310,7 +349,7 @@ class SocietyLog(LiveLog):
         answer, seat = submission.event, self.state.seats[ask.event.seat]
         assert isinstance(answer, Answered)
         by_person = answer.source == "human"
-        if seat.substitute and answer.source in ("bot", "model"):
+        if seat.substitute and answer.source in ("bot", "learned", "model"):
             answer = replace(answer, source="substitute")
         if self._plan and self._plan.paced and not (seat.seated.role or ask.event.continuous):
             hold = self.session.pace.hold(ask, by_person, self._plan.seed)
@@ -343,6 +382,25 @@ class SocietyLog(LiveLog):
 
     # Models.
 
+    async def planned(self, id: str, replies: Sequence[Reply]) -> Sequence[Reply]:
+        """Only the best of them, where the model plans against a learned partner."""
+        if not self.design.policies or len(replies) == 1:
+            return replies
+        await self.settled()
+        if self._plan is None or self.fault or not self._is_for_model(id):
+            return replies
+        ask = self.state.open[id]
+        agent = self.design.models[self._answerer(ask).agent]
+        candidates = [reply.value for reply in replies if not reply.failure]
+        try:
+            work = against_partner(self.design, self._plan, agent, ask, candidates)
+            return [Reply(await self._policy_moves.run(work))] if work else replies
+        except Exception as error:
+            if failure := self._policy_moves.failure(error):
+                return [Reply(failure=failure)]
+            self._error = GameError.caused_by(error)
+            return replies
+
     def from_model(self, id: str, replies: Sequence[Reply]) -> Submission | None:
         if self._plan is None or self.fault or not self._is_for_model(id):
             return None
@@ -362,7 +420,9 @@ class SocietyLog(LiveLog):
             refusals = self._refusals.setdefault(id, [])
             refusals.append(why.worded(plan.language.code))
             if len(refusals) < agent.attempts:
-                self._retries[id] = model_jobs.work_for(plan, self.state, agent, ask, refusals[-1])
+                self._retries[id] = model_jobs.work_for(
+                    self.design, plan, self.state, agent, ask, refusals[-1]
+                )
                 return None
             answer = answers.defaulted(ask, "model_failure", clock, "invalid")
         self._refusals.pop(id, None)
@@ -403,7 +463,7 @@ class SocietyLog(LiveLog):
                 agent = self._answerer(ask).agent
                 try:
                     work = model_jobs.work_for(
-                        self._plan, self.state, self.design.models[agent], ask
+                        self.design, self._plan, self.state, self.design.models[agent], ask
                     )
                 except Exception as error:
                     self._error = GameError(
@@ -455,6 +515,7 @@ class SocietyLog(LiveLog):
             await super()._catch_up()
 
     async def at_rest(self) -> None:
+        self._policy_moves.keep_only(() if self.state.outcome else self.state.open)
         self._try_mending()
         if self._stale:
             return self.nudge()

@@ -227,7 +227,8 @@ class Sweeper:
         replies = msgspec.json.decode(job.reply, type=list[Reply])
         if job.ask not in society.state.open:
             society.nudge(stale=True)
-        await society.submit(partial(society.from_model, job.ask, replies))
+        best = await society.planned(job.ask, replies)
+        await society.submit(partial(society.from_model, job.ask, best))
         if work := society.work_after_refusal(job.ask):
             answered = Job.objects.filter(pk=job.pk, reply=job.reply)
             afresh = {"work": work, "reply": "", "written": "", "leased_until": PUT_DOWN}

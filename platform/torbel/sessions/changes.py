@@ -66,7 +66,7 @@ def amend(session: Session, read: Design, author: str) -> list[Deviation]:
         Amendment.objects.create(
             session=session,
             version=session.version,
-            design=design.model_dump_json(),
+            design=design.as_stored(),
             changes=[change.model_dump() for change in changes],
         )
         session.interventions.create(

@@ -97,7 +97,10 @@ def _check_fits(design: Design, source: Design, name: str, generation: int) -> N
         )
     for agent in (*stored.cast, *games[0].agents):
         kept, was = design.agents_in_use.get(agent), source.study.agents[agent]
-        if any(getattr(kept, key, 0) != getattr(was, key, 0) for key in ("model", "bot")):
+        other = design.policies.get(getattr(kept, "learned", "")) != source.policies.get(
+            getattr(was, "learned", "")
+        )
+        if other or any(getattr(kept, key, 0) != getattr(was, key, 0) for key in ("model", "bot")):
             raise NotReady(f"The stored societies have the agent {agent!r}. Seat the same one.")
         before, now = (each.personas.get(agent) for each in (source, design))
         if bool(before) != bool(now) or (before and now and {*before.ids} - {*now.ids}):

@@ -18,7 +18,16 @@ from torbel.sessions import earlier, societies, starting_vars
 from torbel.sessions.earlier import NotReady
 from torbel.sessions.models import Participant, StartingVars
 from torbel.storage.columns import MOST_DOLLARS
-from torbel.storage.models import NOW, Amendment, Intervention, Log, ModelCall, Session, Society
+from torbel.storage.models import (
+    NOW,
+    Amendment,
+    Intervention,
+    Log,
+    ModelCall,
+    PolicyFile,
+    Session,
+    Society,
+)
 from torbel.studies.afterwards.checking import sealed_treatments
 from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
@@ -70,10 +79,12 @@ def open_session(
     cap = study.max_cost if max_cost is None else max_cost
     calls = check_models(design, cap)
     with transaction.atomic():
+        files = (PolicyFile(sha256=h, content=c) for h, c in design.policy_files.items())
+        PolicyFile.objects.bulk_create(files, batch_size=1, ignore_conflicts=True)
         session = Session.objects.create(
             name=study.name,
             title=study.shown_title,
-            design=design.model_dump_json(),
+            design=design.as_stored(),
             batch=batch,
             test=test,
             series=(series[0][0] or series[0][1]) if series else "",
@@ -109,7 +120,16 @@ def _design(session: str, version: int) -> Design:
     """A design is large, and never changes."""
     first, later = Session.objects.filter(pk=session), Amendment.objects.filter(session=session)
     rows = first if version == 1 else later.filter(version=version)
-    return Design.model_validate_json(rows.values_list("design", flat=True).get())
+    design = Design.model_validate_json(rows.values_list("design", flat=True).get())
+    hashes = (each for policy in design.policies.values() for each in policy.sha256.values())
+    design.policy_files = {each: _policy_file(each) for each in hashes}
+    return design
+
+
+@lru_cache(maxsize=64)
+def _policy_file(sha256: str) -> bytes:
+    """Sessions with the same policy share one copy."""
+    return bytes(PolicyFile.objects.get(pk=sha256).content)
 
 
 def plan_of(design: Design, society: Society) -> Plan:

@@ -118,6 +118,16 @@ class Amendment(models.Model):
         return f"version {self.version} of {self.session_id}"
 
 
+class PolicyFile(models.Model):
+    """A learned policy's card or weights. Designs name it by hash, so their rows stay small."""
+
+    sha256 = models.CharField(primary_key=True, max_length=64)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
 class Server(models.Model):
     """A process that serves pages and sockets. Its row goes when it is taken for dead."""
 

@@ -59,6 +59,7 @@ def _fixed(design: Design) -> dict[str, Any]:
             for name, cell in design.cells.items()
         },
         "files": {name: content for name, content in design.files.items() if name not in named},
+        "policies": {folder: policy.sha256 for folder, policy in design.policies.items()},
         "data": design.participant_data and design.participant_data.sha256,
         "code": {name: _without_texts(source) for name, source in _code(design).items()},
     }

@@ -15,7 +15,7 @@ from torbel.studies.design import FrozenPart
 from torbel.studies.games import source_hash
 from torbel.studies.media_reader import MediaReader
 from torbel.studies.problems import suggestion
-from torbel.studies.schema import HUMAN, POOL, Part, RecordedAgent, Treatment
+from torbel.studies.schema import HUMAN, POOL, Part, RecordedAgent, Treatment, policy_folders
 
 # Nobody waits for someone who plays alone, and a missed decision costs them their seat.
 _SECONDS_ALONE = 300
@@ -40,7 +40,8 @@ class CellReader(MediaReader):
         for name, where in (dict.fromkeys(treatment.pool, POOL) | named).items():
             if name != HUMAN:
                 self._check_agent(name, f"{key}.{where}", list(self.games.values()))
-            plans = getattr(self.agents.get(name), "rollouts", None)
+            agent = self.agents.get(name)
+            plans = getattr(agent, "rollouts", None) and not policy_folders(agent)
             if plans and self.games and not any(game.planners for game in self.games.values()):
                 self.problems.add(f"agents.{name}.rollouts", "No game in this study has rollouts")
         self._check_assistants(key, treatment)

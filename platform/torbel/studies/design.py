@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, partial
+from operator import not_
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from msgspec.structs import replace
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from torbel.engine.conditions import Condition
 from torbel.engine.events import Kind, Occupant, Place
 from torbel.engine.language import Language
+from torbel.engine.learning import CARD, WEIGHTS
 from torbel.engine.own_code import Files
 from torbel.engine.society import Briefing, Part, Plan
 from torbel.engine.values import decode
@@ -26,14 +28,29 @@ from torbel.studies.lineups import rota
 from torbel.studies.names_in_code import installed_widgets
 from torbel.studies.participant_data import ParticipantData
 from torbel.studies.persona_deal import Deal, Lane, most_newcomers
+from torbel.studies.policies import FrozenPolicy
 from torbel.studies.recordings import Recording
 from torbel.studies.registration import Registration
-from torbel.studies.schema import BORROWED, HUMAN, Agent, BotAgent, ModelAgent, RecordedAgent, Study
+from torbel.studies.schema import (
+    BORROWED,
+    HUMAN,
+    Agent,
+    BotAgent,
+    LearnedAgent,
+    ModelAgent,
+    RecordedAgent,
+    Study,
+)
 from torbel_agents.personas import Personas, personas_of
 
 # In a later wave, the variable that names a person's treatment in the one before.
 EARLIER_TREATMENT = "earlier_treatment"
-_KINDS: dict[type, Kind] = {ModelAgent: "model", BotAgent: "bot", RecordedAgent: "recording"}
+_KINDS: dict[type, Kind] = {
+    ModelAgent: "model",
+    BotAgent: "bot",
+    LearnedAgent: "learned",
+    RecordedAgent: "recording",
+}
 
 
 class FrozenPart(BaseModel):
@@ -89,12 +106,24 @@ class Design(BaseModel):
     sealed: list[str] = []
     # The sessions whose finishers are invited back.
     earlier_wave: list[str] = []
+    # By folder, as the study names it.
+    policies: dict[str, FrozenPolicy] = Field({}, exclude_if=not_)
+    # Their cards and weights, by hash. These are large, and so are stored apart.
+    policy_files: dict[str, bytes] = Field({}, exclude_if=not_, repr=False)
+
+    def as_stored(self) -> str:
+        return self.model_dump_json(exclude={"policy_files"})
+
+    def files_of(self, folder: str) -> tuple[bytes, bytes]:
+        """A policy's card and its weights."""
+        hashes = self.policies[folder].sha256
+        return self.policy_files[hashes[CARD]], self.policy_files[hashes[WEIGHTS]]
 
     @property
     def fingerprint(self) -> str:
         """The same for every session that is opened from the same files, anywhere."""
         circumstances = {"seed", "folder", "earlier_sessions", "codebook", "registration"}
-        circumstances |= {"sources", "sealed", "earlier_wave"}
+        circumstances |= {"sources", "sealed", "earlier_wave", "policy_files"}
         frozen = self.model_dump_json(exclude=circumstances, exclude_defaults=True)
         return hashlib.sha256(frozen.encode()).hexdigest()
 

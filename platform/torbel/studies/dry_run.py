@@ -10,12 +10,13 @@ from torbel.studies import names_in_code
 from torbel.studies.afterwards.checking import sealed_treatments
 from torbel.studies.design import Design
 from torbel.studies.players import scripted
+from torbel.studies.schema import policy_folders
 from torbel_agents.prompts import prompt_for
 
 
 def dry_run(design: Design) -> None:
     """Raises `GameError` for a recording's missing or invalid row, or a mistake in a game of the
-    researcher's own. People and models answer at random."""
+    researcher's own. People, models and agents that use a learned policy answer at random."""
     untried = {
         name
         for name, cell in design.cells.items()
@@ -61,7 +62,9 @@ def play_through(design: Design, treatment: str, number: int) -> Simulation:
     society = Simulation(design.dry_plan(treatment, number))
 
     def answer(ask: Ask) -> Submission:
-        if ask.seated.occupant.kind in ("bot", "recording"):
+        occupant = ask.seated.occupant
+        slow = design.policies and policy_folders(design.study.agents.get(occupant.agent))
+        if occupant.kind in ("bot", "recording") and not slow:
             seat = society.state.seats[ask.event.seat]
             return scripted(design, society.plan, number, seat, ask, society.driver)
         if (model := design.models.get(ask.seated.occupant.agent)) and model.prompt:

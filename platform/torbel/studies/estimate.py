@@ -146,7 +146,7 @@ def _one_society(design: Design, treatment: Treatment, number: int) -> tuple[Cel
         times = rehearsal.times.get(ask.event.name, 1)
         decisions += times * (not ask.event.aside)
         if spec := models.get(agent):
-            asks[agent] += times * draws(society.plan, spec, ask)
+            asks[agent] += times * draws(design, society.plan, spec, ask)
             prompt = prompt_for(society.plan, society.state, ask, spec)
             characters = sum(len(each["content"]) for each in prompt.messages()) + rehearsal.growth
             characters += costs.picture_tokens(spec, prompt.pictures) * costs.CHARACTERS_PER_TOKEN

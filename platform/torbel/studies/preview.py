@@ -15,7 +15,7 @@ SECONDS = 1800
 # name, since an upload's files have no folder.
 _MODELS_FILE = "preview/models.json"
 _MODELS = TypeAdapter(dict[str, ModelAgent])
-_WHOSE_SEAT_FIRST = ("person", "model", "recording", "bot")
+_WHOSE_SEAT_FIRST = ("person", "model", "learned", "recording", "bot")
 _ANY_GAMES_BOT = "random"
 _NO_CONSENT = "This is a preview. The study has no consent form, since it seats no people."
 _PATIENT = {
@@ -96,6 +96,8 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
         wording=design.wording,
         codebook=design.codebook,
         sources=design.sources,
+        policies=design.policies,
+        policy_files=design.policy_files,
     )
 
 

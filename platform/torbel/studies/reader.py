@@ -1,8 +1,10 @@
 """Reads a study file into a design, or says all that is wrong with it at once."""
 
+import posixpath
 import secrets
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from torbel.engine import media
 from torbel.engine.conditions import Condition
 from torbel.engine.language import ENGLISH, BadCatalogue, Language
+from torbel.engine.learning import LearningError
 from torbel.engine.own_code import load_function
 from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.text_files import UnreadableFile, decode_text, parse_toml
@@ -26,6 +29,8 @@ from torbel.studies.games import sources
 from torbel.studies.names_in_code import in_settings
 from torbel.studies.participant_data import ParticipantData, read_participant_data
 from torbel.studies.payment import Payment
+from torbel.studies.policies import FrozenPolicy, read_policy
+from torbel.studies.policy_checks import policy_problems
 from torbel.studies.problems import StudyError, suggestion
 from torbel.studies.recordings import Recording
 from torbel.studies.recruitment import RECRUITMENT, recruitment_problems
@@ -36,6 +41,7 @@ from torbel.studies.schema import (
     Participants,
     RecordedAgent,
     Study,
+    policy_folders,
     substitute,
 )
 from torbel.studies.screening import Screening
@@ -132,6 +138,7 @@ class Reader(CellReader):
         self._check_needs_of_people(people)
         self._check_personas(people)
         self._check_recordings()
+        policies, policy_files = self._policies()
         self._check_substitutes(people)
         shuffled = heading is None or heading.shuffle_seats
         for where, treatment in self.treatments.items():
@@ -178,9 +185,12 @@ class Reader(CellReader):
             levels=self.crossing.levels if self.crossing else {},
             sources={file: text for game in own_games for file, text in sources(game).items()},
             afterwards=self.afterwards and study.has_people,
+            policies=policies,
+            policy_files=policy_files,
         )
-        for key, problem in (*timing_problems(design), *analysis_problems(design)):
-            self.problems.add(key, problem)
+        for check in (timing_problems, analysis_problems, policy_problems):
+            for key, problem in check(design):
+                self.problems.add(key, problem)
         return None if self.problems.found else design
 
     def _check_logo(self, logo: str | None) -> None:
@@ -299,6 +309,27 @@ class Reader(CellReader):
                     Recording(agent.recorded, self._file(agent.recorded))
                 except UnreadableFile as error:
                     self.problems.add(f"agents.{name}.recorded", str(error))
+
+    def _policies(self) -> tuple[dict[str, FrozenPolicy], dict[str, bytes]]:
+        """By folder, and their files by hash."""
+        policies: dict[str, FrozenPolicy] = {}
+        files: dict[str, bytes] = {}
+        for name, agent in self.agents.items():
+            for key, folder in policy_folders(agent).items():
+                try:
+                    policies[folder], own = read_policy(partial(self._policy_file, folder))
+                    files |= own
+                except (LearningError, UnreadableFile) as error:
+                    self.problems.add(f"agents.{name}.{key}", str(error))
+        return policies, files
+
+    def _policy_file(self, folder: str, file: str, megabytes: int) -> bytes:
+        try:
+            self._file(name := posixpath.join(folder, file), megabytes)
+        except UnreadableFile as error:
+            hint = "Name a policy's folder that `torbel train` wrote"
+            raise UnreadableFile(f"{error}. {hint}") from None
+        return self.files.pop(name)
 
     def _check_substitutes(self, people: Participants) -> None:
         if people.dropout != "substitute":

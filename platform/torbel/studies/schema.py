@@ -29,6 +29,7 @@ POOL = "pool"
 _SETTLE_DAYS = 7
 
 Wording = Annotated[str, Field(max_length=500)]
+Folder = Annotated[str, Field(min_length=1)]
 Pace = Annotated[float, Field(ge=QUICKEST_PACE, le=3600)]
 
 
@@ -106,6 +107,8 @@ class Rollouts(Section):
     """Answers drawn for each ask. With a model, each is a call."""
     playouts: int = Field(8, ge=1, le=200)
     """Times that each candidate is played out."""
+    partner: Folder | None = Field(None, exclude_if=not_)
+    """A learned policy's folder. It plays the candidates out, in place of the usual partner."""
 
 
 class BotAgent(Section):
@@ -126,17 +129,37 @@ class ModelAgent(ModelSpec):
     """The mean seconds between its actions in continuous play. By default, the game says."""
 
 
+class LearnedAgent(Section):
+    learned: Folder
+    """A policy's folder, from `torbel train`."""
+    rollouts: Rollouts | None = None
+    """Plan ahead with its own model of its partner, if its learner can."""
+    pace: Pace | None = None
+    """The mean seconds between its actions in continuous play. By default, the game says."""
+
+
 class RecordedAgent(Section):
     recorded: str
     """A CSV file with the columns society, round, seat, name and chosen, as in decisions.csv."""
 
 
-Agent = ModelAgent | BotAgent | RecordedAgent
+Agent = ModelAgent | BotAgent | LearnedAgent | RecordedAgent
 AGENT_KEYS: dict[str, type[Agent]] = {
     "model": ModelAgent,
     "bot": BotAgent,
+    "learned": LearnedAgent,
     "recorded": RecordedAgent,
 }
+
+
+def policy_folders(agent: Agent | None) -> dict[str, str]:
+    """Those that it names, by key."""
+    rollouts = getattr(agent, "rollouts", None)
+    named = {
+        "learned": getattr(agent, "learned", None),
+        "rollouts.partner": rollouts and rollouts.partner,
+    }
+    return {key: folder for key, folder in named.items() if folder}
 
 
 class Treatment(Section):

@@ -53,6 +53,7 @@ def _session(session: Session) -> dict[str, Any]:
         **({"continues": design.study.continues.model_dump()} if design.study.continues else {}),
         "games_sha256": {part.game: part.source_hash for part in parts},
         "models": {name: agent.model for name, agent in design.models.items()},
+        **design.model_dump(include={"policies"}),
     }
 
 

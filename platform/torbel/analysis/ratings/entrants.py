@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from torbel.studies.design import Design
-from torbel.studies.schema import HUMAN, BotAgent, ModelAgent
+from torbel.studies.schema import HUMAN, BotAgent, LearnedAgent, ModelAgent
 
 # How a model is reached and paid for has no bearing on how it plays.
 _PLUMBING = {
@@ -59,14 +59,23 @@ def _entrant(design: Design, name: str) -> Entrant:
     keys = agent.model_dump(mode="json", exclude=_PLUMBING, exclude_defaults=True)
     if isinstance(agent, ModelAgent | BotAgent):
         what = keys.pop("model" if isinstance(agent, ModelAgent) else "bot")
+    elif isinstance(agent, LearnedAgent):
+        what = _policy(design, keys.pop("learned"))
     else:
         what, keys = agent.recorded, {"sha256": _digest(design.files[agent.recorded])}
+    if partner := keys.get("rollouts", {}).get("partner"):
+        keys["rollouts"]["partner"] = _policy(design, partner)
     if persona := keys.get("persona"):
         keys["persona"] = _digest(persona.encode())
     if table := keys.get("personas"):
         keys["personas"] = _digest(design.files[table])
     details = (f"{key} {value}" for key, value in keys.items())
     return Entrant(name, design.occupant(name).kind, ", ".join([what, *details]))
+
+
+def _policy(design: Design, folder: str) -> str:
+    """By what the folder held, wherever it was."""
+    return f"{design.policies[folder].learner} {design.policies[folder].digest}"
 
 
 def _digest(data: bytes) -> str:

@@ -9,7 +9,7 @@ from torbel.analysis.standalone import one_file, static_text
 
 _SIGMAS = 2
 _TICK = 5
-_KINDS = {"person": "people"}
+_KINDS = {"person": "people", "learned": "learned policy"}
 
 
 def causes(rating: Rating) -> str:

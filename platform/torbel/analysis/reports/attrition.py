@@ -27,7 +27,9 @@ def listings(dataset: Dataset, balances: Sequence[Balance]) -> Iterator[Listing]
         yield _attrition(dataset, {name: totals[name] for name in peopled})
     if dataset.invited:
         yield _returns(dataset.invited)
-    if any(kind in ("person", "model") for asks in dataset.asks.values() for kind, _ in asks):
+    if any(
+        kind in ("person", "model", "learned") for asks in dataset.asks.values() for kind, _ in asks
+    ):
         yield _defaults(dataset)
     if dataset.shortened or dataset.summaries:
         yield _memory(dataset)
@@ -81,7 +83,9 @@ def _returns(invited: Sequence[Row]) -> Listing:
 
 
 def _defaults(dataset: Dataset) -> Listing:
-    rows = []
+    rows, agents = [], {"model": "Models' defaults"}
+    if any(kind == "learned" for asks in dataset.asks.values() for kind, _ in asks):
+        agents["learned"] = "Learned policies' defaults"
     for name in dataset.treatments:
         asks = dataset.asks.get(name, Counter())
         kinds, sources = Counter[str](), Counter[str]()
@@ -95,13 +99,13 @@ def _defaults(dataset: Dataset) -> Listing:
                 asks.total(),
                 rate(asks["person", "timeout"], kinds["person"]),
                 sources["substitute"],
-                rate(asks["model", "timeout"] + asks["model", "model_failure"], kinds["model"]),
+                *(rate(asks[k, "timeout"] + asks[k, "model_failure"], kinds[k]) for k in agents),
                 ", ".join(f"{failure} {count:,}" for failure, count in failures) or None,
             )
         )
     return Listing(
         "Time-outs and model failures",
-        ("Treatment", "Asks", "People's time-outs", "By substitutes", "Models' defaults", "Causes"),
+        ("Treatment", "Asks", "People's time-outs", "By substitutes", *agents.values(), "Causes"),
         rows,
         "Asks in games. Shares are of the asks to people, and of those to models. "
         "Keeping quiet in a chat is no time-out.",

@@ -83,7 +83,7 @@ def _aspects(design: Design) -> dict[str, object]:
             design.files,
         ),
         "game code": {part.source_hash for cell in design.cells.values() for part in cell},
-        "agents": design.agents_in_use,
+        "agents": (design.agents_in_use, design.policies),
         "language": study.language,
         "payment": study.payment,
         "rules for participants": study.participants,

@@ -26,7 +26,13 @@ class Actor(NamedTuple):
 
 
 PEOPLE = Actor("person", HUMAN)
-PLURALS = {"person": "people", "model": "models", "bot": "bots", "recording": "recordings"}
+PLURALS = {
+    "person": "people",
+    "model": "models",
+    "bot": "bots",
+    "learned": "learned policies",
+    "recording": "recordings",
+}
 
 
 def in_kind_order(actors: Iterable[Actor]) -> list[Actor]:

@@ -110,10 +110,12 @@ def _installed_games(design: Design) -> Iterator[File]:
 def _versions(design: Design) -> dict[str, object]:
     parts = [part for cell in design.cells.values() for part in cell if part.instructions]
     agents = {"agents_sha256": _code_hash(_AGENTS)} if design.models else {}
+    policies = {folder: policy.model_dump() for folder, policy in design.policies.items()}
     return {
         "torbel": version("torbel"),
         "engine_sha256": _code_hash(_ENGINE),
         **agents,
+        **({"policies": policies} if policies else {}),
         "games_sha256": {part.game: part.source_hash for part in parts},
     }
 

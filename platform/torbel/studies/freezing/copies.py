@@ -30,6 +30,9 @@ def study_files(study: Path, design: Design) -> Iterator[tuple[str, str, bytes]]
     """Each one's path in the bundle, its title and its content."""
     named = {name: ("A file that the study names", data) for name, data in design.files.items()}
     named |= {name: ("A game's source", data) for name, data in _own_games(design)}
+    for policy, frozen in design.policies.items():
+        for file, sha256 in frozen.sha256.items():
+            named[posixpath.join(policy, file)] = "A learned policy", design.policy_files[sha256]
     # Files above the study keep their place, and the folders in between lose their names.
     folder = "study/" + "_/" * max(map(_steps_up, named), default=0)
     yield f"{folder}study.toml", "The study file", study.read_bytes()

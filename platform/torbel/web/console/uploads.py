@@ -101,6 +101,9 @@ class UploadReader(Reader):
     def _code(self, name: str) -> bytes:
         raise UnreadableFile(_NO_CODE)
 
+    def _policy_file(self, folder: str, file: str, megabytes: int) -> bytes:
+        raise UnreadableFile(f"An upload cannot have a learned policy. {USE_THE_FOLDER}")
+
     def _text(self, key: str, name: str | None) -> str:
         if name and len(self._uploads.get(name, b"")) > limits.STUDY_TEXT_BYTES:
             self.problems.add(key, _at_most(limits.STUDY_TEXT_BYTES, "bytes in this file"))

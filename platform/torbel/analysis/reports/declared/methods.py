@@ -10,7 +10,7 @@ from torbel.analysis.reports.preregistration import Records
 from torbel.engine.survey import survey
 from torbel.sessions.balance import Balance
 from torbel.studies.design import Design
-from torbel.studies.schema import HUMAN, BotAgent, ModelAgent
+from torbel.studies.schema import HUMAN, BotAgent, LearnedAgent, ModelAgent
 
 _RECRUITED = {
     "link": "by a link",
@@ -74,8 +74,14 @@ def _design(design: Design) -> Iterator[str]:
             what = f"a custom endpoint that was asked for {agent.model}" if agent.base_url else what
             what += "" if agent.temperature is None else f", at temperature {agent.temperature:g}"
             what += f", with personas from {agent.personas}" if agent.personas else ""
+        elif isinstance(agent, LearnedAgent):
+            what = _policy(design, agent.learned)
         else:
             what = f"the scripted bot {agent.bot}" if isinstance(agent, BotAgent) else "a recording"
+        if rollouts := getattr(agent, "rollouts", None):
+            what += f", with rollouts ({rollouts.candidates} candidates, each played out "
+            what += _counted(rollouts.playouts, "time", "times")
+            what += f" by {_policy(design, rollouts.partner)})" if rollouts.partner else ")"
         yield f"The agent {name} was {what}."
     if design.stand_in:
         yield f"After a fork, the agent {design.stand_in} played in the people's place."
@@ -88,6 +94,11 @@ def _design(design: Design) -> Iterator[str]:
             yield "The study used deception."
         if study.ethics.reference:
             yield f"The reference of the ethics approval is {study.ethics.reference}."
+
+
+def _policy(design: Design, folder: str) -> str:
+    policy = design.policies[folder]
+    return f"a learned policy ({policy.learner}, weights with hash {policy.digest})"
 
 
 def _events(dataset: Dataset, balances: Sequence[Balance], records: Records) -> Iterator[str]:
@@ -103,7 +114,11 @@ def _events(dataset: Dataset, balances: Sequence[Balance], records: Records) -> 
         seated = _counted(n["seated"], "person", "people")
         yield f"Of {seated} seated, {n['finished']:,} finished and {n['left']:,} left early."
     asks = sum(dataset.asks.values(), Counter[tuple[str, str]]())
-    for kind, plural in (("person", "people"), ("model", "models")):
+    for kind, plural in (
+        ("person", "people"),
+        ("model", "models"),
+        ("learned", "learned policies"),
+    ):
         if total := sum(count for (whose, _), count in asks.items() if whose == kind):
             lost = asks[kind, "timeout"] + asks[kind, "model_failure"]
             yield (

@@ -29,6 +29,7 @@ _SOURCES = {
     "human": "Person",
     "model": "Model",
     "bot": "Scripted bot",
+    "learned": "Learned policy",
     "recorded": "Recording",
     "fork": "Changed by the fork",
     "timeout": "Timed out",
