@@ -11,10 +11,9 @@ from pydantic import BaseModel
 
 from torbel.engine import Game, GameSettings
 from torbel.engine.learning import CARD, WEIGHTS, Learner, LearningError, Policy
-from torbel.studies import size
 from torbel.studies.learners import check_installed, find_learner
 
-_MEGABYTES = {CARD: size.TEXT_MB, WEIGHTS: size.WEIGHTS_MB}
+_MEGABYTES = {CARD: 1, WEIGHTS: 50}
 _loading = threading.Lock()
 
 
