@@ -6,6 +6,7 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import django
@@ -46,9 +47,11 @@ def _load():
     django.setup()
     for name in _LIBRARIES:
         import_module(name)
+    # These import PyTorch, which is optional, slow to load and unsafe to fork.
+    learning = tuple(f"{entry.module}." for entry in entry_points(group="torbel.learners"))
     for package in map(import_module, ("torbel", "torbel_agents", "torbel_experiments")):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.endswith(_LEFT_OUT):
+            if not (module.name.endswith(_LEFT_OUT) or module.name.startswith(learning)):
                 import_module(module.name)
     get_resolver().reverse_dict  # noqa: B018 (It is built on first use.)
     _fill_caches()
