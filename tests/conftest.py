@@ -13,7 +13,7 @@ from tests.support.needs import needs
 from tests.support.server import Torbel
 from tests.support.services import PostgreSQL
 
-pytest_plugins = ["tests.support.local_model"]
+pytest_plugins = ["tests.support.local_model", "tests.support.negotiators"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
