@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from argparse import _SubParsersAction
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +48,12 @@ def refused_commands():
                 yield f"{page.name}: torbel {name} {shlex.join(arguments)}: {error}"
         # A sentence may leave arguments out, but not name ones that do not exist.
         for name, rest in re.findall(r"`torbel\s+(\w+)([^`]*)`", page.read_text("utf-8")):
-            known = command(name).create_parser("torbel", name)._option_string_actions
-            for option in set(re.findall(r"--[\w-]+", rest)) - set(known):
+            known = _options(command(name).create_parser("torbel", name))
+            for option in set(re.findall(r"--[\w-]+", rest)) - known:
                 yield f"{page.name}: torbel {name} has no {option}"
+
+
+def _options(parser):
+    """With those of its subcommands."""
+    inner = (a.choices.values() for a in parser._actions if isinstance(a, _SubParsersAction))
+    return set(parser._option_string_actions).union(*map(_options, chain(*inner)))

@@ -21,7 +21,12 @@ class Command(base.Command):
     help = "Train a policy, which a study then seats with `learned`. Run it again to resume."
 
     def arguments(self, parser: CommandParser) -> None:
-        learners = parser.add_subparsers(dest="learner", metavar="LEARNER", required=True)
+        learners = parser.add_subparsers(
+            dest="learner",
+            metavar="LEARNER",
+            required=True,
+            help="followed by its own arguments, `--out DIR` and perhaps `--seed`",
+        )
         for name in sorted(registered()):
             try:
                 learner = find_learner(name)
