@@ -201,7 +201,8 @@ def test_other_weights_are_another_study_and_no_amendment(tmp_path):
     before = read(tmp_path, text := study("human = 1, rl = 1", RL))
     assert before.fingerprint == read(tmp_path, text).fingerprint
     write(tmp_path / "rl", "retrained")
-    assert before.fingerprint != (after := read(tmp_path, text)).fingerprint
+    after = read(tmp_path, text)
+    assert before.fingerprint != after.fingerprint
     with pytest.raises(StudyError, match="Only wording"):
         amended(before, after)
     assert "policies" not in json.loads(read(tmp_path, study("fair = 2", FAIR)).as_stored())

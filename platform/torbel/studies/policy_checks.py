@@ -46,4 +46,4 @@ def agent_problems(design: Design, treatment: Treatment, name: str) -> Found:
         for part in parts if key == "learned" else known or parts:
             card, _ = design.files_of(folder)
             if problem := misfit(learner, card, part.game, part.settings, design.study.language):
-                yield where, problem
+                yield where, problem[0].upper() + problem[1:]
