@@ -17,7 +17,8 @@ ASKS = ("i want the {}", "i need the {} , you can have the rest .", "can i have 
 def corpus_lines(negotiations, seed=0):
     """One side asks for the kind that it values most, and the other agrees."""
     random = Random(seed)
-    for scenario in random.sample(valid_scenarios(), negotiations):
+    scenarios = [each for each in valid_scenarios() if 0 not in each.values[1]]
+    for scenario in random.sample(scenarios, negotiations):
         pool, (first, second) = scenario.pool, scenario.values
         wanted = max(range(3), key=lambda kind: pool[kind] * first[kind])
         take = tuple(count * (kind == wanted) for kind, count in enumerate(pool))
@@ -52,5 +53,5 @@ def train(data, out, *options, seed=0, **hooks):
 def negotiators(learning, tmp_path_factory):
     """A folder with the policies `likelihood` and `rl`, and their corpus in `data`."""
     out = tmp_path_factory.mktemp("negotiators")
-    train(write_corpus(out / "data", 400), out, *TINY, "--epochs", "12")
+    train(write_corpus(out / "data", 400), out, *TINY, "--epochs", "12", "--width", "64")
     return out

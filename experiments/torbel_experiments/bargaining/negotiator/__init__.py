@@ -26,7 +26,7 @@ def _arguments(parser: ArgumentParser) -> None:
     )
     count = _between(int, 1, 10**6)
     options = {
-        "--epochs": (count, 24, "passes over people's dialogues"),
+        "--epochs": (count, 20, "passes over people's dialogues"),
         "--updates": (count, 600, "updates by self-play, of 128 negotiations each"),
         "--width": (count, 192, "units in the model's state"),
         "--min-count": (count, 20, "a word that is seen less often is unknown"),

@@ -15,7 +15,7 @@ from torbel_experiments.bargaining.negotiator.model import Model
 from torbel_experiments.bargaining.negotiator.words import MARKS, TOKEN, Vocabulary
 
 Card = dict[str, Any]
-WIDTHS = range(6, 1025, 2)
+WIDTHS = range(8, 1025, 2)
 
 
 def load_model(files: Files) -> Model:

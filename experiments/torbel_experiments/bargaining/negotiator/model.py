@@ -27,6 +27,8 @@ NO_DEAL = len(TAKES)
 # Training also sees dialogues with the kinds renamed. The first order renames nothing.
 ORDERS = list(permutations(range(len(KINDS))))
 
+_TAKES = torch.tensor(TAKES)
+_PRIOR_SCALE, _RULED_OUT = 4, 50
 _FEATURES = len(KINDS) * (MOST + 2 * POOL_WORTH) + len(ORDERS)
 
 
@@ -58,7 +60,7 @@ def fast_arithmetic() -> torch.autocast:
 
 class Tracker(nn.Module):
     """Follows who gets what. One small LSTM reads the talk once for each kind, knowing only how
-    many there are and which words name it. It is blind to values, so that wishes cannot bias it."""
+    many there are and which words name it. Values come in only at the choice."""
 
     def __init__(self, vocabulary: Vocabulary, width: int) -> None:
         super().__init__()
@@ -75,6 +77,8 @@ class Tracker(nn.Module):
         self.chooser = nn.Sequential(
             nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 2 * (MOST + 1) + 1)
         )
+        # How readily people settle for each number of points.
+        self.prior = nn.Parameter(torch.zeros(POOL_WORTH + 1))
 
     def counts(self, goals: Tensor) -> Tensor:
         coded: Tensor = self.count(_passed(goals[:, : len(KINDS)], MOST))
@@ -95,7 +99,10 @@ class Tracker(nn.Module):
         by_kind = (kept + left.gather(2, rests.clamp(min=0))).masked_fill(rests < 0, -torch.inf)
         books, hats, balls = by_kind.unbind(1)
         takes = books[:, :, None, None] + hats[:, None, :, None] + balls[:, None, None, :]
-        return torch.cat([takes.flatten(1), no_deal.sum(1)], 1)
+        points = (goals[:, len(KINDS) : -1] @ _TAKES.T).clamp(max=POOL_WORTH)
+        # To enter what is worth nothing gains nothing, and rewards whoever demands it all.
+        prior = _PRIOR_SCALE * self.prior[points] - _RULED_OUT * (points == 0)
+        return torch.cat([takes.flatten(1) + prior, no_deal.sum(1)], 1)
 
 
 class Model(nn.Module):
@@ -110,10 +117,10 @@ class Model(nn.Module):
         self.unsaid[[EOS, SELECTION]] = 0
         words, half = len(vocabulary.words), width // 2
         self.tracker = Tracker(vocabulary, half)
-        self.summary = nn.Linear(half, half // 3)
+        self.summary = nn.Linear(half, half // 4)
         self.embedding = nn.Embedding(words, half)
         self.goal = nn.Sequential(nn.Linear(_FEATURES, width), nn.ReLU(), nn.Linear(width, half))
-        self.lstm = _lstm(2 * half + len(KINDS) * (half // 3), width)
+        self.lstm = _lstm(2 * half + (len(KINDS) + 1) * (half // 4), width)
         self.speaker = nn.Linear(width, half)
         self.word_bias = nn.Parameter(torch.zeros(words))
         nn.init.normal_(self.embedding.weight, std=half**-0.5)
@@ -128,12 +135,19 @@ class Model(nn.Module):
     def words(self) -> Tensor:
         return self.embedding.weight * float(self.embedding.embedding_dim**0.5)
 
+    def standing(self, goals: Tensor, tracked: Tensor) -> Tensor:
+        """How each kind stands, and their sum by worth, which tells a good offer from a bad one."""
+        kinds: Tensor = self.summary(tracked)
+        worths = goals[..., : len(KINDS), None] * goals[..., len(KINDS) : -1, None]
+        whole = (kinds * worths).sum(-2) * (2 / POOL_WORTH)
+        return torch.cat([kinds.flatten(-2), whole], -1)
+
     def read(self, goals: Tensor, tokens: Tensor, dropout: float = 0) -> tuple[Tensor, Tensor]:
         """After each token, its own state and the tracker's."""
         tracked = self.tracker.read(goals, tokens)
         words = _dropped(functional.embedding(tokens, self.words()), dropout / 2)
         known = self.goals(goals)[:, None].expand(-1, tokens.shape[1], -1)
-        inputs = [words.to(known.dtype), known, self.summary(tracked).flatten(2)]
+        inputs = [words.to(known.dtype), known, self.standing(goals[:, None], tracked)]
         return _dropped(self.lstm(torch.cat(inputs, 2))[0], dropout), tracked
 
     def next_word(self, states: Tensor) -> Tensor:

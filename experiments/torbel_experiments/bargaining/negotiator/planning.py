@@ -53,15 +53,9 @@ def _readers(model: Model, situations: Sequence[Situation]) -> Readers:
     return start.read([each.tokens for each in situations])
 
 
-def choices(model: Model, pools: Sequence[Counts], talks: Sequence[Sequence[int]]) -> Tensor:
-    """The logits of a side's choice after each talk."""
-    found = torch.empty(len(talks), NO_DEAL + 1)
-    goals = torch.tensor(pools)
-    for rows in _by_length(talks):
-        tokens, lengths = padded([talks[row] for row in rows], multiple=8)
-        last = model.tracker.read(goals[rows], tokens)[torch.arange(len(rows)), lengths - 1]
-        found[rows] = model.tracker.choice(goals[rows], last)
-    return found
+def entries(model: Model, situations: Sequence[Situation]) -> list[Counts]:
+    """What each side takes, after a talk that has ended."""
+    return likeliest(_readers(model, situations).choice())
 
 
 def _by_length(talks: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -115,47 +109,31 @@ def expected(
 ) -> list[list[float]]:
     """The mean score after each step, with the model playing on for both sides."""
     pairs = list(dict.fromkeys((row, step) for row, each in enumerate(steps) for step in each))
-    scores = dict.fromkeys(pairs, 0.0)
-    if ending := [(row, s) for row, s in pairs if s.tokens[-1] == SELECTION and not s.walks]:
-        sides = [situations[row] for row, _ in ending]
-        talks = [situations[row].tokens + step.tokens for row, step in ending]
-        pools = [side.pool for side in sides]
-        own, other = (choices(model, pools, each) for each in (talks, list(map(flipped, talks))))
-        scores.update(zip(ending, _scores(sides, own, other).tolist(), strict=True))
-    if going := [(row, step) for row, step in pairs if step.tokens[-1] != SELECTION]:
-        means = _played_out(model, situations, going, playouts, rules, random)
-        scores.update(zip(going, means, strict=True))
-    return [[scores[row, step] for step in each] for row, each in enumerate(steps)]
-
-
-def _played_out(
-    model: Model,
-    situations: Sequence[Situation],
-    going: Sequence[tuple[int, Step]],
-    playouts: int,
-    rules: Rules,
-    random: Random,
-) -> list[float]:
     # Every step meets the same partners, so that few playouts suffice.
+    drawn = zip(situations, partners(model, situations, playouts, random), strict=True)
     imagined = [
         Situation(each.pool, values, tuple(flipped(each.tokens)))
-        for each, drawn in zip(
-            situations, partners(model, situations, playouts, random), strict=True
-        )
-        for values in drawn
+        for each, several in drawn
+        for values in several
     ]
-    rows = torch.tensor([row for row, _ in going])
-    mine = _readers(model, situations)[rows].read([step.tokens for _, step in going])
-    mine = mine[torch.arange(len(going)).repeat_interleave(playouts)]
-    theirs = _readers(model, imagined)[
-        (rows[:, None] * playouts + torch.arange(playouts)).flatten()
-    ]
-    theirs = theirs.read([flipped(step.tokens) for _, step in going for _ in range(playouts)])
-    sides = [situations[row] for row, _ in going for _ in range(playouts)]
-    turns = torch.tensor([side.turns + 1 for side in sides])
-    played = play(mine, theirs, torch.zeros_like(turns).bool(), turns, rules, luck_of(random))
-    scores = _scores(sides, *played.choices) * ~played.walked
-    return scores.view(-1, playouts).mean(1).tolist()
+    rows = torch.tensor([row for row, _ in pairs])
+    mine = _readers(model, situations)[rows].read([step.tokens for _, step in pairs])
+    mine = mine[torch.arange(len(pairs)).repeat_interleave(playouts)]
+    theirs = _readers(model, imagined)
+    theirs = theirs[(rows[:, None] * playouts + torch.arange(playouts)).flatten()]
+    tried = [(situations[row], step) for row, step in pairs for _ in range(playouts)]
+    theirs = theirs.read([flipped(step.tokens) for _, step in tried])
+
+    own, other = mine.choice(), theirs.choice()
+    walked = torch.tensor([step.walks for _, step in tried])
+    if (going := torch.tensor([step.tokens[-1] != SELECTION for _, step in tried])).any():
+        turns = torch.tensor([side.turns + 1 for side, _ in tried])[going]
+        my_turn = torch.zeros(len(turns), dtype=torch.bool)
+        played = play(mine[going], theirs[going], my_turn, turns, rules, luck_of(random))
+        (own[going], other[going]), walked[going] = played.choices, played.walked
+    scores = _scores([side for side, _ in tried], own, other) * ~walked
+    means = dict(zip(pairs, scores.view(-1, playouts).mean(1).tolist(), strict=True))
+    return [[means[row, step] for step in each] for row, each in enumerate(steps)]
 
 
 def _scores(sides: Sequence[Situation], own: Tensor, other: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torbel_experiments.bargaining.claims import read_claim
 from torbel_experiments.bargaining.negotiator import planning
 from torbel_experiments.bargaining.negotiator.model import Model
 from torbel_experiments.bargaining.negotiator.planning import Situation, Step
-from torbel_experiments.bargaining.negotiator.selfplay import Rules, likeliest
+from torbel_experiments.bargaining.negotiator.selfplay import Rules
 from torbel_experiments.bargaining.negotiator.words import (
     SELECTION,
     THEM,
@@ -73,8 +73,8 @@ class Negotiator:
     def _take(self, facts: Facts, turns: Sequence[Turn]) -> Counts:
         """The likeliest split, if the talk ends after these turns."""
         closer = THEM if turns and turns[-1][0] else YOU
-        talk = [*self.model.vocabulary.encode(turns), closer, SELECTION]
-        return likeliest(planning.choices(self.model, [counts_in(facts["pool"])], [talk]))[0]
+        talk = (*self.model.vocabulary.encode(turns), closer, SELECTION)
+        return planning.entries(self.model, [self._situation(facts)._replace(tokens=talk)])[0]
 
     def _as_answer(self, ask: AskView, step: Step) -> dict[str, object]:
         said = self.model.vocabulary.decode(step.tokens)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, kl_div
 
 from torbel_experiments.bargaining.claims import tactics
 from torbel_experiments.bargaining.negotiator.model import Model, goal, own_words
@@ -27,6 +27,9 @@ from torbel_experiments.bargaining.splits import Counts, rest, worth
 REPEATS = 4
 # For each turn, so that wearing the partner down has a price.
 DISCOUNT = 0.99
+# Points for each nat that its words drift from the likelihood model's. Without this price it
+# settles on one extreme demand, which only that model would accept.
+DRIFT = 0.3
 _CHUNK = 32
 
 
@@ -86,18 +89,23 @@ def loss(
     found = games(model, partner, repeated, first, reward, random)
     played, grouped = found.played, found.rewards.view(-1, REPEATS)
     advantages = (grouped - grouped.mean(1, keepdim=True)).flatten()
-    advantages /= advantages.std() + 1e-6
     total = torch.zeros(())
     for rows in played.lengths.argsort(stable=True).split(_CHUNK):
         lengths, goals = played.lengths[rows], found.goals[rows]
         tokens = played.tokens[rows, : -(-int(lengths.max()) // 8) * 8]
-        states, _ = model.read(goals, tokens)
-        following = tokens.roll(-1, 1)
         # At the cap, it is the rules that end the talk.
         drawn = own_words(tokens, lengths - (played.turns[rows] >= Rules().max_turns).long())
-        logits = (model.next_word(states) + model.unsaid)[drawn] / TEMPERATURE
-        surprise = cross_entropy(logits, following[drawn], reduction="none")
-        total = total + (surprise * advantages[rows][drawn.nonzero()[:, 0]]).sum()
+        states, _ = model.read(goals, tokens)
+        with torch.no_grad():
+            before = partner.next_word(partner.read(goals, tokens)[0])[drawn]
+        logits = model.next_word(states)[drawn]
+        surprise = cross_entropy(
+            (logits + model.unsaid) / TEMPERATURE, tokens.roll(-1, 1)[drawn], reduction="none"
+        )
+        drift = kl_div(
+            before.log_softmax(1), logits.log_softmax(1), reduction="sum", log_target=True
+        )
+        total = total + (surprise * advantages[rows][drawn.nonzero()[:, 0]]).sum() + DRIFT * drift
     return total / len(repeated)
 
 

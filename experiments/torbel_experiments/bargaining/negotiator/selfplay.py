@@ -80,7 +80,7 @@ class Readers:
         gates = linear(rows.tracker_state, weights.tracker_state)
         gates.add_(weights.tracker_word.index_select(0, tokens)).add_(rows.tracker_gates)
         tracked = _advanced(gates, rows.tracker_cell)
-        gates = linear(self.model.summary(tracked[0]).flatten(1), weights.summary)
+        gates = linear(self.model.standing(rows.goals, tracked[0]), weights.summary)
         gates.add_(linear(rows.state, weights.state))
         gates.add_(weights.word.index_select(0, tokens)).add_(rows.gates)
         after = _Rows(*rows[:2], *tracked, rows.gates, *_advanced(gates, rows.cell))
@@ -186,7 +186,7 @@ def play(
     """Plays each talk to its end, from the start of a turn, after `turns` earlier ones."""
     rows = torch.arange(len(turns))
     ends = [side.rows.tracker_state.clone() for side in (mine, theirs)]
-    goals, lengths, total, closed = mine.rows.goals, rows * 0, turns.clone(), my_turn.clone()
+    starts, lengths, total, closed = (mine, theirs), rows * 0, turns.clone(), my_turn.clone()
     tokens, said, live = torch.where(my_turn, YOU, THEM), rows * 0, torch.ones_like(my_turn)
     log: list[Tensor] = []
     while True:
@@ -214,8 +214,8 @@ def play(
         tokens = torch.where(passes, torch.where(my_turn, YOU, THEM), drawn)
         said = (said + 1).masked_fill_(passes | (tokens == EOS), 0)
     own, other = (
-        mine.model.tracker.choice(goals, ends[0]),
-        theirs.model.tracker.choice(goals, ends[1]),
+        side.model.tracker.choice(side.rows.goals, end)
+        for side, end in zip(starts, ends, strict=True)
     )
     walked = walks_away(torch.where(closed[:, None], own, other), total, rules)
     return Played(torch.stack(log, 1), lengths, total, (own, other), walked)

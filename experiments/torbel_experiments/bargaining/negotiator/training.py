@@ -47,7 +47,7 @@ class Stage:
 def train(training: Training, corpus: Corpus) -> Mapping[str, Any]:
     options = training.options
     if options.width not in folders.WIDTHS:
-        raise LearningError("--width must be an even number from 6 to 1024.")
+        raise LearningError("--width must be an even number from 8 to 1024.")
     torch.set_num_threads(options.threads)
     lessons = Lessons(corpus, _vocabulary(corpus, options.min_count))
     recipe = {"seed": training.seed, "data": corpus.described()}
@@ -111,7 +111,7 @@ def imitation(lessons: Lessons, model: Model, recipe: Card) -> Stage:
         figures: Card = likelihood.figures(model, lessons.validation)
         return figures, -figures["perplexity"]
 
-    return Stage("likelihood", recipe, model, recipe["epochs"], 6e-3, 0.1, losses, validate)
+    return Stage("likelihood", recipe, model, recipe["epochs"], 5e-3, 0.08, losses, validate)
 
 
 def self_play(
