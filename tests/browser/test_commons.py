@@ -57,8 +57,8 @@ async def begin(server, browser):
     axe_source()
     partners = []
 
-    async def begin(game, viewport, steps):
-        part = f'game = "{game}"\nsteps = {steps}\n{FAST}'
+    async def begin(game, viewport, steps, settings=FAST):
+        part = f'game = "{game}"\nsteps = {steps}\n{settings}'
         session, link = server.open(study("human = 2, greedy = 1, oracle = 2", part, more=BOTS))
         partners.append(joined := join(f"{link}?id=partner"))
         partner = await joined.__aenter__()
@@ -135,6 +135,59 @@ async def test_harvest_by_pointer(begin):
     await game.audit("harvest")
     await game.finish()
     assert [row["chosen"] for row in own("commons_goals")] == ["eat any unripe 0", "", "go 8 11"]
+
+
+async def test_talk_by_keyboard_moves_nothing_and_is_sent_once(begin):
+    talk = "trials = 2\ntalk_during = true\ntalk_between = 1\nbeliefs = true"
+    game, first, own = await begin("cleanup", PHONE, 45, FAST.replace("trials = 1", talk))
+    page, person = game.page, Person(game.page)
+    lines, box = page.locator(".board-talk .said"), page.get_by_label("A message to all players")
+    await game.pitch.focus()
+    await page.keyboard.type("twe eat <b>21</b>")
+    await page.keyboard.press("ArrowLeft")
+    await page.keyboard.press("Enter")
+    await expect(game.next).to_have_text("Nothing chosen")
+    await page.keyboard.press("Escape")
+    await page.keyboard.press("Enter")
+    await game.paused(0)
+    await page.reload()
+    await game.partner.answer(first, first.field.fallback() | {"say": "I will clean"})
+
+    await game.paused(15)
+    await expect(lines).to_have_count(2)
+    await expect(lines.filter(has_text="I will clean")).to_contain_text("after step 0")
+    await expect(page.locator(".newest")).to_contain_text("I will clean")
+    await box.fill("Thank you")
+    await page.get_by_role("button", name="Send").click()
+    await box.fill("Half a thou")
+    await game.audit("commons-talk")
+    await game.play_on()
+    await game.paused(30)
+    await expect(box).to_have_value("Half a thou")
+
+    rest = asyncio.create_task(reach(game.partner, "trial_chat"))
+    for name in ("rule", "beliefs"):
+        await expect(person.ask(name)).to_be_visible()
+        await page.locator(".options label:last-child input").evaluate_all(
+            "all => all.forEach((each) => each.click())"
+        )
+        await look(page, f"commons-{name}")
+        await person.confirm()
+    await game.partner.answer(await rest, "Shall we take turns?")
+    await expect(page.get_by_role("log")).to_contain_text("Shall we take turns?")
+    await look(page, "commons-chat")
+    # The page's time stands still, so the key after the chat's end belongs to the same sentence.
+    await page.evaluate("{ const now = performance.now(); performance.now = () => now; }")
+    await person.type("Yes")
+    await page.keyboard.press("Enter")
+    await expect(lines.filter(has_text="Shall we take turns?")).to_be_visible()
+    await game.pitch.press("e")
+    await expect(game.next).to_have_text("Nothing chosen")
+    await look(page, "commons-after-chat")
+    assert [(row["step"], row["text"]) for row in own("commons_talk")] == [
+        ("0", "we eat <b>21</b>"),
+        ("30", "Thank you"),
+    ]
 
 
 async def test_the_page_answers_for_a_watcher_until_they_have_gone(script):

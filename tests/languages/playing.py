@@ -37,6 +37,8 @@ PARTS = {
     'overrides.1 = ["challenge", "pitches", "sidebars", "confessionals", "votes", "memory"]',
     "cleanup": 'game = "cleanup"\nmode = "steps"\ntrials = 2\nsteps = 4\nreveal = true',
     "harvest": 'game = "harvest"\nmode = "steps"\ntrials = 2\nsteps = 4\ncooperators = 1',
+    "harvest, talk": 'game = "harvest"\ntrials = 2\nsteps = 2\nreferences = false\n'
+    "talk_between = 1\ntalk_during = true\nbeliefs = true\nbelief_prize = 2",
 }
 
 

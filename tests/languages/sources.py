@@ -25,7 +25,7 @@ SPEAKING = {
     GAMES / "bargaining/rules.py": "bots news phrases questions quiz reading rules",
     GAMES / "island/rules.py": "bots phases quiz rules state talk voting",
     GAMES / "commons/rules.py": "diary evidence experience hidden_rule intentions notebook quiz "
-    "rules steps surroundings tally words goals/goal goals/screen goals/trial",
+    "beliefs rules steps surroundings talk tally words goals/goal goals/screen goals/trial",
 }
 _FOR_RESEARCHERS = {"GameError", "ValueError", "TypeError", "compile", "exception", "Reply"}
 _NOT_SHOWN = {

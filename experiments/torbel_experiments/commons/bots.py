@@ -3,7 +3,7 @@
 from random import Random
 
 from torbel.engine import AskView, Bot, BotView, Form, Integer
-from torbel_experiments.commons import goals, hidden_rule, steps
+from torbel_experiments.commons import beliefs, goals, hidden_rule, steps, talk
 from torbel_experiments.commons.worlds import policies
 
 
@@ -19,15 +19,22 @@ def patient(ask: AskView, random: Random) -> object:
 
 def oracle(ask: AskView, random: Random) -> object:
     """I know the hidden rule, and keep the orchard bearing."""
-    if ask.name == hidden_rule.ASK:
+    if ask.name in (hidden_rule.ASK, beliefs.ASK):
         assert isinstance(ask, BotView) and isinstance(ask.field, Form)
-        right = hidden_rule.right_answers(ask.hidden)
-        return {key: right[key] for key in ask.field.fields}
+        return _filled(ask.field, hidden_rule.right_answers(ask.hidden))
     return _answer("oracle", ask, random)
 
 
+def _filled(form: Form, right: dict[str, str]) -> dict[str, object]:
+    """Asked about the others, it takes them to know the rule too."""
+    return {
+        key: _filled(part, right) if isinstance(part, Form) else right[key]
+        for key, part in form.fields.items()
+    }
+
+
 def _answer(name: str, ask: AskView, random: Random) -> object:
-    if ask.name in (hidden_rule.ASK, steps.REWRITE):
+    if ask.name in (hidden_rule.ASK, beliefs.ASK, steps.REWRITE, talk.CHAT):
         return ask.field.fallback()
     if not isinstance(ask, BotView) or ask.name not in (steps.ASK, goals.ASK):
         return ask.field.sample(random)

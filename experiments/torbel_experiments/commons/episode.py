@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 
-from torbel.engine import Seat, Table
+from torbel.engine import Message, Seat, Table
 from torbel_experiments.commons import hidden_rule
 from torbel_experiments.commons.experience import Experience
 from torbel_experiments.commons.frames import Film
 from torbel_experiments.commons.settings import Settings
+from torbel_experiments.commons.talk import Talk
 from torbel_experiments.commons.worlds import Action, Harvest
 from torbel_experiments.commons.worlds.codes import TINTED, letter
 from torbel_experiments.commons.worlds.events import Ate, Event, Zapped
@@ -33,6 +34,15 @@ class Episode:
             seat: Experience(self.world.view(player), revealed)
             for player, seat in enumerate(self.seats)
         }
+        # Those who are asked in words.
+        self.readers = [s for s in table.seats if table.occupant(s).kind not in ("bot", "learned")]
+        self.talk = Talk(table, settings, self.seats, self.readers)
+
+    def lasting(self, seat: Seat) -> list[Message]:
+        """What a seat has to go on between trials."""
+        if seat not in self.readers:
+            return []
+        return [*self.experience[seat].lasting(), *self.talk.messages()]
 
     def begin_trial(self, number: int) -> None:
         """Trials count from 1 here, and from 0 in the world."""
@@ -111,4 +121,5 @@ class Episode:
             asks=counts["asks"],
             invalid=counts["invalid"],
             **more,
+            **self.talk.counts(seat),
         )

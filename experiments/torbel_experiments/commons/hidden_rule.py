@@ -9,7 +9,6 @@ from torbel_experiments.commons.worlds import Cleanup, Harvest, World
 from torbel_experiments.commons.worlds.codes import HUES, SHADES, STAGES, TINTED, tinted
 
 ASK, UNKNOWN = "rule", "unknown"
-_DO_NOT_KNOW = {UNKNOWN: "I do not know"}
 _STAGES = {stage: stage for stage in STAGES}
 _OF_A_HUE = {
     "pays": "At which stage does a {hue} apple pay most?",
@@ -17,19 +16,24 @@ _OF_A_HUE = {
 }
 
 
-def quiz(evidence: Evidence) -> Form | None:
+def quiz(evidence: Evidence, of_another: bool = False) -> Form | None:
     """It names only hues that the player has seen, and with none there is nothing to ask."""
+    unknown = {UNKNOWN: "They do not know" if of_another else "I do not know"}
+
+    def choice(prompt: Phrase, options: Mapping[str, str]) -> Choice:
+        return Choice(prompt, {**options, **unknown}, default=UNKNOWN)
+
     asked: dict[str, Choice]
     if isinstance(evidence, HarvestEvidence):
         seen = sorted({TINTED[code][0] for code in TINTED.keys() & evidence.codes_seen})
         asked = {
-            f"{HUES[hue]}_{key}": _choice(Phrase(question, hue=HUES[hue]), _STAGES)
+            f"{HUES[hue]}_{key}": choice(Phrase(question, hue=HUES[hue]), _STAGES)
             for hue in seen
             for key, question in _OF_A_HUE.items()
         }
     else:
         asked = {
-            shade: _choice(
+            shade: choice(
                 Phrase("Which pair works on {shade} waste?", shade=shade), words.PAIR_OPTIONS
             )
             for shade in SHADES
@@ -87,7 +91,3 @@ def revealed(world: World) -> Message:
 
 def _hues(world: Harvest) -> list[int]:
     return sorted(set(world.hues.values()))
-
-
-def _choice(prompt: Phrase, options: Mapping[str, str]) -> Choice:
-    return Choice(prompt, {**options, **_DO_NOT_KNOW}, default=UNKNOWN)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from torbel.engine import Note, Question, Rows, Seat, Table, game
 from torbel_experiments.commons import goals, hidden_rule, steps
+from torbel_experiments.commons.beliefs import Beliefs
 from torbel_experiments.commons.bots import CLEANUP_BOTS, HARVEST_BOTS
 from torbel_experiments.commons.episode import Episode
 from torbel_experiments.commons.quiz import quiz
@@ -55,18 +56,26 @@ async def harvest(table: Table, settings: HarvestSettings) -> None:
 
 
 async def _play(table: Table, episode: Episode, teams: Mapping[str, Iterator[Decimal]]) -> None:
-    settings = episode.settings
+    settings, beliefs = episode.settings, Beliefs(table, episode)
     _introduce(table, episode)
     for trial in table.plays(settings.trials, "trial"):
+        await episode.talk.begin_trial(trial, episode.lasting)
         episode.begin_trial(trial)
         await (goals if settings.mode == "goals" else steps).play_trial(table, episode)
         episode.end_trial()
-        marks = await _rule_quiz(table, episode)
+        away = {*table.stage.driver.away}
+        answers = await _rule_quiz(table, episode)
+        marks = {seat: hidden_rule.mark(episode.world, given) for seat, given in answers.items()}
+        # What a substitute answers is not what the person believes.
+        away.update(table.stage.driver.away)
+        said = {seat: given for seat, given in answers.items() if seat not in away}
+        guessed = await beliefs.ask(said) if settings.beliefs else {}
         totals = {f"{bot}_team": next(teams[bot]) if teams else None for bot in REFERENCES}
         for seat in table.seats:
-            episode.record(seat, quiz=marks.get(seat), **totals)
+            episode.record(seat, quiz=marks.get(seat), **totals, **guessed.get(seat, {}))
         if settings.mode == "steps" and trial < settings.trials:
             await steps.rewrite_notebooks(table, episode)
+    beliefs.tell_winnings()
 
 
 def _introduce(table: Table, episode: Episode) -> None:
@@ -77,18 +86,15 @@ def _introduce(table: Table, episode: Episode) -> None:
             table.tell(seat, Note(_AIMS[cooperates]), pin="aim")
 
 
-async def _rule_quiz(table: Table, episode: Episode) -> dict[Seat, float]:
-    """A seat that gives no answer has no mark."""
-    readers = steps.reading(table)
+async def _rule_quiz(table: Table, episode: Episode) -> dict[Seat, dict[str, str]]:
+    """A seat that gives no answer is left out."""
     questions = {
-        seat: Question(
-            form, seen.lasting() if seat in readers else (), known=seen, hidden=episode.world
-        )
+        seat: Question(form, episode.lasting(seat), known=seen, hidden=episode.world)
         for seat, seen in episode.experience.items()
         if (form := hidden_rule.quiz(seen.evidence))
     }
     return {
-        seat: hidden_rule.mark(episode.world, given)
+        seat: given
         for seat, given in (await table.ask_all(hidden_rule.ASK, questions)).items()
         if not table.decision(seat, hidden_rule.ASK).defaulted
     }

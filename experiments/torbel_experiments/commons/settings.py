@@ -1,5 +1,6 @@
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from operator import not_
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -7,10 +8,15 @@ from torbel.engine import GameSettings, Rehearsal
 from torbel_experiments.commons.worlds import Cleanup, Harvest, World
 
 FEWEST, MOST = 2, 5
+# How many of the lines that were said during play are shown.
+LINES_KEPT = 20
+_TALK_LENGTH, _TALK_SECONDS = 200, 120
 _WITH_GOALS = {"trials": 3, "steps": 150}
 _REHEARSED_TRIALS, _REHEARSED_STEPS = 2, 1
 # Characters that a short rehearsal never reaches: a full notebook, and a long trial's records.
 _FULL_NOTEBOOK, _FULL_RECORDS, _EACH_TRIAL = 40 * 215 + 16 * 240, 8000, 1200
+# The characters that say who spoke, and when.
+_AROUND_A_LINE = 60
 
 
 class Settings(GameSettings):
@@ -39,11 +45,35 @@ class Settings(GameSettings):
     """With goals: the least seconds between two windows, in which people can still choose."""
     longest_pause: float = Field(15, ge=1, le=600)
     """With goals and people: the most seconds that a missing answer adds to a pause."""
+    talk_between: int = Field(0, ge=0, le=20, exclude_if=not_)
+    """Each player's most messages in a chat between trials. With 0, there is no chat."""
+    talk_seconds: float = Field(
+        _TALK_SECONDS, ge=5, le=3600, exclude_if=lambda value: value == _TALK_SECONDS
+    )
+    """The most that this chat lasts, for people and models."""
+    talk_during: bool = Field(False, exclude_if=not_)
+    """Whether each action or goal may come with a message to all players."""
+    talk_length: int = Field(
+        _TALK_LENGTH, ge=10, le=1000, exclude_if=lambda value: value == _TALK_LENGTH
+    )
+    """The most characters in a message of either kind."""
+    beliefs: bool = Field(False, exclude_if=not_)
+    """Whether players guess, after each quiz, what each of the others answered."""
+    belief_prize: int = Field(0, ge=0, le=1000, exclude_if=not_)
+    """The points for a right guess. One of a player's guesses is drawn in each trial."""
 
     @model_validator(mode="before")
     @classmethod
     def _shorter_with_goals(cls, raw: Any) -> Any:
         return _WITH_GOALS | raw if isinstance(raw, dict) and raw.get("mode") == "goals" else raw
+
+    @model_validator(mode="after")
+    def _check_talk(self) -> Self:
+        if self.talk_between and self.trials == 1:
+            raise ValueError("talk_between needs at least 2 trials")
+        if self.belief_prize and not self.beliefs:
+            raise ValueError("belief_prize needs beliefs = true")
+        return self
 
     def problem(self, players: int) -> str | None:
         if not FEWEST <= players <= MOST:
@@ -54,19 +84,28 @@ class Settings(GameSettings):
 
     def asks_per_player(self, players: int) -> int:
         """With goals there are fewer asks, but every step is still played and recorded."""
-        return self.trials * (self.steps + 2)
+        return self.trials * (self.steps + 2 + self.beliefs + self.talk_between)
 
     def rehearsal(self) -> Rehearsal:
+        # During a chat, the one before it is shown too.
+        lines = 2 * MOST * self.talk_between + LINES_KEPT * self.talk_during
         growth = _FULL_NOTEBOOK + _FULL_RECORDS + _EACH_TRIAL * self.trials
+        growth += lines * (self.talk_length + _AROUND_A_LINE)
+        # A rehearsal's players leave a chat at random, so one message stands for all of them.
+        messages = self.talk_between
+        chat = {"talk_between": 1, "talk_seconds": self.talk_seconds / messages} if messages else {}
         if self.mode == "goals":
-            return Rehearsal(growth=growth)
+            return Rehearsal(chat, {"trial_chat": messages}, growth)
         trials, steps = min(self.trials, _REHEARSED_TRIALS), min(self.steps, _REHEARSED_STEPS)
+        breaks = (self.trials - 1) / max(trials - 1, 1)
         times = {
             "action": self.trials * self.steps / (trials * steps),
             "rule": self.trials / trials,
-            "lessons": (self.trials - 1) / max(trials - 1, 1),
+            "beliefs": self.trials / trials,
+            "lessons": breaks,
+            "trial_chat": breaks * messages,
         }
-        return Rehearsal({"trials": trials, "steps": steps}, times, growth)
+        return Rehearsal({"trials": trials, "steps": steps, **chat}, times, growth)
 
 
 class HarvestSettings(Settings):

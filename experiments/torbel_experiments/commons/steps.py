@@ -69,8 +69,8 @@ class _Reader:
 
 
 async def play_trial(table: Table, episode: Episode) -> None:
-    world, settings = episode.world, episode.settings
-    readers = {seat: _Reader(episode.experience[seat]) for seat in reading(table)}
+    world, settings, talk = episode.world, episode.settings, episode.talk
+    readers = {seat: _Reader(episode.experience[seat]) for seat in episode.readers}
     number = Integer("", 0, len(world.ACTIONS) - 1, default=int(Action.STAY))
     bare = {
         seat: Question(number, known=experience, hidden=world)
@@ -81,8 +81,9 @@ async def play_trial(table: Table, episode: Episode) -> None:
         if seat not in readers:
             return bare[seat]
         experience = episode.experience[seat]
-        show = readers[seat].messages(settings.trials, settings.steps)
-        return Question(_reply_from(experience.view), show, known=experience, hidden=world)
+        show = [*readers[seat].messages(settings.trials, settings.steps), *talk.messages()]
+        form = _reply_from(experience.view, talk.fields(seat))
+        return Question(form, show, known=experience, hidden=world)
 
     for _ in table.rounds(settings.steps):
         awake = [seat for seat in table.seats if not episode.experience[seat].view.frozen]
@@ -92,6 +93,9 @@ async def play_trial(table: Table, episode: Episode) -> None:
             for seat, reply in replies.items()
             if episode.answered(seat, ASK)
         }
+        for seat in awake:
+            if seat in readers:
+                talk.hear(seat, ASK, replies[seat], world.trial + 1, world.time)
         episode.advance(actions)
         for seat, reader in readers.items():
             reader.look_back(actions.get(seat), seat in replies)
@@ -102,25 +106,21 @@ async def play_trial(table: Table, episode: Episode) -> None:
 async def rewrite_notebooks(table: Table, episode: Episode) -> None:
     """With no valid answer, a notebook stays as it is."""
     questions = {
-        seat: Question(notebook.REWRITE, episode.experience[seat].lasting())
-        for seat in reading(table)
+        seat: Question(notebook.REWRITE, episode.lasting(seat)) for seat in episode.readers
     }
     for seat, lines in (await table.ask_all(REWRITE, questions)).items():
         if not table.decision(seat, REWRITE).defaulted:
             episode.experience[seat].notebook.rewrite(lines)
 
 
-def reading(table: Table) -> list[Seat]:
-    return [seat for seat in table.seats if table.occupant(seat).kind != "bot"]
-
-
-def _reply_from(view: View) -> Form:
-    return _reply(view.world, view.size, view.cells[view.cell] in STATIONS)
+def _reply_from(view: View, more: Mapping[str, AnyField]) -> Form:
+    form = _reply(view.world, view.size, view.cells[view.cell] in STATIONS)
+    return Form(form.prompt, {**form.fields, **more}) if more else form
 
 
 @cache
 def _reply(world: str, size: Size, on_station: bool) -> Form:
-    """The action comes last, so that a model writes it knowing its goal."""
+    """The action comes after the goal, so that a model writes it knowing that."""
     actions = {
         action.name.lower(): words.ACTIONS[action]
         for action in Action

@@ -101,9 +101,11 @@ def test_a_reference_team_scores_what_that_team_does(bot, mode):
 
 def test_the_codebook_has_every_column(oracles):
     codebook = read_codebook(harvest.source)
+    optional = {"beliefs", "agreement", "belief_points", "said_before", "said_during"}
     for table in ("commons", "commons_frames"):
         columns = codebook[table].columns
-        assert oracles.rows(table)[0].keys() - {"generation", "play", "round"} == columns.keys()
+        recorded = oracles.rows(table)[0].keys() - {"generation", "play", "round"}
+        assert recorded == columns.keys() - optional
         assert all(len(meaning.partition(": ")[2]) <= 80 for meaning in columns.values())
 
 

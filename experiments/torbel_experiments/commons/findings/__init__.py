@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from torbel.engine.findings import Chart, Evidence, Finding, Listing, Outcome, Row
-from torbel_experiments.commons.findings import cleaning, orchard, players, roles
+from torbel_experiments.commons.findings import cleaning, orchard, players, roles, talk
 from torbel_experiments.commons.findings.teams import Team, teams_in
+from torbel_experiments.commons.worlds.codes import STAGES
+from torbel_experiments.commons.worlds.rules import PAIRS
 
 _MODES = {
     "steps": "In steps mode, players chose every step.",
@@ -16,16 +19,19 @@ _APART = "This part has both modes. Each outcome names its mode, and none pools 
 
 
 def cleanup(evidence: Evidence) -> Iterator[Finding]:
-    return _findings(evidence, cleaning.findings)
+    return _findings(evidence, cleaning.findings, len(PAIRS))
 
 
 def harvest(evidence: Evidence) -> Iterator[Finding]:
-    return _findings(evidence, orchard.findings)
+    return _findings(evidence, orchard.findings, len(STAGES))
 
 
 def _findings(
-    evidence: Evidence, of_the_world: Callable[[Sequence[Team]], Iterator[Finding]]
+    evidence: Evidence, of_the_world: Callable[[Sequence[Team]], Iterator[Finding]], options: int
 ) -> Iterator[Finding]:
+    """`options` is how many answers a question on the rule has, besides not knowing."""
+    beliefs = partial(talk.beliefs, options=options + 1)
+    groups = players.returns, of_the_world, players.learning, talk.messages, beliefs, roles.findings
     rows = evidence.rows("commons")
     modes = [mode for mode in _MODES if any(row["mode"] == mode for row in rows)]
     if modes:
@@ -34,7 +40,7 @@ def _findings(
     yield from _cautions(evidence, rows)
     for mode in modes:
         teams = teams_in(row for row in rows if row["mode"] == mode)
-        for group in (players.returns, of_the_world, players.learning, roles.findings):
+        for group in groups:
             for finding in group(teams):
                 yield _named(finding, mode) if len(modes) > 1 else finding
 

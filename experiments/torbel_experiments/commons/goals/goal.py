@@ -85,7 +85,7 @@ class Goal:
         return Phrase(_KINDS[self.kind])
 
 
-def form(view: View, players: int) -> Form:
+def form(view: View, players: int, more: Mapping[str, Any] = {}) -> Form:
     kinds = {kind: label for kind, label in _KINDS.items() if kind not in _NOT_IN[view.world]}
     fields: dict[str, Any] = {
         "goal": Choice("Your next goal", kinds, default=NONE),
@@ -103,4 +103,4 @@ def form(view: View, players: int) -> Form:
             "player": Choice("To zap: whom", {ANY: "the nearest", **others}, default=ANY),
         }
     prompt = "Choose your next goal. Details that belong to other goals are ignored."
-    return Form(prompt, {**fields, "note": EDIT})
+    return Form(prompt, {**fields, "note": EDIT, **more})

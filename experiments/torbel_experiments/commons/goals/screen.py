@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 
-from torbel.engine import Message, Note, Phrase, Rows
+from torbel.engine import Message, Note, Phrase, Rows, Seat
 from torbel_experiments.commons import surroundings, words
 from torbel_experiments.commons.diary import Diary
 from torbel_experiments.commons.experience import Experience
 from torbel_experiments.commons.goals.film import Film
 from torbel_experiments.commons.goals.goal import Goal
 from torbel_experiments.commons.settings import Settings
+from torbel_experiments.commons.talk import Talk
 from torbel_experiments.commons.worlds import View
 from torbel_experiments.commons.worlds.codes import APPLE, STATIONS, TINTED, letter
 
@@ -39,7 +40,7 @@ class Screen:
         ticks, settings = self._experience.view.step - self._began, self._settings
         return round(ticks / settings.ticks_per_second + settings.pause, 3) if ticks else 0
 
-    def shown(self, goal: Goal) -> tuple[list[Message], dict[str, object]]:
+    def shown(self, goal: Goal, talk: Talk, seat: Seat) -> tuple[list[Message], dict[str, object]]:
         """An ask's messages and facts."""
         if self._kind == "bot":
             return [], {}
@@ -54,6 +55,7 @@ class Screen:
             points=view.score,
             goal=goal.phrase(),
         )
+        said = talk.messages()
         messages = [
             *records,
             experience.notebook.message(),
@@ -62,9 +64,11 @@ class Screen:
             *_things(view),
             *experience.others_messages(),
             *self._diary.messages(),
+            *said,
         ]
         if not self._film:
             return messages, {}
+        heard = {"messages": len(said), "latest": talk.latest.get(seat)}
         return messages, {
             "world": view.world,
             "step": self._began,
@@ -77,6 +81,7 @@ class Screen:
             "destination": goal.cell,
             "notebook": [[n, entry.text] for n, entry in experience.notebook.entries.items()],
             "records": len(records),
+            **({"talk": heard} if said or settings.talk_during else {}),
         }
 
 

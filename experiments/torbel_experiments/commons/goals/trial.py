@@ -18,7 +18,7 @@ class _Player:
     def __init__(self, table: Table, episode: Episode, seat: Seat) -> None:
         self.experience = episode.experience[seat]
         self.pathfinder = Pathfinder(self.experience.knowledge)
-        self.form = form(self.experience.view, len(table.seats))
+        self.form = form(self.experience.view, len(table.seats), episode.talk.fields(seat))
         kind = table.occupant(seat).kind
         self.screen = Screen(self.experience, episode.settings, kind)
         self._missed = False
@@ -46,7 +46,7 @@ async def play_trial(table: Table, episode: Episode) -> None:
         limited = world.time and table.stage.has_people
         return Question(
             field or player.form,
-            *player.screen.shown(player.pathfinder.goal),
+            *player.screen.shown(player.pathfinder.goal, episode.talk, seat),
             seconds=seconds + settings.longest_pause if limited else None,
             min_seconds=seconds,
             aside=field is not None,
@@ -59,6 +59,7 @@ async def play_trial(table: Table, episode: Episode) -> None:
         for seat, answer in (await table.ask_all(ASK, question)).items():
             player = players[seat]
             chosen = player.take(answer, episode.answered(seat, ASK))
+            episode.talk.hear(seat, ASK, answer, world.trial + 1, world.time)
             table.record(
                 "commons_goals",
                 trial=world.trial + 1,

@@ -1,5 +1,5 @@
 // The screen of a game in windows. Unlike an ask's card it stays from one ask to the next, and so
-// do the focus, the next goal and a half-written note.
+// do the focus, the next goal and a half-written note or message.
 
 import { announce } from "../../play/alerts.js";
 import { h, newId, present, redraw, write } from "../../play/dom.js";
@@ -12,7 +12,8 @@ import { scenesOf } from "./scenes.js";
 import { legend } from "./legend.js";
 import { Notebook } from "./notebook.js";
 import { Picker } from "./picker.js";
-import { inDoubt } from "./presence.js";
+import { inDoubt, isTyping } from "./presence.js";
+import { Talk } from "./talk.js";
 import { Turn } from "./turn.js";
 
 const BEAT_MS = 40;
@@ -32,6 +33,7 @@ export class Arena {
   #board;
   #picker;
   #notebook;
+  #talk;
   #beat;
   #clock = h("div");
   #figures = h("p.standing");
@@ -108,6 +110,7 @@ export class Arena {
     this.#scenes = scenesOf(ask.facts);
     this.#board.glideMs = 1000 * ask.facts.tick_seconds;
     this.#notebook?.show(ask.facts.notebook);
+    this.#talk?.show(ask);
     this.#picker?.node.toggleAttribute("inert", ask.field.kind !== "form");
     Object.assign(this.node.dataset, { ask: ask.id, name: ask.name });
     write(this.#now, ask.facts.goal);
@@ -145,10 +148,12 @@ export class Arena {
       const cell = this.#board.cellAt(event);
       if (cell) this.#picker?.goTo(cell);
     });
+    this.#talk = facts.talk && new Talk(fields?.say, trialOf(place), () => pitch.focus());
     const line = (name, value) => h("div", {}, h("dt", {}, name), value);
     const goals = h("dl", {}, line(say("Now"), this.#now), line(say("Next"), this.#next));
     const play = h("div.play", {}, [
       h("header", {}, this.#figures, this.#phase, this.#clock),
+      fields?.say && this.#talk.newest,
       h("div.ground", {}, pitch, this.#notice),
       h("div.plan", {}, goals, this.#start),
       this.#picker?.node,
@@ -160,7 +165,8 @@ export class Arena {
       this.#notebook?.node,
     ]);
     const inWords = h("details", {}, h("summary", {}, say("The board in words")), this.#inWords);
-    this.node.replaceChildren(play, h("div.guide", {}, this.#legend, inWords), records);
+    const guide = h("div.guide", {}, this.#legend, inWords);
+    this.node.replaceChildren(play, ...(this.#talk ? [this.#talk.node] : []), guide, records);
     this.node.onkeydown = (event) => this.#press(event, pitch);
     this.#scene = null;
     redraw(this.#evidence, [], drawMessages);
@@ -170,9 +176,10 @@ export class Arena {
   #press(event, pitch) {
     const { key, target, ctrlKey, metaKey, altKey } = event;
     const playing = target === this.node || target.closest(".play");
-    if (!playing || ctrlKey || metaKey || altKey || target.matches("select")) return;
+    if (!playing || isTyping() || ctrlKey || metaKey || altKey || target.matches("select")) return;
     const starts = key === "Enter" && (target === pitch || target === this.node);
     if (starts && this.#turn.first) this.#confirm();
+    else if (key.toLowerCase() === "t" && this.#talk?.focus()) event.preventDefault();
     else if (this.#picker?.press(key, this.#scene.players[0].cell)) event.preventDefault();
   }
 
@@ -185,7 +192,7 @@ export class Arena {
 
   #tick() {
     const turn = this.#turn;
-    const value = turn.take(this.#picker?.pick, this.#notebook?.nextEdit);
+    const value = turn.take(this.#picker?.pick, this.#notebook?.nextEdit, this.#talk);
     if (value !== undefined) {
       this.#problem = "";
       this.#unsettled.set(turn.ask.id, turn);
@@ -239,10 +246,11 @@ export class Arena {
     announce(`${figures.filter(Boolean).join(". ")}. ${standing}`);
   }
 
-  /** The messages are the records, the notebook, and the rest in words.
+  /** The messages are the records, the notebook, the rest in words, and any talk.
    * They tell how the window ends, so they wait until it has played. */
   #drawRecords({ show, facts }) {
-    const prose = show.slice(facts.records + 1).filter(({ kind }) => kind !== "grid");
+    const rest = show.slice(facts.records + 1, show.length - (facts.talk?.messages ?? 0));
+    const prose = rest.filter(({ kind }) => kind !== "grid");
     redraw(this.#evidence, show.slice(0, facts.records), drawMessages);
     redraw(this.#inWords, prose, drawMessages);
   }

@@ -15,5 +15,17 @@ for (const sign of ["pointermove", "pointerdown", "keydown", "wheel", "focusin"]
   addEventListener(sign, note, { capture: true, passive: true });
 }
 
+// A chat can end in mid-sentence, and the rest of it must not become keys for the board.
+const TYPING_MS = 1500;
+let lastTyped = -Infinity;
+export const isTyping = () => performance.now() - lastTyped < TYPING_MS;
+
+function noteTyping({ key, target }) {
+  if (!key || key === "Escape" || key === "Tab") lastTyped = -Infinity;
+  else if (isTyping() || target.matches("textarea, [type=text]")) lastTyped = performance.now();
+}
+addEventListener("keydown", noteTyping, { capture: true });
+addEventListener("pointerdown", noteTyping, { capture: true });
+
 export const inDoubt = () => performance.now() - lastSign > DOUBT_MS;
 export const isWatching = () => !document.hidden && performance.now() - lastSign < GONE_MS;

@@ -54,16 +54,18 @@ export class Turn {
   }
 
   /** The answer, if now is the time to send it. With nothing picked, its goal is "none". */
-  take(pick, edit) {
+  take(pick, edit, talk) {
     const held = this.#lock.paused || this.#lock.left || performance.now() < this.#notBefore;
     if (!this.open || this.sent || held) return undefined;
     const closing = this.limit.left !== null && this.limit.left < LAST_SECONDS;
     const ready = this.first && !this.confirmed ? closing : true;
     if (!ready || !(pick || isWatching())) return undefined;
-    const { field } = this.ask;
+    const { field, facts } = this.ask;
     const watched = field.kind === "continue";
     this.sent = watched ? { pick: null } : { pick, edit };
-    return watched || { ...defaultsOf(field), ...pick, ...(edit && { note: edit }) };
+    if (watched) return true;
+    const say = talk?.take(facts.step + facts.frames.length - 1);
+    return { ...defaultsOf(field), ...pick, ...(edit && { note: edit }), ...(say && { say }) };
   }
 
   retry() {
