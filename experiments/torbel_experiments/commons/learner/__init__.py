@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from torbel.engine.learning import Files, Learner, Policy, Training
-from torbel_experiments.commons import hidden_rule, steps
+from torbel_experiments.commons import beliefs, hidden_rule, steps, talk
 from torbel_experiments.commons.settings import FEWEST, MOST, Settings
 
 GAMES = ("cleanup", "harvest")
@@ -67,7 +67,7 @@ def _problem(card: Mapping[str, Any], settings: Settings, language: str) -> str 
 learner = Learner(
     summary="PPO for Cleanup or Harvest, with one network for all players.",
     games=GAMES,
-    asks=(steps.ASK, steps.REWRITE, hidden_rule.ASK),
+    asks=(steps.ASK, steps.REWRITE, hidden_rule.ASK, beliefs.ASK, talk.CHAT),
     load=_load,
     arguments=_arguments,
     train=_train,

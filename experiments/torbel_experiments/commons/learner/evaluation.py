@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torbel.engine import answers
+from torbel.engine import Game, answers
 from torbel.engine.learning import Policy
 from torbel.engine.simulation import Simulation, plan_for
 from torbel.engine.state import Ask
 from torbel_experiments.commons.rules import cleanup, harvest
 
 LEARNED = "learned"
-_GAMES = {"cleanup": (cleanup, {}), "harvest": (harvest, {"references": False})}
+_GAMES: dict[str, tuple[Game[Any], dict[str, bool]]] = {
+    "cleanup": (cleanup, {}),
+    "harvest": (harvest, {"references": False}),
+}
 
 
 def play(name: str, lineup: Sequence[str], world: int, policy: Policy) -> list[dict[str, Any]]:

@@ -18,9 +18,9 @@ Numbers = NDArray[np.float32]
 
 _NEAR = 3
 _AROUND = [
-    offset
-    for offset in product(range(-_NEAR, _NEAR + 1), repeat=2)
-    if geometry.distance(offset, (0, 0)) <= _NEAR
+    (down, right)
+    for down, right in product(range(-_NEAR, _NEAR + 1), repeat=2)
+    if abs(down) + abs(right) <= _NEAR
 ]
 _DIRECTIONS = [signs for signs in product((-1, 0, 1), repeat=2) if any(signs)]
 

@@ -9,12 +9,13 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from torbel.engine import AskView, BotView
+from torbel.engine import AskView, BotView, Form
 from torbel.engine.learning import CARD, WEIGHTS, Files, LearningError
 from torbel_experiments.commons import bots, steps
 from torbel_experiments.commons.learner.features import Numbers, features
 from torbel_experiments.commons.pettingzoo import observe
-from torbel_experiments.commons.worlds import Cleanup, Harvest, View, World
+from torbel_experiments.commons.worlds import Action, Cleanup, Harvest, View, World
+from torbel_experiments.commons.worlds.codes import STATIONS
 
 WORLDS: dict[str, type[World]] = {kind.NAME: kind for kind in (Cleanup, Harvest)}
 HIDDEN = (64, 64)
@@ -35,15 +36,22 @@ class CommonsPolicy:
             values = np.tanh(inner @ values + offset)
         logits = weight @ values + bias
         odds: Numbers = np.exp(logits - logits.max())
-        return odds / odds.sum()
+        odds /= odds.sum()
+        return odds
 
     def answer(self, ask: AskView, random: Random) -> object:
         if ask.name != steps.ASK:
             # Like this bot, it says nothing and does not know the rule.
             return bots.greedy(ask, random)
         assert isinstance(ask, BotView)
-        chances = self.chances(ask.known.view).tolist()
-        return int(random.choices(self._kind.ACTIONS, chances)[0])
+        view = ask.known.view
+        [action] = random.choices(self._kind.ACTIONS, self.chances(view).tolist())
+        if not isinstance(ask.field, Form):
+            return int(action)
+        # It stands in for a person, whose form offers no pick-up where that would be staying.
+        if action == Action.PICK_UP and view.cells[view.cell] not in STATIONS:
+            action = Action.STAY
+        return ask.field.fallback() | {"action": action.name.lower()}
 
     def candidates(self, ask: AskView, count: int, random: Random) -> Sequence[object]:
         return [self.answer(ask, random) for _ in range(count)]

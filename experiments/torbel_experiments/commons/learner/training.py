@@ -38,8 +38,7 @@ def train(training: Training) -> dict[str, Any]:
         raise LearningError(f"{out} holds a policy that cannot be resumed. Name another folder.")
     settings = {"players": options.players, "reward": options.reward}
     model, progress = _learn(training, {"game": options.game, "seed": training.seed, **settings})
-    actor = {k: v for k, v in model.policy.state_dict().items() if k.startswith(LAYERS)}
-    weights = save(actor)
+    weights = save(actor_of(model))
     card = {
         "learner": "commons",
         "game": options.game,
@@ -72,6 +71,12 @@ def new_model(game: str, players: int, reward: str, seed: int) -> PPO:
     # The default one leaves a temporary folder at each round.
     model.set_logger(Logger(None, []))
     return model
+
+
+def actor_of(model: PPO) -> dict[str, torch.Tensor]:
+    """Play needs no critic."""
+    weights = model.policy.state_dict()
+    return {name: each for name, each in weights.items() if name.startswith(LAYERS)}
 
 
 def _learn(training: Training, design: dict[str, Any]) -> tuple[PPO, Progress]:

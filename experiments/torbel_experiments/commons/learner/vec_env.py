@@ -63,5 +63,4 @@ class Agents(VecEnv):
         raise NotImplementedError("An agent has no environment of its own.")
 
     def close(self) -> None:
-        for env in self._envs:
-            env.close()
+        """A world holds nothing that needs closing."""
