@@ -30,7 +30,7 @@ class _Loaded:
 
 # How the name ends of a game's file that exists only in a design, as one from a notebook does.
 NO_FILE = ".inline.py"
-# These play no part in a game, so a change to one is no edit of it.
+# These play no part in a game, so a change to one is no edit of it. Nor does a learner.
 _ANALYSIS = ("findings", "findings.py", "baseline.py", "trials.py")
 _loaded: dict[Path, _Loaded] = {}
 # Versions that a session still plays, though their files have changed.
@@ -129,10 +129,12 @@ def _package(source: Path) -> dict[Path, bytes]:
     find = folder.rglob if (folder / "__init__.py").is_file() else folder.glob
     # The library's games share a folder, and each has only its own files and the common ones.
     others = library().keys() - {source.stem} if source.stem in library() else ()
+    learners = (entry.module.split(".") for entry in entry_points(group="torbel.learners"))
+    apart = {*_ANALYSIS, *(names[-1] for names in learners if names[-2:-1] == [folder.name])}
     return {
         file: file.read_bytes()
         for file in (*find("*.py"), *find("*.md"))
-        if file.relative_to(folder).parts[0] not in _ANALYSIS
+        if file.relative_to(folder).parts[0] not in apart
         and file.name.partition(".")[0] not in others
     }
 
