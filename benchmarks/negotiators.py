@@ -70,7 +70,7 @@ def negotiate(
             rows = sorted(
                 (r for r in due if SELECTION not in talks[r]), key=lambda r: len(talks[r])
             )
-            size = 64 if planned else 1024
+            size = 128 if planned else 1024
             for part in (rows[start : start + size] for start in range(0, len(rows), size)):
                 steps = [Step((YOU, SELECTION))] * len(part)
                 if turn < RULES.max_turns:

@@ -91,7 +91,7 @@ def test_a_session_gives_only_what_people_wrote_and_entered():
     for number, change in enumerate([*spoiled, *({"message": f"hats {n}"} for n in range(10))]):
         for name, rows in tables.items():
             first, second = pair.society.rows(name)
-            where = {"session": "s", "society": number}
+            where = {"session": "s", "society": number, "part": 1}
             rows += [first | where | change, second | where]
     tables["bargaining"][-1]["selection_source"] = "timeout"
     corpus = read_session("s", tables, seed=0)

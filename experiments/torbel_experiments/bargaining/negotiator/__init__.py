@@ -27,7 +27,7 @@ def _arguments(parser: ArgumentParser) -> None:
     count = _between(int, 1, 10**6)
     options = {
         "--epochs": (count, 20, "passes over people's dialogues"),
-        "--updates": (count, 600, "updates by self-play, of 128 negotiations each"),
+        "--updates": (count, 900, "updates by self-play, of 128 negotiations each"),
         "--width": (count, 192, "units in the model's state"),
         "--min-count": (count, 20, "a word that is seen less often is unknown"),
         "--partner-weight": (_between(float, -1, 1), 0.0, "the partner's score in the reward"),

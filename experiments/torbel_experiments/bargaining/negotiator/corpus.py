@@ -21,7 +21,7 @@ from torbel_experiments.bargaining.splits import KINDS, PLURALS, Counts, Values,
 HELD_OUT = {"validation": "val.txt", "test": "test.txt"}
 FEWEST_NEGOTIATIONS = 10
 
-_NEGOTIATION = itemgetter("session", "society", "generation", "play", "round", "pair")
+_NEGOTIATION = itemgetter("session", "society", "part", "generation", "play", "round", "pair")
 _SIX = r"\d{1,2}(?: \d{1,2}){5}"
 _TALK = r"(?P<talk>(?:(?:you|them): .*?<eos> )*)(?P<closer>you|them): <selection>"
 _TAKE = r"item0=(?P<books>\d) item1=(?P<hats>\d) item2=(?P<balls>\d)"
@@ -135,10 +135,7 @@ def _dialogue(place: str, line: str) -> Dialogue:
 
 def read_session(id: str, tables: Mapping[str, Sequence[Row]], seed: int) -> Corpus:
     """Only talks in which people made every move themselves, in words that are still there."""
-    talks, sides = defaultdict(list), defaultdict(list)
-    for rows, table in ((talks, "bargaining_turns"), (sides, "bargaining")):
-        for row in tables.get(table, ()):
-            rows[_NEGOTIATION(row)].append(row)
+    talks, sides = (_by_negotiation(tables.get(t, ())) for t in ("bargaining_turns", "bargaining"))
     dialogues = [
         dialogue
         for key, turns in talks.items()
@@ -147,6 +144,13 @@ def read_session(id: str, tables: Mapping[str, Sequence[Row]], seed: int) -> Cor
     ]
     digest = sha256(json.dumps(dialogues).encode()).hexdigest()
     return _split(dialogues, seed, f"session {id}", {"dialogues": digest})
+
+
+def _by_negotiation(rows: Sequence[Row]) -> Mapping[object, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[_NEGOTIATION(row)].append(row)
+    return groups
 
 
 def _is_free_text(turn: Row) -> bool:

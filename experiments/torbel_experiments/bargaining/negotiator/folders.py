@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 from torch import Tensor
@@ -24,13 +23,15 @@ def load_model(files: Files) -> Model:
         words, width = card["vocabulary"], card["recipe"]["width"]
         usable = (
             tuple(words[: len(MARKS)]) == MARKS
-            and any([TOKEN.fullmatch(word) for word in words])  # noqa: C419 (all must be text)
+            and any(map(TOKEN.fullmatch, words))
             and width in WIDTHS
             and weights["embedding.weight"].shape == (len(words), width // 2)
             and all(each.float().isfinite().all() for each in weights.values())
         )
         if usable:
             model = Model(Vocabulary(words), width)
+            if card["stage"] == "rl":
+                model.partner = Model(model.vocabulary, width)
             model.load_state_dict(weights)
             return model
     except (KeyError, RuntimeError, SafetensorError, TypeError, ValueError):
@@ -64,7 +65,7 @@ def write_checkpoint(path: Path, notes: Card, groups: Mapping[str, Mapping[str, 
 
 
 def read_checkpoint(path: Path) -> tuple[Card, dict[str, dict[str, Tensor]]]:
-    groups: dict[str, dict[str, torch.Tensor]] = {}
+    groups: dict[str, dict[str, Tensor]] = {}
     try:
         with safe_open(path, "pt") as file:
             for name, tensor in load(path.read_bytes()).items():

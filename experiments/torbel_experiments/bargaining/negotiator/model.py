@@ -88,7 +88,7 @@ class Tracker(nn.Module):
         """A state for each row, token and kind."""
         inputs = self.embedding(self.views[tokens].transpose(1, 2)) + self.counts(goals)[:, :, None]
         states: Tensor = self.lstm(inputs.flatten(0, 1))[0]
-        return states.unflatten(0, (-1, len(KINDS))).transpose(1, 2)
+        return torch.unflatten(states, 0, (-1, len(KINDS))).transpose(1, 2)
 
     def choice(self, goals: Tensor, states: Tensor) -> Tensor:
         """A logit for each choice. A take is scored by what it keeps and by what it leaves."""
@@ -123,10 +123,12 @@ class Model(nn.Module):
         self.lstm = _lstm(2 * half + (len(KINDS) + 1) * (half // 4), width)
         self.speaker = nn.Linear(width, half)
         self.word_bias = nn.Parameter(torch.zeros(words))
+        # Once it is tuned by self-play, it still expects of a partner what people do.
+        self.partner: Model | None = None
         nn.init.normal_(self.embedding.weight, std=half**-0.5)
 
     def goals(self, goals: Tensor) -> Tensor:
-        pool, values, order = goals.split(len(KINDS), dim=1)
+        pool, values, order = torch.split(goals, len(KINDS), dim=1)
         scales = (pool, MOST), (values, POOL_WORTH), (pool * values, POOL_WORTH)
         parts = [_passed(numbers, top).flatten(1) for numbers, top in scales]
         coded: Tensor = self.goal(torch.cat([*parts, order == torch.arange(len(ORDERS))], 1))

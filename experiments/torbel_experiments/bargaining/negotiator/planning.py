@@ -95,7 +95,7 @@ def partners(
         words = model.next_word(model.read(goals[rows], tokens)[0]).log_softmax(2)
         likely = words.gather(2, tokens.roll(-1, 1)[..., None])[..., 0]
         fits[rows] = (likely * own_words(tokens, lengths)).sum(1)
-    shares = (each.softmax(0).tolist() for each in fits.split([len(each) for each in possible]))
+    shares = (each.softmax(0).tolist() for each in torch.split(fits, list(map(len, possible))))
     return [random.choices(v, share, k=count) for v, share in zip(possible, shares, strict=True)]
 
 
@@ -107,10 +107,11 @@ def expected(
     rules: Rules,
     random: Random,
 ) -> list[list[float]]:
-    """The mean score after each step, with the model playing on for both sides."""
+    """The mean score after each step, if the model plays on against its model of a partner."""
     pairs = list(dict.fromkeys((row, step) for row, each in enumerate(steps) for step in each))
+    partner = model.partner or model
     # Every step meets the same partners, so that few playouts suffice.
-    drawn = zip(situations, partners(model, situations, playouts, random), strict=True)
+    drawn = zip(situations, partners(partner, situations, playouts, random), strict=True)
     imagined = [
         Situation(each.pool, values, tuple(flipped(each.tokens)))
         for each, several in drawn
@@ -119,7 +120,7 @@ def expected(
     rows = torch.tensor([row for row, _ in pairs])
     mine = _readers(model, situations)[rows].read([step.tokens for _, step in pairs])
     mine = mine[torch.arange(len(pairs)).repeat_interleave(playouts)]
-    theirs = _readers(model, imagined)
+    theirs = _readers(partner, imagined)
     theirs = theirs[(rows[:, None] * playouts + torch.arange(playouts)).flatten()]
     tried = [(situations[row], step) for row, step in pairs for _ in range(playouts)]
     theirs = theirs.read([flipped(step.tokens) for _, step in tried])

@@ -26,10 +26,9 @@ from torbel_experiments.bargaining.splits import Counts, rest, worth
 # Each scenario is played this often, and the mean of those rewards is their baseline.
 REPEATS = 4
 # For each turn, so that wearing the partner down has a price.
-DISCOUNT = 0.99
-# Points for each nat that its words drift from the likelihood model's. Without this price it
-# settles on one extreme demand, which only that model would accept.
-DRIFT = 0.3
+DISCOUNT = 0.995
+# Points for each nat that its words drift from the likelihood model, which steadies learning.
+DRIFT = 0.02
 _CHUNK = 32
 
 
@@ -90,7 +89,7 @@ def loss(
     played, grouped = found.played, found.rewards.view(-1, REPEATS)
     advantages = (grouped - grouped.mean(1, keepdim=True)).flatten()
     total = torch.zeros(())
-    for rows in played.lengths.argsort(stable=True).split(_CHUNK):
+    for rows in torch.split(played.lengths.argsort(stable=True), _CHUNK):
         lengths, goals = played.lengths[rows], found.goals[rows]
         tokens = played.tokens[rows, : -(-int(lengths.max()) // 8) * 8]
         # At the cap, it is the rules that end the talk.

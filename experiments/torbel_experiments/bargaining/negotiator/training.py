@@ -118,6 +118,7 @@ def self_play(
     lessons: Lessons, partner: Model, recipe: Card, updates: int, reward: reinforce.Reward
 ) -> Stage:
     model = deepcopy(partner)
+    model.partner = deepcopy(partner).requires_grad_(False)
     # It learns what to say. What a talk has settled, it goes on reading as people do.
     model.tracker.requires_grad_(False)
     seen, held_out = _scenarios(lessons.corpus.training), _scenarios(lessons.corpus.validation)
