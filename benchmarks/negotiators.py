@@ -15,7 +15,12 @@ import torch
 from torbel.engine.learning import LearningError
 from torbel_experiments.bargaining.claims import tactics
 from torbel_experiments.bargaining.negotiator import likelihood, planning, training
-from torbel_experiments.bargaining.negotiator.corpus import Corpus, Dialogue, read_folder
+from torbel_experiments.bargaining.negotiator.corpus import (
+    Corpus,
+    Dialogue,
+    read_dialogues,
+    read_folder,
+)
 from torbel_experiments.bargaining.negotiator.folders import Card, read_policy
 from torbel_experiments.bargaining.negotiator.model import Model, fast_arithmetic
 from torbel_experiments.bargaining.negotiator.planning import Situation, Step
@@ -41,7 +46,7 @@ PAPER = {
     "rollouts": "7.3 to 5.1",
     "rl+rollouts": "8.3 to 4.2; 94.4% agreed; 74.8% Pareto",
 }
-CURVE = [Reward(), Reward(0.5), Reward(1), Reward(0, 1), Reward(0, 4)]
+CURVE = [Reward(-0.5), Reward(), Reward(0.5), Reward(1), Reward(0, 1), Reward(0, 4)]
 PARTS = (*AGENTS, "people", "perplexity", "move", "curve")
 _SHARES = ("agreed", "pareto", "feigned (machine-read)")
 
@@ -137,9 +142,9 @@ def summary(negotiations: Iterable[Sequence[Dialogue]]) -> Figures:
     }
 
 
-def people(corpus: Corpus) -> Figures:
+def people(data: Path) -> Figures:
     negotiations: dict[object, list[Dialogue]] = {}
-    for side in corpus.training + corpus.validation + corpus.test:
+    for side in read_dialogues(data.name, data.read_bytes()):
         negotiations.setdefault(side.negotiation, []).append(side)
     return summary(negotiations.values())
 
@@ -163,7 +168,11 @@ def move_seconds(model: Model, dialogues: Sequence[Dialogue], count: int) -> Fig
 
 
 def curve(
-    card: Card, model: Model, corpus: Corpus, scenarios: Sequence[Scenario], options: Any
+    card: Card,
+    model: Model,
+    corpus: Corpus,
+    scenarios: Sequence[Scenario],
+    options: argparse.Namespace,
 ) -> Iterator[tuple[str, Figures]]:
     """Short runs of self-play from the one likelihood model. They are kept in the folder."""
     lessons = training.Lessons(corpus, model.vocabulary)
@@ -211,7 +220,7 @@ def results(options: argparse.Namespace) -> Iterator[tuple[str, Figures]]:
             for side in Random(options.seed).sample(played, min(options.read, len(played))):
                 print(transcript(side))
         elif part == "people":
-            yield part, people(corpus)
+            yield part, people(options.data / "data.txt")
         elif part == "curve":
             yield from curve(card, partner, corpus, scenarios, options)
         else:

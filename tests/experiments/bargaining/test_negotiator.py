@@ -12,9 +12,11 @@ from torbel.engine import answers
 from torbel.engine.learning import CARD, WEIGHTS, LearningError
 from torbel.engine.simulation import Simulation, plan_for
 from torbel_experiments.bargaining import bargaining
+from torbel_experiments.bargaining.claims import Tactics
 from torbel_experiments.bargaining.negotiator import learner
 from torbel_experiments.bargaining.negotiator.corpus import read_folder, read_session
 from torbel_experiments.bargaining.negotiator.words import EOS, SELECTION, tokens_of, written
+from torbel_experiments.bargaining.scenarios import Scenario, valid_scenarios
 
 LINE = next(corpus_lines(1))
 # A values only the hats, and B the book most.
@@ -161,7 +163,6 @@ def test_single_steps_compute_what_training_does(policy):
 
 def test_the_reward_can_weigh_the_partner(policy):
     from torbel_experiments.bargaining.negotiator import reinforce
-    from torbel_experiments.bargaining.scenarios import valid_scenarios
 
     scenarios, model = Random(0).sample(valid_scenarios(), 20), policy.model
     plain, kind = (
@@ -174,6 +175,34 @@ def test_the_reward_can_weigh_the_partner(policy):
         assert float(kind.rewards[row]) == pytest.approx((own + other / 2) * discount)
         talk = plain.played.tokens[row, : plain.played.lengths[row]].tolist()
         assert (talk.count(EOS), talk[-1]) == (plain.played.turns[row], SELECTION)
+
+
+def test_self_play_unlearns_what_is_penalised(negotiators, monkeypatch):
+    import torch
+
+    from torbel_experiments.bargaining.negotiator import reinforce
+
+    def asks_a_question(pool, values, turns, take):
+        return Tactics(True, any(mine and "?" in text for mine, text in turns), 0)
+
+    monkeypatch.setattr(reinforce, "tactics", asks_a_question)
+    model, partner = (learner.load(files(negotiators / "likelihood")).model for _ in range(2))
+    scenarios = [Scenario((1, 2, 2), ((0, 5, 0), (6, 1, 1)))] * 200
+    reward, random = reinforce.Reward(feigning_penalty=10), Random(0)
+    before = reinforce.figures(model, partner, scenarios, reward)["reward"]
+    optimizer = torch.optim.Adam(model.speaker.parameters(), 0.01)
+    for _ in range(8):
+        optimizer.zero_grad()
+        reinforce.loss(model, partner, scenarios[:16], reward, random).backward()
+        optimizer.step()
+    assert reinforce.figures(model, partner, scenarios, reward)["reward"] > before + 0.3
+
+
+def test_five_of_a_kind_are_read_by_rule(policy):
+    pair = Pair(HEADER + "1,5,1,0,2,0,3,1,2\n")
+    pair.move(pair.a, "say", message="I take 3 hats and you get the rest")
+    pair.move(pair.b, "end", message="Deal")
+    assert policy.answer(pair.view(pair.b), Random(0)) == {"books": 1, "hats": 2, "balls": 1}
 
 
 def test_it_asks_for_what_it_values_and_enters_what_was_agreed(policy):

@@ -85,7 +85,7 @@ def read_folder(folder: Path, seed: int) -> Corpus:
             f"Cannot read {error.filename}: {error.strerror}. Give a folder with the corpus's "
             "data.txt, or the id of a session."
         ) from error
-    everything, *held_out = (_dialogues(name, data) for name, data in files.items())
+    everything, *held_out = (read_dialogues(name, data) for name, data in files.items())
     hashes = {name: sha256(data).hexdigest() for name, data in files.items()}
     if not held_out:
         return _split(everything, seed, folder.resolve().name, hashes)
@@ -97,7 +97,7 @@ def read_folder(folder: Path, seed: int) -> Corpus:
     return Corpus(training, validation, test, folder.resolve().name, hashes)
 
 
-def _dialogues(name: str, data: bytes) -> list[Dialogue]:
+def read_dialogues(name: str, data: bytes) -> list[Dialogue]:
     try:
         lines = [" ".join(line.casefold().split()) for line in decode_text(data).splitlines()]
     except UnreadableFile as error:

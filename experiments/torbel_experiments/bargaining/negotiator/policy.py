@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from torbel.engine import AskView, Form, Text
-from torbel_experiments.bargaining.claims import read_claim
+from torbel_experiments.bargaining.claims import last_claim, read_claim
 from torbel_experiments.bargaining.negotiator import planning
-from torbel_experiments.bargaining.negotiator.model import Model
+from torbel_experiments.bargaining.negotiator.model import MOST, Model
 from torbel_experiments.bargaining.negotiator.planning import Situation, Step
 from torbel_experiments.bargaining.negotiator.selfplay import Rules
 from torbel_experiments.bargaining.negotiator.words import (
@@ -72,9 +72,15 @@ class Negotiator:
 
     def _take(self, facts: Facts, turns: Sequence[Turn]) -> Counts:
         """The likeliest split, if the talk ends after these turns."""
+        situation = self._situation(facts)
+        # The corpus has no pool with five of a kind, and there the rules read more reliably.
+        if MOST in situation.pool:
+            claim = last_claim(situation.pool, [(mine, " ".join(words)) for mine, words in turns])
+            if claim and worth(claim, situation.values):
+                return claim
         closer = THEM if turns and turns[-1][0] else YOU
         talk = (*self.model.vocabulary.encode(turns), closer, SELECTION)
-        return planning.entries(self.model, [self._situation(facts)._replace(tokens=talk)])[0]
+        return planning.entries(self.model, [situation._replace(tokens=talk)])[0]
 
     def _as_answer(self, ask: AskView, step: Step) -> dict[str, object]:
         said = self.model.vocabulary.decode(step.tokens)

@@ -21,7 +21,7 @@ from torbel_experiments.bargaining.negotiator.selfplay import (
     play,
 )
 from torbel_experiments.bargaining.scenarios import Scenario
-from torbel_experiments.bargaining.splits import Counts, rest, worth
+from torbel_experiments.bargaining.splits import rest, worth
 
 # Each scenario is played this often, and the mean of those rewards is their baseline.
 REPEATS = 4
@@ -40,8 +40,7 @@ class Reward(NamedTuple):
 class Games(NamedTuple):
     played: Played
     goals: Tensor
-    # What the partner's entry leaves, and both scores.
-    left: list[Counts]
+    # Its own, and the partner's.
     scores: list[tuple[int, int]]
     deals: list[bool]
     rewards: Tensor
@@ -63,12 +62,11 @@ def games(
     luck = luck_of(random)
     played = play(mine, theirs, torch.tensor(first), mine.rows.goals[:, 0] * 0, Rules(), luck)
     takes, others = map(likeliest, played.choices)
-    left, scores, deals, rewards = [], [], [], []
+    scores, deals, rewards = [], [], []
     facts = zip(played.walked.tolist(), played.turns.tolist(), played.lengths.tolist(), strict=True)
     for row, (walked, turns, length) in enumerate(facts):
         pool, (values, partner_values) = scenarios[row].pool, scenarios[row].values
-        left.append(rest(pool, others[row]))
-        deals.append(deal := not walked and takes[row] == left[row])
+        deals.append(deal := not walked and takes[row] == rest(pool, others[row]))
         own, other = deal * worth(takes[row], values), deal * worth(others[row], partner_values)
         scores.append((own, other))
         rewards.append((own + reward.partner_weight * other) * DISCOUNT**turns)
@@ -77,7 +75,7 @@ def games(
             said = [(is_mine, " ".join(words)) for is_mine, words in talk]
             if tactics(pool, values, said, None if walked else takes[row]).feigned:
                 rewards[row] -= reward.feigning_penalty
-    return Games(played, mine.rows.goals, left, scores, deals, torch.tensor(rewards))
+    return Games(played, mine.rows.goals, scores, deals, torch.tensor(rewards))
 
 
 def loss(
