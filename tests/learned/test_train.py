@@ -3,6 +3,7 @@ import json
 from filelock import FileLock
 
 from tests.learned.studies import study
+from tests.support import people
 
 
 def test_training_shows_progress_and_figures_and_needs_no_database(torbel):
@@ -40,3 +41,13 @@ def test_what_cannot_be_trained_gets_a_plain_message(torbel):
     assert refusal("fake", "nothing") == "There is nothing to learn from."
     with FileLock(torbel.folder / "out/.lock"):
         assert "Another run is training into out" in refusal("fake", "data")
+
+
+async def test_an_erased_persons_society_is_not_trained_on(torbel):
+    torbel.start()
+    part = 'game = "dictator"\neveryone = true'
+    session, url = torbel.open(people.study("human = 1, random = 1", part, top="societies = 2"))
+    for id in ("stays", "goes"):
+        await people.take_part(url, id)
+    torbel.json("erase", "--id", "goes", "--yes")
+    assert torbel.json("train", "fake", session, "--out", "out")["decisions"] == 2

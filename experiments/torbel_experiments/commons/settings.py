@@ -48,7 +48,7 @@ class Settings(GameSettings):
     talk_between: int = Field(0, ge=0, le=20, exclude_if=not_)
     """Each player's most messages in a chat between trials. With 0, there is no chat."""
     talk_seconds: float = Field(
-        _TALK_SECONDS, ge=5, le=3600, exclude_if=lambda value: value == _TALK_SECONDS
+        _TALK_SECONDS, ge=1, le=3600, exclude_if=lambda value: value == _TALK_SECONDS
     )
     """The most that this chat lasts, for people and models."""
     talk_during: bool = Field(False, exclude_if=not_)

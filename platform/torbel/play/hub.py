@@ -16,6 +16,7 @@ from torbel.play.log import LiveLog
 from torbel.play.matching.solo_lobby import SoloLobby
 from torbel.play.matching.solo_log import SoloLog
 from torbel.play.matching.stored_moves import moves_of
+from torbel.play.policy_moves import preload
 from torbel.play.society_log import SocietyLog
 from torbel.play.visit import Visit
 from torbel.sessions import lifecycle
@@ -49,6 +50,7 @@ class Hub:
         async def load() -> Lobby:
             row = await in_database(Session.objects.defer("design").get, pk=id)
             design = await in_database(lifecycle.design_of, id)
+            preload(design)
             session = self.sessions.setdefault(id, LiveSession(self, row, design))
             kind = SoloLobby if design.afterwards else Lobby
             return self.lobbies.setdefault(id, kind(session, self.visit, self.refresh))

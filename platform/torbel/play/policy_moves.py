@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from torbel.engine import GameError, answers
 from torbel.engine.answers import Submission
 from torbel.engine.state import Ask
-from torbel.studies.learned_play import Move, PolicyFailed, Work
+from torbel.studies.design import Design
+from torbel.studies.learned_play import Move, PolicyFailed, Work, load_all
 from torbel_agents.calls import Failure
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,19 @@ logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 30
 # By whether people wait, whose moves must never queue behind a batch of agents.
 _THREADS = {True: ThreadPoolExecutor(16, "policy"), False: ThreadPoolExecutor(2, "batch policy")}
+
+
+def preload(design: Design) -> None:
+    """Importing the learning library takes seconds, which must not come out of a first move."""
+
+    def load() -> None:
+        try:
+            load_all(design)
+        except GameError as error:
+            logger.error("%s", error)
+
+    if design.policies:
+        _THREADS[True].submit(load)
 
 
 class PolicyMoves:

@@ -396,8 +396,8 @@ class SocietyLog(LiveLog):
             work = against_partner(self.design, self._plan, agent, ask, candidates)
             return [Reply(await self._policy_moves.run(work))] if work else replies
         except Exception as error:
-            if failure := self._policy_moves.failure(error):
-                return [Reply(failure=failure)]
+            if self._policy_moves.failure(error):
+                return [Reply(failure="policy")]
             self._error = GameError.caused_by(error)
             return replies
 

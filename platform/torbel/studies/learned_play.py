@@ -138,6 +138,12 @@ def _view(ask: Ask, aids: Aids | None) -> AskView:
     return BotView(**asdict(view), known=aids.known, hidden=aids.hidden) if aids else view
 
 
+def load_all(design: Design) -> None:
+    """Raises `GameError`."""
+    for folder in design.policies:
+        _loaded(design, folder)
+
+
 def _loaded(design: Design, folder: str) -> Policy:
     try:
         return policies.load(design.policies[folder].learner, *design.files_of(folder))

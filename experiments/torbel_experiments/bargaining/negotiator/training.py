@@ -1,5 +1,6 @@
 """The two stages of training, each in rounds that are saved as they finish."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ SCENARIOS_IN_UPDATE = 32
 SUPERVISED_WEIGHT = 3
 # The share of dialogues that keep their own names for the kinds, besides those drawn by chance.
 UNRENAMED = 0.3
+_FEWEST_TALKS = 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Stage:
     losses: Callable[[int, Random], Iterator[tuple[float, Tensor]]]
     # Figures on the validation data, and how good they are.
     validate: Callable[[], tuple[Card, float]]
+
+
+_FEWEST_TALKS = 5
 
 
 def train(training: Training, corpus: Corpus) -> Mapping[str, Any]:
@@ -71,7 +76,12 @@ def train(training: Training, corpus: Corpus) -> Mapping[str, Any]:
 
 
 def _vocabulary(corpus: Corpus, least: int) -> Vocabulary:
-    vocabulary = Vocabulary.of((words for d in corpus.training for _, words in d.turns), least)
+    said = [(d.negotiation, word) for d in corpus.training for _, turn in d.turns for word in turn]
+    if corpus.source.startswith("session"):
+        # The card lists the words, so it must not hold a name that came up in a talk or two.
+        talks = Counter(word for _, word in set(said))
+        said = [(talk, word) for talk, word in said if talks[word] >= _FEWEST_TALKS]
+    vocabulary = Vocabulary.of([tuple(word for _, word in said)], least)
     named = {NAMES[word][0] for word in vocabulary.words if word in NAMES}
     if missing := [kind for index, kind in enumerate(KINDS) if index not in named]:
         raise LearningError(

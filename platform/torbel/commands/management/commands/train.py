@@ -93,9 +93,17 @@ def _progress() -> Iterator[Callable[[float, str], None]]:
 def _tables(id: str) -> Mapping[str, Sequence[Row]] | None:
     """Training on files needs no database, and makes none."""
     from torbel.analysis.exports.writer import read_tables
+    from torbel.analysis.publishing.eligible import publishable
 
     if Path(id).exists():
         return None
     prepare_data()
     session = Session.objects.filter(pk=id).first()
-    return read_tables([session])[1] if session else None
+    if session is None:
+        return None
+    # As in a publication, a society goes whole if one of its people withdrew or was erased.
+    kept = {society.number for society in publishable([session])[0]}
+    tables = read_tables([session])[1]
+    return {
+        name: [row for row in rows if row.get("society") in kept] for name, rows in tables.items()
+    }
