@@ -46,7 +46,8 @@ def test_what_cannot_be_trained_gets_a_plain_message(torbel):
 async def test_an_erased_persons_society_is_not_trained_on(torbel):
     torbel.start()
     part = 'game = "dictator"\neveryone = true'
-    session, url = torbel.open(people.study("human = 1, random = 1", part, top="societies = 2"))
+    paid = people.study("human = 1, random = 1", part, top="societies = 2")
+    session, url = torbel.open(paid.replace('"3.00"', '"0"').replace('"0.013"', '"0"'))
     for id in ("stays", "goes"):
         await people.take_part(url, id)
     torbel.json("erase", "--id", "goes", "--yes")
