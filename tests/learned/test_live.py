@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from tests.console.researcher import (
     Researcher,
     api_client,
@@ -14,11 +16,18 @@ from tests.console.researcher import (
 from tests.learned.fake import write
 from tests.learned.studies import RL, said, study
 from tests.support.people import finish, reach, take_part, until
+from tests.support.server import read_tables
 from torbel.client import join
 
 
 def talking(ask):
     return {"message": "I want the hats", "action": "say"} if ask.name == "move" else ask.sample()
+
+
+@pytest.fixture(scope="module")
+def database(migrated_postgresql):
+    """Weights are the only binary column, so the other database gets its turn here."""
+    return migrated_postgresql
 
 
 async def test_a_slow_move_holds_up_no_other_society_and_outlives_the_server(torbel):
@@ -40,8 +49,14 @@ async def test_a_slow_move_holds_up_no_other_society_and_outlives_the_server(tor
     gate.touch()
     await asyncio.to_thread(torbel.start)
     assert (await waiting).outcome == "completed"
-    moves = said(torbel.export(slow), "rl")
-    assert {(source, words[:5]) for source, words in moves} == {("learned", "alpha")}
+    tables = torbel.export(slow)
+    assert {(source, words[:5]) for source, words in said(tables, "rl")} == {("learned", "alpha")}
+
+    first = next(row["decision"] for row in tables["decisions"] if row["name"] == "move")
+    change = "--decision", first, "--answer", json.dumps({"message": "Hi", "action": "say"})
+    torbel.json("fork", slow, *change, "--stand-in", "rl", "--out", "fork")
+    sources = {row["source"] for row in read_tables(torbel.folder / "fork")["decisions"]}
+    assert sources == {"fork", "learned", "substitute"}
 
 
 async def test_people_play_on_past_a_failure_which_is_no_choice(server):
