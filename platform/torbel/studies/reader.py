@@ -327,7 +327,9 @@ class Reader(CellReader):
         try:
             self._file(name := posixpath.join(folder, file), megabytes)
         except UnreadableFile as error:
-            hint = "Name a policy's folder that `torbel train` wrote"
+            within = sorted((self.folder / folder).glob(f"*/{file}"))
+            named = " or ".join(posixpath.join(folder, each.parent.name) for each in within)
+            hint = f"Name {named}" if named else "Name a policy's folder that `torbel train` wrote"
             raise UnreadableFile(f"{error}. {hint}") from None
         return self.files.pop(name)
 
