@@ -291,7 +291,16 @@ def test_the_benchmark_measures_every_part(negotiators, tmp_path):
     (folder / "data/selfplay.txt").write_text("1 0 2 5 2 0\n1 6 2 1 2 1\n" * 4)
     main([str(folder), str(folder / "data"), "--curve-updates=1", "--moves=2", f"--json={out}"])
     figures = json.loads(out.read_text())
-    assert figures["likelihood"]["score"] == [10, 0]
+    own, other, lead = (figures["rl"][name][0] for name in ("score", "partner's score", "lead"))
+    assert own > 0
+    assert lead == own - other
     assert figures["rl+rollouts"]["negotiations"] == 4
     assert figures["people"]["agreed"] == [1, 0]
     assert figures["partner 0, penalty 4"]["perplexity"] < 2
+
+
+def test_an_interval_counts_both_sides_of_a_negotiation_once(learning):
+    from benchmarks.negotiators import estimate
+
+    assert estimate([[0], [2]]) == pytest.approx((1, 1.96))
+    assert estimate([[0, 0], [2, 2], []]) == pytest.approx((1, 1.96))
