@@ -64,8 +64,6 @@ class Learner:
     # The asks for which its policies have `candidates` and `plan`.
     plans: Collection[str] = field(default_factory=tuple)
     # Given a policy's card, a game's settings and the language: why it cannot play them, or None.
-    problem: Callable[[Mapping[str, Any], Any, str], str | None] = lambda card, settings, language: (
-        None
-    )
+    problem: Callable[[Mapping[str, Any], Any, str], str | None] = lambda *given: None
     # The modules that training and loading import. Without one, the user is told what to install.
     needs: Collection[str] = ("torch", "safetensors")

@@ -1,4 +1,4 @@
-"""Who may see and steer which sessions. Every page and API route finds its sessions here."""
+"""Who may see which studies and sessions. Every page and API route finds them here."""
 
 from typing import cast
 
@@ -12,7 +12,8 @@ from torbel.sessions.interventions import Action, Refused
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import Session, Society
-from torbel.web.console.models import Ownership, Share
+from torbel.web.console.models.sessions import Ownership, Share
+from torbel.web.console.models.studies import StoredStudy, StudyShare
 
 # Sent with the `share`, inside the transaction that takes it back.
 unshared = Signal()
@@ -23,6 +24,24 @@ def researcher(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def visible_studies(user: User) -> QuerySet[StoredStudy]:
+    if user.is_superuser:
+        return StoredStudy.objects.all()
+    shared = StudyShare.objects.filter(researcher=user, study=OuterRef("pk"))
+    return StoredStudy.objects.filter(Q(owner=user) | Exists(shared))
+
+
+def find_study(request: HttpRequest, id: str) -> StoredStudy:
+    """Whoever can see a study can edit it. A hidden one looks like one that does not exist."""
+    if study := visible_studies(researcher(request)).select_related("owner").filter(pk=id).first():
+        return study
+    raise Http404("There is no such study.")
+
+
+def sessions_of(study: StoredStudy) -> QuerySet[Session]:
+    return Session.objects.filter(ownership__version__study=study)
+
+
 def visible_sessions(user: User | AnonymousUser) -> QuerySet[Session]:
     if user.is_superuser:
         return Session.objects.all()
@@ -31,7 +50,8 @@ def visible_sessions(user: User | AnonymousUser) -> QuerySet[Session]:
     shared = Share.objects.filter(
         researcher=user, owner=OuterRef("ownership__owner"), study=OuterRef("name")
     )
-    return Session.objects.filter(Q(ownership__owner=user) | Exists(shared))
+    of_a_study = Q(ownership__version__study__in=visible_studies(user))
+    return Session.objects.filter(Q(ownership__owner=user) | Exists(shared) | of_a_study)
 
 
 def find_session(request: HttpRequest, id: str) -> Session:

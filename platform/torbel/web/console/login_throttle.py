@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from torbel.infra import limits
 from torbel.storage.models import unguessable
-from torbel.web.console.models import Guess
+from torbel.web.console.models.accounts import Guess
 from torbel.web.middleware import address_of
 from torbel.web.notices import notice
 

@@ -1,4 +1,4 @@
-"""Opens a session from the studies folder or from an upload, or a preview of any design."""
+"""Opens a session from a stored study, the studies folder or an upload, or opens a preview."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,9 @@ from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
 from torbel.studies.registration import Deviation
 from torbel.web.console.access import visible_sessions
-from torbel.web.console.models import Ownership
+from torbel.web.console.models.sessions import Ownership
+from torbel.web.console.models.studies import StudyVersion
+from torbel.web.console.studies import store
 from torbel.web.console.uploads import (
     USE_THE_FOLDER,
     UploadReader,
@@ -62,6 +64,15 @@ def read_from_folder(name: str) -> Design:
         raise NotOpened(str(error).replace(str(studies_folder() / name), name)) from None
 
 
+def open_stored(owner: User, version: StudyVersion, test: bool) -> Session:
+    return _open(owner, read_stored(version), test, version)
+
+
+def read_stored(version: StudyVersion) -> Design:
+    """An edited study is trusted no more than an uploaded one."""
+    return read_upload(store.folder_of(version))
+
+
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
     return _open(owner, read_uploaded_files(uploads), test)
 
@@ -98,13 +109,20 @@ def read_upload(files: dict[str, bytes]) -> Design:
     raise _faulty(studies[0], reader.problems.found)
 
 
-def open_preview(owner: User, design: Design, treatment: str, seats: int, bot: str) -> Session:
+def open_preview(
+    owner: User,
+    design: Design,
+    treatment: str,
+    seats: int,
+    bot: str,
+    version: StudyVersion | None = None,
+) -> Session:
     preview = preview_design(design, treatment, seats, bot)
     agents = preview.study.treatment(treatment).size - seats
     for part in preview.plan(treatment, 1, ()).parts:
         if problem := part.settings.invasion_problem(agents):
             raise NotOpened(f"Take fewer seats: {problem}.")
-    session = _open(owner, preview, test=True)
+    session = _open(owner, preview, test=True, version=version)
     for number in range(1, seats + 1):
         admit(session, f"preview-{number}")
     return session
@@ -135,12 +153,12 @@ def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
     return NotOpened(f"{name} has {count}.", problems)
 
 
-def _open(owner: User, design: Design, test: bool) -> Session:
+def _open(owner: User, design: Design, test: bool, version: StudyVersion | None = None) -> Session:
     try:
         if not test:
             check_vars(design, visible_sessions(owner))
         session = open_session(design, test=test, peers=visible_sessions(owner))
     except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None
-    Ownership.objects.create(session=session, owner=owner)
+    Ownership.objects.create(session=session, owner=owner, version=version)
     return session

@@ -20,7 +20,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from torbel.web.console.models import SentForm
+from torbel.web.console.models.accounts import SentForm
 
 _PATIENCE_SECONDS = 60
 _LOOK_SECONDS = 0.05

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from torbel.storage.models import Session, unguessable
-from torbel.web.console.models import ApiToken, SignInLink
+from torbel.web.console.models.accounts import ApiToken, SignInLink
 
 _LIFETIME = timedelta(hours=12)
 

@@ -12,7 +12,7 @@ from torbel.sessions.models import PRESENT_SECONDS
 from torbel.storage.models import Log, Session
 from torbel.studies.preview import is_preview
 from torbel.web.console.access import unshared, visible_sessions
-from torbel.web.console.models import Share
+from torbel.web.console.models.sessions import Share
 from torbel.web.lab.board import Board, Place
 from torbel.web.lab.models import Room, Seat, Sitting, receipt_label
 

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_GET
 from torbel.web.console import access
 from torbel.web.console.forms import ShareForm, TokenForm
 from torbel.web.console.login_throttle import Guesser
-from torbel.web.console.models import ApiToken
+from torbel.web.console.models.accounts import ApiToken
 from torbel.web.console.tokens import make_token, redeem
 from torbel.web.console.views.guard import form_page
 

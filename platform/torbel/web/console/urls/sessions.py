@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from torbel.web.console.views import (
@@ -10,7 +9,6 @@ from torbel.web.console.views import (
     preview,
     replay,
     sessions,
-    study_editor,
 )
 from torbel.web.console.views.actions import action_page, amend_page
 
@@ -18,19 +16,9 @@ _SESSION = "sessions/<slug:id>/"
 _SOCIETY = f"{_SESSION}societies/<int:number>/"
 _SEAT = f"{_SOCIETY}seats/<int:seat>/"
 
-app_name = "console"
 urlpatterns = [
     path("", sessions.session_list, name="sessions"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign_in"),
-    path("sign-out/", LogoutView.as_view(), name="sign_out"),
-    path("enter/<slug:secret>", accounts.enter, name="enter"),
-    path("researchers/", accounts.researchers, name="researchers"),
-    path("password/", accounts.password, name="password"),
-    path("tokens/", accounts.tokens, name="tokens"),
     path("open/", sessions.open_page, name="open"),
-    path("make/", study_editor.games_page, name="games"),
-    path("make/consent.md", study_editor.consent_file, name="consent"),
-    path("make/<str:game>/", study_editor.make_page, name="make"),
     path("preview/", preview.study_preview, name="study_preview"),
     path(_SESSION, sessions.session_page, name="session"),
     path(f"{_SESSION}live/", sessions.session_fragment, name="live"),

@@ -1,0 +1,1 @@
+"""Studies that are kept in the console."""

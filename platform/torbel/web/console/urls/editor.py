@@ -1,0 +1,7 @@
+from django.urls import path
+
+from torbel.web.console.views import sessions
+
+urlpatterns = [
+    path("studies/<slug:id>/edit/", sessions.session_list, name="edit"),
+]
