@@ -13,7 +13,9 @@ from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.preview import SECONDS, able_bots, is_preview
 from torbel.web.console import access, opening
+from torbel.web.console.models.studies import StudyVersion
 from torbel.web.console.preview.prompts import models_of, prompts_for
+from torbel.web.console.studies import store
 from torbel.web.console.views.guard import form_page, page
 from torbel_agents.player import ModelUnavailable
 
@@ -39,15 +41,26 @@ def session_preview(request: HttpRequest, id: str) -> HttpResponse:
     return _choose(request, lambda: design_of(id), {"session": session})
 
 
+@form_page
+def stored_preview(request: HttpRequest, id: str) -> HttpResponse:
+    study = access.find_study(request, id)
+    version = store.latest(study)
+    return _choose(request, lambda: opening.read_stored(version), {"stored": study}, version)
+
+
 def _choose(
-    request: HttpRequest, read: Callable[[], Design], shown: dict[str, Any]
+    request: HttpRequest,
+    read: Callable[[], Design],
+    shown: dict[str, Any],
+    version: StudyVersion | None = None,
 ) -> HttpResponse:
     try:
         design = read()
         form = PreviewForm(design, request.POST if request.method == "POST" else None)
         shown |= {"form": form, "name": design.study.name, "minutes": SECONDS // 60}
         if form.is_valid():
-            session = opening.open_preview(access.researcher(request), design, **form.cleaned_data)
+            owner = access.researcher(request)
+            session = opening.open_preview(owner, design, **form.cleaned_data, version=version)
             return redirect("console:play", session.pk)
     except (opening.NotOpened, GameError) as error:
         shown["refusal"] = error
