@@ -11,7 +11,7 @@ from torbel.engine import Field, Integer
 from torbel_agents.asking import UNUSABLE, Asking, Log, Permit, always
 from torbel_agents.calls import Call, Reply
 from torbel_agents.costs import is_priced
-from torbel_agents.keys import UnusableKey, api_key, key_variable
+from torbel_agents.keys import Credit, UnusableKey, api_key, key_variable
 from torbel_agents.pictures import Given, is_visible
 from torbel_agents.prompts import Prompt
 from torbel_agents.slots import Slots
@@ -41,6 +41,7 @@ class _Shared:
 
 
 _BY_LOOP: dict[asyncio.AbstractEventLoop, _Shared] = {}
+_ENVIRONMENT = Credit()
 
 
 async def answer(
@@ -53,16 +54,18 @@ async def answer(
     permit: Permit,
     files: Mapping[str, bytes] = {},
     writing: Callable[[str], None] | None = None,
+    credit: Credit = _ENVIRONMENT,
 ) -> Reply:
     """Ask the model to fill in a shown field.
 
     seconds: the time to the ask's deadline. With None, `spec.seconds` runs once a slot is free.
-    permit, log: awaited before and after each HTTP attempt. Only their exceptions escape.
+    permit, log: awaited before and after each HTTP attempt. Only their exceptions escape, and
+    those of `credit`.
     """
     now = asyncio.get_running_loop().time
     shared = _shared()
     try:
-        wire = (spec.model_copy(update={"persona": ""}), api_key(spec))
+        wire = (spec.model_copy(update={"persona": ""}), credit.key or api_key(spec))
         if wire not in shared.connections:
             shared.connections[wire] = _connect(*wire)
     except UnusableKey as error:
@@ -76,6 +79,7 @@ async def answer(
         left = await slots.take(spec.calls_in_flight, seconds)
     except TimeoutError:
         return Reply(None, "deadline", "The time ran out in the queue. Raise `concurrency`.")
+    log, permit = _charged(credit, log, permit)
 
     async def permit_stalling(call: Call) -> None:
         with slots.stalled():
@@ -116,20 +120,23 @@ async def vet(spec: ModelSpec, capped: bool) -> None:
 
 
 async def check(
-    spec: ModelSpec, log: Log, permit: Permit = always, files: Mapping[str, bytes] = {}
+    spec: ModelSpec,
+    log: Log,
+    permit: Permit = always,
+    files: Mapping[str, bytes] = {},
+    credit: Credit = _ENVIRONMENT,
 ) -> None:
     """Make one small call with the study's settings and one of its pictures, or raise
     `ModelUnavailable`."""
     try:
-        connection = _connect(spec, api_key(spec))
+        connection = _connect(spec, credit.key or api_key(spec))
     except UnusableKey as error:
         raise ModelUnavailable(str(error)) from None
     started = asyncio.get_running_loop().time()
     asking = Asking(
         spec.model_copy(update={"attempts": 1, "reasoning": False}),
         connection,
-        log,
-        permit,
+        *_charged(credit, log, permit),
         deadline=started + min(spec.seconds, _CHECK_SECONDS),
         last_retry=started + _CHECK_RETRY_SECONDS,
         most_setbacks=3,
@@ -144,7 +151,7 @@ async def check(
     finally:
         await connection.close()
     if reply.failure not in ("", *UNUSABLE):
-        advice = _advice(spec, reply)
+        advice = _advice(spec, reply, credit)
         advice += " If it takes no pictures, set vision = false." if pictures else ""
         raise ModelUnavailable(f"{spec.model} cannot be used. {advice} ({reply.error})")
 
@@ -153,6 +160,22 @@ async def close() -> None:
     """Close the running loop's connections, once its asks have ended."""
     for connection in _BY_LOOP.pop(asyncio.get_running_loop(), _Shared()).connections.values():
         await connection.close()
+
+
+def _charged(credit: Credit, log: Log, permit: Permit) -> tuple[Log, Permit]:
+    async def settle_and_log(call: Call) -> None:
+        await credit.settle(call)
+        await log(call)
+
+    async def hold_and_permit(call: Call) -> None:
+        await credit.hold(call)
+        try:
+            await permit(call)
+        except BaseException:
+            await credit.settle(call, sent=False)
+            raise
+
+    return settle_and_log, hold_and_permit
 
 
 def _shared() -> _Shared:
@@ -172,10 +195,10 @@ def _connect(spec: ModelSpec, key: str) -> "Connection":
         raise ModelUnavailable(f"{spec.model} cannot be set up. {problem}") from None
 
 
-def _advice(spec: ModelSpec, reply: Reply) -> str:
+def _advice(spec: ModelSpec, reply: Reply, credit: Credit) -> str:
     server = spec.base_url or "the provider"
     match reply.failure:
-        case "auth" if variable := key_variable(spec):
+        case "auth" if variable := credit.name or key_variable(spec):
             return f"The key was refused: check {variable}."
         case "auth":
             return f"{server} wants a key: name its environment variable in api_key_env."

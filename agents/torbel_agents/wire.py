@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 
 from torbel_agents.calls import Call
+from torbel_agents.keys import is_from_environment
 from torbel_agents.spec import ModelSpec
 
 # The ask's deadline limits the rest of a call.
@@ -60,8 +61,8 @@ def noting_settings(call: Call) -> Iterator[None]:
 async def _prepare(spec: ModelSpec, key: str, request: httpx2.Request) -> None:
     request.extensions["timeout"] = TIMEOUT.as_dict()
     # SDKs add tokens, account ids and custom headers from the environment. Those are for the
-    # SDK's own vendor alone, and OpenRouter is reached through OpenAI's SDK.
-    if spec.base_url or spec.provider == "openrouter":
+    # SDK's own vendor and the environment's key alone. OpenRouter is reached through OpenAI's SDK.
+    if spec.base_url or spec.provider == "openrouter" or not is_from_environment(spec, key):
         for name in set(request.headers) - _PROTOCOL_HEADERS:
             del request.headers[name]
         if key and spec.provider in _KEY_HEADERS:

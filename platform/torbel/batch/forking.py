@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from torbel.engine.events import Answered, Asked, dump
 from torbel.engine.society import Plan
 from torbel.engine.state import Ask, State
 from torbel.engine.values import decode
+from torbel.funding.credit import credit_for, payer_of
 from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
@@ -71,9 +73,9 @@ def open_fork(
         entries = [*entries[:at], last]
         replaced = original.as_given(ask.answer).texts
         texts = {key: text for key, text in texts.items() if key not in replaced} | change.texts
-    checks = (
-        check_models(design, parent.max_cost if max_cost is None else max_cost) if change else []
-    )
+    cap = parent.max_cost if max_cost is None else max_cost
+    credit = partial(credit_for, payer_of(parent.pk))
+    checks = check_models(design, cap, credit_for=credit) if change else []
     with transaction.atomic():
         session = session_copies.open_copy(parent, design, ended=not change, decision=decision)
         session_copies.add_society(session, original, entries, texts)

@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 from django.db import OperationalError
 from django.db.models import QuerySet
 
 from torbel.batch.dispatch import Dispatcher
 from torbel.engine.events import Place
+from torbel.funding.credit import credit_for, payer_of
 from torbel.play.hub import Hub
 from torbel.play.model_worker import caller
 from torbel.play.sweeper import Sweeper
@@ -65,7 +67,9 @@ def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
     design = lifecycle.design_of(session.pk)
     cap = session.max_cost if max_cost is None else max_cost
     if check and not session.ended:
-        lifecycle.record_checks(session, check_models(design, cap, session.spent, session.reserved))
+        credit = partial(credit_for, payer_of(session.pk))
+        checks = check_models(design, cap, session.spent, session.reserved, credit)
+        lifecycle.record_checks(session, checks)
     Session.objects.filter(pk=session.pk, ended=None).update(max_cost=cap)
     # A fault is found again on replay if it is still there.
     session.logs.filter(outcome="").update(fault="", fault_clock=None, due=NOW)

@@ -8,6 +8,8 @@ from django.utils import timezone
 
 from torbel.engine import events
 from torbel.engine.values import ask_of
+from torbel.funding.credit import payer_of
+from torbel.funding.models import Payer
 from torbel.history.fork_source import ForkSource
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
@@ -32,6 +34,8 @@ def open_copy(parent: Session, design: Design, ended: bool, decision: str = "") 
         forked_at=decision,
         version=1 if decision else parent.version,
     )
+    if payer := payer_of(parent.pk):
+        Payer.objects.create(session=session, user=payer)
     for amendment in parent.amendments.filter(version__lte=session.version):
         amendment.pk, amendment.session = None, session
         amendment.save()

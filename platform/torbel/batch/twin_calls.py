@@ -14,6 +14,7 @@ from django.db.models import Sum
 from torbel.batch.twinning import PASSING_FAILURES, TwinAsk, Twinning
 from torbel.engine import answers
 from torbel.engine.events import Answered
+from torbel.funding.credit import credit_for, payer_of
 from torbel.infra.locks import Busy, exclusive
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
@@ -23,6 +24,7 @@ from torbel.storage.database import in_database, in_turn
 from torbel_agents import player
 from torbel_agents.budget import NOTHING, Budget, OverBudget, dollars
 from torbel_agents.calls import Call, Reply
+from torbel_agents.keys import UnusableKey
 
 # This many asks in a row lost to the provider mean an outage.
 _OUTAGE_STREAK = 10
@@ -73,6 +75,8 @@ def make_twins(
             return run.tally()
     except Busy:
         raise Refused(f"Another process is making twins of {twinning.session.pk}.") from None
+    except UnusableKey as error:
+        raise Refused(str(error)) from None
 
 
 class _Run:
@@ -86,6 +90,7 @@ class _Run:
         self._twinning, self._twin, self._show, self._stopping = twinning, twin, show, stopping
         unsure = twin.calls.filter(cost=None).aggregate(sum=Sum("worst_cost", default=NOTHING))
         self._budget = Budget(twinning.max_cost, self._spent(), unsure["sum"])
+        self._credit = credit_for(payer_of(twinning.session.pk), twinning.spec)
         self._asks, self._reading = twinning.remaining(), asyncio.Lock()
         self._settled = self._streak = 0
         self._problem = self._last_error = ""
@@ -117,6 +122,8 @@ class _Run:
             pass
         except OverBudget as error:
             self._problem = self._problem or f"{error} Raise the cap to go on."
+        except UnusableKey as error:
+            self._problem = self._problem or str(error)
         except Exception as error:
             self._problem = repr(error)
             raise
@@ -148,9 +155,15 @@ class _Run:
             await in_database(self._store, ask, row, call, None)
             row = None
 
-        spec = self._twinning.spec
         reply = await player.answer(
-            spec, ask.prompt, ask.field, seconds=None, log=log, permit=permit, files=ask.files
+            self._twinning.spec,
+            ask.prompt,
+            ask.field,
+            seconds=None,
+            log=log,
+            permit=permit,
+            files=ask.files,
+            credit=self._credit,
         )
         await in_database(self._store, ask, row, answered, reply)
         self._count(reply)

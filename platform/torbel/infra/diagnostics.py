@@ -21,7 +21,7 @@ _PLACES = [
     re.compile(pattern)
     for pattern in (
         # With its query, which holds a recruiter's ids.
-        r"((?:/|%2[Ff])(?:p|join|seat|enter)(?:/|%2[Ff]))[^\s'\"]+",
+        r"((?:/|%2[Ff])(?:p|join|seat|enter|welcome)(?:/|%2[Ff]))[^\s'\"]+",
         r"(torbel_)[\w-]{43}",
         r"(\b(?:Bearer|Token) )[\w.~+/=-]{16,}",
         r"(://[^\s/:@]*:)[^\s/]+(?=@)",
@@ -32,11 +32,17 @@ _PLACES = [
 # A link's secret on its own has this shape, and so has the odd name in a traceback.
 _BARE_SECRET = re.compile(r"(?<![\w-])[\w-]{24}(?![\w-])", re.ASCII)
 _NAME = re.compile(r"[a-z_-]+|[A-Z_]+|_?(?:[A-Z][a-z]{2,})+")
+_read_secrets: set[str] = set()
+
+
+def hide(secret: str) -> None:
+    """For a secret that is not in the environment."""
+    _read_secrets.add(secret)
 
 
 def redact(text: str) -> str:
     named = (value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
-    for secret in sorted(named, key=len, reverse=True):
+    for secret in sorted([*_read_secrets, *named], key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, HIDDEN)
     for place in _PLACES:

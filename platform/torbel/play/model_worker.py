@@ -18,15 +18,18 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from torbel.engine.fields import AnyField
+from torbel.funding.credit import credit_for, payer_of
 from torbel.infra.celery import app, wake
 from torbel.play.hints import Hints
 from torbel.play.reservations import Reservations
 from torbel.sessions import lifecycle
 from torbel.storage.database import PASSING, in_database, in_turn, query, report
 from torbel.storage.models import Job, ModelCall, Session
+from torbel.studies.design import Design
 from torbel_agents import player
 from torbel_agents.budget import OverBudget
 from torbel_agents.calls import Call
+from torbel_agents.keys import Credit, UnusableKey
 from torbel_agents.player import Reply
 from torbel_agents.prompts import Prompt
 
@@ -147,6 +150,9 @@ class Caller:
                 await self._watch_provider(job, min(replies, key=lambda reply: bool(reply.failure)))
             except _Halted:
                 replies = []
+            except UnusableKey as error:
+                replies = []
+                await in_database(_sound, job.session_id, str(error))
             await _keep(job, self._held[job.pk], answered, replies)
             if not replies:
                 await in_database(Job.objects.filter(pk=job.pk).update, leased_until=PUT_DOWN)
@@ -160,7 +166,7 @@ class Caller:
 
     async def _draw(self, job: Job, seconds: float | None, answered: list[Call]) -> list[Reply]:
         reserved = self._held[job.pk]
-        design = await in_database(lifecycle.design_of, job.session_id)
+        design, credit = await in_database(_terms, job)
         spec, work = design.models[job.agent], msgspec.json.decode(job.work, type=Work)
 
         async def log(call: Call) -> None:
@@ -179,7 +185,8 @@ class Caller:
 
         ask = partial(player.answer, seconds=seconds, log=log, permit=permit, files=design.media)
         writing = partial(self._write, job.pk) if work.streams else None
-        calls = (ask(spec, work.prompt, work.field, writing=writing) for _ in range(work.draws))
+        ask = partial(ask, writing=writing, credit=credit)
+        calls = (ask(spec, work.prompt, work.field) for _ in range(work.draws))
         results = await asyncio.gather(*calls, return_exceptions=True)
         replies = [result for result in results if isinstance(result, Reply)]
         if not replies:
@@ -262,6 +269,12 @@ def _lease(id: str) -> list[tuple[Job, float | None]]:
         Job.objects.bulk_update(afresh, ["due"])
         claimed.update(leased_until=time.time() + _LEASE_SECONDS)
     return [(job, None if job.due is None else job.due - now) for job in jobs]
+
+
+def _terms(job: Job) -> tuple[Design, Credit]:
+    """Read for each job, so that a new key or allowance holds at once."""
+    design = lifecycle.design_of(job.session_id)
+    return design, credit_for(payer_of(job.session_id), design.models[job.agent])
 
 
 def _time_is_up(job: Job) -> bool:

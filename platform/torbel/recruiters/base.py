@@ -10,6 +10,7 @@ from functools import cached_property
 
 from django.db import transaction
 
+from torbel.funding import recruiter_accounts
 from torbel.payments import transfers
 from torbel.payments.accounts import Account, accounts
 from torbel.payments.transfers import Kind, State
@@ -74,6 +75,14 @@ class Offer:
 
     facts: dict[str, object] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
+    # Whether nothing is published yet, and confirming would publish it.
+    awaits_yes: bool = False
+
+    @property
+    def terms(self) -> str:
+        """What someone agrees to by confirming."""
+        agreed = ("places", "max_places", "cost", "cost_with_fees", "worst_cost")
+        return " ".join(str(self.facts.get(key)) for key in agreed)
 
 
 class Recruiter:
@@ -162,8 +171,15 @@ class Recruiter:
     def listing(self) -> Listing:
         return Listing.objects.get_or_create(session=self.session)[0]
 
+    @cached_property
+    def listed_on(self) -> str:
+        """Whose account on the recruiter it uses: its payer's own, the server's, or none."""
+        return recruiter_accounts.account_for(self.session.pk, self.study.participants.recruiter)
+
     def note(self, **changes: object) -> None:
         """Store only these fields of the listing, since others may be changing the rest."""
+        if changes.get("remote_id") or changes.get("confirmed"):
+            recruiter_accounts.fix_account(self.session.pk, self.listed_on)
         for key, value in changes.items():
             setattr(self.listing, key, value)
         self.listing.save(update_fields=list(changes))

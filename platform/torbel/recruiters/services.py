@@ -1,21 +1,15 @@
 """Rules for reaching any recruiter's service."""
 
-import ipaddress
 import os
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from torbel.funding import recruiter_accounts
+from torbel.infra.addresses import is_loopback
 from torbel.recruiters.base import RecruiterError
 from torbel.storage.models import Session
 
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+NOT_ALLOWED = "Ask an administrator to let you recruit on this server's account."
 
 
 def timeout() -> float:
@@ -32,6 +26,8 @@ def timeout() -> float:
 def check_publishable(session: Session, endpoint: str, sandbox: bool = False) -> None:
     if session.full:
         raise RecruiterError("This session has no seat left, or has ended.")
+    if recruiter_accounts.is_withdrawn(session.pk):
+        raise RecruiterError(f"Nothing was published. {NOT_ALLOWED}")
     if is_loopback(endpoint):
         return
     if is_loopback(settings.TORBEL_URL) or not settings.TORBEL_URL.startswith("https://"):

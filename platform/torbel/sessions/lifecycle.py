@@ -5,15 +5,18 @@ import logging
 import time
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import msgspec
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
 from django.db.models.functions import Least
 from django.utils import timezone
 
 from torbel.engine.society import Plan
+from torbel.funding.credit import credit_for
+from torbel.funding.models import Payer
 from torbel.sessions import earlier, societies, starting_vars
 from torbel.sessions.earlier import NotReady
 from torbel.sessions.models import Participant, StartingVars
@@ -51,11 +54,13 @@ def open_session(
     test: bool = False,
     peers: QuerySet[Session] | None = None,
     max_cost: Decimal | None = None,
+    payer: User | None = None,
 ) -> Session:
     """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated.
 
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
     `max_cost` takes the place of the study's own.
+    `payer` is the researcher whose keys and allowance it uses. With none, it uses the environment.
     """
     sessions, series = Session.objects.all() if peers is None else peers, []
     if real := not (batch or test) and design.study.has_people:
@@ -77,7 +82,7 @@ def open_session(
     blocks = max(study.societies, earlier.blocks_for_invited(design) if real and wave else 0)
     sources = earlier.sources(design, sessions, blocks, design_of)
     cap = study.max_cost if max_cost is None else max_cost
-    calls = check_models(design, cap)
+    calls = check_models(design, cap, credit_for=partial(credit_for, payer))
     with transaction.atomic():
         files = (PolicyFile(sha256=h, content=c) for h, c in design.policy_files.items())
         PolicyFile.objects.bulk_create(files, batch_size=1, ignore_conflicts=True)
@@ -94,6 +99,8 @@ def open_session(
             added=blocks - study.societies,
             closes=closes,
         )
+        if payer:
+            Payer.objects.create(session=session, user=payer)
         societies.add_blocks(session, design, range(blocks), sources)
         record_checks(session, calls)
         starting_vars.store_data(session, design)

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "torbel.web.console",
     "torbel.web.lab",
     "torbel.storage",
+    "torbel.funding",
     "torbel.sessions",
     "torbel.payments",
     "torbel.recruiters",

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 
@@ -10,7 +10,9 @@ from torbel.studies.design import Design
 from torbel_agents import player
 from torbel_agents.budget import NOTHING, Budget, OverBudget
 from torbel_agents.calls import Call
+from torbel_agents.keys import Credit, UnusableKey
 from torbel_agents.player import ModelUnavailable
+from torbel_agents.spec import ModelSpec
 
 
 def vet_models(design: Design, cap: Decimal | None) -> None:
@@ -21,19 +23,23 @@ def vet_models(design: Design, cap: Decimal | None) -> None:
 
 
 def check_models(
-    design: Design, cap: Decimal | None, spent: Decimal = NOTHING, unsure: Decimal = NOTHING
+    design: Design,
+    cap: Decimal | None,
+    spent: Decimal = NOTHING,
+    unsure: Decimal = NOTHING,
+    credit_for: Callable[[ModelSpec], Credit] = lambda spec: Credit(),
 ) -> list[tuple[str, Call]]:
     """One small call to each model, with the agent that it was made for."""
     vet_models(design, cap)
     calls, budget = [], Budget(cap, spent, unsure)
 
-    async def check(agent: str) -> None:
+    async def check(agent: str, credit: Credit) -> None:
         async def keep(call: Call) -> None:
             budget.settle(call)
             calls.append((agent, call))
 
         try:
-            await player.check(design.models[agent], keep, budget.permit, design.media)
+            await player.check(design.models[agent], keep, budget.permit, design.media, credit)
         except OverBudget as error:
             # A run just pauses at its first call. People must not be seated for that.
             if design.study.has_people:
@@ -41,7 +47,7 @@ def check_models(
 
     for agent in _one_for_each_model(design):
         with _blaming(agent):
-            asyncio.run(check(agent))
+            asyncio.run(check(agent, credit_for(design.models[agent])))
     return calls
 
 
@@ -65,5 +71,5 @@ def _one_for_each_model(design: Design) -> list[str]:
 def _blaming(agent: str) -> Iterator[None]:
     try:
         yield
-    except ModelUnavailable as error:
+    except (ModelUnavailable, UnusableKey) as error:
         raise ModelUnavailable(f"The agent {agent!r} cannot play. {error}") from None

@@ -49,7 +49,7 @@ def recruit(mturk: Recruiter, api: Api, confirmed: bool) -> Offer:
     if mturk.listing.remote_id:
         lines.append(f"HIT {mturk.listing.remote_id} exists already. Nothing more was spent.")
     elif not confirmed:
-        lines.append("Nothing was created or spent. To publish the HIT, add --yes.")
+        lines.append("Nothing was created or spent.")
     elif cost > balance:
         raise RecruiterError("\n".join([*lines, "The balance is too low. Nothing was spent."]))
     else:
@@ -57,7 +57,8 @@ def recruit(mturk: Recruiter, api: Api, confirmed: bool) -> Offer:
         lines.append(f"HIT {mturk.listing.remote_id} is published.")
     facts = {"hit": mturk.listing.remote_id, "published": bool(mturk.listing.remote_id)}
     facts |= {"places": mturk.places, "currency": mturk.currency, "balance": balance}
-    return Offer(facts | {"cost": cost, "worst_cost": most}, lines)
+    facts |= {"cost": cost, "cost_with_fees": cost, "worst_cost": most}
+    return Offer(facts, lines, awaits_yes=not mturk.listing.remote_id)
 
 
 def _create(mturk: Recruiter, api: Api) -> None:

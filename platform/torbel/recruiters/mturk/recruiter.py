@@ -10,7 +10,7 @@ from torbel.payments import transfers
 from torbel.payments.accounts import Account, account_of
 from torbel.payments.models import Transfer
 from torbel.payments.transfers import Kind, State
-from torbel.recruiters import base
+from torbel.recruiters import base, services
 from torbel.recruiters.base import Arrival, Offer, Query, RecruiterError, Step, submission_of
 from torbel.recruiters.models import Submission
 from torbel.recruiters.mturk import listing
@@ -33,6 +33,8 @@ class MTurk(base.Recruiter):
 
     @cached_property
     def api(self) -> Api:
+        if not self.listed_on:
+            raise RecruiterError(f"MTurk was not asked. {services.NOT_ALLOWED}")
         return Api(self.study.mturk.sandbox)
 
     @property

@@ -54,7 +54,7 @@ def recruit(prolific: Recruiter, confirmed: bool) -> Offer:
     workspace, balance = find_workspace(prolific)
     if not prolific.listing.remote_id:
         draft = _draft(prolific, timing) | {"project": _project(prolific, workspace.id)}
-        made = api.once("POST", "/studies/", api.Study, draft)
+        made = api.Api(prolific).once("POST", "/studies/", api.Study, draft)
         prolific.note(remote_id=made.id, group=workspace.id)
     study = fetch(prolific)
     offer = _offer(prolific, study, timing, workspace, balance)
@@ -68,7 +68,8 @@ def recruit(prolific: Recruiter, confirmed: bool) -> Offer:
             "than max_places. Change it back. Nothing was spent."
         )
     elif not confirmed:
-        offer.lines.append("It is a draft, and nothing was spent. To publish it, add --yes.")
+        offer.lines.append("It is a draft, and nothing was spent.")
+        offer.awaits_yes = True
     elif (wave := prolific.study.wave) and wave.opens and wave.opens.timestamp() > time.time():
         raise RecruiterError(
             f"Those who came now would be turned away. Publish it from {in_utc(wave.opens)}."
@@ -90,10 +91,13 @@ def instructions(prolific: Recruiter) -> Offer:
     """For a researcher who has no token, and makes the study on Prolific's site."""
     draft = _draft(prolific, length(prolific.design))
     by_code = {code: name for name, code in codes(prolific).items()}
+    lack = (
+        "PROLIFIC_API_TOKEN is not set" if prolific.listed_on else "Account has no Prolific token"
+    )
     return Offer(
         {"published": False, "url": draft["external_study_url"], "codes": codes(prolific)},
         [
-            "PROLIFIC_API_TOKEN is not set, so nothing was posted. Make the study by hand, with:",
+            f"{lack}, so nothing was posted. Make the study by hand, with:",
             f"  Link: {draft['external_study_url']}",
             f"  Reward: {money(prolific.study.payment.base, prolific.currency)}",
             f"  Places: {prolific.places}",
@@ -110,7 +114,7 @@ def instructions(prolific: Recruiter) -> Offer:
 
 
 def fetch(prolific: Recruiter) -> api.Study:
-    study = api.get(f"/studies/{prolific.listing.remote_id}/", api.Study)
+    study = api.Api(prolific).get(f"/studies/{prolific.listing.remote_id}/", api.Study)
     prolific.note(
         status=study.status, places=study.total_available_places, reward=study.reward / 100
     )
@@ -119,7 +123,7 @@ def fetch(prolific: Recruiter) -> api.Study:
 
 def adopt(prolific: Recruiter, study_id: str, wait: float) -> bool:
     """Take as this session's a study that was made on Prolific's site, if it links here."""
-    study = api.once("GET", f"/studies/{study_id}/", api.Study, wait=wait)
+    study = api.Api(prolific).once("GET", f"/studies/{study_id}/", api.Study, wait=wait)
     if study.external_study_url.partition("?")[0] != prolific.session.join_url:
         return False
     prolific.note(remote_id=study.id, due=time.time())
@@ -130,9 +134,9 @@ def find_workspace(prolific: Recruiter) -> tuple[api.Named, Decimal]:
     """With its balance. Amounts carry no currency, so the workspace's must be the study's."""
     wanted = prolific.listing.group or prolific.study.prolific.workspace
     currencies = []
-    for workspace in api.workspaces():
+    for workspace in api.Api(prolific).workspaces():
         if wanted in (None, workspace.id):
-            balance = api.balance(workspace.id)
+            balance = api.Api(prolific).balance(workspace.id)
             if balance.currency_code == prolific.currency:
                 return workspace, balance.available_balance / 100
             currencies.append(balance.currency_code)
@@ -145,17 +149,19 @@ def find_workspace(prolific: Recruiter) -> tuple[api.Named, Decimal]:
 
 
 def transition(prolific: Recruiter, action: str) -> None:
-    api.request("POST", f"/studies/{prolific.listing.remote_id}/transition/", {"action": action})
+    path = f"/studies/{prolific.listing.remote_id}/transition/"
+    api.Api(prolific).request("POST", path, {"action": action})
     fetch(prolific)
 
 
 def _project(prolific: Recruiter, workspace: str) -> str:
-    wanted, projects = prolific.study.prolific.project, api.projects(workspace)
+    wanted, projects = prolific.study.prolific.project, api.Api(prolific).projects(workspace)
     if found := next((each for each in projects if wanted in (None, each.id)), None):
         return found.id
     if wanted:
         raise RecruiterError(f"Workspace {workspace} has no project {wanted}. Name its workspace.")
-    return api.once("POST", f"/workspaces/{workspace}/projects/", api.Named, {"title": "Torbel"}).id
+    path = f"/workspaces/{workspace}/projects/"
+    return api.Api(prolific).once("POST", path, api.Named, {"title": "Torbel"}).id
 
 
 def _draft(prolific: Recruiter, timing: Length) -> dict[str, Any]:
@@ -235,6 +241,7 @@ def _offer(
         "minutes": timing.minutes,
         "currency": prolific.currency,
         "cost": rewards.quantize(payment.coin),
+        "cost_with_fees": study.total_cost and (study.total_cost / 100).quantize(payment.coin),
         "worst_cost": most,
         "balance": balance.quantize(payment.coin),
     }

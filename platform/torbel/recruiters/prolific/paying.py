@@ -67,6 +67,7 @@ def _less_than_reward(prolific: Recruiter, account: Account, bonus: Decimal) -> 
 class Payer:
     def __init__(self, prolific: Recruiter, rows: Mapping[int, api.Row], author: str) -> None:
         self._listing = prolific.listing
+        self._api = api.Api(prolific)
         self._currency = prolific.currency
         self._rows = rows
         self._author = author
@@ -91,14 +92,16 @@ class Payer:
         for pause in _REDIRECT_PAUSES:
             if any(status[self._id(step)] in STILL_IN for step in steps):
                 time.sleep(pause)
-                status |= {row.id: row.status for row in api.submissions(self._listing.remote_id)}
+                status |= {
+                    row.id: row.status for row in self._api.submissions(self._listing.remote_id)
+                }
         return status
 
     def _approve(self, step: Step) -> None:
         """Approving twice pays once. It is recorded as paid when Prolific lists it as approved."""
         path = f"/submissions/{self._id(step)}/transition/"
         try:
-            api.repeat("POST", path, dict, {"action": "APPROVE"})
+            self._api.repeat("POST", path, dict, {"action": "APPROVE"})
         except api.ProlificError as error:
             self._fail([step], Kind.REWARD, f"It could not be approved. {error}")
             if not error.refused:
@@ -125,11 +128,11 @@ class Payer:
         """A batch's id. Making one pays nothing."""
         lines = "\n".join(f"{self._id(step)},{step.bonus:.2f}" for step in steps)
         body = {"study_id": self._listing.remote_id, "csv_bonuses": lines}
-        batch = api.repeat("POST", "/submissions/bonus-payments/", api.Batch, body)
+        batch = self._api.repeat("POST", "/submissions/bonus-payments/", api.Batch, body)
         if round(batch.amount) != (cents := int(sum(step.bonus for step in steps) * 100)):
             raise api.ProlificError(f"Prolific read {cents} cents as {batch.amount}.")
         needed = (batch.amount + self._not_yet_debited() * 100) * batch.total_amount / batch.amount
-        if needed > api.balance(self._listing.group).available_balance:
+        if needed > self._api.balance(self._listing.group).available_balance:
             raise api.ProlificError("The workspace's balance is too low for these bonuses.")
         return batch.id
 
@@ -150,7 +153,7 @@ class Payer:
         )
         transfers.store(attempts)
         try:
-            api.request("POST", f"/bulk-bonus-payments/{batch}/pay/")
+            self._api.request("POST", f"/bulk-bonus-payments/{batch}/pay/")
         except api.ProlificError as error:
             # Nothing says that even a 429 means unpaid.
             transfers.settle(attempts, State.IN_DOUBT, note=f"It may have been paid. {error}")
@@ -162,7 +165,7 @@ class Payer:
     def _ask_to_return(self, step: Step) -> None:
         path = f"/submissions/{self._id(step)}/request-return/"
         try:
-            api.request("POST", path, {"request_return_reasons": [RETURN_REASON]})
+            self._api.request("POST", path, {"request_return_reasons": [RETURN_REASON]})
         except api.ProlificError as error:
             if not error.refused:
                 raise
@@ -201,7 +204,7 @@ def record_reward(prolific: Recruiter, account: Account, reward: Decimal) -> Non
 
 
 def record_bonuses(prolific: Recruiter, account: Account, row: api.Row) -> None:
-    shown = api.get(f"/submissions/{row.id}/", api.Detail).bonuses
+    shown = api.Api(prolific).get(f"/submissions/{row.id}/", api.Detail).bonuses
     transfers.record_shown(account, Kind.BONUS, shown, prolific.currency, prolific.name)
 
 

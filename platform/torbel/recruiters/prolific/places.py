@@ -45,7 +45,7 @@ def _offer(prolific: Recruiter, places: int, held: int) -> None:
         places = max(places, listing.places + 1) if places > held else places
     if places > listing.places:
         body = {"total_available_places": places}
-        api.repeat("PATCH", f"/studies/{listing.remote_id}/", dict, body)
+        api.Api(prolific).repeat("PATCH", f"/studies/{listing.remote_id}/", dict, body)
         fetch(prolific)
     if listing.status == "PAUSED" and held < listing.places:
         transition(prolific, "START")

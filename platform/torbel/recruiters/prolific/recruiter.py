@@ -45,7 +45,7 @@ class Prolific(Recruiter):
 
     @property
     def moves_money(self) -> bool:
-        return bool(api.token() or self.listing.remote_id)
+        return bool(api.Api(self).has_token or self.listing.remote_id)
 
     @property
     def reward(self) -> Decimal:
@@ -70,11 +70,11 @@ class Prolific(Recruiter):
 
                 token = str(query.get("prolific_token", ""))
                 signed_link.check(token, arrival, study, _ENTRY_SECONDS)
-            elif api.token() and time.monotonic() > Prolific._down_until:
+            elif api.Api(self).has_token and time.monotonic() > Prolific._down_until:
                 self._check_submission(arrival, study)
             else:
                 return False
-            unlisted = api.token() and not self.listing.remote_id
+            unlisted = api.Api(self).has_token and not self.listing.remote_id
             if unlisted and not listing.adopt(self, study, _ENTRY_SECONDS):
                 raise TurnedAway.unknown()
         except RecruiterError as error:
@@ -88,7 +88,7 @@ class Prolific(Recruiter):
 
     def _check_submission(self, arrival: Arrival, study: str) -> None:
         path = f"/submissions/{arrival.submission}/"
-        found = api.once("GET", path, api.Detail, wait=_ENTRY_SECONDS)
+        found = api.Api(self).once("GET", path, api.Detail, wait=_ENTRY_SECONDS)
         theirs = (found.participant, found.study_id) == (arrival.external_id, study)
         if not theirs or found.status in places.FREES_A_PLACE:
             raise TurnedAway.unknown()
@@ -110,7 +110,7 @@ class Prolific(Recruiter):
         if not self.listing.remote_id:
             raise RecruiterError("No study on Prolific is known for this session yet.")
         listing.fetch(self)
-        self._rows = list(api.submissions(self.listing.remote_id))
+        self._rows = list(api.Api(self).submissions(self.listing.remote_id))
         accounts = {account.participant.pk: account for account in self.accounts()}
         people = participants_by_id(self.session, {row.participant_id for row in self._rows})
         self._own = {}

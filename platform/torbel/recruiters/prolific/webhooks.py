@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from torbel.recruiters.base import RecruiterError, look_soon
+from torbel.recruiters.base import Recruiter, RecruiterError, look_soon
 from torbel.recruiters.models import Listing, WebhookSecret
 from torbel.recruiters.prolific import api
 
@@ -43,9 +43,11 @@ def _concerned(notice: bytes) -> list[str]:
     return list(theirs or watched.filter(session__ended=None))
 
 
-def subscribe(workspace: str, confirmed: bool) -> str:
+def subscribe(prolific: Recruiter, confirmed: bool) -> str:
     """Returns what was done, or would be."""
-    needs_secret = not (_own_secret() or WebhookSecret.objects.filter(pk=workspace).exists())
+    service, workspace = api.Api(prolific), prolific.listing.group
+    given = _own_secret() and not service.is_own
+    needs_secret = not (given or WebhookSecret.objects.filter(pk=workspace).exists())
     replaces = (
         " That replaces the workspace's only webhook secret. If another program uses it, set "
         "PROLIFIC_WEBHOOK_SECRET instead."
@@ -53,16 +55,16 @@ def subscribe(workspace: str, confirmed: bool) -> str:
     if not confirmed:
         return "Prolific would be asked for webhooks." + (replaces if needs_secret else "")
     if needs_secret:
-        made = api.once("POST", "/hooks/secrets/", dict, {"workspace_id": workspace})
+        made = service.once("POST", "/hooks/secrets/", dict, {"workspace_id": workspace})
         WebhookSecret.objects.update_or_create(pk=workspace, defaults={"value": made["value"]})
     target = settings.TORBEL_URL + reverse("prolific_webhook")
     body = {"workspace_id": workspace, "event_type": _EVENT, "target_url": target}
-    response = api.request("POST", "/hooks/subscriptions/", body)
+    response = service.request("POST", "/hooks/subscriptions/", body)
     try:
         id, secret = response.json()["id"], response.headers["X-Hook-Secret"]
     except (ValueError, LookupError, TypeError):
         raise RecruiterError("Prolific's reply about the webhook could not be read.") from None
-    api.request("POST", f"/hooks/subscriptions/{id}/", {"secret": secret})
+    service.request("POST", f"/hooks/subscriptions/{id}/", {"secret": secret})
     return f"Prolific now sends its notices to {target}."
 
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 from django.http import Http404, HttpRequest
 
+from torbel.funding import recruiter_accounts
 from torbel.sessions.interventions import Action, Refused
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
@@ -92,6 +93,8 @@ def check_may_order(user: User, session: Session, action: str) -> None:
     adds = action in (Action.ADD_PLACES, Action.ADD_SOCIETIES)
     if adds and design_of(session.pk).study.participants.from_crowd and not may_pay(user, session):
         raise Refused("Only someone who may pay this session can add to it.")
+    if adds and recruiter_accounts.is_withdrawn(session.pk):
+        raise Refused("Its owner may no longer recruit on this server's account.")
 
 
 def in_lab(session: Session) -> bool:

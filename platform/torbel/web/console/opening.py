@@ -157,7 +157,7 @@ def _open(owner: User, design: Design, test: bool, version: StudyVersion | None 
     try:
         if not test:
             check_vars(design, visible_sessions(owner))
-        session = open_session(design, test=test, peers=visible_sessions(owner))
+        session = open_session(design, test=test, peers=visible_sessions(owner), payer=owner)
     except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None
     Ownership.objects.create(session=session, owner=owner, version=version)

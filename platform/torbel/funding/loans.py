@@ -1,0 +1,57 @@
+"""A researcher's keys and allowance, for a process that cannot see this database."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from django.contrib.auth.models import User
+
+from torbel.funding import allowances
+from torbel.funding.credit import OnAllowance, credit_for, published
+from torbel.studies.design import Design
+from torbel_agents.keys import UnusableKey, key_variable
+from torbel_agents.spec import KEY_VARIABLES
+
+
+@dataclass
+class Loan:
+    # To lay over the process's environment. It holds keys, so it is never stored or shown.
+    environment: dict[str, str] = field(repr=False)
+    cap: Decimal | None
+    spent: Decimal | None = None
+
+
+@contextmanager
+def lent(user: User, design: Design, cap: Decimal | None) -> Iterator[Loan]:
+    """The process's own cap is all that holds the allowance, so that much is set aside."""
+    credits = [(spec, credit_for(user, spec)) for spec in design.models.values()]
+    own = {
+        variable: credit.key
+        for spec, credit in credits
+        if credit.key
+        for variable in KEY_VARIABLES[spec.provider]
+    }
+    for spec, credit in credits:
+        if not credit.key and key_variable(spec) in own:
+            raise UnusableKey(f"{spec.model} would be sent a key that is not meant for it.")
+        if isinstance(credit, OnAllowance) and spec != published(spec):
+            raise UnusableKey(
+                f"On an allowance, {spec.model} can be tried only at its published prices and its "
+                "usual address. Take out its own, or open a test session."
+            )
+    if not any(isinstance(credit, OnAllowance) for _, credit in credits):
+        yield Loan(own, cap)
+        return
+    left = allowances.left(user)
+    most = min(each for each in (cap, left) if each is not None)
+    # With nothing left, asking for more has the usual refusal raised.
+    most = most or cap or Decimal("0.01")
+    while not (held := allowances.hold(user, most)):
+        time.sleep(0.1)
+    loan = Loan(own, most)
+    try:
+        yield loan
+    finally:
+        allowances.settle(held, loan.spent)
