@@ -1,14 +1,14 @@
 // A button with data-copy="ID" copies that box. Over plain HTTP, it can only select the text.
 
-for (const button of document.querySelectorAll("[data-copy]")) {
+addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
   const box = document.getElementById(button.dataset.copy);
-  button.addEventListener("click", async () => {
-    box.select();
-    try {
-      await navigator.clipboard.writeText(box.value);
-      button.textContent = "Copied";
-    } catch {
-      button.textContent = "Selected: now copy it";
-    }
-  });
-}
+  box.select();
+  try {
+    await navigator.clipboard.writeText(box.value);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Selected: now copy it";
+  }
+});

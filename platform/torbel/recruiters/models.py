@@ -32,6 +32,10 @@ class Listing(models.Model):
     def __str__(self) -> str:
         return f"listing of {self.session_id}"
 
+    @property
+    def is_published(self) -> bool:
+        return bool(self.remote_id) and self.status != "UNPUBLISHED"
+
 
 class Submission(models.Model):
     """A participant's submission or assignment. It can identify them, so erasure blanks it."""

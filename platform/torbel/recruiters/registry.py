@@ -14,6 +14,10 @@ _RECRUITERS: dict[str, type[Recruiter]] = {
 }
 
 
+def recruiter_name(key: str) -> str:
+    return _RECRUITERS[key].name
+
+
 def recruiter_for(session: Session) -> Recruiter:
     design = design_of(session.pk)
     return _RECRUITERS[design.study.participants.recruiter](session, design)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 import traceback
 from collections import Counter
 from collections.abc import Callable
@@ -20,7 +21,15 @@ from torbel.payments.accounts import accounts
 from torbel.recruiters.base import RecruiterError
 from torbel.rehearsal.crowd import Crowd
 from torbel.rehearsal.person import Person
-from torbel.rehearsal.protocol import ORDER_FILE, RESULT_FILE, TIMED_OUT, Attendee, Order, Result
+from torbel.rehearsal.protocol import (
+    ORDER_FILE,
+    PROGRESS_FILE,
+    RESULT_FILE,
+    TIMED_OUT,
+    Attendee,
+    Order,
+    Result,
+)
 from torbel.rehearsal.recruitment import door_for
 from torbel.rehearsal.scaling import continuing, its_past, starting_now
 from torbel.sessions import lifecycle
@@ -36,11 +45,19 @@ from torbel_agents.player import ModelUnavailable
 def host(folder: Path) -> None:
     order = msgspec.json.decode((folder / ORDER_FILE).read_bytes(), type=Order)
     design = Design.model_validate_json(order.design)
+    threading.Thread(target=_tell_progress, args=(folder,), daemon=True).start()
     if not design.study.has_people:
         _leave_after(partial(_without_people, order, design), folder)
     playing = partial(_with_people, order, design)
     people = threading.Thread(target=_leave_after, args=(playing, folder), daemon=True)
     serve(bind("127.0.0.1", 0), people.start)
+
+
+def _tell_progress(folder: Path) -> NoReturn:
+    while True:
+        time.sleep(1)
+        if id := Session.objects.order_by("created").values_list("pk", flat=True).last():
+            (folder / PROGRESS_FILE).write_text(str(runs.standing(id).progress))
 
 
 def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:

@@ -5,19 +5,29 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from django.core.management.base import CommandError
 from filelock import FileLock
 
-from torbel.rehearsal.protocol import ORDER_FILE, PARENT_LOCK, RESULT_FILE, Order, Result
+from torbel.rehearsal.protocol import (
+    ORDER_FILE,
+    PARENT_LOCK,
+    PROGRESS_FILE,
+    RESULT_FILE,
+    Order,
+    Result,
+)
 
 _PREFIXES = ("TORBEL_", "PROLIFIC_", "AWS_", "OTREE_", "CELERY_", "DATABASE_URL", "REDIS_URL")
 _MODEL_KEYS = ("_API_KEY", "_AUTH_TOKEN")
 # For starting, paying and ending, beside the time allowed for play.
 _SPARE_SECONDS = 300
+_LOOK_SECONDS = 0.1
 
 
 def environment(given: Mapping[str, str], home: Path, models: bool) -> dict[str, str]:
@@ -35,7 +45,8 @@ def environment(given: Mapping[str, str], home: Path, models: bool) -> dict[str,
     }
 
 
-def rehearse(order: Order, models: bool) -> Result:
+def rehearse(order: Order, models: bool, watch: Callable[[float], None]) -> Result:
+    """`watch` is told the share of play that is over. `KeyboardInterrupt` from it stops play."""
     stops = (signal.SIGINT, signal.SIGTERM)
     before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
     try:
@@ -43,7 +54,7 @@ def rehearse(order: Order, models: bool) -> Result:
             tempfile.TemporaryDirectory(prefix="torbel-rehearsal-") as folder,
             FileLock(Path(folder, PARENT_LOCK)),
         ):
-            return _rehearse_in(Path(folder), order, models)
+            return _rehearse_in(Path(folder), order, models, watch)
     except KeyboardInterrupt:
         raise CommandError("The rehearsal was stopped. Nothing is left of it.") from None
     finally:
@@ -51,7 +62,9 @@ def rehearse(order: Order, models: bool) -> Result:
             signal.signal(number, handler)
 
 
-def _rehearse_in(folder: Path, order: Order, models: bool) -> Result:
+def _rehearse_in(
+    folder: Path, order: Order, models: bool, watch: Callable[[float], None]
+) -> Result:
     (folder / ORDER_FILE).write_bytes(msgspec.json.encode(order))
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "torbel.rehearsal", str(folder)],
@@ -60,10 +73,15 @@ def _rehearse_in(folder: Path, order: Order, models: bool) -> Result:
         stdout=2,
         start_new_session=True,
     ) as child:
+        give_up, done = time.monotonic() + order.most_seconds + _SPARE_SECONDS, 0.0
         try:
-            child.wait(order.most_seconds + _SPARE_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise CommandError("The rehearsal's server hung, and was stopped.") from None
+            while child.poll() is None:
+                if time.monotonic() > give_up:
+                    raise CommandError("The rehearsal's server hung, and was stopped.")
+                with suppress(OSError, ValueError):  # Not written yet, or being written.
+                    done = float((folder / PROGRESS_FILE).read_text())
+                watch(done)
+                time.sleep(_LOOK_SECONDS)
         finally:
             child.kill()
             child.wait()

@@ -7,6 +7,8 @@ from msgspec import Struct
 # Locked for as long as the command that started the rehearsal lives.
 PARENT_LOCK = "parent.lock"
 ORDER_FILE, RESULT_FILE = "order.json", "result.json"
+# The share of play that is over, written anew every moment.
+PROGRESS_FILE = "progress"
 TIMED_OUT = "Play was not over within --timeout."
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
 
@@ -55,12 +55,14 @@ def open_session(
     peers: QuerySet[Session] | None = None,
     max_cost: Decimal | None = None,
     payer: User | None = None,
+    opened: Callable[[Session], object] = lambda session: None,
 ) -> Session:
     """Check every model first, so that a bad key raises `ModelUnavailable` with nobody seated.
 
     `peers` are the sessions whose balance of treatments this one may carry on. By default, all.
     `max_cost` takes the place of the study's own.
     `payer` is the researcher whose keys and allowance it uses. With none, it uses the environment.
+    `opened` stores whatever the session must never be seen without.
     """
     sessions, series = Session.objects.all() if peers is None else peers, []
     if real := not (batch or test) and design.study.has_people:
@@ -101,6 +103,7 @@ def open_session(
         )
         if payer:
             Payer.objects.create(session=session, user=payer)
+        opened(session)
         societies.add_blocks(session, design, range(blocks), sources)
         record_checks(session, calls)
         starting_vars.store_data(session, design)

@@ -52,10 +52,14 @@ class Bundle:
             )
         return cls(sha256, checksums, files)
 
-    def write(self, folder: Path) -> None:
-        """The hash comes last, so that half a bundle is none."""
+    @property
+    def sealed(self) -> dict[str, bytes]:
+        """All that its folder holds. The hash comes last, so that half a bundle is none."""
         seal = f"{self.sha256}  {CHECKSUMS}\n".encode()
-        for path, content in {**self.files, CHECKSUMS: self.checksums, HASH: seal}.items():
+        return {**self.files, CHECKSUMS: self.checksums, HASH: seal}
+
+    def write(self, folder: Path) -> None:
+        for path, content in self.sealed.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
 

@@ -33,8 +33,8 @@ class File:
 Contents = dict[str, File]
 
 
-def contents(study: Path, design: Design) -> Contents:
-    """By path, in the order in which deviations are best read."""
+def contents(study: bytes, design: Design) -> Contents:
+    """By path, in the order in which deviations are best read. `study` is the study file."""
     files = [
         _json(DESIGN, "The design", _resolved(design)),
         *_texts(design),

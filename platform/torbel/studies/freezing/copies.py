@@ -26,7 +26,7 @@ def is_own(game: Game[Any]) -> bool:
     return module.startswith("torbel_study_") or module not in sys.modules
 
 
-def study_files(study: Path, design: Design) -> Iterator[tuple[str, str, bytes]]:
+def study_files(study: bytes, design: Design) -> Iterator[tuple[str, str, bytes]]:
     """Each one's path in the bundle, its title and its content."""
     named = {name: ("A file that the study names", data) for name, data in design.files.items()}
     named |= {name: ("A game's source", data) for name, data in _own_games(design)}
@@ -35,7 +35,7 @@ def study_files(study: Path, design: Design) -> Iterator[tuple[str, str, bytes]]
             named[posixpath.join(policy, file)] = "A learned policy", design.policy_files[sha256]
     # Files above the study keep their place, and the folders in between lose their names.
     folder = "study/" + "_/" * max(map(_steps_up, named), default=0)
-    yield f"{folder}study.toml", "The study file", study.read_bytes()
+    yield f"{folder}study.toml", "The study file", study
     for name, (title, content) in sorted(named.items()):
         yield posixpath.normpath(folder + name), title, content
 

@@ -19,16 +19,21 @@ from torbel.studies.registration import Registration
 def freeze(study: Path, out: Path) -> Bundle:
     """`out` must be new or empty, or hold this very bundle."""
     design = read_study(study)
-    vet_models(design, design.study.max_cost)
-    dry_run(design)
-    files = {path: file.content for path, file in contents(study, design).items()}
-    bundle = Bundle.of(files | {"README.md": _readme(design).encode()})
+    bundle = bundle_of(study.read_bytes(), design)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         _check_is_same(bundle, out)
     else:
         _check_stands_alone(bundle, study, design.study.participants.data)
         bundle.write(out)
     return bundle
+
+
+def bundle_of(study: bytes, design: Design) -> Bundle:
+    """`design` is what was read from the study file `study`."""
+    vet_models(design, design.study.max_cost)
+    dry_run(design)
+    files = {path: file.content for path, file in contents(study, design).items()}
+    return Bundle.of(files | {"README.md": _readme(design).encode()})
 
 
 def read_frozen(study: Path, frozen: Path | None = None) -> Design:
@@ -45,7 +50,12 @@ def read_frozen(study: Path, frozen: Path | None = None) -> Design:
         )
     file = study if frozen else bundle.study_file(study)
     design = read_study(file)
-    found = [*bundle.damage(), *deviations(bundle.files, contents(file, design))]
+    return held_to(bundle, file.read_bytes(), design)
+
+
+def held_to(bundle: Bundle, study: bytes, design: Design) -> Design:
+    """The design, with the bundle's hash and how it differs from the bundle."""
+    found = [*bundle.damage(), *deviations(bundle.files, contents(study, design))]
     registration = Registration(sha256=bundle.sha256, deviations=found)
     return design.model_copy(update={"registration": registration})
 
@@ -72,7 +82,8 @@ def _check_stands_alone(bundle: Bundle, study: Path, data: str | None) -> None:
         try:
             file = bundle.study_file(Path(folder))
             design = read_study(file, study.resolve().parent / data if data else None)
-            problems = list(map(str, deviations(bundle.files, contents(file, design))))
+            copied = contents(file.read_bytes(), design)
+            problems = list(map(str, deviations(bundle.files, copied)))
         except (StudyError, GameError) as error:
             problems = [str(error).replace(folder, "BUNDLE")]
     if problems:

@@ -1,6 +1,7 @@
 """Opens a session from a stored study, the studies folder or an upload, or opens a preview."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
@@ -22,6 +23,7 @@ from torbel.studies.model_checks import vet_models
 from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
 from torbel.studies.registration import Deviation
+from torbel.web.console import bundles
 from torbel.web.console.access import visible_sessions
 from torbel.web.console.models.sessions import Ownership
 from torbel.web.console.models.studies import StudyVersion
@@ -44,13 +46,13 @@ class NotOpened(Exception):
 def study_files() -> list[str]:
     """A bundle ends in a slash. Its own study file is left out, as that would open unregistered."""
     folder = studies_folder()
-    bundles = {file.parent for file in folder.rglob(HASH)} - {folder}
-    files = (f for f in folder.rglob("*.toml") if f.is_file() and bundles.isdisjoint(f.parents))
-    return sorted(f.relative_to(folder).as_posix() + "/" * f.is_dir() for f in (*bundles, *files))
+    frozen = {file.parent for file in folder.rglob(HASH)} - {folder}
+    files = (f for f in folder.rglob("*.toml") if f.is_file() and frozen.isdisjoint(f.parents))
+    return sorted(f.relative_to(folder).as_posix() + "/" * f.is_dir() for f in (*frozen, *files))
 
 
 def open_from_folder(owner: User, name: str, test: bool) -> Session:
-    return _open(owner, read_from_folder(name), test)
+    return open_design(owner, read_from_folder(name), test)
 
 
 def read_from_folder(name: str) -> Design:
@@ -65,7 +67,15 @@ def read_from_folder(name: str) -> Design:
 
 
 def open_stored(owner: User, version: StudyVersion, test: bool) -> Session:
-    return _open(owner, read_stored(version), test, version)
+    return open_design(owner, read_registered(version), test, version)
+
+
+def read_registered(version: StudyVersion) -> Design:
+    """With how it deviates from the study's bundle, if the study is frozen."""
+    try:
+        return bundles.registered(version, read_stored(version))
+    except (UnreadableFile, GameError) as error:
+        raise NotOpened(str(error)) from None
 
 
 def read_stored(version: StudyVersion) -> Design:
@@ -74,7 +84,7 @@ def read_stored(version: StudyVersion) -> Design:
 
 
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
-    return _open(owner, read_uploaded_files(uploads), test)
+    return open_design(owner, read_uploaded_files(uploads), test)
 
 
 def read_uploaded_files(uploads: "Sequence[UploadedFile[bytes]]") -> Design:
@@ -122,14 +132,14 @@ def open_preview(
     for part in preview.plan(treatment, 1, ()).parts:
         if problem := part.settings.invasion_problem(agents):
             raise NotOpened(f"Take fewer seats: {problem}.")
-    session = _open(owner, preview, test=True, version=version)
+    session = open_design(owner, preview, test=True, version=version)
     for number in range(1, seats + 1):
         admit(session, f"preview-{number}")
     return session
 
 
 def open_test(owner: User, design: Design) -> Session:
-    return _open(owner, design, test=True)
+    return open_design(owner, design, test=True)
 
 
 def amend(session: Session, design: Design, author: str) -> list[Deviation]:
@@ -153,12 +163,22 @@ def _faulty(name: str, problems: Sequence[tuple[str, str]]) -> NotOpened:
     return NotOpened(f"{name} has {count}.", problems)
 
 
-def _open(owner: User, design: Design, test: bool, version: StudyVersion | None = None) -> Session:
+def open_design(
+    owner: User,
+    design: Design,
+    test: bool,
+    version: StudyVersion | None = None,
+    *,
+    batch: bool = False,
+    max_cost: Decimal | None = None,
+) -> Session:
+    def own(session: Session) -> None:
+        Ownership.objects.create(session=session, owner=owner, version=version)
+
+    peers = visible_sessions(owner)
     try:
         if not test:
-            check_vars(design, visible_sessions(owner))
-        session = open_session(design, test=test, peers=visible_sessions(owner), payer=owner)
+            check_vars(design, peers)
+        return open_session(design, batch, test, peers, max_cost, payer=owner, opened=own)
     except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None
-    Ownership.objects.create(session=session, owner=owner, version=version)
-    return session

@@ -7,22 +7,17 @@ from django.core.management.base import CommandError, CommandParser
 
 from torbel.commands import base, frozen, spending
 from torbel.infra.process import say
-from torbel.rehearsal.figures import figures
-from torbel.rehearsal.isolated_process import rehearse
 from torbel.rehearsal.protocol import Habits, Order
+from torbel.rehearsal.rehearsing import SECONDS, SPEED, rehearsed
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.rehearsal.summary import lines
 from torbel.site.setup import prepare_data
 from torbel.studies.arguments import number, share, societies
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.freezing.freezer import read_frozen
-from torbel.studies.warnings import warnings
 
 if TYPE_CHECKING:
     from torbel.rehearsal.power import Need
-
-_SPEED = 20
-
 
 _HABITS = {
     "arrivals": (number(0.1, 10_000), "N", "people a minute, at random moments"),
@@ -46,12 +41,12 @@ class Command(base.Command):
             "--speed",
             type=number(1, 1000),
             metavar="TIMES",
-            help=f"how much faster time goes: {_SPEED} unless given, or 1 with --models",
+            help=f"how much faster time goes: {SPEED} unless given, or 1 with --models",
         )
         add(
             "--timeout",
             type=number(1, 10**6),
-            default=3600,
+            default=SECONDS,
             metavar="SECONDS",
             help="the real time that play may take",
         )
@@ -81,7 +76,7 @@ class Command(base.Command):
         real = options.models and bool(design.models)
         if real and design.study.continues:
             raise CommandError("A rehearsal has no stored societies of models. Leave out --models.")
-        speed = options.speed or (1 if real else _SPEED)
+        speed = options.speed or (1 if real else SPEED)
         copy = for_rehearsal(
             design,
             speed=speed,
@@ -95,24 +90,12 @@ class Command(base.Command):
         habits = Habits(**{name: getattr(options, name) for name in _HABITS})
         say(f"Societies to play: {len(copy.assignment()):,}. Ctrl-C stops the rehearsal.")
         order = Order(copy.model_dump_json(), habits, options.seed, speed, options.timeout)
-        result = rehearse(order, real)
         fee = None if options.fee is None else Decimal(str(options.fee))
-        facts = {
-            "name": design.study.name,
-            **figures(design, result, fee),
-            "power": needs,
-            "replaced_by_bots": [] if real else list(design.models),
-            "speed": speed,
-            "seed": options.seed,
-            "assumed": habits,
-            "warnings": [*result.warnings, *warnings(design)],
-        }
-        if unfilled := result.societies.get("unfilled"):
-            facts["warnings"].append(f"Societies that never filled: {unfilled}.")
+        facts = rehearsed(design, order, real, fee) | {"power": needs}
         self.report(facts, lines(design, facts))
         stranded = [f"People stranded: {facts['stranded']}."] if facts["stranded"] else []
-        if stranded or result.troubles:
-            raise CommandError("\n".join([*stranded, *result.troubles]))
+        if stranded or facts["troubles"]:
+            raise CommandError("\n".join([*stranded, *facts["troubles"]]))
 
 
 def _needs(options: Namespace) -> "list[Need]":

@@ -58,6 +58,12 @@ def dollars(amount: Decimal) -> str:
 
 
 @register.filter
+def in_coins(amount: str | float, currency: str) -> str:
+    """For an estimate that was stored as JSON."""
+    return money(rounded(Decimal(str(amount)), 2), currency)
+
+
+@register.filter
 def how_much(intervention: Intervention) -> str:
     amount, kind = intervention.amount, KINDS.get(intervention.action)
     if amount is not None and kind and kind.quantity:

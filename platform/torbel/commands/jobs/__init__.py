@@ -1,0 +1,1 @@
+"""The process that does a stored study's long work. The console starts one for each job."""
