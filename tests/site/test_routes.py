@@ -60,8 +60,6 @@ ROUTES = {
     "console/tokens/": rule("researcher", 200, 200),
     "console/open/": rule("researcher", 200, 200),
     "console/make/": rule("researcher", 200, 200),
-    "console/make/consent.md": rule("researcher", 200, 405),
-    "console/make/{game}/": rule("researcher", 200, 200),
     "console/preview/": rule("researcher", 200, 200),
     "console/researchers/": rule("superuser", 200, 200),
     SESSION: rule("sharer", 200, 400),

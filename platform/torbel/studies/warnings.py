@@ -14,9 +14,14 @@ from torbel.studies.recruitment import table_of
 from torbel.studies.schema import POOL
 from torbel_agents import costs
 
+# How the gallery's consent form marks what is left to the researcher.
+_BLANK = "[Fill in:"
+
 
 def warnings(design: Design) -> Iterator[str]:
     study = design.study
+    if study.has_people and _BLANK in design.consent:
+        yield f"The consent form is not finished. Replace each passage that begins with “{_BLANK}”."
     if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
     sizes = {treatment.people for treatment in study.treatments} - {0}

@@ -138,10 +138,6 @@ def open_preview(
     return session
 
 
-def open_test(owner: User, design: Design) -> Session:
-    return open_design(owner, design, test=True)
-
-
 def amend(session: Session, design: Design, author: str) -> list[Deviation]:
     try:
         return changes.amend(session, design, author)

@@ -11,7 +11,7 @@ from torbel.engine import GameError
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.models import Session
 from torbel.studies.design import Design
-from torbel.studies.preview import SECONDS, able_bots, is_preview
+from torbel.studies.preview import SECONDS, able_bots, is_preview, replaced_models
 from torbel.web.console import access, opening
 from torbel.web.console.models.studies import StudyVersion
 from torbel.web.console.preview.prompts import models_of, prompts_for
@@ -77,6 +77,7 @@ def play_page(request: HttpRequest, id: str) -> HttpResponse:
         "bots": treatment.size - treatment.people,
         "people": session.participants.order_by("pk")[: treatment.people],
         "models": models_of(design),
+        "replaced": replaced_models(design),
     }
     return render(request, "console/preview/play.html", context)
 

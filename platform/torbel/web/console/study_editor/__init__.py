@@ -1,1 +1,0 @@
-"""Making a study file from an installed game, in a form."""
