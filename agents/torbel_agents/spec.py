@@ -4,13 +4,14 @@ import json
 import re
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from torbel.engine.memory import SUMMARY_LENGTH, Summaries
+from torbel.engine.shown import Shown
 
 _SUMMARY_EVERY = 20
 # In `extra`, these would change what is asked or billed behind the log's back.
@@ -28,20 +29,26 @@ KEY_VARIABLES = {
     "google-gla": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     "openrouter": ("OPENROUTER_API_KEY",),
 }
+_SOME_MODELS = {
+    "anthropic:claude-sonnet-4-6": "Claude Sonnet 4.6",
+    "anthropic:claude-haiku-4-5": "Claude Haiku 4.5",
+    "openai:gpt-4.1": "GPT-4.1",
+    "openai:gpt-4o-mini": "GPT-4o mini",
+}
 
 
 class ModelSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    model: str
+    model: Annotated[str, Shown(words=_SOME_MODELS)]
     """The provider and its name for the model, such as "anthropic:claude-sonnet-4-6"."""
-    base_url: str | None = None
+    base_url: Annotated[str | None, Shown("Server's address")] = None
     """Another server that speaks the provider's protocol. It gets no key unless one is named."""
-    api_key_env: str | None = None
+    api_key_env: Annotated[str | None, Shown("Key's variable")] = None
     """The name of the environment variable that holds the key."""
-    max_tokens: int = Field(default=4096, ge=16)
+    max_tokens: Annotated[int, Shown("Longest reply, in tokens")] = Field(default=4096, ge=16)
     """The most tokens in one reply, thinking included."""
-    temperature: float | None = Field(default=None, ge=0, le=2)
+    temperature: Annotated[float | None, Shown(first=True)] = Field(default=None, ge=0, le=2)
     """The sampling temperature. By default, the provider's."""
     thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh"] | None = None
     """The model's built-in thinking: on, off or an effort. By default, the provider's."""
@@ -57,16 +64,25 @@ class ModelSpec(BaseModel):
     """With memory = "summary", the most characters in one."""
     context_tokens: int | None = Field(default=None, ge=1)
     """The most tokens in a prompt and its reply. By default, the model's published limit."""
-    persona: str = ""
+    persona: Annotated[
+        str,
+        Shown(
+            first=True,
+            holds="prose",
+            help="Who it plays. With a table of personas, {{ age }} shows that column.",
+        ),
+    ] = ""
     """Text added to the system prompt. With `personas`, a template over the table's columns."""
-    personas: str | None = Field(default=None, exclude_if=lambda file: file is None)
+    personas: Annotated[str | None, Shown("Table of personas", first=True, holds="csv")] = Field(
+        default=None, exclude_if=lambda file: file is None
+    )
     """A CSV file of people, by its column `id`. Each player gets a row."""
-    prompt: str | None = None
+    prompt: Annotated[str | None, Shown(holds="trusted")] = None
     """Your own function from a seat's view to messages, as "prompts.py:build"."""
     vision: bool | None = None
     """Whether it gets pictures, or their alt text. By default, pictures, except behind `base_url`
     or OpenRouter."""
-    extra: dict[str, JsonValue] = {}
+    extra: Annotated[dict[str, JsonValue], Shown(holds="trusted")] = {}
     """More settings for the provider, such as `{ top_p = 0.9 }`."""
     logprobs: int | None = Field(default=None, ge=0, le=20)
     """Log each token's log-probability, with this many alternatives."""

@@ -1,10 +1,11 @@
 """A treatment's assistants, as the study file gives them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from torbel.engine.events import Asked, Occupant
+from torbel.engine.shown import Shown
 
 # The names of the asks of a talk with an assistant.
 TALK, REPLY, GO_ON = "assistant_talk", "assistant_reply", "assistant_done"
@@ -14,19 +15,21 @@ MESSAGES, DECISIONS = "assistant_messages", "assistant_decisions"
 class Assistance(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    agent: str
+    agent: Annotated[str, Shown(holds="agent")]
     """The model or bot. Each player gets an assistant of their own."""
-    role: Literal["adviser", "delegate"] = "adviser"
+    role: Annotated[Literal["adviser", "delegate"], Shown(first=True)] = "adviser"
     """Whether it advises the player, or decides for them."""
     asks: list[str] = []
     """The decisions, by their `name` in decisions.csv. By default, all."""
-    players: list[str] = []
+    players: Annotated[
+        list[str], Shown("Who gets one", holds="player", help="By default, all but recordings.")
+    ] = []
     """Who gets one: `human`, and agents by name. By default, all but recordings."""
     turns: int = Field(3, ge=0, le=20)
     """The most messages that the player can send it at each decision."""
     may_decide: bool = False
     """Whether the player may decide in the delegate's place."""
-    purpose: str = Field("", max_length=2000)
+    purpose: Annotated[str, Shown(first=True, holds="prose")] = Field("", max_length=2000)
     """What it is told that it is for. By default, to help the player do what they want."""
     sees_history: bool = True
     """Whether it knows all that the player was told, or only the questions that it helps with."""

@@ -1,6 +1,6 @@
 """The Big Five, as a part to play."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator
 
@@ -25,7 +25,10 @@ def _level(given: object) -> object:
     return given
 
 
-_Level = Annotated[int | str | None, PlainValidator(_level)]
+_Level = Annotated[
+    int | str | None,
+    PlainValidator(_level, json_schema_input_type=Literal[1, 2, 3, 4, 5, 6, 7, "drawn"] | None),
+]
 
 
 class Traits(BaseModel):
@@ -46,7 +49,9 @@ def _traits(given: object) -> object:
     return dict.fromkeys(_NAMES, DRAWN) if given == DRAWN else given
 
 
-Personality = Annotated[Traits, BeforeValidator(_traits)]
+Personality = Annotated[
+    Traits, BeforeValidator(_traits, json_schema_input_type=Literal["drawn"] | Traits)
+]
 
 
 def give_personality(table: Table, seat: Seat, traits: Traits | None) -> Rows | None:

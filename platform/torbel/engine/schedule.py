@@ -5,6 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from torbel.engine.shown import Shown
+
 
 class Change(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
@@ -13,9 +15,9 @@ class Change(BaseModel):
     """The first generation that it holds for."""
     until: int | None = None
     """The last. After it, settings go back and agents of the invaders' kinds are replaced."""
-    invaders: dict[str, Annotated[int, Field(ge=1, le=1000)]] = {}
+    invaders: Annotated[dict[str, Annotated[int, Field(ge=1, le=1000)]], Shown(holds="agent")] = {}
     """How many of each agent come in."""
-    set: dict[str, Any] = {}
+    set: Annotated[dict[str, Any], Shown("Settings")] = {}
     """The settings that differ."""
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import prod
 from operator import not_
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -20,6 +20,7 @@ from pydantic import (
 from torbel.engine.ancestors import Ancestors
 from torbel.engine.personality import Personality
 from torbel.engine.schedule import Change, in_force
+from torbel.engine.shown import Shown
 
 # Of the settings here, those that a schedule may change. It may change all of a game's own.
 _CHANGEABLE = {"goal", "selection", "newcomers", "deliberation"}
@@ -64,9 +65,9 @@ class GameSettings(BaseModel):
     """Each player's most messages in a chat before strategies are written."""
     personality: Personality | None = None
     """The Big Five for every player: `"drawn"`, or a table of traits."""
-    personalities: dict[str, Personality] = {}
+    personalities: Annotated[dict[str, Personality], Shown(holds="player")] = {}
     """The same by an agent's name, or `human`. It prevails over `personality`."""
-    ancestors: Ancestors | None = None
+    ancestors: Annotated[Ancestors | None, Shown(holds="csv")] = None
     """An earlier export's lineage.csv. Models keep its survivors' strategies; others read them."""
     chain: bool = Field(False, exclude_if=not_)
     """Whether each person plays one generation, and the next to come takes their seat."""

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from babel.numbers import get_currency_precision, is_currency
 from pydantic import AfterValidator, model_validator
 
-from torbel.studies.sections import MOST_MONEY, Money, Points, Section
+from torbel.engine.shown import Shown
+from torbel.studies.sections import MOST_MONEY, OUTCOME_WORDS, Money, Points, Section
 
 NOTHING = Decimal(0)
 # Outside a lab, a session ends when people have waited this long for a researcher's pause.
@@ -22,25 +23,56 @@ def _currency(code: str) -> str:
 
 
 class Payment(Section):
-    currency: Annotated[str, AfterValidator(_currency)] = "USD"
+    currency: Annotated[
+        str,
+        AfterValidator(_currency),
+        Shown(
+            first=True,
+            words={"USD": "US dollars", "GBP": "Pounds", "EUR": "Euros"},
+            help="Its code, such as USD, GBP or EUR.",
+        ),
+    ] = "USD"
     """An ISO 4217 code."""
-    base: Money = NOTHING
+    base: Annotated[Money, Shown("Base pay", first=True)] = NOTHING
     """Paid for taking part."""
-    partial: dict[Unfinished, Money] = {}
+    partial: Annotated[
+        dict[Unfinished, Money], Shown("Pay for those who do not finish", words=OUTCOME_WORDS)
+    ] = {}
     """Paid in place of the base, for these outcomes."""
-    waiting_per_hour: Money = NOTHING
+    waiting_per_hour: Annotated[Money, Shown("Pay for an hour of waiting")] = NOTHING
     """Paid for time in the lobby, and for up to half an hour of pauses after it."""
-    rule: Literal["all", "round", "play", "generation", "part", "lottery"] = "all"
+    rule: Annotated[
+        Literal["all", "round", "play", "generation", "part", "lottery"],
+        Shown(
+            "Points that count",
+            words={
+                "all": "All",
+                "round": "One drawn round",
+                "play": "One drawn play",
+                "generation": "One drawn generation",
+                "part": "One drawn part",
+                "lottery": "All, as the chance of a prize",
+            },
+            help="",
+        ),
+    ] = "all"
     """Which points count: all, one drawn round, play, generation or part, or all as a chance."""
-    per_point: Money = NOTHING
+    per_point: Annotated[
+        Money,
+        Shown(
+            "Bonus for each point",
+            first=True,
+            help="The bonus is rounded once, up, to the smallest coin.",
+        ),
+    ] = NOTHING
     """The bonus for each point. The bonus is rounded once, up, to the smallest coin."""
     prize: Money | None = None
     """What the lottery pays."""
     sure_points: Points | None = None
     """The points that make the prize certain. The chance is in proportion."""
-    min_bonus: Money = NOTHING
+    min_bonus: Annotated[Money, Shown("Smallest bonus")] = NOTHING
     """The least that the bonus can be, for someone who was seated."""
-    max_bonus: Money | None = None
+    max_bonus: Annotated[Money | None, Shown("Largest bonus", first=True, help="")] = None
     """The most that the bonus can be."""
     expected_bonus: Money | None = None
     """If a society ends early, those who stayed also get this, times the share left unplayed. By

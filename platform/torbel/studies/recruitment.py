@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 import msgspec
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from torbel.engine.shown import Shown
 from torbel.studies.payment import Payment
-from torbel.studies.sections import Money, Outcome, Section
+from torbel.studies.sections import OUTCOME_WORDS, Money, Outcome, Section
 
 # Such an id is safe in an address, and in a list of bonuses.
 SERVICE_ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
@@ -38,17 +39,25 @@ PassedOn = Annotated[dict[str, Any], AfterValidator(_as_json)]
 
 
 class Listing(Section):
-    description: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = None
+    description: Annotated[
+        Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None,
+        Shown(first=True, holds="prose"),
+    ] = None
     """What people read before they accept."""
-    minutes: Annotated[int, Field(ge=1, le=24 * 60, strict=True)] | None = None
+    minutes: Annotated[
+        Annotated[int, Field(ge=1, le=24 * 60, strict=True)] | None, Shown(first=True)
+    ] = None
     """How long the study takes. By default, a guess from its time limits."""
-    places: Count | None = None
+    places: Annotated[Count | None, Shown(first=True)] = None
     """Places at the start. By default, one for each person's seat."""
-    max_places: Count | None = None
+    max_places: Annotated[Count | None, Shown("Most places")] = None
     """The cap on topping up. By default, half as many again."""
-    exclude_earlier: bool | None = None
+    exclude_earlier: Annotated[bool | None, Shown("Exclude earlier participants")] = None
     """Turn away those who were seated in another session of the study."""
-    min_hourly: Money | None = None
+    min_hourly: Annotated[
+        Money | None,
+        Shown("Least pay for an hour", help="You are warned if the base pay comes to less."),
+    ] = None
     """`validate` warns if the base pay comes to less. By default, the recruiter's minimum."""
 
     @model_validator(mode="after")
@@ -77,13 +86,23 @@ class Prolific(RecruiterTable):
     """Whose balance pays. By default, the first in the study's currency."""
     project: ServiceId | None = None
     """By default, the workspace's first."""
-    filters: list[PassedOn] = []
+    filters: Annotated[
+        list[PassedOn],
+        Shown(
+            "Prescreeners",
+            first=True,
+            help="As Prolific names them: a filter_id, and selected_values or a selected_range.",
+        ),
+    ] = []
     """Prolific's own prescreeners, passed on as they are."""
     exclude_studies: list[ServiceId] = []
     """Other Prolific studies whose participants may not take part."""
     signed_link: bool = False
     """Check Prolific's signature on each link. Only some workspaces have this."""
-    codes: dict[Outcome | Literal["unpaid"], ServiceId] = {}
+    codes: Annotated[
+        dict[Outcome | Literal["unpaid"], ServiceId],
+        Shown("Completion codes", words=OUTCOME_WORDS, help="Those left out are drawn."),
+    ] = {}
     """Completion codes. Those left out are drawn."""
 
     @model_validator(mode="after")
@@ -130,13 +149,18 @@ class MTurk(RecruiterTable):
 
 
 class Link(RecruiterTable):
-    panel: Literal["connect", "sona"] | None = None
+    panel: Annotated[
+        Literal["connect", "sona"] | None,
+        Shown(first=True, words={"connect": "CloudResearch Connect", "sona": "Sona"}),
+    ] = None
     """A preset for CloudResearch Connect or Sona."""
     id_parameter: ServiceId | None = None
     """The parameter that holds a person's id. With it, nobody enters without one."""
-    expect: dict[str, str] = {}
+    expect: Annotated[dict[str, str], Shown("Expected parameters")] = {}
     """Parameters that the link must have, such as the panel's id for this study."""
-    returns: dict[Outcome | Literal["other"], Address] = {}
+    returns: Annotated[
+        dict[Outcome | Literal["other"], Address], Shown("Return addresses", words=OUTCOME_WORDS)
+    ] = {}
     """Where the last page sends people, by outcome. `{id}` stands for their id."""
     return_parameter: ServiceId | None = None
     """The parameter in which a panel sends a return address of its own."""

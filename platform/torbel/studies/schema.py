@@ -12,6 +12,7 @@ from torbel.engine.conditions import Condition
 from torbel.engine.game import Match
 from torbel.engine.language import translate
 from torbel.engine.real_time import QUICKEST_PACE
+from torbel.engine.shown import Shown
 from torbel.studies.analysis_plan import Analysis
 from torbel.studies.payment import Payment
 from torbel.studies.recruitment import Link, Listing, MTurk, Prolific
@@ -34,44 +35,91 @@ Pace = Annotated[float, Field(ge=QUICKEST_PACE, le=3600)]
 
 
 class Participants(Section):
-    recruiter: Literal["link", "lab", "prolific", "mturk"] = "link"
+    recruiter: Annotated[
+        Literal["link", "lab", "prolific", "mturk"],
+        Shown(
+            "Where people come from",
+            first=True,
+            words={
+                "link": "A link that you share",
+                "lab": "A lab",
+                "prolific": "Prolific",
+                "mturk": "MTurk",
+            },
+            help="In a lab, nobody is seated until you say so.",
+        ),
+    ] = "link"
     """Where people come from. In a lab, the lobby seats nobody until the researcher says so."""
-    consent: str | None = None
+    consent: Annotated[
+        str | None,
+        Shown(
+            "Consent form",
+            first=True,
+            holds="markdown",
+            help="People read it and agree before anything else.",
+        ),
+    ] = None
     """A Markdown file with the consent form."""
     consent_version: Name = "1"
     """Stored with each consent, beside the time and the hash of what was shown."""
-    debrief: str | None = None
+    debrief: Annotated[
+        str | None,
+        Shown(
+            "Debriefing",
+            first=True,
+            holds="markdown",
+            help="Shown after play. Without one, people get a thank-you.",
+        ),
+    ] = None
     """A Markdown file that is shown after play."""
-    lobby_seconds: Seconds = 600
+    lobby_seconds: Annotated[Seconds, Shown("Longest wait, in seconds")] = 600
     """The longest wait for a society to fill, before a paid exit."""
-    gather: Literal["next", "largest"] = "next"
+    gather: Annotated[
+        Literal["next", "largest"],
+        Shown("Wait for", words={"next": "The next society", "largest": "The largest treatment"}),
+    ] = "next"
     """Wait for as many people as the next society needs, or as the largest treatment needs."""
-    quiz: bool = False
+    quiz: Annotated[bool, Shown("Check understanding with a quiz", first=True)] = False
     """Ask each game's questions on its instructions."""
     quiz_attempts: Annotated[int, Field(ge=1, le=10)] = 2
     """Tries at each question. A wrong answer is explained."""
-    quiz_failure: Literal["exclude", "continue"] = "exclude"
+    quiz_failure: Annotated[
+        Literal["exclude", "continue"],
+        Shown("After a failed quiz", words={"exclude": "They leave", "continue": "They go on"}),
+    ] = "exclude"
     """What happens to someone who runs out of tries before the lobby."""
-    reading_seconds: Seconds = 300
+    reading_seconds: Annotated[Seconds, Shown("Seconds for reading")] = 300
     """The time for instructions that follow seating, while others wait."""
-    dropout: Literal["default", "substitute", "end"] = "default"
+    dropout: Annotated[
+        Literal["default", "substitute", "end"],
+        Shown(
+            "When someone drops out",
+            words={
+                "default": "Apply default answers",
+                "substitute": "Seat an agent",
+                "end": "End the society",
+            },
+        ),
+    ] = "default"
     """For a person who stops answering: apply defaults, seat an agent, or end the society."""
-    substitute: str | None = None
+    substitute: Annotated[str | None, Shown(holds="agent")] = None
     """The agent that plays for a person who is away. By default, the treatment's first agent."""
     pace_seconds: Seconds | None = None
     """With hidden seats, the typical least time before an answer takes effect. By default, a
     sixth of the ask's time limit."""
-    signals: bool = False
+    signals: Annotated[bool, Shown("Note signs of inattention")] = False
     """Note pastes and losses of focus, as flags only. The consent form then says so."""
     dropout_after: PositiveInt = 2
     """Asks missed in a row before a person counts as away."""
-    data: str | None = None
+    data: Annotated[str | None, Shown("What you know of each person", holds="csv")] = None
     """A CSV file with a row for each person, by its column `id`. The others start their vars."""
-    admit_unlisted: bool = False
+    admit_unlisted: Annotated[bool, Shown("Admit people who are not listed")] = False
     """Whether someone whose id is not in `data` may take part, with none of its values."""
-    parameters: Annotated[list[Name], Field(max_length=20)] = []
+    parameters: Annotated[list[Name], Field(max_length=20), Shown("Link parameters")] = []
     """Parameters of a person's link that start their vars, as text."""
-    settle_days: float = Field(_SETTLE_DAYS, gt=0, le=21, exclude_if=lambda n: n == _SETTLE_DAYS)
+    settle_days: Annotated[float, Shown("Days to be matched afterwards")] = Field(
+        _SETTLE_DAYS, gt=0, le=21, exclude_if=lambda n: n == _SETTLE_DAYS
+    )
     """The longest that someone waits to be matched afterwards, before their group is closed."""
 
     @property
@@ -88,11 +136,19 @@ def _recipient(name: str) -> str:
 
 
 class Ethics(Section):
-    reference: Name | None = None
+    reference: Annotated[Name | None, Shown("Approval number", first=True)] = None
     """The ethics board's approval. It is shown with the consent form."""
-    deception: bool = False
+    deception: Annotated[
+        bool,
+        Shown(
+            "The study deceives", help="Allows a false number of agents, or an untrue cover story."
+        ),
+    ] = False
     """Allow `claimed_agents` and an untrue cover story. This needs a reference and a debrief."""
-    retention_days: Annotated[int, Field(ge=1, le=36500)] | None = None
+    retention_days: Annotated[
+        Annotated[int, Field(ge=1, le=36500)] | None,
+        Shown("Days to keep personal data", first=True),
+    ] = None
     """Erase people's identifiers and free text this many days after they arrived."""
     agent_earnings: str | None = None
     """What people are told becomes of agents' points. By default, that nobody is paid for them."""
@@ -107,12 +163,12 @@ class Rollouts(Section):
     """Answers drawn for each ask. With a model, each is a call."""
     playouts: int = Field(8, ge=1, le=200)
     """Times that each candidate is played out."""
-    partner: Folder | None = Field(None, exclude_if=not_)
+    partner: Annotated[Folder | None, Shown(holds="trusted")] = Field(None, exclude_if=not_)
     """A learned policy's folder. It plays the candidates out, in place of the usual partner."""
 
 
 class BotAgent(Section):
-    bot: str
+    bot: Annotated[str, Shown("Rule", first=True, holds="bot", help="How it plays.")]
     """A bot of the study's games, or your own as `file.py:name`. Every game has `random`."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
@@ -121,7 +177,7 @@ class BotAgent(Section):
 
 
 class ModelAgent(ModelSpec):
-    quiz: bool = False
+    quiz: Annotated[bool, Shown("Takes the quiz")] = False
     """Take each game's quiz before playing. The result is recorded, and excludes no one."""
     rollouts: Rollouts | None = None
     """Plan ahead, in games that can."""
@@ -139,7 +195,7 @@ class LearnedAgent(Section):
 
 
 class RecordedAgent(Section):
-    recorded: str
+    recorded: Annotated[str, Shown("Recorded decisions", holds="csv")]
     """A CSV file with the columns society, round, seat, name and chosen, as in decisions.csv."""
 
 
@@ -165,25 +221,49 @@ def policy_folders(agent: Agent | None) -> dict[str, str]:
 class Treatment(Section):
     name: Name
     """What the console, the tables and the report call it. Participants never see it."""
-    players: dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]]
+    players: Annotated[
+        dict[str, Annotated[NonNegativeInt, Field(le=1000, strict=True)]],
+        Shown("Seats", holds="player"),
+    ]
     """How many of each agent a society has, and how many `human`."""
-    pool: Annotated[list[str], Field(max_length=200)] = []
+    pool: Annotated[list[str], Field(max_length=200), Shown(holds="agent")] = []
     """Agents that take turns in the seats that `players` gives to `pool`."""
-    disclosure: Literal["labelled", "count", "maybe"] = "labelled"
+    disclosure: Annotated[
+        Literal["labelled", "count", "maybe"],
+        Shown(
+            "What people are told",
+            words={
+                "labelled": "Who holds each seat",
+                "count": "How many are agents",
+                "maybe": "That some may be agents",
+            },
+            help="Of the agents among them.",
+        ),
+    ] = "labelled"
     """What people are told: what holds each seat, how many are agents, or that some may be."""
-    claimed_agents: NonNegativeInt | None = None
+    claimed_agents: Annotated[NonNegativeInt | None, Shown("Claimed number of agents")] = None
     """With `count`, the number to state in place of the true one. This is deception."""
-    parts: dict[str, dict[str, Any]] = {}
+    parts: Annotated[dict[str, dict[str, Any]], Shown(holds="part")] = {}
     """Settings that differ in this treatment, under a part's name or number."""
-    instructions: dict[str, str] = {}
+    instructions: Annotated[
+        dict[str, str],
+        Shown(
+            holds="part",
+            help="In place of the game's own. {{ rounds }} shows that setting's value.",
+        ),
+    ] = {}
     """Markdown files in place of the games' instructions, under a part's name or number."""
-    cover_story: str | None = None
+    cover_story: Annotated[
+        str | None, Shown(holds="markdown", help="Comes before each game's instructions.")
+    ] = None
     """A Markdown file that comes before each game's instructions."""
-    cover_story_untrue: bool = False
+    cover_story_untrue: Annotated[bool, Shown("The cover story is untrue")] = False
     """With people, this is deception."""
-    opening: Annotated[str, Field(max_length=2000)] | None = None
+    opening: Annotated[
+        Annotated[str, Field(max_length=2000)] | None, Shown("Opening of the prompt", holds="prose")
+    ] = None
     """In place of the first two sentences of a model's prompt."""
-    reword: Annotated[dict[Wording, Wording], Field(max_length=200)] = {}
+    reword: Annotated[dict[Wording, Wording], Field(max_length=200), Shown("Other wording")] = {}
     """Words or sentences of the games and the prompt, and what to say in their place."""
     reverse_options: bool = Field(False, exclude_if=not_)
     """List the options of every choice in the opposite order."""
@@ -232,15 +312,22 @@ class Part(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    game: str
+    game: Annotated[str, Shown(holds="game", help="")]
     """A built-in game, `file.py:name`, or `survey`."""
     name: Name | None = None
     """What treatments call this part. By default, the game's name."""
-    seconds: Seconds = 60
+    seconds: Annotated[Seconds, Shown("Seconds for each decision", first=True, help="")] = 60
     """A person's time for each ask."""
-    show_if: Annotated[str, AfterValidator(_condition)] | None = None
+    show_if: Annotated[
+        Annotated[str, AfterValidator(_condition)] | None, Shown("Only for players who meet")
+    ] = None
     """A condition on a player's vars, such as `"role == 'worker'"`. The others skip the part."""
-    match: Match | None = Field(None, exclude_if=not_)
+    match: Annotated[
+        Match | None,
+        Shown(
+            "Matching", words={"live": "Together", "afterwards": "Alone, and matched afterwards"}
+        ),
+    ] = Field(None, exclude_if=not_)
     """Whether people play together, or each alone. By default, the game says."""
 
     @property
@@ -263,25 +350,43 @@ def _readable(colour: str) -> str:
 
 
 class Heading(Section):
-    name: Name
+    name: Annotated[Name, Shown("Name of the study")]
     """Yours for the study. Sessions of the same name are balanced together, and can be pooled."""
-    title: Name = _UNTITLED
+    title: Annotated[Name, Shown("Title", first=True)] = _UNTITLED
     """What participants see. The name stays private, since it may give the design away."""
-    logo: str | None = None
+    logo: Annotated[str | None, Shown(holds="picture")] = None
     """A picture for the top of participants' pages."""
-    accent: Annotated[str, AfterValidator(_readable)] | None = None
+    accent: Annotated[Annotated[str, AfterValidator(_readable)] | None, Shown("Colour")] = None
     """The colour of their buttons, such as `"#004b87"`."""
-    language: Literal["en", "de", "zh"] = "en"
+    language: Annotated[
+        Literal["en", "de", "zh"],
+        Shown(first=True, words={"en": "English", "de": "German", "zh": "Chinese"}),
+    ] = "en"
     """Of the pages, the built-in games and the models' prompts."""
     seed: int | None = None
     """Decides every draw. If left out, one is drawn for the session and stored with it."""
-    societies: Annotated[PositiveInt, Field(le=100_000, strict=True)] = 1
+    societies: Annotated[
+        PositiveInt,
+        Field(le=100_000, strict=True),
+        Shown(
+            "Societies in each treatment",
+            first=True,
+            help="A society is the players who go through the study together.",
+        ),
+    ] = 1
     """Societies for each treatment."""
-    shuffle_seats: bool = True
+    shuffle_seats: Annotated[bool, Shown("Draw the seats by lot")] = True
     """Whether seats are drawn, or filled in the order of `players`."""
-    shuffle_parts: list[str] = []
+    shuffle_parts: Annotated[
+        list[str],
+        Shown(
+            "Parts in a drawn order",
+            holds="part",
+            help="These change places, in an order that is drawn for each society.",
+        ),
+    ] = []
     """Parts, by name or number, that change places in an order drawn for each society."""
-    max_cost: Money | None = None
+    max_cost: Annotated[Money | None, Shown("Spending cap for models", first=True)] = None
     """The most US dollars that model calls may cost. The session pauses before it is passed."""
 
     @property
@@ -291,19 +396,34 @@ class Heading(Section):
 
 
 class Study(Heading):
-    payment: Payment = Payment()
+    payment: Annotated[Payment, Shown("Pay")] = Payment()
     participants: Participants = Participants()
-    listing: Listing = Listing()
+    listing: Annotated[Listing, Shown("The advertisement")] = Listing()
     prolific: Prolific = Prolific()
-    mturk: MTurk = MTurk()
-    link: Link = Link()
+    mturk: Annotated[MTurk, Shown("MTurk")] = MTurk()
+    link: Annotated[Link, Shown("Another panel")] = Link()
     ethics: Ethics = Ethics()
-    screening: Screening | None = Field(None, exclude_if=not_)
-    wave: Wave | None = Field(None, exclude_if=not_)
-    appointments: Appointments | None = Field(None, exclude_if=not_)
-    continues: Continues | None = Field(None, exclude_if=not_)
-    analysis: Analysis | None = Field(None, exclude_if=not_)
-    agents: dict[str, Agent] = {}
+    screening: Annotated[
+        Screening | None, Shown(help="Questions before the lobby, which decide who goes on.")
+    ] = Field(None, exclude_if=not_)
+    wave: Annotated[
+        Wave | None, Shown("Later wave", help="Invite back those who finished another study.")
+    ] = Field(None, exclude_if=not_)
+    appointments: Annotated[
+        Appointments | None, Shown(help="People book a time, and come back for it.")
+    ] = Field(None, exclude_if=not_)
+    continues: Annotated[
+        Continues | None,
+        Shown("Continuation", help="Go on with the societies of an earlier session."),
+    ] = Field(None, exclude_if=not_)
+    analysis: Annotated[
+        Analysis | None,
+        Shown(
+            "Planned analysis",
+            help="What you will test. The report runs it first, and calls the rest exploratory.",
+        ),
+    ] = Field(None, exclude_if=not_)
+    agents: Annotated[dict[str, Agent], Shown(holds="agent")] = {}
     treatments: list[Treatment]
     parts: list[Part]
 

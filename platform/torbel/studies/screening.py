@@ -1,7 +1,7 @@
 """The `[screening]` table: questions before the lobby, which decide who goes on."""
 
 from random import Random
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,14 +10,21 @@ from torbel.engine.fields import Reading
 from torbel.engine.questionnaire.answers import drawn_order, fields_of, values_of
 from torbel.engine.questionnaire.pages import HEADING
 from torbel.engine.questionnaire.questions import SurveyQuestion, problem_in
+from torbel.engine.shown import Shown
 from torbel.studies.problems import suggestion
 from torbel.studies.sections import Section
 
 
 class Screening(Section):
-    questions: list[SurveyQuestion] = Field(min_length=1, max_length=100)
+    questions: Annotated[list[SurveyQuestion], Shown(help="")] = Field(min_length=1, max_length=100)
     """As in a survey, but not `optional` by default. The answers start each person's variables."""
-    require: str
+    require: Annotated[
+        str,
+        Shown(
+            "Who goes on",
+            help="A condition on the answers, such as age >= 18. The others are paid and leave.",
+        ),
+    ]
     """A condition on the answers. Whoever does not meet it is `screened_out`, and paid."""
     heading: str = HEADING
     """Shown above each page."""

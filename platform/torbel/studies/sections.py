@@ -29,6 +29,13 @@ Outcome = Literal[
     "full",
     "screened_out",
 ]
+OUTCOME_WORDS = {
+    "declined": "Declined consent",
+    "failed_quiz": "Failed the quiz",
+    "unmatched": "Found no society",
+    "dropped": "Dropped out",
+    "full": "Came when it was full",
+}
 
 
 class Section(BaseModel):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
+from torbel.engine.shown import Shown
 from torbel.engine.values import encode
 from torbel.studies.sections import Name, Section
 
@@ -25,13 +26,13 @@ def in_utc(moment: datetime) -> str:
 
 
 class Wave(Section):
-    after: Name
+    after: Annotated[Name, Shown("Earlier study")]
     """The `name` of the study whose finishers are invited back."""
     opens: Moment | None = None
     """Nobody is let in before this."""
     closes: Moment | None = None
     """Nobody is let in after this."""
-    vars: Annotated[dict[str, Any], AfterValidator(encode)] = {}
+    vars: Annotated[dict[str, Any], AfterValidator(encode), Shown("Earlier variables")] = {}
     """An example of each earlier variable that this study reads, for trying it out."""
 
     @model_validator(mode="after")

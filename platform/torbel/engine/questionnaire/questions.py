@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from torbel.engine.conditions import Condition
+from torbel.engine.shown import Shown
 
 DECLINED, OTHER = "declined", "other"
 PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
@@ -42,7 +43,7 @@ _FOR_EACH_OPTION: dict[str, tuple[str, ItemKind]] = {
     "allocation": ("Given to", "integer"),
 }
 # By each key that only some kinds of question take, those kinds.
-_ONLY_FOR: dict[str, Sequence[str]] = {
+ONLY_FOR: dict[str, Sequence[str]] = {
     "options": ("choice", "several", "ranking", "allocation"),
     "low": ("integer", "decimal", "slider", "several"),
     "high": ("integer", "decimal", "slider", "several"),
@@ -58,13 +59,13 @@ _ONLY_FOR: dict[str, Sequence[str]] = {
     "shuffle": ("choice", "several", "ranking", "allocation", "scale"),
     "factors": ("choice", "scale", "integer", "decimal", "slider", "text"),
 }
-_NEEDS = {
+NEEDS = {
     "scale": ("scale",),
     "allocation": ("options", "total"),
     "slider": ("low", "high", "ends"),
 }
-_NEEDS |= dict.fromkeys(("choice", "several", "ranking"), ("options",))
-_NEEDS |= dict.fromkeys(("integer", "decimal"), ("low", "high"))
+NEEDS |= dict.fromkeys(("choice", "several", "ranking"), ("options",))
+NEEDS |= dict.fromkeys(("integer", "decimal"), ("low", "high"))
 
 
 def unless_set(default: Any = None, **limits: Any) -> Any:
@@ -89,31 +90,49 @@ class Item(NamedTuple):
 class SurveyQuestion(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    name: Name
+    name: Annotated[Name, Shown("Name in the data")]
     """What the export, conditions and later wording call it."""
-    text: str = Field(min_length=1)
+    text: Annotated[str, Shown("Question", holds="prose")] = Field(min_length=1)
     """It can show an earlier answer or a variable, as `{{ name }}`."""
-    kind: Kind | None = unless_set()
+    kind: Annotated[
+        Kind | None,
+        Shown(
+            first=True,
+            words={
+                "text": "Free text",
+                "choice": "One option",
+                "integer": "Whole number",
+                "decimal": "Number with decimals",
+                "slider": "Slider",
+                "date": "Date",
+                "scale": "Scale or matrix",
+                "several": "Several options",
+                "ranking": "Ranking",
+                "allocation": "Sharing a sum",
+            },
+            help="",
+        ),
+    ] = unless_set()
     """By default, the other keys decide, and with none it is `text`."""
     options: list[str] | None = Field(None, min_length=2)
     """What there is to choose, rank or share among."""
-    low: int | Decimal | None = None
+    low: Annotated[int | Decimal | None, Shown("Lowest")] = None
     """The least number, or the fewest of several."""
-    high: int | Decimal | None = None
+    high: Annotated[int | Decimal | None, Shown("Highest")] = None
     """The greatest number, or the most of several."""
-    scale: Labels | None = unless_set()
+    scale: Annotated[Labels | None, Shown("Steps of the scale")] = unless_set()
     """The labels of a scale's steps, which count from 1."""
-    rows: Labels | None = unless_set()
+    rows: Annotated[Labels | None, Shown("Rows of a matrix", first=True)] = unless_set()
     """Statements that are each rated on the scale."""
-    reverse: list[int] = unless_set([])
+    reverse: Annotated[list[int], Shown("Reversed rows")] = unless_set([])
     """The rows, counted from 1, that are scored backwards in the total."""
     ends: list[str] | None = unless_set(min_length=2, max_length=2)
     """What the two ends of a slider mean."""
     total: int | None = unless_set(ge=1)
     """The sum to share among the options."""
-    earliest: date | None = unless_set()
+    earliest: Annotated[date | None, Shown(first=True)] = unless_set()
     """The first date that is accepted."""
-    latest: date | None = unless_set()
+    latest: Annotated[date | None, Shown(first=True)] = unless_set()
     """The last date that is accepted."""
     other: bool = unless_set(False)
     """Add the option "Other", with a box to say what."""
@@ -123,13 +142,13 @@ class SurveyQuestion(BaseModel):
     """The most characters of free text."""
     shuffle: bool = unless_set(False)
     """Draw the order of its options or rows for each respondent."""
-    show_if: str | None = unless_set()
+    show_if: Annotated[str | None, Shown("Only for those who meet")] = unless_set()
     """A condition on earlier answers and variables. The others skip the question."""
     new_page: bool = unless_set(False)
     """Start a page with this question."""
-    expect: str | int | None = unless_set()
+    expect: Annotated[str | int | None, Shown("Right answer")] = unless_set()
     """Makes it an attention check, which this answer passes."""
-    factors: dict[Name, Labels] = unless_set({})
+    factors: Annotated[dict[Name, Labels], Shown("Vignette factors")] = unless_set({})
     """By name, levels that are drawn for each respondent, and shown as `{{ name }}`."""
     profiles: int = unless_set(1, ge=1, le=4)
     """With 2 or more, that many are drawn from the factors, shown side by side and chosen among."""
@@ -241,10 +260,10 @@ class SurveyQuestion(BaseModel):
         if self.options and self.low is not None and form == "choice":
             raise ValueError('Give options or a range, not both. For several, add kind = "several"')
         given = {key for key, field in keys.items() if getattr(self, key) != field.default}
-        for key in sorted(given & _ONLY_FOR.keys()):
-            if form not in _ONLY_FOR[key]:
+        for key in sorted(given & ONLY_FOR.keys()):
+            if form not in ONLY_FOR[key]:
                 raise ValueError(f"A question of the kind {form!r} takes no {key}")
-        missing = {*_NEEDS.get(form, ())} - given - ({"options"} if self.profiles > 1 else set())
+        missing = {*NEEDS.get(form, ())} - given - ({"options"} if self.profiles > 1 else set())
         if missing & {"low", "high"} or (
             self.low is not None and self.high is not None and self.low > self.high
         ):
