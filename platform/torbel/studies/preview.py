@@ -11,9 +11,9 @@ from torbel.studies.payment import Payment
 from torbel.studies.schema import HUMAN, BotAgent, ModelAgent, Study, Treatment
 
 SECONDS = 1800
-# The file that marks a preview, and keeps the models that it replaced. No upload can have this
-# name, since an upload's files have no folder.
-_MODELS_FILE = "preview/models.json"
+# The file that marks a preview, and keeps the models that it replaced. No uploaded or stored
+# file can have this name.
+MODELS_FILE = "preview/models.json"
 _MODELS = TypeAdapter(dict[str, ModelAgent])
 _WHOSE_SEAT_FIRST = ("person", "model", "learned", "recording", "bot")
 _ANY_GAMES_BOT = "random"
@@ -29,11 +29,11 @@ _PATIENT = {
 
 
 def is_preview(design: Design) -> bool:
-    return _MODELS_FILE in design.files
+    return MODELS_FILE in design.files
 
 
 def replaced_models(preview: Design) -> dict[str, ModelAgent]:
-    return _MODELS.validate_json(preview.files[_MODELS_FILE])
+    return _MODELS.validate_json(preview.files[MODELS_FILE])
 
 
 def able_bots(design: Design) -> list[str]:
@@ -88,7 +88,7 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
         cells={
             treatment: [p.model_copy(update={"seconds": max(p.seconds, SECONDS)}) for p in cell]
         },
-        files=design.files | {_MODELS_FILE: _MODELS.dump_json(models)},
+        files=design.files | {MODELS_FILE: _MODELS.dump_json(models)},
         code=design.code,
         shown_files=design.shown_files,
         participant_data=design.participant_data

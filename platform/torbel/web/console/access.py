@@ -1,5 +1,7 @@
 """Who may see which studies and sessions. Every page and API route finds them here."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import cast
 
 from django.contrib.auth.models import AnonymousUser, User
@@ -14,7 +16,7 @@ from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Participant
 from torbel.storage.models import Session, Society
 from torbel.web.console.models.sessions import Ownership, Share
-from torbel.web.console.models.studies import StoredStudy, StudyShare
+from torbel.web.console.models.studies import StoredStudy, StudyShare, StudyVersion
 
 # Sent with the `share`, inside the transaction that takes it back.
 unshared = Signal()
@@ -37,6 +39,33 @@ def find_study(request: HttpRequest, id: str) -> StoredStudy:
     if study := visible_studies(researcher(request)).select_related("owner").filter(pk=id).first():
         return study
     raise Http404("There is no such study.")
+
+
+def owns(user: User, study: StoredStudy) -> bool:
+    """And so may share and archive it."""
+    return user.is_superuser or study.owner_id == user.pk
+
+
+def find_own_study(request: HttpRequest, id: str) -> StoredStudy:
+    if not owns(researcher(request), study := find_study(request, id)):
+        raise Http404("Only the study's owner can do that.")
+    return study
+
+
+def find_version(study: StoredStudy, number: int | str | None) -> StudyVersion:
+    """With no number, the latest."""
+    with suppress(ValueError, StudyVersion.DoesNotExist):
+        return study.versions.get(number=study.version if number is None else number)
+    raise Http404("This study has no such version.")
+
+
+def sources_of(user: User, sessions: Iterable[Session]) -> dict[str, StudyVersion | None]:
+    """By session, what it was opened from, if that is a stored study which they may see."""
+    seen = Ownership.objects.filter(
+        session__in=list(sessions), version__study__in=visible_studies(user)
+    )
+    brief = seen.select_related("version__study").defer("version__toml", "version__files")
+    return {ownership.session_id: ownership.version for ownership in brief}
 
 
 def sessions_of(study: StoredStudy) -> QuerySet[Session]:

@@ -29,6 +29,7 @@ from torbel.web.console.models.sessions import Ownership
 from torbel.web.console.models.studies import StudyVersion
 from torbel.web.console.studies import store
 from torbel.web.console.uploads import (
+    NO_BUNDLE,
     USE_THE_FOLDER,
     UploadReader,
     parse_study,
@@ -80,7 +81,7 @@ def read_registered(version: StudyVersion) -> Design:
 
 def read_stored(version: StudyVersion) -> Design:
     """An edited study is trusted no more than an uploaded one."""
-    return read_upload(store.folder_of(version))
+    return _read(store.STUDY_FILE, store.folder_of(version))
 
 
 def open_from_upload(owner: User, uploads: "Sequence[UploadedFile[bytes]]", test: bool) -> Session:
@@ -98,25 +99,27 @@ def read_uploaded_files(uploads: "Sequence[UploadedFile[bytes]]") -> Design:
 
 def read_upload(files: dict[str, bytes]) -> Design:
     if HASH in files:
-        raise NotOpened(
-            "A bundle can hold code, so its folder goes in the server's studies folder."
-        )
+        raise NotOpened(NO_BUNDLE)
     studies = [name for name in files if name.lower().endswith(".toml")]
     if len(studies) != 1:
         raise NotOpened("Upload exactly one .toml file, together with the files that it names.")
-    if len(files[studies[0]]) > limits.STUDY_TEXT_BYTES:
+    return _read(studies[0], files)
+
+
+def _read(name: str, files: dict[str, bytes]) -> Design:
+    if len(files[name]) > limits.STUDY_TEXT_BYTES:
         size = limits.STUDY_TEXT_BYTES // limits.KB
-        raise NotOpened(f"{studies[0]} is larger than {size} KB. {USE_THE_FOLDER}")
+        raise NotOpened(f"{name} is larger than {size} KB. {USE_THE_FOLDER}")
     try:
-        raw = parse_study(files[studies[0]])
+        raw = parse_study(files[name])
     except UnreadableFile as error:
-        raise _faulty(studies[0], [("", str(error))]) from None
+        raise _faulty(name, [("", str(error))]) from None
     if problems := list(dict.fromkeys(problems_before_reading(raw))):
-        raise _faulty(studies[0], problems)
+        raise _faulty(name, problems)
     reader = UploadReader(raw, files)
     if design := reader.read():
         return design
-    raise _faulty(studies[0], reader.problems.found)
+    raise _faulty(name, reader.problems.found)
 
 
 def open_preview(

@@ -18,6 +18,7 @@ from torbel.studies.schema import ModelAgent, Participants, Treatment
 from torbel.studies.size import turns_of_a_society
 
 USE_THE_FOLDER = "Such a study goes in the server's studies folder."
+NO_BUNDLE = "A bundle can hold code, so its folder goes in the server's studies folder."
 _NO_CODE = f"An uploaded study cannot run its own code. {USE_THE_FOLDER}"
 # The time that tomllib takes grows with the square of a dotted key's length.
 _DOTS_A_LINE = 500

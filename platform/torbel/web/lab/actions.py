@@ -13,6 +13,7 @@ from torbel.storage.models import Log, Session
 from torbel.studies.preview import is_preview
 from torbel.web.console.access import unshared, visible_sessions
 from torbel.web.console.models.sessions import Share
+from torbel.web.console.models.studies import StudyShare
 from torbel.web.lab.board import Board, Place
 from torbel.web.lab.models import Room, Seat, Sitting, receipt_label
 
@@ -59,11 +60,10 @@ def put_in_room(room: Room, session: Session | None, gone: Container[str] = ()) 
 
 
 @receiver(unshared)
-def _leave_rooms(share: Share, **_: object) -> None:
+def _leave_rooms(share: Share | StudyShare, **_: object) -> None:
     """When a share is taken back. Whoever is taking part in such a room may still finish."""
-    user, owner, study = share.researcher, share.owner, share.study
-    rooms = Room.objects.filter(owner=user, session__ownership__owner=owner, session__name=study)
-    for room in rooms.exclude(session__in=visible_sessions(user)):
+    rooms = Room.objects.filter(owner=share.researcher, session__isnull=False)
+    for room in rooms.exclude(session__in=visible_sessions(share.researcher)):
         try:
             put_in_room(room, None)
         except Refused:

@@ -32,12 +32,6 @@ class Window(Schema):
 Paged = Annotated[Window, Query()]
 
 
-@router.get("/studies", response=gives(list[str]))
-def list_studies(request: HttpRequest) -> list[str]:
-    """The study files in the server's studies folder, and its bundles, which end in a slash."""
-    return opening.study_files()
-
-
 @router.get("/sessions", response=gives(list[schemas.SessionOut]))
 def list_sessions(request: HttpRequest, window: Paged) -> QuerySet[Session]:
     """Your own sessions and those shared with you, the newest first."""

@@ -16,9 +16,10 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from torbel.sessions.interventions import Refused
-from torbel.web.console.api import data, leaderboard, payments, replay, routes
+from torbel.web.console.api import data, leaderboard, payments, replay, routes, studies
 from torbel.web.console.export_jobs import NotMade
 from torbel.web.console.opening import NotOpened
+from torbel.web.console.studies.store import NotStored, Stale
 from torbel.web.console.tokens import holder
 
 _STATUSES: dict[type[Exception], int] = {
@@ -28,7 +29,9 @@ _STATUSES: dict[type[Exception], int] = {
     AuthenticationError: 401,
     Http404: 404,
     Refused: 409,
+    Stale: 409,
     NotOpened: 422,
+    NotStored: 422,
     ValidationError: 422,
 }
 
@@ -82,6 +85,7 @@ def _no_route(request: HttpRequest) -> HttpResponse:
 
 
 api = NinjaAPI(title="Torbel", version="1", auth=Token(), docs_url=None, urls_namespace="api")
+api.add_router("", studies.router)
 api.add_router("", routes.router)
 api.add_router("", payments.router)
 api.add_router("", replay.router)

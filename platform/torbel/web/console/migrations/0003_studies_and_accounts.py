@@ -22,6 +22,11 @@ class Migration(migrations.Migration):
                 ("content", models.BinaryField()),
             ],
         ),
+        migrations.AddField(
+            model_name="apitoken",
+            name="expires",
+            field=models.DateTimeField(null=True),
+        ),
         migrations.CreateModel(
             name="StoredStudy",
             fields=[

@@ -33,6 +33,8 @@ class StudyVersion(models.Model):
     files = models.JSONField(default=dict)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     saved = models.DateTimeField()
+    # Where it came from, if not from an edit.
+    note = models.CharField(max_length=300, blank=True)
 
     class Meta:
         constraints = [

@@ -27,7 +27,12 @@ def session_list(request: HttpRequest) -> HttpResponse:
     visible = access.visible_sessions(request.user).select_related("ownership__owner")
     newest_first = visible.defer("design").order_by("-created", "pk")
     shown = Paginator(newest_first, SESSIONS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "console/sessions.html", {"page": shown, "rows": with_counts(shown)})
+    sources = access.sources_of(access.researcher(request), shown)
+    rows = [
+        (row, sources.get(session.pk))
+        for session, row in zip(shown, with_counts(shown), strict=True)
+    ]
+    return render(request, "console/sessions.html", {"page": shown, "rows": rows})
 
 
 @form_page
@@ -104,11 +109,13 @@ def seat_page(
 def _show(
     request: HttpRequest, template: str, overview: Overview, form: ResumeForm
 ) -> HttpResponse:
+    user, session = access.researcher(request), overview.session
     context = {
-        "session": overview.session,
+        "session": session,
+        "source": access.sources_of(user, [session]).get(session.pk),
         "overview": overview,
         "form": form,
         "is_preview": is_preview(overview.design),
-        "may_share": access.may_share(access.researcher(request), overview.session),
+        "may_share": access.may_share(user, session),
     }
     return render(request, template, context)
