@@ -27,6 +27,14 @@ _IN_PLAY = (
 )
 
 
+def for_page(language: str) -> dict[str, object]:
+    return {
+        "scripts": of_games("widgets.js"),
+        "styles": of_games("styles.css"),
+        "wording": wording(language),
+    }
+
+
 def of_games(name: str) -> list[str]:
     """That static file of every installed game, so that a page does not tell which is played."""
     return [f"{at}/{name}" for at, folder in static_folders().items() if (folder / name).is_file()]

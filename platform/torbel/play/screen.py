@@ -6,12 +6,10 @@ A frame goes out only when the viewer's own view changes. Others' sealed answers
 import hashlib
 from typing import Any
 
-import msgspec
-
 from torbel.engine.events import Place
-from torbel.engine.markdown import to_html
 from torbel.engine.state import Ask, SeatState
 from torbel.engine.view import AskView, View, view_of
+from torbel.play.drawing import Drawing, Frame, stage_of
 from torbel.play.exit_page import exit_page
 from torbel.play.lobby import Lobby
 from torbel.play.page_assets import alias, in_own_words
@@ -22,17 +20,7 @@ from torbel.storage.database import in_database
 from torbel.studies.design import Design
 from torbel.studies.disclosure import hides_headcount
 
-Frame = dict[str, Any]
-
 _NO_VIEW = View("", "", "", Place(), [], [], [])
-# The stage that the page shows for an ask that is no decision in a game.
-_STAGES = {
-    "instructions": "instructions",
-    "quiz": "quiz",
-    "explanation": "quiz",
-    "survey": "survey",
-    "guess": "survey",
-}
 
 
 def public_id(token: str, ask: str) -> str:
@@ -57,6 +45,13 @@ class Screen:
     def _design(self) -> Design:
         return (self.society or self.visit).design
 
+    @property
+    def _drawing(self) -> Drawing:
+        return Drawing(self._design, self._link)
+
+    def _link(self, file: str) -> str:
+        return f"/p/{self.token}/files/{alias(self.token, file)}"
+
     async def next_frame(self) -> Frame | None:
         visit, society = self.visit, self.society
         if visit.state.outcome is not None and self._exit is None:
@@ -65,7 +60,7 @@ class Screen:
                 exit_page, row, visit.participant, visit.state.outcome, play
             )
             if "result" in self._exit:
-                self._exit["result"] = self._drawn(self._exit["result"])
+                self._exit["result"] = self._drawing.shown(self._exit["result"])
         step = (
             "exit" if self._exit else next((a.event.name for a in visit.state.open.values()), None)
         )
@@ -89,12 +84,9 @@ class Screen:
         playing = seat if step == "play" else None
         open_asks = playing.open if playing else visit.state.open
         asks = [(view, open_asks[view.id]) for view in (game if step == "play" else own).asks]
-        aside = next(
-            (ask.event.name for _, ask in asks if ask.event.name in _STAGES and ask.event.aside), ""
-        )
         paused = broken or (not self._session.running and step not in ("debrief", "exit"))
         frame = self._changes(
-            stage=_STAGES.get(aside if playing else step, step),
+            stage=stage_of(step, (ask for _, ask in asks)),
             language=self._design.study.language,
             you=game.you,
             title=game.title,
@@ -109,11 +101,11 @@ class Screen:
             exit=self._exit,
         )
         if "instructions" in frame:
-            frame["instructions"] = to_html(frame["instructions"], self._address)
+            frame["instructions"] = self._drawing.html(frame["instructions"])
         if "pins" in frame:
-            frame["pins"] = self._drawn(frame["pins"])
+            frame["pins"] = self._drawing.shown(frame["pins"])
         if "language" in frame:
-            frame |= self._brand()
+            frame |= self._drawing.brand()
         writing = society.being_written(playing) if society and playing else {}
         if writing or "writing" in self._shown:
             frame |= self._changes(writing=writing)
@@ -138,40 +130,12 @@ class Screen:
     def _ask(self, view: AskView, ask: Ask, timed: bool) -> Frame:
         """Outside a society nobody is waiting, so no countdown is shown."""
         waited = max(self._session.clock() - ask.opened, 0)
-        frame = {
-            **msgspec.structs.asdict(view),
+        return {
+            **self._drawing.ask(view, ask),
             **self._timer(ask.due if timed else None, ask.event.seconds),
             "id": public_id(self.token, view.id),
-            "show": self._drawn(view.show),
             "locked_for": round(max(0.0, ask.event.min_seconds - waited), 1),
-            "live": bool(ask.event.race),
         }
-        if self._design.media:
-            frame["field"] = self._drawn(msgspec.to_builtins(view.field))
-            frame["facts"], frame["module"] = self._drawn(view.facts), self._address(view.widget)
-        return frame
-
-    def _brand(self) -> Frame:
-        study = self._design.study
-        brand = {"logo": self._address(study.logo or ""), "accent": study.accent}
-        return {key: value for key, value in brand.items() if value}
-
-    def _address(self, file: str) -> str | None:
-        known = file in self._design.media
-        return f"/p/{self.token}/files/{alias(self.token, file)}" if known else None
-
-    def _drawn(self, shown: Any) -> Any:
-        """With Markdown as HTML, and with each file's address in place of its name."""
-        match shown:
-            case list():
-                return list(map(self._drawn, shown))
-            case {"kind": "page", "markdown": str(markdown)}:
-                return shown | {"html": to_html(markdown, self._address)}
-            case {"kind": "file" | "image" | "sound", "file": str(file)}:
-                return shown | {"file": self._address(file)}
-            case dict() if self._design.media:
-                return {key: self._drawn(item) for key, item in shown.items()}
-        return shown
 
     def _lobby_frame(self, timing: object) -> Frame:
         ask, lobby = self.visit.lobby, self._lobby
@@ -196,7 +160,7 @@ class Screen:
             return {}
         start, self._cursor = self._cursor, self._cursor + len(game.history)
         for entry in game.history:
-            entry.message = self._drawn(entry.message)
+            entry.message = self._drawing.shown(entry.message)
         return {"history": {"from": start, "entries": game.history}}
 
     def _waiting(self, seat: SeatState | None, timing: object, afresh: bool) -> Frame:

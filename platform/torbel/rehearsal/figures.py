@@ -10,11 +10,8 @@ from typing import Any
 from torbel.rehearsal.protocol import Attendee, Result
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
+from torbel.studies.fees import assumed_fee
 from torbel.studies.schema import Study
-
-# Assumed shares of all pay. MTurk's is doubled on the rewards of ten or more assignments.
-_FEES = {"prolific": Decimal(1) / 3, "mturk": Decimal("0.2")}
-_MTURK_DOUBLES_AT = 10
 
 
 def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, Any]:
@@ -86,11 +83,8 @@ def _pay(
 ) -> dict[str, Decimal | None]:
     if recruit is None:
         return dict.fromkeys(("pay", "fee", "total"))
-    payment, recruiter = study.payment, study.participants.recruiter
+    coin = study.payment.coin
     pay = sum((person.earned for person in people), Decimal(0)) * recruit / len(people)
-    charged = pay
-    if share is None and recruiter == "mturk" and recruit >= _MTURK_DOUBLES_AT:
-        charged += recruit * min([payment.base, *payment.partial.values()])
-    fee = charged * (_FEES.get(recruiter, 0) if share is None else share)
-    pay, fee = pay.quantize(payment.coin), fee.quantize(payment.coin)
+    fee = assumed_fee(study, recruit, pay) if share is None else (pay * share).quantize(coin)
+    pay = pay.quantize(coin)
     return {"pay": pay, "fee": fee, "total": pay + fee}

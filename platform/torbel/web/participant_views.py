@@ -126,11 +126,7 @@ def _play_page(session: Session) -> str:
     """It is the same for everyone. What is theirs comes over the socket."""
     text = "Loading. This page needs JavaScript and a recent browser."
     words = worded(language_of(session.pk), text=text)
-    assets = {
-        "scripts": page_assets.of_games("widgets.js"),
-        "styles": page_assets.of_games("styles.css"),
-        "wording": page_assets.wording(words["language"]),
-    }
+    assets = page_assets.for_page(words["language"])
     return render_to_string("participant/play.html", {"title": session.title, **words, **assets})
 
 

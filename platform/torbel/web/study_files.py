@@ -20,7 +20,11 @@ def file(request: HttpRequest, token: str, name: str) -> HttpResponse:
     media = _media(participant) if participant else {}
     if not (found := next((f for f in media if page_assets.alias(token, f) == name), None)):
         raise Http404
-    content, response = media[found], HttpResponse(content_type=type_of(found))
+    return served(request, found, media[found])
+
+
+def served(request: HttpRequest, name: str, content: bytes) -> HttpResponse:
+    response = HttpResponse(content_type=type_of(name))
     # Safari plays no sound unless it can ask for it in pieces.
     if piece := re.fullmatch(r"bytes=(\d{1,9})-(\d{0,9})", request.headers.get("Range", "")):
         start, end = int(piece[1]), min(int(piece[2] or len(content)), len(content) - 1)
@@ -31,7 +35,7 @@ def file(request: HttpRequest, token: str, name: str) -> HttpResponse:
     response["Accept-Ranges"], response["Cache-Control"] = "bytes", "private, max-age=86400"
     # An SVG file or a document that is opened by itself must run nothing as this site.
     response["Content-Security-Policy"] = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
-    if type_of(found) == "application/pdf":
+    if type_of(name) == "application/pdf":
         response["Content-Disposition"] = "attachment"
     return response
 

@@ -53,7 +53,7 @@ class Samples:
 
     def _play(self, number: int) -> None:
         plan = self._design.dry_plan(self._treatment.name, number)
-        parts = list(map(_shortened, plan.parts))
+        parts = list(map(shortened, plan.parts))
         society = Simulation(replace(plan, parts=parts, personas={}))
 
         def answer(ask: Ask) -> Submission:
@@ -67,7 +67,7 @@ class Samples:
         with suppress(_NothingNewToCome):
             society.finish(answer)
 
-    def _note(self, society: Simulation, ask: Ask, shortened: bool) -> None:
+    def _note(self, society: Simulation, ask: Ask, is_short: bool) -> None:
         if ask.seated.occupant.kind == "person" and not self.disclosure:
             pins = view_for(society.state, ask).pins
             told = [as_text(pin) for pin in pins if pin["pin"].startswith("disclosure")]
@@ -84,7 +84,7 @@ class Samples:
             # One from the second round also shows how the history is worded.
             better = place.round == 2 and key not in self._with_history
             if better or key not in self.prompts:
-                notice = f"{_SHORTENED}\n\n" if shortened else ""
+                notice = f"{_SHORTENED}\n\n" if is_short else ""
                 self.prompts[key] = notice + self._prompt(society, ask, agent)
             if better:
                 self._with_history.add(key)
@@ -130,7 +130,7 @@ def _last_change(settings: GameSettings) -> int:
     return max(2, *invasions, *(start for start, _ in settings.eras()))
 
 
-def _shortened(part: Part) -> Part:
+def shortened(part: Part) -> Part:
     """A long game is cut short as for `validate`, but keeps its true instructions."""
     changes = part.settings.rehearsal().settings if len([*part.settings.eras()]) == 1 else {}
     settings = part.settings.model_copy(update=changes)

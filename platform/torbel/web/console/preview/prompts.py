@@ -17,6 +17,8 @@ from torbel.studies.schema import ModelAgent
 from torbel_agents.calls import Call
 from torbel_agents.prompts import prompt_for
 
+ANY_MODEL = ModelAgent(model="openai-chat:any")
+
 
 @dataclass
 class Prompted:
@@ -27,11 +29,15 @@ class Prompted:
 
     @property
     def schema(self) -> str:
-        return msgspec.json.format(msgspec.json.encode(self.call.schema).decode())
+        return schema_of(self.call)
+
+
+def schema_of(call: Call) -> str:
+    return msgspec.json.format(msgspec.json.encode(call.schema).decode())
 
 
 def models_of(preview: Design) -> dict[str, ModelAgent]:
-    return replaced_models(preview) or {"defaults": ModelAgent(model="openai-chat:any")}
+    return replaced_models(preview) or {"defaults": ANY_MODEL}
 
 
 def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) -> list[Prompted]:
@@ -45,7 +51,7 @@ def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) ->
         asks = [
             (ask.event, prompt_for(plan, state, ask, agent), ask_view(ask).field)
             for ask in state.open.values()
-            if ask.seated.occupant.participant == participant.pk and _suits_a_model(ask)
+            if ask.seated.occupant.participant == participant.pk and suits_a_model(ask)
         ]
     return [
         Prompted(ask.name, ask.place, ask.aside, first_call(agent, prompt, field, preview.media))
@@ -53,7 +59,7 @@ def prompts_for(preview: Design, participant: Participant, agent: ModelAgent) ->
     ]
 
 
-def _suits_a_model(ask: Ask) -> bool:
+def suits_a_model(ask: Ask) -> bool:
     """Only people are held, turn pages and guess who was a program."""
     event = ask.event
     return not (event.aside and (isinstance(event.field, Hold | Continue) or event.name == "guess"))
