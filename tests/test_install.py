@@ -91,7 +91,7 @@ def test_an_installed_copy_serves_the_demo_and_runs_a_study(installed):
     with httpx2.Client(base_url=installed.url, follow_redirects=True) as http:
         pages = {
             "Torbel demo": demo["player_url"],
-            "Sign in to Torbel": "/console/",
+            "Welcome to Torbel": "/console/",
             demo["join_url"]: demo["console_url"],
         }
         assets = set()

@@ -93,6 +93,8 @@ class Researcher:
     name: str
     http: httpx2.Client
     api: httpx2.Client
+    # Where an administrator manages them.
+    page: str = ""
 
     def upload(self, toml, others=None, **data):
         files = {"study.toml": toml, "consent.md": "You may leave.", **(others or {})}
@@ -120,12 +122,26 @@ def api_client(server, token):
     return new_client(base_url=f"{server.url}/api", headers=headers)
 
 
+def link_on(superuser, page):
+    """The path of an invitation or a reset."""
+    return re.search(r'/console/welcome/[^"]+', superuser.get(page).text)[0]
+
+
+def choose_password(http, link):
+    form = http.get(link, follow_redirects=True).url.path
+    return post(http, form, new_password1=PASSWORD, new_password2=PASSWORD)
+
+
 @contextmanager
-def new_researcher(server, superuser, name):
-    account = {"username": name, "password1": PASSWORD, "password2": PASSWORD}
-    assert post(superuser, "/console/researchers/", **account).status_code == 302
-    with signed_in(server, name) as http, api_client(server, new_token(http)) as api:
-        yield Researcher(name, http, api)
+def new_researcher(server, superuser, name, **allowance):
+    """`allowance` is the form's: `dollars`, `unlimited` and `recruits`."""
+    page = post(superuser, "/console/researchers/", username=name).headers["location"]
+    if allowance:
+        assert post(superuser, page, **{"dollars": ""} | allowance).status_code == 302
+    with new_client(base_url=server.url) as http:
+        assert choose_password(http, link_on(superuser, page)).status_code == 302
+        with api_client(server, new_token(http)) as api:
+            yield Researcher(name, http, api, page)
 
 
 def words(response):

@@ -6,7 +6,7 @@ from statistics import mean
 
 from playwright.async_api import expect
 
-from tests.console.researcher import PASSWORD, look_twice, study, visit
+from tests.console.researcher import look_twice, study, visit
 from tests.support.people import finish, reach, until
 from torbel.client import join
 
@@ -92,11 +92,8 @@ async def test_an_account_a_share_and_a_token_are_made_in_the_browser(server, br
     session, _ = server.open(study("to-share"))
     page = await visit(browser, server, "/console/researchers/")
     await page.get_by_label("Username").fill("colleague")
-    for field in await page.get_by_label("Password").all():
-        await field.fill(PASSWORD)
-    await page.get_by_role("button", name="Make the account").click()
-    await expect(page.locator("#listed")).to_contain_text("colleague")
-    await look_twice(page, "researchers")
+    await page.get_by_role("button", name="Make the link").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("colleague")
 
     await page.goto(f"{server.url}/console/sessions/{session}/")
     await page.get_by_role("link", name="Sharing").click()
@@ -105,11 +102,7 @@ async def test_an_account_a_share_and_a_token_are_made_in_the_browser(server, br
     await expect(page.get_by_role("button", name="Take back from colleague")).to_be_visible()
     await look_twice(page, "sharing")
 
-    await page.get_by_role("link", name="API tokens").click()
+    await page.get_by_role("link", name="Account").click()
     await page.get_by_label("What it is for").fill("Nightly check")
     await page.get_by_role("button", name="Make a token").click()
     await expect(page.locator("#secret")).to_contain_text("torbel_")
-    await look_twice(page, "tokens")
-    await page.get_by_role("link", name="researcher", exact=True).click()
-    await expect(page.get_by_role("heading")).to_have_text(["Change your password"])
-    await look_twice(page, "password")

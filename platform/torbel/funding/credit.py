@@ -12,7 +12,7 @@ from torbel.storage.database import PASSING, in_database
 from torbel_agents import costs
 from torbel_agents.budget import NOTHING
 from torbel_agents.calls import Call
-from torbel_agents.keys import Credit, UnusableKey, key_variable
+from torbel_agents.keys import Credit, UnusableKey, api_key, key_variable
 from torbel_agents.spec import KEY_VARIABLES, ModelSpec
 
 _LOOK_SECONDS = 0.1
@@ -32,13 +32,18 @@ def credit_for(user: User | None, spec: ModelSpec) -> Credit:
     if usual and (key := keys.own_key(user, spec.vendor)):
         return Credit(key, f"the {name} key of {user}, under Account")
     limit = allowances.of(user).dollars
-    if limit is None:
-        return Credit()
     advice = f"Enter a key for {name} under Account, or ask" if usual else "Ask"
-    if not limit:
+    if limit == 0:
         raise UnusableKey(
             f"{user} has no allowance on this server's keys. {advice} an administrator for one."
         )
+    try:
+        api_key(spec)
+    except UnusableKey as error:
+        own = f" Or enter your own key for {name} under Account." if usual else ""
+        raise UnusableKey(f"{error}{own}") from None
+    if limit is None:
+        return Credit()
     if not costs.is_priced(published(spec)):
         raise UnusableKey(
             f"{spec.model} has no published price, so no allowance could hold. {advice} an "

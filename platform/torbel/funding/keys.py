@@ -23,6 +23,8 @@ class Service:
     # The variable with which an operator sends its calls elsewhere, and where they usually go.
     address_variable: str
     address: str
+    # How its keys are known to begin.
+    prefixes: tuple[str, ...] = ()
 
     @property
     def is_diverted(self) -> bool:
@@ -33,12 +35,16 @@ class Service:
 
 # A provider is under its `ModelSpec.vendor`.
 SERVICES = {
-    "anthropic": Service("Anthropic", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-    "openai": Service("OpenAI", "OPENAI_BASE_URL", "https://api.openai.com"),
-    "google": Service(
-        "Google", "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
+    "anthropic": Service(
+        "Anthropic", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", ("sk-ant-",)
     ),
-    "openrouter": Service("OpenRouter", "OPENROUTER_BASE_URL", "https://openrouter.ai"),
+    "openai": Service("OpenAI", "OPENAI_BASE_URL", "https://api.openai.com", ("sk-proj-",)),
+    "google": Service(
+        "Google", "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com", ("AIza",)
+    ),
+    "openrouter": Service(
+        "OpenRouter", "OPENROUTER_BASE_URL", "https://openrouter.ai", ("sk-or-",)
+    ),
     "prolific": Service("Prolific", "PROLIFIC_API_URL", "https://api.prolific.com"),
 }
 

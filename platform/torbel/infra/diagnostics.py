@@ -21,7 +21,7 @@ _PLACES = [
     re.compile(pattern)
     for pattern in (
         # With its query, which holds a recruiter's ids.
-        r"((?:/|%2[Ff])(?:p|join|seat|enter|welcome)(?:/|%2[Ff]))[^\s'\"]+",
+        r"((?:/|%2[Ff])(?:p|join|seat|enter|setup|welcome)(?:/|%2[Ff]))[^\s'\"]+",
         r"(torbel_)[\w-]{43}",
         r"(\b(?:Bearer|Token) )[\w.~+/=-]{16,}",
         r"(://[^\s/:@]*:)[^\s/]+(?=@)",

@@ -35,6 +35,13 @@ def whole_number(name: str, default: int, least: int = 0) -> int:
     return int(given)
 
 
+def setup_token() -> str:
+    given = os.environ.get("TORBEL_SETUP_TOKEN", "").strip()
+    if 0 < len(given) < 16:
+        raise ImproperlyConfigured("TORBEL_SETUP_TOKEN must have at least 16 characters.")
+    return given
+
+
 def proxies(https: bool) -> int:
     """Daphne speaks no TLS here, so https needs a proxy that says which requests came by it."""
     return whole_number("TORBEL_PROXIES", default=int(https), least=int(https))

@@ -86,8 +86,11 @@ TASK_MODULES = ["torbel.batch.worker", "torbel.play.model_worker", "torbel.recru
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "console:sign_in"
-LOGIN_REDIRECT_URL = "console:sessions"
+LOGIN_REDIRECT_URL = "console:studies"
 LOGOUT_REDIRECT_URL = "console:sign_in"
+SETUP_TOKEN = environment.setup_token()
+# For the link of an invitation or a reset.
+PASSWORD_RESET_TIMEOUT = 3 * 24 * 3600
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

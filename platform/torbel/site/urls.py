@@ -14,7 +14,7 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="console:sessions")),
+    path("", RedirectView.as_view(pattern_name="console:studies")),
     path("healthz", health),
     path("join/<slug:code>", participant_views.join, name="join"),
     path("p/<slug:token>/", participant_views.play, name="play"),

@@ -60,10 +60,6 @@ class AdjustmentForm(forms.Form):
     reason = forms.CharField(label="Reason, which the participant can read", max_length=300)
 
 
-class TokenForm(forms.Form):
-    name = forms.CharField(label="What it is for", max_length=100)
-
-
 class ShareForm(forms.Form):
     username = forms.ModelChoiceField(
         User.objects.filter(is_active=True),

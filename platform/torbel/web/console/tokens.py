@@ -13,26 +13,28 @@ from django.utils import timezone
 from torbel.storage.models import Session, unguessable
 from torbel.web.console.models.accounts import ApiToken, SignInLink
 
+# No form allows a space in a name, so this is never a researcher's own account.
+DEMO = "demo researcher"
 _LIFETIME = timedelta(hours=12)
 
 
-def make_token(user: User, name: str) -> str:
+def make_token(user: User, name: str, lifetime: timedelta | None) -> str:
     secret = f"torbel_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(digest=digest(secret), user=user, name=name)
+    expires = timezone.now() + lifetime if lifetime else None
+    ApiToken.objects.create(digest=digest(secret), user=user, name=name, expires=expires)
     return secret
 
 
 def holder(secret: str) -> User | None:
     tokens = ApiToken.objects.filter(digest=digest(secret), user__is_active=True)
     token = tokens.select_related("user").first()
-    return token.user if token else None
+    return token.user if token and not token.has_expired else None
 
 
 def one_time_link(session: Session) -> str:
-    # `createsuperuser` allows no space in a name, so this is never a researcher's own account.
-    user, _ = User.objects.get_or_create(
-        username="demo researcher", defaults={"is_superuser": True, "password": make_password(None)}
-    )
+    rights = {"is_superuser": True, "is_active": True}
+    first = rights | {"password": make_password(None)}
+    user, _ = User.objects.update_or_create(username=DEMO, defaults=rights, create_defaults=first)
     secret = unguessable()
     SignInLink.objects.create(digest=digest(secret), user=user, expires=timezone.now() + _LIFETIME)
     return f"{settings.TORBEL_URL}{reverse('console:enter', args=[secret])}?session={session.pk}"

@@ -7,6 +7,7 @@ from torbel.commands import base
 from torbel.site.listening import bind
 from torbel.site.server import serve
 from torbel.studies import arguments
+from torbel.web.console.accounts import first
 
 
 class Command(base.Command):
@@ -28,6 +29,9 @@ class Command(base.Command):
         console = f"{settings.TORBEL_URL}/console/"
         links = {"url": settings.TORBEL_URL, "console_url": console}
         lines = [f"Serving. The console is at {console}"]
+        if first.is_wanted():
+            links["setup_url"] = first.link()
+            lines.append(f"It has no account yet. Make the first at {links['setup_url']}")
         if elsewhere != settings.TORBEL_URL:
             lines.append(
                 f"For other commands, set TORBEL_URL={settings.TORBEL_URL}, "
