@@ -108,6 +108,20 @@ def read_by_id(data: bytes) -> dict[str, Row]:
     return by_id
 
 
+def without_id(data: bytes, id: str) -> bytes:
+    """A table of people, less that person's rows. If there were any, it is then in UTF-8."""
+    rows, lines = read_table(data, ["id"]), _LINES.findall(decode_table(data))
+    ends = [*(row.line for row in rows[1:]), len(lines) + 1]
+    theirs = {
+        line
+        for row, end in zip(rows, ends, strict=True)
+        if row.text("id").removeprefix("'") == id
+        for line in range(row.line, end)
+    }
+    kept = "".join(text for line, text in enumerate(lines, 1) if line not in theirs)
+    return kept.encode() if theirs else data
+
+
 def load_table(name: object, info: ValidationInfo, read: Callable[[bytes], T]) -> tuple[str, T]:
     """For a validator: the file's name, and what `read` makes of it."""
     if not isinstance(name, str) or info.context is None:

@@ -130,9 +130,10 @@ def erase_rows(participant: Participant, author: str) -> None:
         copy.session.jobs.all().delete()  # An unfinished fork writes its prompts again.
     Text.objects.filter(log_id=participant.log_id).update(body=ERASED)
     erase_mentions(participant)
+    external_id = account_of(participant.pk).external_id
     entry.forget(participant.pk)
     forget_submission(participant.pk)
-    erased.send(Participant, participant=participant.pk)
+    erased.send(Participant, participant=participant.pk, external_id=external_id)
     Participant.objects.filter(pk=participant.pk).update(token=unguessable())
     if participant.log.length and not participant.outcome and not session.ended:
         # Their page may still be open, and must not lead on to play with no id.

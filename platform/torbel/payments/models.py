@@ -6,7 +6,7 @@ from torbel.storage.models import Session
 
 class LedgerEntry(models.Model):
     """Money that a participant has earned. The database refuses to change or delete an entry,
-    except to erase from its reason."""
+    except to erase from its reason, or if it is `Deletable`."""
 
     class Kind(models.TextChoices):
         BASE = "base"
@@ -37,6 +37,15 @@ class LedgerEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount} {self.currency}"
+
+
+class Deletable(models.Model):
+    """Lets someone's ledger entries go. It exists only while their test session is deleted."""
+
+    participant = models.BigIntegerField(primary_key=True)
+
+    def __str__(self) -> str:
+        return f"participant {self.participant}"
 
 
 class Transfer(models.Model):

@@ -52,6 +52,8 @@ class Due:
     # Those whose deadlines are about to be extended for a lost server.
     on_hold: set[str] = field(default_factory=set)
     with_jobs: set[str] = field(default_factory=set)
+    # Among those in memory.
+    deleted: set[str] = field(default_factory=set)
 
 
 def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
@@ -61,14 +63,17 @@ def find_due(scope: Q, cached: list[str], room: int, everything: bool) -> Due:
     ids = {id for (id,) in query(_ACTIVE)} | {*cached, *to_do}
     active = Session.objects.filter(scope, pk__in=ids)
     rows = {row.pk: row for row in active.defer("design")}
+    if deleted := {*cached} - rows.keys():  # Unless they are only out of scope.
+        deleted -= {*Session.objects.filter(pk__in=deleted).values_list("pk", flat=True)}
     if not rows:
-        return Due([])
+        return Due([], deleted=deleted)
     return Due(
         list(rows.values()),
         _claim(rows, room, everything),
         to_do & rows.keys(),
         {session for session, author in waiting if author == servers.AUTHOR},
         sessions_with_jobs(scope),
+        deleted,
     )
 
 

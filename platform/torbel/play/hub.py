@@ -91,9 +91,9 @@ class Hub:
 
     def refresh(self, row: Session) -> None:
         """Take a session's latest row, and let its logs act on any change."""
-        session = self.sessions[row.pk]
-        if row.heartbeat < session.row.heartbeat:
-            return  # It was read before the one that we have.
+        session = self.sessions.get(row.pk)
+        if session is None or row.heartbeat < session.row.heartbeat:
+            return  # It has been deleted, or was read before the one that we have.
         before, session.row = session.row, row
         if any(
             getattr(before, key) != getattr(row, key)
@@ -104,6 +104,17 @@ class Hub:
                 if log.session is session:
                     log.nudge()
                     log.notify()
+
+    def drop(self, id: str) -> None:
+        """For a session that has been deleted. Its pages are shut out."""
+        session = self.sessions.pop(id)
+        session.deleted = True
+        del self._cache["session", id], self.lobbies[id]
+        for log in [log for log in self.logs.values() if log.session is session]:
+            key = ("visit", log.participant) if isinstance(log, Visit) else ("society", log.id)
+            del self._cache[key], self.logs[log.id]
+            log.close()
+            log.notify()
 
     def forget_society(self, log: int) -> None:
         """Unless it is still busy. It is read afresh if it is wanted again."""

@@ -37,6 +37,8 @@ class LiveSession:
         self.in_lab = design.study.participants.recruiter == "lab"
         self.pace = Pace(self.design.study.participants.pace_seconds)
         self.host = host
+        # Its rows are gone, so nothing more can be stored.
+        self.deleted = False
         self._served = -math.inf
         self._seating_since: float | None = None
 
@@ -76,4 +78,4 @@ class LiveSession:
 
     @property
     def running(self) -> bool:
-        return self.row.state == Session.State.OPEN
+        return self.row.state == Session.State.OPEN and not self.deleted

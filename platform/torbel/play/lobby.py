@@ -91,7 +91,7 @@ class Lobby:
 
     async def _gather(self) -> None:
         try:
-            while self._again:
+            while self._again and not self.session.deleted:
                 self._again, self._looked = False, time.monotonic()
                 try:
                     await self._fill_societies()

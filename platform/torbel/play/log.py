@@ -184,7 +184,7 @@ class LiveLog:
 
     async def _run(self) -> None:
         try:
-            while self._again:
+            while self._again and not self.session.deleted:
                 self._again = False
                 try:
                     async with self.lock:
@@ -199,6 +199,8 @@ class LiveLog:
                     self.nudge(stale=True)
         finally:
             self._pump = None
+            while self.session.deleted and self._inbox:
+                self._inbox.pop().finish()
 
     async def _turn(self) -> bool:
         if self._stale or self._stored > self.length:

@@ -158,6 +158,8 @@ class Caller:
                 await in_database(Job.objects.filter(pk=job.pk).update, leased_until=PUT_DOWN)
             self._announce()
         except Exception as error:
+            if await _is_deleted(job.session_id):
+                return
             report(logger, "A model's job failed", error)
             if not isinstance(error, PASSING):
                 await self._watch_crashes(job, error)
@@ -245,6 +247,13 @@ async def _keep(job: Job, reserved: Reservations, calls: list[Call], replies: li
             report(logger, "Could not store a model's reply", error)
             again = True
             await asyncio.sleep(1)
+
+
+async def _is_deleted(session: str) -> bool:
+    """As a test session may be, with calls in flight."""
+    with suppress(*PASSING):
+        return not await in_database(Session.objects.filter(pk=session).exists)
+    return False
 
 
 @cache

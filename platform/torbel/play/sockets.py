@@ -161,7 +161,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
 
     def _shut_out(self, screen: Screen) -> int | None:
         """The code to close with, once the page is no longer this socket's."""
-        if screen.token != screen.visit.token:
+        if screen.token != screen.visit.token or screen.visit.session.deleted:
             return UNKNOWN_LINK
         return _CLOSE_CODES[Barred.REPLACED] if screen.visit.presence.turn > self._turn else None
 

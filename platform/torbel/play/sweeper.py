@@ -104,6 +104,8 @@ class Sweeper:
     async def _sweep(self) -> None:
         hub = self._hub
         roll, due = await in_database(self._look, list(hub.sessions), self._room())
+        for id in due.deleted & hub.sessions.keys():
+            hub.drop(id)
         self._first = False
         had_company, hub.alone = not hub.alone, not roll.others
         for row in due.sessions:

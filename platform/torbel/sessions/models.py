@@ -7,7 +7,7 @@ from django.dispatch import Signal
 from torbel.storage.columns import Dollars
 from torbel.storage.models import Log, Session, Society, unguessable
 
-# Sent with `participant`, their number, inside the transaction that erases them.
+# Sent inside the transaction that erases someone, with `participant` (a number) and `external_id`.
 erased = Signal()
 
 PRESENT_SECONDS = 5

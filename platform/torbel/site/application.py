@@ -15,6 +15,7 @@ from torbel.play.hub import Hub
 from torbel.play.sockets import PlayerSocket
 from torbel.play.sweeper import Sweeper
 from torbel.recruiters.tasks import wake_due
+from torbel.sessions.abandoned import end_abandoned_previews
 from torbel.site.health import Probes
 from torbel.site.metrics import Metrics
 from torbel.site.origins import only_our_pages
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _RETENTION_CHECK_SECONDS = 3600
 _RECRUITER_CHECK_SECONDS = 1
+_PREVIEW_CHECK_SECONDS = 300
 
 
 class Application:
@@ -75,6 +77,7 @@ class Application:
                 self._metrics.watch_lag(),
                 _every(_RETENTION_CHECK_SECONDS, erase_expired),
                 _every(_RECRUITER_CHECK_SECONDS, wake_due),
+                _every(_PREVIEW_CHECK_SECONDS, end_abandoned_previews),
             )
 
 

@@ -11,6 +11,7 @@ from torbel.studies.payment import Payment
 from torbel.studies.schema import HUMAN, BotAgent, ModelAgent, Study, Treatment
 
 SECONDS = 1800
+NAME_ENDING = " (preview)"
 # The file that marks a preview, and keeps the models that it replaced. No uploaded or stored
 # file can have this name.
 MODELS_FILE = "preview/models.json"
@@ -62,7 +63,7 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
     substitute = study.participants.substitute and filler
     return Design(
         study=Study(
-            name=f"{study.name[:90]} (preview)",
+            name=study.name[:90] + NAME_ENDING,
             title=study.title,
             language=study.language,
             seed=study.seed,

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from torbel.erasure.participants import erase
+from torbel.erasure.sessions import delete
 from torbel.history.seats import seat_now
 from torbel.sessions.interventions import Refused, intervene
 from torbel.sessions.lifecycle import design_of
@@ -56,6 +57,13 @@ def upload_study(
 @router.get(_SESSION, response=gives(schemas.SessionOut))
 def get_session(request: HttpRequest, id: str) -> Session:
     return access.find_session(request, id)
+
+
+@router.delete(_SESSION, response=gives(None, 204))
+def delete_session(request: HttpRequest, id: str) -> Status[None]:
+    """Delete a test session or a preview, with all that it stored. This cannot be undone."""
+    delete(access.find_session_to_pay(request, id))
+    return Status(204, None)
 
 
 @router.get(f"{_SESSION}/standing", response=gives(schemas.StandingOut))

@@ -123,6 +123,7 @@ def _rename_in(table: Any, files: Collection[str]) -> bool:
         if isinstance(value, dict | list):
             changed |= _rename_in(value, files)
         elif isinstance(value, str) and (named := _REFERENCE.fullmatch(value)):
-            if (stored := _meant(named["file"], files)) not in (None, named["file"]):
+            stored = _meant(named["file"], files)
+            if stored not in (None, named["file"]):
                 table[key], changed = f"{stored}{named['function'] or ''}", True
     return changed

@@ -25,6 +25,7 @@ urlpatterns = [
     path(f"{_SESSION}preview/", preview.session_preview, name="preview"),
     path(f"{_SESSION}play/", preview.play_page, name="play"),
     path(f"{_SESSION}play/<int:person>/prompt/", preview.prompt_fragment, name="prompt"),
+    path(f"{_SESSION}delete/", erasure.delete_page, name="delete"),
     path(f"{_SESSION}amend/", amend_page, name="amend"),
     path(f"{_SESSION}sharing/", accounts.sharing, name="sharing"),
     path(f"{_SESSION}data/", data.data_page, name="data"),

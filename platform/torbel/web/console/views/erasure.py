@@ -2,7 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from torbel.erasure import participants
+from torbel.erasure import participants, sessions
 from torbel.payments.accounts import account_of
 from torbel.sessions import entry
 from torbel.sessions.interventions import Refused
@@ -41,3 +41,21 @@ def erase_page(request: HttpRequest, id: str, person: int) -> HttpResponse:
         "erasure": entry.erasures(id).filter(participant=person).first(),
     }
     return render(request, "console/erase.html", context)
+
+
+@form_page
+def delete_page(request: HttpRequest, id: str) -> HttpResponse:
+    session = access.find_session_to_pay(request, id)
+    if request.method == "POST":
+        source = access.sources_of(access.researcher(request), [session]).get(id)
+        try:
+            sessions.delete(session)
+        except Refused as refusal:
+            messages.warning(request, f"Nothing was deleted. {refusal}")
+            return redirect("console:session", id)
+        messages.success(request, f"Session {id} is deleted.")
+        return (
+            redirect("console:study", source.study_id) if source else redirect("console:sessions")
+        )
+    context = {"session": session, "obstacle": sessions.obstacle(session)}
+    return render(request, "console/delete.html", context)
