@@ -22,6 +22,7 @@ from torbel.recruiters.base import RecruiterError
 from torbel.rehearsal.crowd import Crowd
 from torbel.rehearsal.person import Person
 from torbel.rehearsal.protocol import (
+    BROKE_OFF,
     ORDER_FILE,
     PROGRESS_FILE,
     RESULT_FILE,
@@ -68,7 +69,7 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
     except (GameError, ModelUnavailable, NotReady, RecruiterError) as error:
         result = str(error)
     except Exception:
-        result = f"The rehearsal broke off.\n{traceback.format_exc()}"
+        result = f"{BROKE_OFF}\n{traceback.format_exc()}"
     (folder / RESULT_FILE).write_bytes(msgspec.json.encode(result))
     os._exit(0)
 

@@ -15,6 +15,7 @@ from django.core.management.base import CommandError
 from filelock import FileLock
 
 from torbel.rehearsal.protocol import (
+    BROKE_OFF,
     ORDER_FILE,
     PARENT_LOCK,
     PROGRESS_FILE,
@@ -86,7 +87,7 @@ def _rehearse_in(
             child.kill()
             child.wait()
     if not (folder / RESULT_FILE).exists():
-        raise CommandError("The rehearsal broke off. The lines above say why.")
+        raise CommandError(f"{BROKE_OFF} The lines above say why.")
     result: Result | str = msgspec.json.decode(
         (folder / RESULT_FILE).read_bytes(), type=Result | str
     )

@@ -9,6 +9,7 @@ PARENT_LOCK = "parent.lock"
 ORDER_FILE, RESULT_FILE = "order.json", "result.json"
 # The share of play that is over, written anew every moment.
 PROGRESS_FILE = "progress"
+BROKE_OFF = "The rehearsal broke off."
 TIMED_OUT = "Play was not over within --timeout."
 
 

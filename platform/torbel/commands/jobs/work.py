@@ -17,7 +17,7 @@ from django.db import DatabaseError
 from torbel.batch import health, run_locks, runs
 from torbel.commands.frozen import check_analysis
 from torbel.funding import loans
-from torbel.rehearsal.protocol import Habits, Order
+from torbel.rehearsal.protocol import BROKE_OFF, TIMED_OUT, Habits, Order
 from torbel.rehearsal.rehearsing import SECONDS, SPEED, rehearsed
 from torbel.rehearsal.scaling import for_rehearsal
 from torbel.site import plain_errors
@@ -35,6 +35,7 @@ _BEAT_SECONDS = 0.5
 # A rehearsal with bots plays enough societies to seat about this many people.
 _REHEARSED_SEATS = 16
 _SEED = 1
+_TOO_LONG = f"Play was not over within {SECONDS // 60} minutes."
 
 
 class Unfinished(Exception):
@@ -52,6 +53,8 @@ def carry_out(id: int, server: int) -> None:
     except (CommandError, Unfinished, UnusableKey, opening.NotOpened, *plain_errors.PLAIN) as error:
         if work.stopping.is_set():
             work.row.update(state=State.STOPPED, trouble=work.why_stopped)
+        elif str(error).startswith(BROKE_OFF):
+            raise  # Its traceback is for the server's log, and not for a researcher.
         else:
             work.row.update(state=State.FAILED, trouble=plain_errors.describe(error))
     else:
@@ -109,6 +112,7 @@ class Work:
         )
         order = Order(copy.model_dump_json(), Habits(), _SEED, speed, SECONDS)
         facts = rehearsed(design, order, models, watch=self._watch_rehearsal)
+        facts["troubles"] = [_TOO_LONG if each == TIMED_OUT else each for each in facts["troubles"]]
         self.row.update(result=msgspec.to_builtins(facts))
         return Decimal(facts["model_spending_usd"])
 

@@ -10,15 +10,14 @@ from torbel.web.console.models.jobs import StoredBundle
 from torbel.web.console.models.studies import StudyVersion
 
 
-def freeze(version: StudyVersion, design: Design) -> StoredBundle:
+def freeze(version: StudyVersion, design: Design) -> None:
     """`design` is what was read from the version."""
     bundle, zipped = bundle_of(version.toml.encode(), design), BytesIO()
     with ZipFile(zipped, "w", ZIP_DEFLATED) as archive:
         for path, content in bundle.sealed.items():
             archive.writestr(path, content)
-    return version.bundles.create(
-        study_id=version.study_id, sha256=bundle.sha256, zipped=zipped.getvalue()
-    )
+    rest = {"study_id": version.study_id, "zipped": zipped.getvalue()}
+    version.bundles.get_or_create(sha256=bundle.sha256, defaults=rest)
 
 
 def registered(version: StudyVersion, design: Design) -> Design:

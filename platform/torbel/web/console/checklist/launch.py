@@ -7,12 +7,16 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.db.models import Q
 
+from torbel.funding.credit import credit_for
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
+from torbel.studies.model_checks import vet_models
 from torbel.web.console import access, opening
 from torbel.web.console.checklist import jobs, pilots
 from torbel.web.console.checklist.jobs import Kind
 from torbel.web.console.models.studies import StoredStudy, StudyVersion
+from torbel_agents.keys import UnusableKey
+from torbel_agents.player import ModelUnavailable
 
 
 def launches(study: StoredStudy) -> int:
@@ -28,6 +32,8 @@ def design_for(kind: str, version: StudyVersion) -> Design:
     design = opening.read_stored(version)
     if kind == Kind.PILOT and not pilots.can_be_piloted(design):
         raise opening.NotOpened("This study's size is set by its timetable or an earlier session.")
+    if design.study.continues:
+        raise opening.NotOpened("A rehearsal has no stored societies for models to continue.")
     return pilots.pilot_of(design)
 
 
@@ -66,6 +72,15 @@ class Launch:
         if (own := self.study.max_cost) is None:
             return enough
         return own if self.kind == Kind.RUN else min(own, enough)
+
+    def check(self, author: User) -> None:
+        """Raises `NotOpened` for a model that no cap could hold, or that they may not use."""
+        try:
+            vet_models(self.design, self.usual_cap)
+            for spec in self.design.models.values():
+                credit_for(author, spec)
+        except (ModelUnavailable, UnusableKey) as error:
+            raise opening.NotOpened(str(error)) from None
 
     def begin(self, author: User, max_cost: Decimal | None) -> None:
         """Raises `NotOpened` or `NotStarted`. A server plays with people, and a job without."""

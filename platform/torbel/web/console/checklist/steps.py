@@ -89,11 +89,14 @@ class Checklist:
 
     @cached_property
     def next(self) -> Step | None:
-        """The first that is left, from the furthest that was taken. Earlier ones were skipped."""
+        """From the furthest that was taken, since those before it were skipped. One that was
+        begun or has to be done again comes first."""
         taken = (n for n, step in enumerate(self.steps) if step.done or step.begun or step.working)
         left = (s for s in self.steps[max(taken, default=0) :] if s.working or not s.done)
-        able = (s for s in left if s.working or s.buttons or s.facts.get("link"))
-        return next(able, None) if self.design or self.real else None
+        able = [s for s in left if s.working or s.buttons or s.facts.get("link")]
+        if not (able and (self.design or self.real)):
+            return None
+        return next((s for s in able if s.working or s.begun or s.outdated), able[0])
 
     def _before(self) -> Iterator[Step]:
         ready, here = self.design, self._url("study")
@@ -110,7 +113,7 @@ class Checklist:
             )
         if ready and ready.models and not ready.study.continues:
             step.buttons.append(self._launch("Rehearse with the models…", Kind.REHEARSAL))
-        self._judged(step, last and last.version)
+        self._judged(step, last.version if last else None)
         if last and (last.result["stranded"] or last.result["troubles"]):
             step.done = False
         yield step
@@ -119,7 +122,7 @@ class Checklist:
         kept = list(self.study.bundles.defer("zipped").select_related("version").order_by("-pk"))
         step.facts["bundles"] = kept
         self._judged(step, kept[0].version if kept else None)
-        if ready and not step.done:
+        if ready:
             step.buttons.append(Button("Freeze" + " again" * bool(kept), here, ("start", "freeze")))
         yield step
 

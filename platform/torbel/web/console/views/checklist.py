@@ -78,6 +78,7 @@ def launch_page(request: HttpRequest, id: str, kind: str) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "kind": kind, "after": launches(study)}
     try:
         launch = Launch(kind, version)
+        launch.check(access.researcher(request))
         form = CapForm(request, launch.usual_cap if launch.design.models else None)
         context |= {"launch": launch, "form": form, "warnings": list(warnings(launch.design))}
         context["bundle"] = study.bundles.defer("zipped").order_by("pk").last()
