@@ -44,10 +44,9 @@ def lent(user: User, design: Design, cap: Decimal | None) -> Iterator[Loan]:
     if not any(isinstance(credit, OnAllowance) for _, credit in credits):
         yield Loan(own, cap)
         return
-    left = allowances.left(user)
-    most = min(each for each in (cap, left) if each is not None)
-    # With nothing left, asking for more has the usual refusal raised.
-    most = most or cap or Decimal("0.01")
+    # With nothing left, asking for a cent raises the usual refusal.
+    left = allowances.left(user) or Decimal("0.01")
+    most = left if cap is None else min(cap, left)
     while not (held := allowances.hold(user, most)):
         time.sleep(0.1)
     loan = Loan(own, most)
