@@ -54,11 +54,13 @@ def preview_design(design: Design, treatment: str, seats: int, bot: str) -> Desi
     models = {name: agent for name, agent in study.agents.items() if isinstance(agent, ModelAgent)}
     filler = f"preview-{bot}"
     # A setting may give an agent a job that the game's own bots cannot do, such as mediating.
-    named = {name for part in cell for name in part.agents}
+    assistants = Counter(given.agent for given in study.treatment(treatment).assistants)
+    bots = dict.fromkeys(assistants, bot)
+    bots |= {name: _ANY_GAMES_BOT for part in cell for name in Counter(part.agents) - assistants}
     agents = {filler: BotAgent(bot=bot)} | {
-        name: agent if isinstance(agent, BotAgent) else BotAgent(bot=_ANY_GAMES_BOT)
+        name: agent if isinstance(agent, BotAgent) else BotAgent(bot=bots[name])
         for name, agent in study.agents.items()
-        if isinstance(agent, BotAgent) or name in named
+        if isinstance(agent, BotAgent) or name in bots
     }
     substitute = study.participants.substitute and filler
     return Design(

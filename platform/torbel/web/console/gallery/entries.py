@@ -12,11 +12,15 @@ from pathlib import Path
 import tomlkit
 from django.contrib.auth.models import User
 
+from torbel.engine.answers import Submission
+from torbel.engine.simulation import Simulation
+from torbel.engine.state import Ask
 from torbel.storage.models import Session
 from torbel.studies.demo import demo_design
 from torbel.studies.design import Design
 from torbel.studies.games import find_game, registered, summary
-from torbel.studies.preview import able_bots
+from torbel.studies.players import scripted
+from torbel.studies.preview import able_bots, preview_design
 from torbel.web.console import access, opening
 from torbel.web.console.gallery.cards import CARD, Card, read_card
 from torbel.web.console.gallery.starter import CONSENT, starter_study
@@ -26,6 +30,7 @@ from torbel.web.console.studies import store
 logger = logging.getLogger(__name__)
 
 _STARTER_CONSENT = Path(__file__).with_name(CONSENT)
+_DRAWS = 30
 _TRYING_OUT = """\
 # Try it out
 
@@ -60,8 +65,11 @@ class Entry(ABC):
         design = self._to_play()
         study = design.study.model_copy(update={"name": self.card.title})
         design = design.model_copy(update={"study": study, "consent": _TRYING_OUT})
-        first = study.treatments[0].name
-        return opening.open_preview(owner, design, first, 1, able_bots(design)[0])
+        choice = study.treatments[0].name, 1, able_bots(design)[0]
+        # Where roles are drawn, one of them may have nothing to do.
+        draws = (design.model_copy(update={"seed": design.seed + n}) for n in range(_DRAWS))
+        lively = (drawn for drawn in draws if _asks_the_person(preview_design(drawn, *choice)))
+        return opening.open_preview(owner, next(lively, design), *choice)
 
 
 class GameEntry(Entry):
@@ -137,6 +145,18 @@ def _readable(sources: dict[str, Callable[[], Iterable[Entry]]]) -> list[Entry]:
         except Exception as error:
             logger.warning("The gallery leaves out %s: %s", name, error)
     return found
+
+
+def _asks_the_person(preview: Design) -> bool:
+    society = Simulation(preview.dry_plan(preview.study.treatments[0].name), keeps_past=False)
+
+    def by_a_bot(ask: Ask) -> Submission | None:
+        if any(each.seated.occupant.kind == "person" for each in society.state.open.values()):
+            return None
+        seat = society.state.seats[ask.event.seat]
+        return scripted(preview, society.plan, 1, seat, ask, society.driver)
+
+    return society.finish(by_a_bot).state.outcome is None
 
 
 def _unused(name: str, owner: User) -> str:

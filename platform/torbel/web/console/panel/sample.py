@@ -8,7 +8,7 @@ from typing import Any
 from torbel.engine import Field, answers
 from torbel.engine.answers import Submission
 from torbel.engine.driver import Driver
-from torbel.engine.events import Asked
+from torbel.engine.events import Asked, Place
 from torbel.engine.fields import Hold
 from torbel.engine.simulation import Simulation
 from torbel.engine.society import Plan
@@ -145,7 +145,7 @@ class Sample:
             "stage": stage_of(step, asks),
             "you": view.you if seated else "",
             "instructions": drawing.html(view.instructions),
-            "place": view.place,
+            "place": view.place if seated else Place(),
             "parts": len(study.parts),
             "pins": drawing.shown(view.pins),
             "history": {"from": 0, "entries": view.history},

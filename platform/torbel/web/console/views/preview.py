@@ -78,6 +78,7 @@ def play_page(request: HttpRequest, id: str) -> HttpResponse:
         "people": session.participants.order_by("pk")[: treatment.people],
         "models": models_of(design),
         "replaced": replaced_models(design),
+        "source": access.sources_of(access.researcher(request), [session]).get(session.pk),
     }
     return render(request, "console/preview/play.html", context)
 

@@ -1,0 +1,194 @@
+"""The panel beside the editor: the screen, the prompt, the length and the cost."""
+
+import json
+from decimal import Decimal
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+from playwright.async_api import expect
+from websockets.asyncio.client import connect
+
+from tests.console.researcher import audit, post, stand_in_agent, study, visit, words
+from tests.support.browser import axe_source
+from tests.support.people import finish, within
+from tests.support.providers import StandIn, answer
+from torbel.client import join
+
+PICTURE = (Path(__file__).parents[2] / "examples/designs/dots-24.png").read_bytes()
+QUESTIONS = """
+[[parts]]
+game = "survey"
+[[parts.questions]]
+name = "first"
+text = "How was it?"
+[[parts.questions]]
+name = "second"
+text = "<b>And</b> now?"
+new_page = true
+"""
+
+
+def goods(name, *arguments, **options):
+    return study(name, *arguments, game="public_goods", **options) + "rounds = 2\n"
+
+
+def stored(researcher, toml, **others):
+    files = {"study.toml": toml.encode(), "consent.md": b"You may leave."}
+    files |= {name.replace("_", "."): content for name, content in others.items()}
+    made = researcher.api.post("/studies", files=[("files", each) for each in files.items()])
+    assert made.status_code == 201 and made.json()["problems"] == [], made.text
+    return made.json()["id"]
+
+
+def save(researcher, id, toml):
+    version = researcher.get(f"/studies/{id}")["version"]
+    saved = researcher.api.put(f"/studies/{id}", json={"toml": toml, "version": version})
+    assert saved.status_code == 200, saved.text
+
+
+def panel(researcher, id, **chosen):
+    response = researcher.http.get(f"/console/studies/{id}/panel/", params=chosen)
+    assert response.status_code == 200, response.text
+    return BeautifulSoup(response.text, "html.parser")
+
+
+def frame_in(page):
+    return json.loads(page.select_one("[data-frame]")["data-frame"])
+
+
+def text_of(page, selector):
+    return " ".join(page.select_one(selector).get_text(" ").split())
+
+
+async def real_screens(link, answers):
+    """All that a person's page holds at each of these asks."""
+    screens, view = {}, {}
+    async with connect(link.replace("http", "ws", 1) + "socket") as socket:
+        async for message in socket:
+            frame = json.loads(message)
+            if frame["type"] == "ping":
+                await socket.send('{"type": "pong"}')
+            view = view | frame
+            for ask in frame.get("asks", ()):
+                if ask["name"] in answers and ask["name"] not in screens:
+                    screens[ask["name"]] = view
+                    given = {"type": "answer", "ask": ask["id"], "value": answers[ask["name"]]}
+                    await socket.send(json.dumps(given))
+            if screens.keys() == answers.keys():
+                break
+    return screens
+
+
+async def test_the_screens_are_those_that_a_participant_gets(server, owner):
+    id = stored(owner, goods("same-screens", top="shuffle_seats = false"))
+    opened = owner.api.post(f"/studies/{id}/sessions", json={}).json()
+    link = str(owner.http.get(f"{opened['join_url']}?id=someone", follow_redirects=True).url)
+    answers = {"consent": True, "instructions": True, "contribution": 5}
+    for name, real in (await within(real_screens(link, answers))).items():
+        sample = frame_in(panel(owner, id, screen=name.capitalize()))
+        for key in ("stage", "instructions", "place", "parts", "pins", "you"):
+            assert sample[key] == real[key], (name, key)
+        [ask], [real_ask] = sample["asks"], real["asks"]
+        assert ask.keys() == real_ask.keys()
+        assert all(ask[key] == real_ask[key] for key in ask.keys() - {"id", "seconds_left"})
+
+
+async def test_the_prompt_is_the_one_that_is_sent_and_the_panel_sends_none(server, owner):
+    with StandIn(handler=lambda request: answer("1")) as provider:
+        agents = stand_in_agent(provider) + 'persona = "Be <brief>."\noutput = "prompted"'
+        toml = goods("same-prompt", "human = 1, stand-in = 1, saint = 2", agents)
+        toml = "shuffle_seats = false\n" + toml
+        (folder := server.home / "studies" / "panel").mkdir(parents=True)
+        (folder / "consent.md").write_text("You may leave.")
+        (folder / "study.toml").write_text(toml)
+        opened = owner.api.post("/sessions", json={"study": "panel/study.toml"}).json()
+        (folder / "study.toml").unlink()
+        async with join(f"{opened['join_url']}?id=someone") as me:
+            await finish(me)
+    calls = "SELECT call FROM live_modelcall WHERE session_id = ? AND ask != '' ORDER BY id"
+    sent = json.loads(server.sql(calls, opened["id"])[0][0])
+
+    id = stored(owner, toml.replace(provider.url(), server.environment["TORBEL_MODEL_ENDPOINTS"]))
+    sessions = server.sql("SELECT COUNT(*) FROM live_session")
+    *messages, schema = (each.text for each in panel(owner, id, tab="prompt").select("pre"))
+    assert messages == [message["content"] for message in sent["prompt"]]
+    assert json.loads(schema) == sent["schema"]
+    assert server.sql("SELECT COUNT(*) FROM live_session") == sessions
+    assert "/no-model/" not in server.log
+
+
+def test_the_figures_are_those_of_validate_with_the_recruiters_fee(server, owner):
+    agents = '[agents.claude]\nmodel = "anthropic:claude-sonnet-4-6"'
+    toml = goods(
+        "priced", "human = 3, claude = 1", agents, top="societies = 4\nlisting.minutes = 9"
+    )
+    toml = toml.replace(
+        "[participants]", 'max_bonus = "1.50"\n[participants]\nrecruiter="prolific"'
+    )
+    page = panel(owner, stored(owner, toml))
+    (server.folder / "consent.md").write_text("You may leave.")
+    (server.folder / "priced.toml").write_text(toml)
+    checked = server.json("validate", "priced.toml")
+    assert Decimal(checked["worst_pay"]) == 54
+    assert text_of(page, "tbody") == "Pay £36.00 £54.00 Recruiter’s fee, assumed £12.00 £18.00"
+    figures, _, models = text_of(page, "#panel-figures").partition("$")
+    assert figures == "Length 9 min 12 people up to £72.00 Models up to "
+    assert 0 <= Decimal(models) - Decimal(checked["worst_model_cost"]) < Decimal("0.01")
+    assert [each.text for each in page.select("#panel-warnings li")] == checked["warnings"] != []
+
+
+def test_a_study_with_problems_keeps_its_last_good_view(owner):
+    toml = goods("faulty")
+    id = stored(owner, toml)
+    good = frame_in(panel(owner, id))
+    for rounds in ("0", "-1"):
+        save(owner, id, toml.replace("rounds = 2", f"rounds = {rounds}"))
+    for shown in ("", "1", "nonsense"):
+        page = panel(owner, id, shown=shown)
+        assert "still shows version 1" in page.text and frame_in(page) == good
+    assert "once the study has no problems" in panel(owner, id, shown="2").text
+    assert "1 problem" in words(owner.http.get(f"/console/studies/{id}/play/"))
+    save(owner, id, toml.replace("rounds = 2", "rounds = 7"))
+    page = panel(owner, id, shown="1")
+    assert not page.select("#panel-stale") and frame_in(page)["place"]["rounds"] == 7
+
+
+def test_each_treatment_part_and_page_can_be_chosen(owner):
+    more = '[[treatments]]\nname = "bots"\nplayers = { saint = 4 }'
+    id = stored(owner, goods("chosen", more=more) + QUESTIONS)
+    page = panel(owner, id, part=2, screen="Page 2")
+    assert text_of(page, "#panel-screens") == "Consent Page 1 Page 2"
+    assert "<b>And</b> now?" in str(frame_in(page)["asks"]) and not page.select("b")
+    assert "has no screen" in panel(owner, id, treatment="bots").text
+    assert "No model takes part here" in panel(owner, id, tab="prompt").text
+    gone = panel(owner, id, treatment="gone", part=9, screen="Gone")
+    assert frame_in(gone)["asks"][0]["name"] == "contribution"
+
+
+def test_a_studys_pictures_are_shown_to_those_who_may_see_it(owner, other):
+    files = {"consent_md": b"![Dots](dots.png)", "dots_png": PICTURE}
+    id = stored(owner, goods("pictured"), **files)
+    html = frame_in(panel(owner, id, screen="Consent"))["asks"][0]["show"][0]["html"]
+    address = BeautifulSoup(html, "html.parser").img["src"]
+    picture = owner.http.get(address)
+    assert picture.content == PICTURE and "sandbox" in picture.headers["content-security-policy"]
+    assert other.http.get(address).status_code == 404
+    for old, new in (
+        ("dots.png", "consent.md"),
+        ("=1", "=2"),
+        ("=1", "=x"),
+        ("=1", "=" + "9" * 30),
+    ):
+        assert owner.http.get(address.replace(old, new)).status_code == 404
+
+
+def test_a_stored_study_is_played_with_bots_as_its_latest_version(server, owner):
+    id = stored(owner, goods("played"))
+    save(owner, id, goods("played again"))
+    form = {"treatment": "mixed", "seats": 2, "bot": "cooperator"}
+    started = post(owner.http, f"/console/studies/{id}/play/", **form).headers["location"]
+    assert "2 seats beside 2 scripted bots" in words(owner.http.get(started))
+    assert f"/console/studies/{id}/edit/" in owner.http.get(started).text
+    version = """SELECT study_id, number FROM console_studyversion AS v
+        JOIN console_ownership ON version_id = v.id WHERE session_id = ?"""
+    assert server.sql(version, started.split("/")[-3]) == [(id, 2)]
