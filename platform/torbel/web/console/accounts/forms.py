@@ -39,7 +39,7 @@ class InviteForm(forms.ModelForm):  # type: ignore[type-arg]
 
 class AllowanceForm(forms.Form):
     dollars = forms.DecimalField(
-        label="Allowance in US$, with what is used",
+        label="Total allowance in US$",
         required=False,
         min_value=0,
         max_value=10**9 - 1,
