@@ -35,6 +35,8 @@ _HOUR = 3600
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, code: str) -> HttpResponse:
     session = _session(join_code=code)
+    if session.test and not Session.objects.filter(pk=session.pk).exists():
+        raise Http404  # It has been deleted since it was cached.
     recruiter = recruiter_for(session)
     try:
         if arrival := recruiter.read(request.GET):
