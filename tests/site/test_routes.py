@@ -34,7 +34,7 @@ print(json.dumps(sorted(routes)))
 """
 RANKS = ["anyone", "researcher", "sharer", "owner", "superuser"]
 SESSION, LAB, API = "console/sessions/{id}/", "console/lab/sessions/{id}/", "api/sessions/{id}"
-ROOM = "console/lab/rooms/{id}/"
+ROOM, STUDY = "console/lab/rooms/{id}/", "console/studies/{id}/"
 
 
 def rule(least, get, post, least_to_post=None):
@@ -66,6 +66,15 @@ ROUTES = {
     "console/account/": rule("researcher", 200, 200),
     "console/setup/": rule("anyone", 302, 302),
     "console/welcome/{uidb64}/{token}/": rule("anyone", 410, 410),
+    STUDY: rule("sharer", 200, 400),
+    STUDY + "live/": rule("sharer", 200, 405),
+    STUDY + "start/{kind}/": rule("sharer", 200, 200),
+    STUDY + "bundles/{sha256}/": rule("sharer", 404, 405),
+    # It has no session, so these lead back to it.
+    STUDY + "report/": rule("sharer", 302, 405),
+    STUDY + "data/": rule("sharer", 302, 405),
+    SESSION + "recruit/": rule("owner", 200, 302),
+    SESSION + "resume-run/": rule("owner", 404, 404),
     SESSION: rule("sharer", 200, 400),
     SESSION + "live/": rule("sharer", 200, 405),
     SESSION + "preview/": rule("sharer", 200, 200),
@@ -162,7 +171,13 @@ async def world(server):
         async with join(f"{link}?id=walker") as me:
             await reach(me, "contribution")
         [person] = owner.get(f"/sessions/{lab.session}/participants")
+        files = [("files", ("study.toml", toml)), ("files", ("consent.md", "You may leave."))]
+        study = owner.api.post("/studies", files=files).json()["id"]
+        post(owner.http, f"/console/studies/{study}/sharing/", username="the-sharer")
         values = {
+            "study": study,
+            "kind": "run",
+            "sha256": "0" * 64,
             "id": lab.session,
             "room": lab.room.split("/")[-2],
             "code": link.rpartition("/")[2] + "?id=walker",
@@ -224,7 +239,10 @@ def test_every_route_for_each_kind_of_user(server, world):
     changes = "SELECT COUNT(*) FROM live_intervention"
     before, wrong = server.sql(changes), []
     for route in ROUTES:
-        url = f"{server.url}/" + route.replace("rooms/{id}", "rooms/{room}").format(**values)
+        path = route.replace("rooms/{id}", "rooms/{room}").replace(
+            "studies/{id}", "studies/{study}"
+        )
+        url = f"{server.url}/" + path.format(**values)
         for name, (in_console, in_api, client) in users.items():
             rank = in_api if route.startswith("api/") else in_console
             server.sql("DELETE FROM console_guess")  # The walk would be taken for guessing.
