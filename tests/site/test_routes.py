@@ -127,6 +127,8 @@ ROUTES = {
     LAB + "sheet/": rule("sharer", 200, 302),
     "api/": rule("anyone", 404, 404),
     "api/openapi.json": rule("anyone", 200, 200),
+    STUDY + "edit/": rule("sharer", 200, 405),
+    STUDY + "edit/save/": rule("sharer", 405, 400),
     "api/studies": rule("researcher", 200, 422),
     "api/studies/{id}": rule("sharer", 200, 405),
     "api/studies/{id}/download": rule("sharer", 200, 405),

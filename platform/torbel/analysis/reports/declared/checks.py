@@ -1,6 +1,7 @@
 """Checks a declared analysis against the outcomes that its games give in a trial."""
 
 import re
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -25,14 +26,8 @@ def check_outcomes(design: Design, file: str) -> list[str]:
     """Raises `StudyError`. Returns a warning for each outcome that only real play can confirm."""
     primaries = design.study.analysis.outcomes if design.study.analysis else []
     parts = [meant.parts_meant(design, primary)[0] for primary in primaries]
-    dataset, found = Dataset(), dict[int, list[Outcome]]()
-    for number, treatment in enumerate(design.cells if primaries else (), 1):
-        with people_waiting(design.study.has_people):
-            played = play_through(design, treatment, number)
-        where = {"session": "trial", "treatment": treatment, "society": number}
-        rows = SocietyRows(number, played.log, played.state.texts).by_table()
-        dataset.add("trial", design, ((table, row | where) for table, row in rows), [])
-        found = {part: outcomes_of(dataset, design, part) for part in {*parts}}
+    found: dict[int, list[Outcome]] = {}
+    for found in trials(design, parts) if primaries else ():
         given = (named(found[part], p.name) for p, part in zip(primaries, parts, strict=True))
         if all(outcome and outcome.observations for outcome in given):
             break
@@ -55,6 +50,18 @@ def check_outcomes(design: Design, file: str) -> list[str]:
     if problems:
         raise StudyError(file, problems)
     return warnings
+
+
+def trials(design: Design, parts: Sequence[int]) -> Iterator[dict[int, list[Outcome]]]:
+    """Plays one treatment after another, and gives the outcomes of those parts so far."""
+    dataset = Dataset()
+    for number, treatment in enumerate(design.cells, 1):
+        with people_waiting(design.study.has_people):
+            played = play_through(design, treatment, number)
+        where = {"session": "trial", "treatment": treatment, "society": number}
+        rows = SocietyRows(number, played.log, played.state.texts).by_table()
+        dataset.add("trial", design, ((table, row | where) for table, row in rows), [])
+        yield {part: outcomes_of(dataset, design, part) for part in {*parts}}
 
 
 def _of_whom(design: Design, primary: PrimaryOutcome, outcome: Outcome) -> str | None:

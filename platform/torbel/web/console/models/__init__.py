@@ -1,3 +1,3 @@
-from torbel.web.console.models import accounts, jobs, sessions, studies
+from torbel.web.console.models import accounts, edits, jobs, sessions, studies
 
-__all__ = ["accounts", "jobs", "sessions", "studies"]
+__all__ = ["accounts", "edits", "jobs", "sessions", "studies"]
