@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.async_api import expect
 
-from tests.console.researcher import audit, new_researcher, post, study, visit, words
+from tests.console.researcher import audit, new_researcher, post, state_of, study, visit, words
 from tests.console.stored import downloaded, save, stored
 from tests.lab.staff import Lab, lab_study
-from tests.support.people import take_part
+from tests.support.people import take_part, until
 
 
 def test_a_save_follows_only_the_latest_version(owner, other):
@@ -123,6 +123,19 @@ async def test_sharing_gives_nobody_ids_or_pay_of_anothers_session(owner, other)
     assert other.http.get(f"{page}download/").status_code == 404
     assert page not in other.http.get(console).text
     assert other.get(api)["name"] == "joint"
+
+
+async def test_a_later_wave_does_not_show_a_colleagues_ids(server, owner, other):
+    id = stored(owner, study("wave one"))
+    post(owner.http, f"/console/studies/{id}/sharing/", username=other.name)
+    first = owner.api.post(f"/studies/{id}/sessions", json={}).json()
+    await take_part(first["join_url"], "OUTSIDE-ID")
+    await until(lambda: state_of(server, first["id"]) == "ended")
+    save(other, id, study("wave two", more='[wave]\nafter = "wave one"'))
+    for opener in (owner, other):
+        later = opener.api.post(f"/studies/{id}/sessions", json={}).json()["id"]
+        seen = opener.http.get(f"/console/sessions/{later}/recruit/")
+        assert (seen.status_code, "OUTSIDE-ID" in seen.text) == (200, opener is owner)
 
 
 def test_taking_a_share_back_empties_their_room(server, owner, other):

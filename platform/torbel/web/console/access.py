@@ -117,6 +117,12 @@ def may_pay(user: User, session: Session) -> bool:
     return may_share(user, session)
 
 
+def may_see_invited(user: User, session: Session) -> bool:
+    """A later wave invites by the ids of the earlier one, which may be a colleague's."""
+    earlier = Session.objects.filter(pk__in=design_of(session.pk).earlier_wave).defer("design")
+    return all(may_pay(user, each) for each in earlier)
+
+
 def check_may_order(user: User, session: Session, action: str) -> None:
     """More places on a recruiter spend the owner's money."""
     adds = action in (Action.ADD_PLACES, Action.ADD_SOCIETIES)

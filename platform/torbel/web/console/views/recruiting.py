@@ -27,6 +27,11 @@ def recruit_page(request: HttpRequest, id: str) -> HttpResponse:
     back = back or reverse("console:session", args=[id])
     context: dict[str, Any] = {"session": session, "recruiter": recruiter, "back": back}
     try:
+        if not access.may_see_invited(user, session):
+            raise RecruiterError(
+                "Inviting people shows their ids from the earlier wave, which is not yours. Ask "
+                "its owner to open this wave, or a superuser to recruit for it."
+            )
         if request.method == "POST":
             seen = request.POST.get("terms", "")
             if recruit(session, True, seen=seen, wait_seconds=_WAIT_SECONDS).facts.get("published"):
