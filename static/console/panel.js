@@ -1,63 +1,86 @@
-// Keeps the panel in step with the editor beside it. At most one request is under way.
+// Keeps the panel in step with the editor beside it.
 
 import { patch } from "./patch.js";
 
 const SETTLE_MS = 400;
 const RETRY_MS = 3000;
-const PATIENCE_MS = 60_000; // The first prompt loads the provider's SDK.
+const PATIENCE_MS = 120_000;
 
-const panel = document.getElementById("panel");
-const live = document.getElementById("panel-live");
 const trouble = document.getElementById("panel-trouble");
 const screen = document.getElementById("panel-screen");
 
-// The reader's choices. One that the study no longer has is kept, in case it comes back.
-const chosen = {};
-let timer;
-let busy = false;
-let due = false;
+/** A piece of the panel that the server draws. It has at most one request under way. */
+class Fragment {
+  // The reader's choices. One that the study no longer has is kept, in case it comes back.
+  chosen = {};
+  trouble = "";
+  // How long the last request took.
+  tookMs = 0;
+  #timer;
+  #turn = Promise.resolve();
+  #queued = false;
+  #drawn;
 
-function refreshIn(ms) {
-  clearTimeout(timer);
-  timer = setTimeout(refresh, ms);
-}
+  constructor(id, drawn) {
+    this.node = document.getElementById(id);
+    this.#drawn = drawn;
+    this.refreshIn(0);
+  }
 
-async function refresh() {
-  due = true;
-  if (busy) return;
-  busy = true;
-  while (due) {
-    due = false;
-    const words = await load().catch(() => "Connection lost, so this may be out of date.");
+  refreshIn(ms) {
+    clearTimeout(this.#timer);
+    this.node.ariaBusy = true;
+    this.#timer = setTimeout(() => {
+      if (!this.#queued) this.#turn = this.#turn.then(() => this.#refresh());
+      this.#queued = true;
+    }, ms);
+  }
+
+  async #refresh() {
+    this.#queued = false;
+    const began = performance.now();
+    try {
+      this.trouble = await this.#load();
+      this.tookMs = performance.now() - began;
+    } catch {
+      this.trouble = "The connection is lost.";
+      this.refreshIn(RETRY_MS);
+    }
+    this.node.ariaBusy = this.#queued;
+    const why = sample.trouble || estimate.trouble;
+    const words = why && `${why} This panel may be out of date.`;
     if (trouble.textContent !== words) trouble.textContent = words;
   }
-  busy = false;
+
+  /** Returns what went wrong, if anything. */
+  async #load() {
+    const shown = this.node.querySelector("[data-version]")?.dataset.version ?? "";
+    const query = () => String(new URLSearchParams({ ...this.chosen, shown }));
+    const asked = query();
+    const response = await fetch(`${this.node.dataset.source}?${asked}`, {
+      redirect: "manual",
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    if (response.type === "opaqueredirect") return "You are signed out.";
+    if (!response.ok) return `The server answered with error ${response.status}.`;
+    const fresh = document.createElement("template");
+    fresh.innerHTML = await response.text();
+    if (asked === query()) {
+      patch(this.node, fresh.content);
+      this.#drawn?.();
+    }
+    return "";
+  }
 }
 
-/** Returns what went wrong, if anything. */
-async function load() {
-  const asked = JSON.stringify(chosen);
-  const shown = live.querySelector("[data-version]")?.dataset.version ?? "";
-  const response = await fetch(`${panel.dataset.source}?${new URLSearchParams({ ...chosen, shown })}`, {
-    redirect: "manual",
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  }).catch((error) => {
-    refreshIn(RETRY_MS);
-    throw error;
-  });
-  if (response.type === "opaqueredirect") return "You are signed out, so this may be out of date.";
-  if (!response.ok) return `This may be out of date. The server gave error ${response.status}.`;
-  const fresh = document.createElement("template");
-  fresh.innerHTML = await response.text();
-  if (asked !== JSON.stringify(chosen)) return "";
-  patch(live, fresh.content);
+const estimate = new Fragment("panel-estimate");
+const sample = new Fragment("panel-sample", () => {
   // A list that the reader has used no longer follows its markup.
-  for (const list of live.querySelectorAll("select")) {
+  for (const list of sample.node.querySelectorAll("select")) {
     list.value = list.querySelector("[selected]").value;
   }
   showScreen();
-  return "";
-}
+});
 
 function showScreen() {
   const { page, frame } = document.getElementById("panel-screens")?.dataset ?? {};
@@ -69,10 +92,11 @@ function showScreen() {
 }
 
 function choose(name, value, ms) {
+  const { chosen } = sample;
   if (chosen[name] === value) return;
   chosen[name] = value;
   if (name === "part") chosen.screen = chosen.prompt = "";
-  refreshIn(ms);
+  sample.refreshIn(ms);
 }
 
 function pick(event) {
@@ -80,11 +104,14 @@ function pick(event) {
   if (control) choose(control.dataset.choice, control.value, 0);
 }
 
-live.addEventListener("click", pick);
-live.addEventListener("change", pick);
+sample.node.addEventListener("click", pick);
+sample.node.addEventListener("change", pick);
 screen.addEventListener("load", showScreen);
-document.addEventListener("study-saved", () => refreshIn(SETTLE_MS));
+document.addEventListener("study-saved", () => {
+  sample.refreshIn(SETTLE_MS);
+  // A slow estimate waits for a longer pause, so that typing does not keep the server busy.
+  estimate.refreshIn(Math.max(SETTLE_MS, Math.min(estimate.tookMs, RETRY_MS)));
+});
 document.addEventListener("study-focus", ({ detail: { part } }) => {
   if (part) choose("part", String(part), SETTLE_MS);
 });
-refresh();

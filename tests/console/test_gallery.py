@@ -74,11 +74,12 @@ async def test_each_entry_starts_valid_and_plays_without_a_key(server, newcomer,
     id = start(newcomer, entry)
     stored = newcomer.get(f"/studies/{id}")
     assert stored["problems"] == [] and "\n# " in stored["toml"]
-    panel = page_of(newcomer.http.get(f"/console/studies/{id}/panel/"))
-    warned = [line.text.partition(".")[0] for line in panel.select("#panel-warnings li")]
-    has_people = "consent.md" in stored["files"]
+    has_people, panel = "consent.md" in stored["files"], f"/console/studies/{id}/panel/"
+    shown = page_of(newcomer.http.get(panel))
+    assert shown.select("[data-frame]" if has_people else "pre") and not shown.select(".error")
+    warnings = page_of(newcomer.http.get(f"{panel}figures/")).select("#panel-warnings li")
+    warned = [each.text.partition(".")[0] for each in warnings]
     assert warned == ["The consent form is not finished"] * has_people
-    assert bool(panel.select("[data-frame]")) == has_people and not panel.select(".error")
 
     played = post(newcomer.http, GALLERY, play=entry)
     session = id_in(played, r"/console/sessions/(\w+)/play/")

@@ -46,8 +46,8 @@ def save(researcher, id, toml):
     assert saved.status_code == 200, saved.text
 
 
-def panel(researcher, id, **chosen):
-    response = researcher.http.get(f"/console/studies/{id}/panel/", params=chosen)
+def panel(researcher, id, fragment="", **chosen):
+    response = researcher.http.get(f"/console/studies/{id}/panel/{fragment}", params=chosen)
     assert response.status_code == 200, response.text
     return BeautifulSoup(response.text, "html.parser")
 
@@ -125,7 +125,7 @@ def test_the_figures_are_those_of_validate_with_the_recruiters_fee(server, owner
     toml = toml.replace(
         "[participants]", 'max_bonus = "1.50"\n[participants]\nrecruiter="prolific"'
     )
-    page = panel(owner, stored(owner, toml))
+    page = panel(owner, stored(owner, toml), "figures/")
     (server.folder / "consent.md").write_text("You may leave.")
     (server.folder / "priced.toml").write_text(toml)
     checked = server.json("validate", "priced.toml")
@@ -146,6 +146,7 @@ def test_a_study_with_problems_keeps_its_last_good_view(owner):
     for shown in ("", "1", "nonsense"):
         page = panel(owner, id, shown=shown)
         assert "still shows version 1" in page.text and frame_in(page) == good
+        assert "1 person" in panel(owner, id, "figures/", shown=shown).text
     assert "once the study has no problems" in panel(owner, id, shown="2").text
     assert "1 problem" in words(owner.http.get(f"/console/studies/{id}/play/"))
     save(owner, id, toml.replace("rounds = 2", "rounds = 7"))

@@ -7,6 +7,7 @@ from typing import Any
 
 from torbel.engine import Field, answers
 from torbel.engine.answers import Submission
+from torbel.engine.assistance import TALK
 from torbel.engine.driver import Driver
 from torbel.engine.events import Asked, Place
 from torbel.engine.fields import Hold
@@ -26,7 +27,8 @@ from torbel_agents.prompts import Prompt, prompt_for
 
 # More than one, since a person or a model may not get every role in the first.
 _SOCIETIES = 3
-_ENOUGH_ASKS = 300
+# Asks, in one society.
+_ENOUGH = 300
 
 
 @dataclass(frozen=True)
@@ -98,28 +100,39 @@ class Sample:
     def _play(self, plan: Plan) -> None:
         place = next(n for n, part in enumerate(plan.parts, 1) if (part.listed or n) == self._part)
         parts = [shortened(part) if n < place else part for n, part in enumerate(plan.parts, 1)]
-        society = Simulation(replace(plan, parts=parts), keeps_past=False)
+        # In a dry run, people are asked as agents are: in turns, and with no clock on the page.
+        society = Simulation(replace(plan, parts=parts, dry=False), keeps_past=False)
         pages: Counter[int] = Counter()
-        asks = 0
+        seen: set[str] = set()
+
+        def is_wanted(at: Place) -> bool:
+            first = plan.span.start if plan.span else 1
+            return at.part == place and at.generation <= first and max(at.play, at.round) <= 1
 
         def answer(ask: Ask) -> Submission | None:
-            nonlocal asks
-            at = ask.event.place
-            if at.part > place or asks > _ENOUGH_ASKS:
+            # One answer may close other asks.
+            for id, each in society.state.open.items():
+                if id not in seen and is_wanted(each.event.place):
+                    seen.add(id)
+                    self._keep(society, each, _name(each.event, pages))
+            event = ask.event
+            if event.place.part >= place and (len(seen) > _ENOUGH or not is_wanted(event.place)):
                 return None
-            if at.part == place:
-                if max(at.generation, at.play, at.round) > 1:
-                    return None
-                asks += 1
-                self._keep(society, ask, _name(ask.event, pages))
-            return society.at_random(ask)
+            if not event.timer:
+                return society.at_random(ask)
+            # Continuous play stays open until its agents have been asked.
+            closes = event.race and not event.continuous and event.place.part == place
+            return None if closes else answers.rung(ask, None)
 
         society.finish(answer)
 
     def _keep(self, society: Simulation, ask: Ask, name: str) -> None:
+        if isinstance(ask.event.field, Hold):
+            return
         occupant = ask.seated.occupant
         agent = self._design.models.get(occupant.agent)
-        if occupant.kind == "person" and not isinstance(ask.event.field, Hold):
+        # A talk with an assistant is on the screen of its decision.
+        if occupant.kind == "person" and ask.event.name != TALK:
             self._keep_screen(name, society.state, ask, "play")
             if name not in ("Instructions", "Quiz", "Explanation"):
                 self.first = self.first or name

@@ -32,7 +32,7 @@ _LOOKS_BACK = 20
 @page
 def panel_fragment(request: HttpRequest, id: str) -> HttpResponse:
     study, chosen = access.find_study(request, id), request.GET
-    context: dict[str, Any] = {"stored": study, "tab": chosen.get("tab")}
+    context: dict[str, Any] = {"stored": study}
     if version := _last_good(study, chosen.get("shown", "")):
         design = _design(version)
         parts = {str(n): f"{n}. {plain(p.label)}" for n, p in enumerate(design.study.parts, 1)}
@@ -41,9 +41,9 @@ def panel_fragment(request: HttpRequest, id: str) -> HttpResponse:
         context |= {"version": version, "design": design, "study": design.study}
         context |= {"parts": parts, "treatment": treatment, "part": part}
         try:
-            context["figures"] = _figures(version)
             context["sample"] = sample = _sample(version, treatment, int(part))
-            if chosen.get("tab") == "prompt":
+            context["tab"] = tab = chosen.get("tab", "screen" if sample.screens else "prompt")
+            if tab == "prompt":
                 context |= _prompt(design, sample, chosen.get("prompt"))
             elif screen := _one_of(sample.screens, chosen.get("screen"), sample.first):
                 frame = {**sample.screens[screen], "title": design.study.shown_title}
@@ -51,6 +51,20 @@ def panel_fragment(request: HttpRequest, id: str) -> HttpResponse:
         except (GameError, ModelUnavailable) as error:
             context["error"] = error
     return render(request, "console/panel/live.html", context)
+
+
+@page
+def figures_fragment(request: HttpRequest, id: str) -> HttpResponse:
+    """Apart from the rest, since the estimate of a long study takes seconds."""
+    context: dict[str, Any] = {}
+    if version := _last_good(access.find_study(request, id), request.GET.get("shown", "")):
+        design = _design(version)
+        context |= {"version": version, "design": design, "study": design.study}
+        try:
+            context["figures"] = _figures(version)
+        except GameError as error:
+            context["error"] = error
+    return render(request, "console/panel/figures.html", context)
 
 
 @page
