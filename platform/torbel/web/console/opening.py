@@ -19,7 +19,6 @@ from torbel.storage.models import Session
 from torbel.studies.design import Design
 from torbel.studies.freezing.bundle import HASH
 from torbel.studies.freezing.freezer import read_frozen
-from torbel.studies.model_checks import vet_models
 from torbel.studies.preview import preview_design
 from torbel.studies.problems import StudyError
 from torbel.studies.registration import Deviation
@@ -147,13 +146,6 @@ def amend(session: Session, design: Design, author: str) -> list[Deviation]:
     except StudyError as error:
         raise _faulty("The amendment", error.problems) from None
     except (GameError, NotReady) as error:
-        raise NotOpened(str(error)) from None
-
-
-def vet(design: Design) -> None:
-    try:
-        vet_models(design, design.study.max_cost)
-    except ModelUnavailable as error:
         raise NotOpened(str(error)) from None
 
 

@@ -42,20 +42,17 @@ consent = "{consent}"
 name = "main"
 players = {{ human = {players} }}
 
-[[parts]]
 {part}"""
 
 
 def starter_study(name: str, game: Game[Any]) -> str:
     """With the settings of the game's demo, which are those that its card lets one play."""
     settings = {key: value for key, value in game.demo.items() if key != "bots"}
-    part = tomlkit.inline_table()
-    part.update({"game": name, **settings})
-    lines = "".join(f"{tomlkit.key(key)} = {part.item(key).as_string()}\n" for key in part)
+    part = tomlkit.dumps({"parts": [{"game": name, **settings}]})
 
     def written(base: Decimal, per_point: Decimal) -> str:
         pay = {"hourly": _DOLLARS_AN_HOUR, "base": base, "most": 2 * base, "per_point": per_point}
-        return _STUDY.format(**pay, consent=CONSENT, players=game.players, part=lines)
+        return _STUDY.format(**pay, consent=CONSENT, players=game.players, part=part)
 
     unpaid = read_upload({STUDY_FILE: written(Decimal(0), Decimal(0)).encode(), CONSENT: b"-"})
     base = Decimal(max(_LEAST_BASE, math.ceil(length(unpaid).minutes * _DOLLARS_AN_HOUR / 60)))
