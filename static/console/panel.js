@@ -86,9 +86,12 @@ function showScreen() {
   const { page, frame } = document.getElementById("panel-screens")?.dataset ?? {};
   screen.hidden = !frame;
   if (!frame) return;
-  if (page === screen.dataset.page) return screen.contentWindow.postMessage(frame, location.origin);
-  screen.dataset.page = page;
-  screen.contentWindow.location.replace(page); // Setting `src` would add a step for Back.
+  if (page === screen.dataset.page) {
+    screen.contentWindow.postMessage({ frame }, location.origin);
+  } else {
+    screen.dataset.page = page;
+    screen.contentWindow.location.replace(page); // Setting `src` would add a step for Back.
+  }
 }
 
 function choose(name, value, ms) {

@@ -48,5 +48,6 @@ function draw(json) {
 }
 
 addEventListener("message", ({ origin, source, data }) => {
-  if (origin === location.origin && source === parent && data !== drawn.json) draw(data);
+  const frame = origin === location.origin && source === parent && data?.frame;
+  if (frame && frame !== drawn.json) draw(frame);
 });
