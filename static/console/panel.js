@@ -5,6 +5,7 @@ import { patch } from "./patch.js";
 const SETTLE_MS = 400;
 const RETRY_MS = 3000;
 const PATIENCE_MS = 120_000;
+const CONSENT = "Consent";
 
 const trouble = document.getElementById("panel-trouble");
 const screen = document.getElementById("panel-screen");
@@ -116,5 +117,10 @@ document.addEventListener("study-saved", () => {
   estimate.refreshIn(Math.max(SETTLE_MS, Math.min(estimate.tookMs, RETRY_MS)));
 });
 document.addEventListener("study-focus", ({ detail: { part } }) => {
-  if (part) choose("part", String(part), SETTLE_MS);
+  if (!part) return;
+  choose("part", String(part), SETTLE_MS);
+  if (sample.chosen.screen === CONSENT) choose("screen", "", SETTLE_MS);
+});
+document.addEventListener("focusin", ({ target }) => {
+  if (target.closest("#section-consent")) choose("screen", CONSENT, 0);
 });

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from websockets.asyncio.client import connect
 
 from tests.console.researcher import audit, post, stand_in_agent, study, visit, words
+from tests.console.stored import save, stored
 from tests.support.browser import axe_source
 from tests.support.people import finish, within
 from tests.support.providers import StandIn, answer
@@ -30,20 +31,6 @@ new_page = true
 
 def goods(name, *arguments, **options):
     return study(name, *arguments, game="public_goods", **options) + "rounds = 2\n"
-
-
-def stored(researcher, toml, **others):
-    files = {"study.toml": toml.encode(), "consent.md": b"You may leave."}
-    files |= {name.replace("_", "."): content for name, content in others.items()}
-    made = researcher.api.post("/studies", files=[("files", each) for each in files.items()])
-    assert made.status_code == 201 and made.json()["problems"] == [], made.text
-    return made.json()["id"]
-
-
-def save(researcher, id, toml):
-    version = researcher.get(f"/studies/{id}")["version"]
-    saved = researcher.api.put(f"/studies/{id}", json={"toml": toml, "version": version})
-    assert saved.status_code == 200, saved.text
 
 
 def panel(researcher, id, fragment="", **chosen):
@@ -160,15 +147,16 @@ def test_each_treatment_part_and_page_can_be_chosen(owner):
     page = panel(owner, id, part=2, screen="Page 2")
     assert text_of(page, "#panel-screens") == "Consent Page 1 Page 2"
     assert "<b>And</b> now?" in str(frame_in(page)["asks"]) and not page.select("b")
-    assert "has no screen" in panel(owner, id, treatment="bots").text
+    assert "has no screen" in panel(owner, id, treatment="bots", tab="screen").text
+    assert panel(owner, id, treatment="bots").select("pre")
     assert "No model takes part here" in panel(owner, id, tab="prompt").text
     gone = panel(owner, id, treatment="gone", part=9, screen="Gone")
     assert frame_in(gone)["asks"][0]["name"] == "contribution"
 
 
 def test_a_studys_pictures_are_shown_to_those_who_may_see_it(owner, other):
-    files = {"consent_md": b"![Dots](dots.png)", "dots_png": PICTURE}
-    id = stored(owner, goods("pictured"), **files)
+    files = {"consent.md": b"![Dots](dots.png)", "dots.png": PICTURE}
+    id = stored(owner, goods("pictured"), files)
     html = frame_in(panel(owner, id, screen="Consent"))["asks"][0]["show"][0]["html"]
     address = BeautifulSoup(html, "html.parser").img["src"]
     picture = owner.http.get(address)
@@ -193,3 +181,49 @@ def test_a_stored_study_is_played_with_bots_as_its_latest_version(server, owner)
     version = """SELECT study_id, number FROM console_studyversion AS v
         JOIN console_ownership ON version_id = v.id WHERE session_id = ?"""
     assert server.sql(version, started.split("/")[-3]) == [(id, 2)]
+
+
+async def test_the_panel_follows_the_editor_in_a_browser(server, browser, owner):
+    axe_source()
+    id = stored(owner, goods("followed") + QUESTIONS)
+    page = await visit(browser, server, f"/console/studies/{id}/edit/")
+    sections = page.get_by_role("navigation", name="Sections of the design")
+    await sections.get_by_role("link", name="Parts").click()
+    beside, screen = page.locator("#panel"), page.frame_locator("#panel-screen")
+    await expect(page.locator("#section-parts")).to_be_visible()
+    await expect(screen.get_by_text("Round 1 of 2")).to_be_visible()
+    await expect(beside).to_contain_text("1 person")
+    await audit(page, "panel")
+    steps = await page.evaluate("history.length")
+
+    await page.locator("#editor details").evaluate_all("all => all.forEach((d) => (d.open = true))")
+    rounds = page.get_by_label("Rounds", exact=True).first
+    await rounds.fill("7")
+    await expect(screen.get_by_text("Round 1 of 7")).to_be_visible()
+    await expect(rounds).to_be_focused()
+    await screen.get_by_role("textbox").fill("3")
+    await screen.get_by_role("button", name="Confirm").click()
+    await expect(screen.get_by_text("This is only a sample")).to_be_visible()
+
+    await beside.get_by_role("button", name="Prompt").click()
+    await expect(beside).to_contain_text("**7 rounds**")
+    await rounds.fill("0")
+    await expect(beside).to_contain_text("The study has problems")
+    await expect(beside).to_contain_text("**7 rounds**")
+    await audit(page, "panel-prompt")
+    await rounds.fill("4")
+    await expect(beside).to_contain_text("**4 rounds**")
+    await expect(beside).not_to_contain_text("The study has problems")
+
+    await beside.get_by_role("button", name="Screen").click()
+    await page.get_by_label("Heading").last.focus()
+    await expect(screen.get_by_text("How was it?")).to_be_visible()
+    await beside.get_by_label("Which screen").select_option("Page 2")
+    await expect(screen.get_by_text("<b>And</b> now?")).to_be_visible()
+    assert await page.evaluate("history.length") == steps
+    await sections.get_by_role("link", name="Consent").click()
+    await page.locator("#section-consent textarea").first.fill("You may <go>.")
+    await expect(screen.get_by_text("You may <go>.")).to_be_visible()
+    await beside.get_by_role("link", name="Play it with bots").click()
+    await expect(page.get_by_role("button", name="Start the preview")).to_be_visible()
+    await audit(page, "panel-play")
