@@ -37,8 +37,9 @@ def test_a_save_follows_only_the_latest_version(owner, other):
     assert owner.api.post(f"/studies/{id}/sessions", json={}).status_code == 422
     opened = owner.api.post(f"/studies/{id}/sessions", json={"version": 2, "test": True})
     assert (opened.status_code, opened.json()["test"]) == (201, True)
-    for page in ("/console/", f"/console/sessions/{opened.json()['id']}/"):
-        assert f'/console/studies/{id}/">saved</a>, version 2' in owner.http.get(page).text
+    assert f'Version 2 of <a href="/console/studies/{id}/"' in owner.http.get("/console/").text
+    page = owner.http.get(f"/console/sessions/{opened.json()['id']}/")
+    assert f'/console/studies/{id}/">saved</a>, version 2' in page.text
 
 
 def test_the_list_is_searched_paged_and_archived(server, http):
