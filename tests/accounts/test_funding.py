@@ -217,3 +217,12 @@ async def test_the_servers_recruiters_need_leave_and_its_people_are_always_paid(
         desk.check(lambda facts: facts["to_pay"] != "0.00")
         desk.confirm()
     assert submission.received >= 300
+
+
+async def test_a_session_that_was_filled_by_hand_stays_payable_with_a_token(ann, services):
+    session, link = ann.open(crowd_study("prolific"))
+    await play(f"{link}?PROLIFIC_PID={'a' * 24}")
+    enter_key(ann, services[1].TOKEN, "prolific")
+    desk = Desk(ann, session)
+    desk.confirm()
+    assert desk.facts["to_approve"] == ["a" * 24]

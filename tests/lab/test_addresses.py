@@ -50,4 +50,4 @@ def test_links_lead_to_the_one_address_that_is_served(torbel):
     torbel.process = subprocess.Popen(command, env=torbel.environment, stdout=subprocess.PIPE)
     url = json.loads(torbel.process.stdout.readline())["url"]
     assert url.startswith("http://127.0.0.2:")
-    assert httpx2.get(f"{url}/console/sign-in/", timeout=60).status_code == 200
+    assert httpx2.get(f"{url}/console/setup/", timeout=60).status_code == 200

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from decimal import Decimal
 
+from torbel.funding.credit import payer_of
 from torbel.payments.accounts import Account
 from torbel.recruiters.base import (
     Arrival,
@@ -45,7 +46,10 @@ class Prolific(Recruiter):
 
     @property
     def moves_money(self) -> bool:
-        return bool(api.Api(self).has_token or self.listing.remote_id)
+        if self.listing.remote_id:
+            return True
+        # One that was filled by hand is paid by hand, though its researcher has a token by now.
+        return api.Api(self).has_token and not (self.session.full and payer_of(self.session.pk))
 
     @property
     def reward(self) -> Decimal:

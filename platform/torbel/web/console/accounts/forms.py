@@ -101,9 +101,10 @@ class TokenForm(forms.Form):
         coerce=int,
         required=False,
         initial=90,
-        empty_value=90,
+        empty_value=None,
     )
 
     @property
     def lifetime(self) -> timedelta | None:
-        return timedelta(days=self.cleaned_data["days"]) or None
+        days = self.cleaned_data["days"]
+        return timedelta(days=self.fields["days"].initial if days is None else days) or None
