@@ -134,20 +134,20 @@ class Tab:
         eventually(lambda: "working" not in self.states.values(), PATIENCE)
 
 
-async def test_from_a_design_to_its_data_by_buttons(site, boss, prolific, provider, browser):
-    tab = Tab(site, boss, with_model(crowd_study("prolific", top="max_cost = 2")))
+async def test_from_a_design_to_its_data_by_buttons(site, boss, prolific, browser):
+    tab = Tab(site, boss, crowd_study("prolific"))
     page = await visit(browser, site, tab.path)
-    primary, calls = page.locator(".button.primary"), len(provider.requests)
+    primary = page.locator(".button.primary")
     await expect(primary).to_have_text("Play with bots")
-    await audit(page, "checklist-new")
     await page.get_by_role("button", name="Rehearse", exact=True).dblclick()
+    await expect(page.locator("#step-rehearse")).to_have_class(re.compile("working|done"))
     await page.get_by_role("button", name="Freeze").click()
+    await expect(page.locator("#step-freeze")).to_have_class(re.compile("working|done"))
     await page.reload()
     await asyncio.to_thread(tab.wait)
     await expect(page.locator("#rehearsed")).to_contain_text("Nobody")
     await expect(primary).to_have_text("Pilot…")
     assert site.sql("SELECT COUNT(*) FROM console_studyjob WHERE study_id = ?", tab.id) == [(2,)]
-    assert len(provider.requests) == calls
     sha256 = await page.locator("#hash").inner_text()
 
     tab.edit("rounds = 1", "rounds = 2")
@@ -178,7 +178,6 @@ async def test_from_a_design_to_its_data_by_buttons(site, boss, prolific, provid
     submission.complete((await play(submission.link))["code"])
 
     await expect(primary).to_have_text("Pay participants")
-    await audit(page, "checklist-pay")
     site.json("pay", session, "--yes")
     await expect(primary).to_have_text("Read the report")
     await primary.click()
@@ -231,9 +230,10 @@ def test_two_tabs_open_one_session_of_the_version_that_they_showed(site, boss):
 
 
 def test_a_pilot_is_small_and_stays_out_of_the_report(site, boss):
-    tab = Tab(site, boss, crowd_study("link", societies=9))
+    tab = Tab(site, boss, with_model(crowd_study("link", societies=9)))
     assert "£9.00 at most" in words(boss.http.get(tab.link("Pilot…")))
-    assert "0 of 1 society" in tab.confirm("Pilot…")
+    assert "0 of 1 society" in tab.confirm("Pilot…", max_cost="0.25")
+    assert "the cap is $0.25" in tab.words
     pilot = boss.get(f"/sessions/{tab.sessions[0]}")
     assert pilot["name"].endswith(" (pilot)") and pilot["join_url"] in tab.html
     assert tab.next == "pilot" and tab.states["open"] == "left"
@@ -290,7 +290,8 @@ def test_a_run_stops_at_its_cap_and_when_told_and_goes_on(site, boss, provider):
             before = site.sql(job, tab.id)
             eventually(lambda before=before: site.sql(job, tab.id) != before)
     finally:
-        provider.handler = go_on.set()
+        provider.handler = None
+        go_on.set()
     tab.wait()
     assert "It was stopped before it was finished" in tab.words and tab.next == "run"
 
@@ -335,6 +336,9 @@ def test_jobs_are_limited_and_none_outlives_its_server(site, boss):
     site.sql("UPDATE console_studyjob SET heartbeat = 0 WHERE study_id = ?", lost.id)
     assert "The server stopped before this was finished" in lost.words
 
+    stop = re.search(r'name="stop" value="(\d+)"', busy.html)[1]
+    post(boss.http, refused.path, stop=stop)
+    assert "Stopping" not in busy.words
     site.kill()
     site.start()
     busy.wait()

@@ -11,6 +11,7 @@ from torbel.funding.credit import credit_for
 from torbel.studies.design import Design
 from torbel.studies.estimate import Totals, cells_of
 from torbel.studies.model_checks import vet_models
+from torbel.studies.warnings import warnings
 from torbel.web.console import access, opening
 from torbel.web.console.checklist import jobs, pilots
 from torbel.web.console.checklist.jobs import Kind
@@ -72,6 +73,13 @@ class Launch:
         if (own := self.study.max_cost) is None:
             return enough
         return own if self.kind == Kind.RUN else min(own, enough)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of the whole study, also before its pilot. Here it always has a cap."""
+        whole = opening.read_stored(self.version)
+        capped = whole.study.model_copy(update={"max_cost": self.usual_cap})
+        return list(warnings(whole.model_copy(update={"study": capped})))
 
     def check(self, author: User) -> None:
         """Raises `NotOpened` for a model that no cap could hold, or that they may not use."""

@@ -58,6 +58,13 @@ class Step:
         return next((name for name, holds in states.items() if holds), "left")
 
     @property
+    def percent(self) -> int:
+        """Of a job that is working. A run's own session is ahead of what the job last said."""
+        assert self.job
+        plays = self.job.session_id and self.facts.get("session") == self.job.session
+        return int(100 * (self.facts["standing"].progress if plays else self.job.progress))
+
+    @property
     def template(self) -> str:
         return f"console/checklist/steps/{self.name}.html"
 
@@ -230,9 +237,6 @@ class Checklist:
             report.facts["sessions"] = download.facts["sessions"] = self.real
             report.buttons.append(Button("Read the report", self._url("study_report")))
             download.buttons.append(Button("Download the data", self._url("study_data")))
-            formats = reverse("console:data", args=[self.real[0].pk])
-            download.buttons.append(Button("Other formats", formats))
-        download.buttons.append(Button("Download the study", self._url("download")))
         yield from (report, download)
 
     def _pay(self, sessions: list[Session], over: bool) -> Step:

@@ -17,7 +17,6 @@ from torbel.engine import GameError
 from torbel.infra.locks import Busy, exclusive
 from torbel.sessions.lifecycle import design_of
 from torbel.studies.money import unambiguous
-from torbel.studies.warnings import warnings
 from torbel.web.console import access, export_jobs, opening
 from torbel.web.console.checklist import jobs, pilots
 from torbel.web.console.checklist.jobs import Kind, State
@@ -80,7 +79,7 @@ def launch_page(request: HttpRequest, id: str, kind: str) -> HttpResponse:
         launch = Launch(kind, version)
         launch.check(access.researcher(request))
         form = CapForm(request, launch.usual_cap if launch.design.models else None)
-        context |= {"launch": launch, "form": form, "warnings": list(warnings(launch.design))}
+        context |= {"launch": launch, "form": form}
         context["bundle"] = study.bundles.defer("zipped").order_by("pk").last()
         if form.is_valid() and after is not None:
             with exclusive(f"launch-{id}", 60):
