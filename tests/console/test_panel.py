@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect
 
 from tests.console.researcher import audit, post, stand_in_agent, study, visit, words
 from tests.console.stored import save, stored
-from tests.support.browser import axe_source
+from tests.support.browser import axe_source, violations
 from tests.support.people import finish, within
 from tests.support.providers import StandIn, answer
 from torbel.client import join
@@ -193,10 +193,10 @@ async def test_the_panel_follows_the_editor_in_a_browser(server, browser, owner)
     await expect(page.locator("#section-parts")).to_be_visible()
     await expect(screen.get_by_text("Round 1 of 2")).to_be_visible()
     await expect(beside).to_contain_text("1 person")
-    await audit(page, "panel")
     steps = await page.evaluate("history.length")
 
-    await page.locator("#editor details").evaluate_all("all => all.forEach((d) => (d.open = true))")
+    items = page.locator("#editor .item > details")
+    await items.evaluate_all("all => all.forEach((item) => (item.open = true))")
     rounds = page.get_by_label("Rounds", exact=True).first
     await rounds.fill("7")
     await expect(screen.get_by_text("Round 1 of 7")).to_be_visible()
@@ -210,7 +210,7 @@ async def test_the_panel_follows_the_editor_in_a_browser(server, browser, owner)
     await rounds.fill("0")
     await expect(beside).to_contain_text("The study has problems")
     await expect(beside).to_contain_text("**7 rounds**")
-    await audit(page, "panel-prompt")
+    assert await violations(page) == []
     await rounds.fill("4")
     await expect(beside).to_contain_text("**4 rounds**")
     await expect(beside).not_to_contain_text("The study has problems")
@@ -224,6 +224,6 @@ async def test_the_panel_follows_the_editor_in_a_browser(server, browser, owner)
     await sections.get_by_role("link", name="Consent").click()
     await page.locator("#section-consent textarea").first.fill("You may <go>.")
     await expect(screen.get_by_text("You may <go>.")).to_be_visible()
+    await audit(page, "panel")
     await beside.get_by_role("link", name="Play it with bots").click()
     await expect(page.get_by_role("button", name="Start the preview")).to_be_visible()
-    await audit(page, "panel-play")
