@@ -77,4 +77,5 @@ class Editor:
         await self.press("Vary this", grid)
 
     async def problems(self):
-        return [" ".join(t.split()) for t in await self.page.locator("#problems li").all_text_contents()]
+        listed = await self.page.locator("#problems li").all_text_contents()
+        return [" ".join(text.split()) for text in listed]

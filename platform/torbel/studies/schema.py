@@ -249,7 +249,7 @@ class Treatment(Section):
         dict[str, str],
         Shown(
             holds="part",
-            help="In place of the game's own. {{ rounds }} shows that setting's value.",
+            help="Write {{ rounds }} for a setting's value, so that it stays true.",
         ),
     ] = {}
     """Markdown files in place of the games' instructions, under a part's name or number."""
@@ -318,9 +318,7 @@ class Part(Section):
     """What treatments call this part. By default, the game's name."""
     seconds: Annotated[Seconds, Shown("Seconds for each decision", first=True, help="")] = 60
     """A person's time for each ask."""
-    show_if: Annotated[
-        Annotated[str, AfterValidator(_condition)] | None, Shown("Only for players who meet")
-    ] = None
+    show_if: Annotated[Annotated[str, AfterValidator(_condition)] | None, Shown("Condition")] = None
     """A condition on a player's vars, such as `"role == 'worker'"`. The others skip the part."""
     match: Annotated[
         Match | None,

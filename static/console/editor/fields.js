@@ -44,7 +44,7 @@ export function find(root, selector, path) {
 // Opens whatever hides it, and goes to its first field.
 export function reveal(element) {
   for (let outer = element; outer; outer = outer.parentElement) if (outer.matches("details")) outer.open = true;
-  element.querySelector(":scope > details[data-item]")?.setAttribute("open", "");
+  element.querySelector(":scope > details[data-fold='0']")?.setAttribute("open", "");
   const inner = element.matches(".stack") ? null : element.querySelector(`${FIELDS}, button`);
   const control = inner?.matches("fieldset") ? inner.querySelector("input") : inner;
   if (!control) element.tabIndex = -1;
@@ -64,7 +64,7 @@ export function marks(root) {
 }
 
 function likeOf(element) {
-  if (element.matches("details")) return element.matches("[data-item]") ? "details[data-item]" : "details.further";
+  if (element.matches("details")) return `details[data-fold="${element.dataset.fold}"]`;
   const value = element.matches("button[value]") ? `[value="${CSS.escape(element.value)}"]` : "";
   return `${element.localName}[data-path][data-do="${element.dataset.do}"]${value}`;
 }
@@ -85,14 +85,12 @@ export function redraw(root, html, marked, places) {
 
   for (const { element } of moved) if (element.open) element.open = false;
   for (const { element, like, place } of moved) {
-    const now = place && find(root, like, place);
-    if (now?.matches("details")) now.open = true;
-    else if (!now && element === active) active.blur();
+    if (place && element.matches("details")) find(root, like, place)?.setAttribute("open", "");
   }
   const followed = moved.find(({ element }) => element.contains(active) && !element.matches("details"));
   const focused = followed ? followed.place && find(root, followed.like, followed.place) : active;
   for (const field of root.querySelectorAll(FIELDS)) if (!(typing && field === focused)) reset(field);
-  if (followed) focused?.focus();
+  if (followed) focused ? focused.focus() : active.blur();
   if (!typing || !focused?.isConnected) return;
   // It keeps what it saw too, so that someone else's change to it comes up as a conflict.
   focused.dataset.drawn = focused.dataset.seen;

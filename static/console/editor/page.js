@@ -40,6 +40,11 @@ function recordField(field, pause) {
   record(field, { value, seen }, pause);
 }
 
+// A name, or the file's text, is saved only when the researcher leaves it.
+function recordWhole(field) {
+  if (field.matches("[data-when-left]")) recordField(field);
+}
+
 function refresh(pause = 0) {
   stale = true;
   clearTimeout(timer);
@@ -203,8 +208,9 @@ root.addEventListener("focusin", ({ target: control }) => {
   focusPart(top === "parts" && at !== undefined ? at + 1 : null);
 });
 
-// While it had the focus, it was spared what the server drew.
 root.addEventListener("focusout", ({ target: field }) => {
+  if (document.hasFocus()) recordWhole(field);
+  // While it had the focus, it was spared what the server drew.
   if (!("drawn" in field.dataset) || !document.hasFocus() || read(field) !== field.dataset.seen || outbox.held.length) return;
   reset(field);
   field.dataset.seen = field.dataset.drawn;
@@ -215,9 +221,17 @@ root.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   // The second click of a double click would add another, or remove the next.
   if (!button || event.detail > 1) return;
-  const { from, vary } = button.dataset;
+  const { from, vary, fill } = button.dataset;
+  if (fill) {
+    const field = document.getElementById(fill);
+    field.value ||= button.value;
+    field.focus();
+    return recordField(field);
+  }
   if (!vary) return record(button, { value: (document.getElementById(from) ?? button).value });
-  const { value } = document.getElementById(vary);
+  const list = document.getElementById(vary), { value } = list;
+  if (!value) return list.focus();
+  list.value = "";
   rows.add(value);
   target = () => [...root.querySelectorAll("[data-row]")].find((row) => row.dataset.row === value);
   refresh();
@@ -242,12 +256,13 @@ document.addEventListener("click", (event) => {
 });
 
 addEventListener("pagehide", () => {
-  if (document.activeElement.matches(FIELDS) && "whenLeft" in document.activeElement.dataset) recordField(document.activeElement);
+  recordWhole(document.activeElement);
   const edits = outbox.waiting;
   if (edits.length && !edits.some((edit) => edit.file)) post(edits, null, { keepalive: true }).catch(() => {});
 });
 addEventListener("beforeunload", (event) => outbox.wouldBeLost && event.preventDefault());
 addEventListener("pageshow", (event) => event.persisted && refresh());
+addEventListener("popstate", () => recordWhole(document.activeElement));
 // Someone else may have changed the study while this window was in the background.
 for (const name of ["popstate", "online", "focus"]) addEventListener(name, () => refresh());
 

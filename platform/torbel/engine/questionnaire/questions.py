@@ -142,7 +142,7 @@ class SurveyQuestion(BaseModel):
     """The most characters of free text."""
     shuffle: bool = unless_set(False)
     """Draw the order of its options or rows for each respondent."""
-    show_if: Annotated[str | None, Shown("Only for those who meet")] = unless_set()
+    show_if: Annotated[str | None, Shown("Condition")] = unless_set()
     """A condition on earlier answers and variables. The others skip the question."""
     new_page: bool = unless_set(False)
     """Start a page with this question."""

@@ -22,6 +22,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _LONGEST_LINE = 80
+# Python reads a vast number in hex, and refuses to write it in digits.
+_LONGEST_BITS = 1000
 
 
 class CannotChange(Exception):
@@ -65,7 +67,7 @@ class Document:
         try:
             if _exactly(parse_toml(text)) == _exactly(self.data):
                 return text
-        except UnreadableFile:
+        except (UnreadableFile, RecursionError):
             pass
         raise CannotChange("This cannot be changed here. Change it in the study file's text.")
 
@@ -80,8 +82,9 @@ class Document:
             raise CannotChange("There is no such place in the study.")
         outer[path[-1]] = deepcopy(value)
         if not self._rewrite(path):
-            self._statements = [s for s in self._statements if not within(s.path, path)]
-            self._add(path, value)
+            whole = path[:-1] if isinstance(path[-1], int) else path
+            self._statements = [s for s in self._statements if not within(s.path, whole)]
+            self._add(whole, value_at(self.data, whole))
         return self._did(Change("put", path))
 
     def unset(self, path: Path) -> None:
@@ -99,10 +102,15 @@ class Document:
         outer = value_at(self.data, path[:-1])
         del outer[path[-1]]
         if not self._rewrite(path[:-1]):
+            first = self._statements[at := self._under(path)[0]]
             self._statements = [s for s in self._statements if not within(s.path, path)]
-            self._locate()
-            if path[:-1] and not self._under(path[:-1]):
+            if outer == []:
                 self._add(path[:-1], outer)
+            elif path[:-1] and not self._under(path[:-1]):
+                # The emptied table keeps its place, as a factor's first level must.
+                keys = first.keys[: -len(_names(first.path[len(path) - 1 :]))]
+                empty = _Statement("", keys, f"{_dotted(keys)} = ", "{}")
+                self._statements.insert(at, _header(path[:-1]) if first.is_header else empty)
         self._did(Change("remove", path))
 
     def insert(self, path: Path, value: Any) -> None:
@@ -180,7 +188,9 @@ class Document:
 
     def _add(self, path: Path, value: Any) -> None:
         self._locate()
-        if not _needs_header(path, value):
+        siblings = (self._statements[at] for at in self._under(path[:-1]))
+        are_tables = any(each.is_header and len(each.path) == len(path) for each in siblings)
+        if not (_needs_header(path, value) or (are_tables and value == {})):
             self._add_key(path, value)
         elif isinstance(value, list):
             for at, item in enumerate(value):
@@ -229,6 +239,8 @@ def _line(value: Any) -> str:
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_line, value))}]"
+    if type(value) is int and value.bit_length() > _LONGEST_BITS:
+        return hex(value) if value > 0 else str(value)
     if isinstance(value, Decimal):
         digits = str(value).lower().replace("infinity", "inf")
         return f"{digits}e0" if digits.lstrip("-").isdigit() else digits

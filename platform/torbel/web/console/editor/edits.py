@@ -147,7 +147,7 @@ class Draft:
     def _keep_kind(self, path: Path, value: Any) -> None:
         """A question whose keys decide its kind would lose a field as soon as that is emptied."""
         question = value_at(self.data, path[:-1]) or {}
-        changed = {k: v for k, v in (question | {path[-1]: value}).items() if v is not None}
+        changed = {str(k): v for k, v in (question | {path[-1]: value}).items() if v is not None}
         if kind_of(changed) != kind_of(question):
             self.document.put((*path[:-1], "kind"), kind_of(question))
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import Any
 
 from torbel.engine import media
@@ -12,15 +13,20 @@ from torbel.studies.games import registered, summary
 from torbel.studies.schema import AGENT_KEYS
 from torbel.web.console.editor import additions
 from torbel.web.console.editor.edits import Draft
-from torbel.web.console.editor.outline import game_titles, kind_of, label_of, steps_in
+from torbel.web.console.editor.outline import game_named, game_titles, kind_of, label_of, steps_in
 from torbel.web.console.editor.paths import Path, Step, key_of, value_at
 from torbel.web.console.editor.shapes import Shape, in_words
 from torbel.web.console.editor.typed import in_lines, text_of
 
 # A table with no more keys than this has no fold.
 _FEW = 4
+_MOST_NODES = 20_000
 _ENDINGS = {"csv": ".csv", "picture": media.endings("image").replace(" ", "")}
 _INPUTS: dict[str, str] = {"date": "date", "moment": "datetime-local"}
+
+
+class TooLarge(Exception):
+    """For a form. It can still be edited as text."""
 
 
 @dataclass
@@ -33,7 +39,8 @@ class Node:
     help: str = ""
     problems: list[str] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
-    folded: list["Node"] = field(default_factory=list)
+    # More of them, by the words on the fold that hides them.
+    folds: dict[str, list["Node"]] = field(default_factory=dict)
     # What can be done to it: "rename", "move", "copy" and "remove".
     can: Collection[str] = ()
     # Of a field. `shown` differs from `text` where a default is chosen.
@@ -65,18 +72,18 @@ class Node:
         return any(node.problems for _, node in self.walk())
 
     @property
-    def folds_problems(self) -> bool:
-        return any(node.has_problems for node in self.folded)
-
-    @property
-    def set_in_fold(self) -> int:
-        return sum(any(node.text for _, node in each.walk()) for each in self.folded)
+    def folded(self) -> Iterator["Node"]:
+        """Each fold as a group. `text` counts what is set in it."""
+        for words, nodes in sorted(self.folds.items(), reverse=True):
+            changed = (node for node in nodes if node.path[-1] != "game")
+            given = sum(any(inner.text for _, inner in node.walk()) for node in changed)
+            yield Node("group", self.path, words, children=nodes, text=str(given or ""))
 
     def walk(self, trail: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Node"]]:
         """Itself and all within it, each with the labels that lead to it."""
         trail = (*trail, self.label) if self.label else trail
         yield trail, self
-        for node in (*self.children, *self.folded):
+        for node in chain(self.children, *self.folds.values()):
             yield from node.walk(trail)
 
 
@@ -85,15 +92,25 @@ def id_of(path: Path) -> str:
 
 
 class Form:
-    def __init__(self, draft: Draft, outcomes: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        draft: Draft,
+        outcomes: Collection[str] = (),
+        instructions: Mapping[str, str] | None = None,
+    ) -> None:
+        """`instructions` are the games' own, by part."""
         self.draft = draft
         self.outline = draft.outline
         self._outcomes = outcomes
+        self._instructions = instructions or {}
+        self._drawn = count()
 
     def at(self, *path: Step, **changes: Any) -> Node:
         return replace(self.node(path, self.outline.at(path)), **changes)
 
     def node(self, path: Path, shape: Shape) -> Node:
+        if next(self._drawn) > _MOST_NODES:
+            raise TooLarge
         value = value_at(self.draft.data, path)
         if shape.is_scalar or in_lines(shape, value) or value in shape.options:
             return self._field(path, shape, value)
@@ -121,8 +138,10 @@ class Form:
             node = self.node((*path, key), inner)
             if key not in shape.fields:
                 node.can = ["remove"]
-            is_first = inner.first or inner.required or key not in shape.fields
-            (group.children if is_first or not folds else group.folded).append(node)
+            if inner.first or inner.required or key not in shape.fields or not folds:
+                group.children.append(node)
+            else:
+                group.folds.setdefault(inner.fold, []).append(node)
         if shape.nullable:
             group.can = ["remove"]
         return group
@@ -130,7 +149,8 @@ class Form:
     def _known_keys(self, path: Path, shape: Shape, names: Mapping[str, str]) -> Node:
         group = Node("group", path, shape.label, shape.help)
         for key in dict.fromkeys([*names, *steps_in(value_at(self.draft.data, path))]):
-            node = self.node((*path, key), self.outline.inner(shape, (*path, key)))
+            inner = self.outline.inner(shape, (*path, key))
+            node = self.node((*path, key), replace(inner, nullable=True))
             node.label = names.get(str(key), str(key))
             if key not in names:
                 node.can = ["remove"]
@@ -165,7 +185,9 @@ class Form:
         elif shape.holds in ("markdown", "prose") or shape.kind == "list" or "\n" in text:
             node.draw = "markdown" if shape.holds == "markdown" else "lines"
             node.help += " One on each line." * (shape.kind == "list")
-            node.extra["file"] = value if value and node.draw == "markdown" else ""
+            if path[-2:-1] == ("instructions",) and not text:
+                node.placeholder = "The game's own"
+                node.extra["start"] = self._instructions.get(str(path[-1]))
         else:
             is_outcome = shape.holds == "outcome"
             node.options = dict.fromkeys(self._outcomes, "") if is_outcome else shape.words
@@ -194,19 +216,19 @@ class Form:
         unknown = {text: text for text in chosen if text and text not in options}
         node.options = options | unknown
         if shape.kind == "list":
-            node.draw, node.extra["ticked"] = "ticks", chosen
+            node.draw, node.extra["ticked"] = "checks", chosen
             return
         node.draw, node.extra["accept"] = "select", _ENDINGS.get(shape.holds or "")
         if shape.nullable or default not in options:
             usual = f"Default: {options[default]}" if default in options else "Default"
             is_name = shape.holds is not None and not default
-            blank = "Choose" if shape.required else "None" if is_name else usual
+            blank = "Choose" if shape.required else "Not set" if is_name else usual
             if shape.nullable or not node.text:
                 node.options = {"": blank, **node.options}
         else:
             node.shown = node.text or default
             if shape.kind == "boolean" and not unknown:
-                node.draw = "tick"
+                node.draw = "check"
 
 
 def noun_for(label: str) -> str:
@@ -224,15 +246,19 @@ def _input_type(shape: Shape, value: Any) -> str:
 
 def _caption(path: Path, shape: Shape, table: Mapping[str, Any], of: int) -> dict[str, Any]:
     """What the heading of an item says, and whether the item starts open."""
+
+    def said(key: str) -> str:
+        return text_of(Shape("text"), table.get(key))[:200]
+
     title, kind, about = label_of(table), "", ""
     if shape.model == SurveyQuestion.__name__:
-        title = str(table.get("text", ""))[:200]
+        title = said("text")
         kind = shape.fields["kind"].words.get(kind_of(table), "")
     elif path[:-1] == ("parts",):
-        game = str(table.get("game", ""))
-        title, kind = game_titles().get(game, game), str(table.get("name", ""))
-        about = summary(game) if game in game_titles() and game in registered() else ""
+        game = said("game")
+        title, kind = game_titles().get(game, game), said("name")
+        about = summary(game) if game_named(game) and game in registered() else ""
     elif path[:-1] == ("agents",):
         key = next(key for key in AGENT_KEYS if key in table)
-        title, kind = str(table[key]), in_words(key)
+        title, kind = said(key), in_words(key)
     return {"title": title, "kind": kind, "about": about, "open": of == 1}

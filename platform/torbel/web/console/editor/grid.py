@@ -4,12 +4,15 @@ import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from torbel.web.console.editor.form import Form, Node
+from torbel.studies.section_reader import PieceReader
+from torbel.web.console.editor.form import Form, Node, TooLarge
 from torbel.web.console.editor.outline import label_of, steps_in
 from torbel.web.console.editor.paths import Path, Step, value_at
 from torbel.web.console.editor.shapes import Shape, in_words
 
 _SEATS = "players"
+# A row of these has its cells one below the other.
+_WIDE = ("markdown", "list", "group")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ def grid(form: Form, path: Path, wanted: Collection[str], only_seats: bool = Fal
     if shape.item is None:
         return form.at(*path, can=["remove"])
     steps = steps_in(value_at(data, path))
+    if len(steps) > PieceReader.most_cells:
+        raise TooLarge
     every = list(_rows(form, path, shape.item, steps))
     groups = [row.group for row in every if row.group] + [""]
     every.sort(key=lambda row: groups.index(row.group))
@@ -38,11 +43,16 @@ def grid(form: Form, path: Path, wanted: Collection[str], only_seats: bool = Fal
         used = [
             r for r in every if any(value_at(data, (*path, s, *r.path)) is not None for s in steps)
         ]
+        # With one treatment nothing differs, and this is where its instructions are written.
+        is_alone = shape.kind == "list" and len(steps) == 1 and "factors" not in data
+        used += [row for row in every if is_alone and row.path[0] == "instructions"]
         rows = [row for row in every if row in used or row.name in wanted]
     node = Node("grid", path, children=[_column(form, (*path, step), rows) for step in steps])
-    cells = [column.children for column in node.children]
     node.extra = {
-        "rows": [(row, [each[at] for each in cells]) for at, row in enumerate(rows)],
+        "rows": [
+            (row, cells, any(cell.draw in _WIDE for cell in cells))
+            for row, *cells in zip(rows, *(each.children for each in node.children), strict=True)
+        ],
         "others": [] if only_seats else [row for row in every if row not in rows],
         "noun": "treatment" if shape.kind == "list" else "level",
         "only_seats": only_seats,
@@ -51,18 +61,18 @@ def grid(form: Form, path: Path, wanted: Collection[str], only_seats: bool = Fal
 
 
 def _column(form: Form, path: Path, rows: list[Row]) -> Node:
-    """`folded` holds the field for its name."""
     at, data = path[-1], form.draft.data
     name = at if isinstance(at, str) else label_of(value_at(data, path)) or f"Treatment {at + 1}"
     column = Node(
         "item", path, name, can=["remove"] if isinstance(at, int) else ["rename", "remove"]
     )
     if isinstance(at, int):
-        column.folded.append(form.at(*path, "name", label=f"Name of treatment {at + 1}", help=""))
+        naming = form.at(*path, "name", label=f"Name of treatment {at + 1}", help="")
+        column.folds["name"] = [naming]
     for row in rows:
         shape = form.outline.at(place := (*path, *row.path))
         cell = form.node(place, replace(shape, nullable=shape.is_scalar))
-        cell.label, cell.help = f"{row.label} in {name}", ""
+        cell.label, cell.help, cell.extra["column"] = f"{row.label} in {name}", "", name
         if row.path[0] == _SEATS:
             cell.placeholder = "0"
         elif row.group == "Unknown" and value_at(data, place) is not None:
@@ -103,7 +113,7 @@ def _rows(form: Form, path: Path, column: Shape, steps: list[Step]) -> Iterator[
             inner = outline.inner(shape, (*path, -1, key, name))
             if inner.kind != "table" or misfits(key, name):
                 is_seat = key == _SEATS
-                label = words if is_seat else f"{shape.label} of {words}"
+                label = words if is_seat else shape.label
                 group = shape.label if is_seat else words if part else "Unknown"
                 yield row((key, name), label, group, inner.help)
                 continue

@@ -31,14 +31,15 @@ def game_named(name: object) -> Game[Any] | None:
 
 
 def game_titles() -> dict[str, str]:
-    games = filter(game_named, sorted(registered()))
-    return {survey.name: "Questionnaire"} | {name: in_words(name) for name in games}
+    return {survey.name: "Questionnaire"} | {name: in_words(name) for name in sorted(registered())}
 
 
 def label_of(part: object) -> str:
     """What the rest of the study calls a part."""
     name, game = (value_at(part, (key,)) for key in ("name", "game"))
-    return str(name or str(game or "").rpartition(":")[2]).strip()
+    if isinstance(name, str) and name:
+        return name.strip()
+    return game.rpartition(":")[2] if isinstance(game, str) else ""
 
 
 def kind_of(question: Mapping[str, Any]) -> str:
@@ -67,7 +68,7 @@ class Outline:
         shape = self._declared(outer, path, value)
         if shape.fits(value) or value in shape.options:
             return shape
-        return Shape(label=shape.label, help=shape.help, first=shape.first)
+        return Shape(label=shape.label, help=shape.help, first=shape.first, fold=shape.fold)
 
     def walk(self, path: Path = (), shape: Shape | None = None) -> Iterator[tuple[Path, Shape]]:
         """Every place that has a value."""
@@ -172,20 +173,22 @@ def _part(game: Game[Any] | None) -> Shape:
         return part
     # The game comes last, since it is chosen when the part is added.
     chosen = replace(part.fields["game"], required=False, nullable=False)
-    settings = _settings(game.settings, game.scored)
+    settings = _settings(game)
     return replace(part, fields={**settings, **part.without("game").fields, "game": chosen})
 
 
-@cache
-def _settings(model: type[GameSettings], scored: bool) -> dict[str, Shape]:
+def _settings(game: Game[Any]) -> dict[str, Shape]:
+    model: type[GameSettings] = game.settings
     fields = shape_of(model).fields
     own = [key for key in fields if key not in GameSettings.model_fields]
-    first = [key for key in own if fields[key].first] or own[:_FIRST_SETTINGS]
-    common = [key for key in fields if key not in own and scored]
+    usual = [key for key in own if not fields[key].nullable]
+    first = [key for key in own if fields[key].first] or usual[:_FIRST_SETTINGS]
+    common = [key for key in fields if key not in own and game.scored]
     return {
         key: replace(
             fields[key],
             first=key in first,
+            fold=fields[key].fold if key in own else "Generations and evolution",
             holds=fields[key].holds or ("agent" if _names_an_agent(model, key) else None),
             # The default depends on who plays.
             default=None if key in model.with_people else fields[key].default,
@@ -194,11 +197,12 @@ def _settings(model: type[GameSettings], scored: bool) -> dict[str, Shape]:
     }
 
 
+@cache
 def _names_an_agent(model: type[GameSettings], key: str) -> bool:
     """Settings say so only of a value, so they are asked about one."""
     with suppress(*MISTAKES):
         is_text = shape_of(model).fields[key].kind == "text"
-        return is_text and key in model.model_construct(None, **{key: "someone"}).agents()
+        return is_text and key in model.model_construct().model_copy(update={key: "a"}).agents()
     return False
 
 
@@ -206,7 +210,7 @@ def _changes(part: Mapping[str, Any], *also: str) -> Shape:
     """A part's settings where they differ. Each is the part's own unless it is set."""
     if (game := game_named(part.get("game"))) is None:
         return Shape("mapping", item=Shape())
-    fields = _settings(game.settings, game.scored) | {k: shape_of(Part).fields[k] for k in also}
+    fields = _settings(game) | {k: shape_of(Part).fields[k] for k in also}
     return Shape(
         "table",
         fields={

@@ -44,7 +44,9 @@ class Since:
         self._steps: list[tuple[str, list[Change]] | tuple[int, int]] = []
         for number, key, changes in edits.values_list("version__number", "key", "changes"):
             self._steps += [(base, number - 1)] * (number - 1 > base)
-            self._steps.append((key, [Change(do, tuple(path), to) for do, path, to in changes]))
+            self._steps.append(
+                (key, [Change(do, tuple(path), to) for do, path, to in changes or ()])
+            )
             base = number
         self._steps += [(base, latest.number)] * (latest.number != base)
         self._read: dict[int, dict[str, Any]] = {}
@@ -105,8 +107,6 @@ def _save(latest: StudyVersion, author: User, edit: Edit, upload: bytes) -> Resu
         return _undo(latest, author, edit)
     page = edit.id.partition("-")[0] if edit.do == "remove" else None
     if (path := Since(edit.base, latest).place(edit.path, page)) is None:
-        if edit.do == "remove" and value_at(parse_toml(latest.toml), edit.path) is None:
-            return Result("saved", latest.number)
         raise CannotChange(_GONE)
     draft = Draft(latest.toml, files := store.files_of(latest))
     try:

@@ -50,21 +50,16 @@ def sections(form: Form, rows: Collection[str] = ()) -> list[Section]:
     return [Section("basics", "Basics", [replace(basics, label="The study")]), *later]
 
 
+def as_text(form: Form) -> list[Section]:
+    about = "This study is too large or too odd for the form, so it is shown as text."
+    return [Section("files", "Files", [_card("The study", about), *_files(form)])]
+
+
 def place_problems(among: Sequence[Section], problems: Sequence[tuple[str, str]]) -> None:
-    places = {}
-    # A seat is in two sections, and its problem goes to the first.
-    for section in reversed(among):
-        for card in section.cards:
-            found = {node.key: (section, trail, node) for trail, node in card.walk()}
-            places |= found if section is among[0] else {k: v for k, v in found.items() if k}
-    places |= {
-        node.key: (section, trail, node)
-        for section in among
-        if section.name == "treatments"
-        for card in section.cards
-        for trail, node in card.walk()
-        if node.key and not node.is_field
-    }
+    found = [(s, trail, node) for s in among for card in s.cards for trail, node in card.walk()]
+    # The seats are in two sections. Their fields are the first's, and their columns the second's.
+    found.sort(key=lambda each: each[0].name == "players" and each[2].draw in ("grid", "item"))
+    places = {node.key: (section, trail, node) for section, trail, node in reversed(found)}
     for key, text in problems:
         while key not in places:
             key = re.sub(r"(^|[.[ ])[^.[ ]*$", "", key, count=1)

@@ -35,6 +35,8 @@ class Shape:
     required: bool = False
     nullable: bool = False
     first: bool = False
+    # What hides it, unless it is among the first.
+    fold: str = "More settings"
     holds: str | None = None
     words: Mapping[str, str] = field(default_factory=dict)
     # All the values that it can have, or all the keys.
@@ -107,7 +109,7 @@ def _shape(schema: Any, known: Mapping[str, Any], depth: int) -> Shape:
         low, high = (choices[0].get(end) for end in ("minimum", "maximum"))
         is_long = choices[0].get("maxLength", 0) > _LONGEST_LINE
         span = None if low is None or high is None else (low, high)
-        shape = Shape(kind or "any", span=span, holds="prose" if is_long else None)  # type: ignore[arg-type]
+        shape = Shape(kind or "any", span=span, holds="prose" if is_long else None)
     else:
         shape = Shape()
     shown = Shown(**schema.get("shown", {}))

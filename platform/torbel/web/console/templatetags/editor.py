@@ -22,8 +22,8 @@ def control(node: Node) -> str:
         "data-seen": node.text,
         "data-when-left": bool(node.extra.get("when_left")),
         # A browser would otherwise fill in what it held before a reload, unsaved.
-        "autocomplete": None if node.draw == "ticks" else "off",
-        "aria-invalid": "true" if node.problems and node.draw != "ticks" else None,
+        "autocomplete": None if node.draw == "checks" else "off",
+        "aria-invalid": "true" if node.problems and node.draw != "checks" else None,
         "aria-describedby": " ".join(described) or None,
     }
     return flatatt(attributes)
@@ -31,5 +31,6 @@ def control(node: Node) -> str:
 
 @register.filter
 def with_code(text: str) -> SafeString:
-    """A docstring's `code`."""
-    return SafeString(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text)))
+    """A docstring's `code`, without the quotation marks that only the file needs."""
+    bare = re.sub('`"([^`"]*)"`', r"`\1`", text)
+    return SafeString(re.sub("`([^`]*)`", r"<code>\1</code>", escape(bare)))
