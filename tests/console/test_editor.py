@@ -92,6 +92,13 @@ async def test_a_two_by_two_study_is_made_from_nothing(browser, server, owner):
     await expect(page.get_by_text("Nothing to fix.")).to_be_visible()
     assert await violations(page) == []
 
+    await editor.go("Treatments")
+    await editor.vary("Treatments", "instructions", "public_goods")
+    await editor.press("Start from the game’s own")
+    instructions = editor.field("treatments[1].instructions.public_goods")
+    assert "2 rounds" in await instructions.input_value()
+    await editor.set("treatments[1].instructions.public_goods", "")
+
     data, whole = data_of(owner, id), owner.get(f"/studies/{id}")
     assert whole["problems"] == []
     assert {"people.csv", "cover-story.md"} < set(whole["files"])
@@ -214,3 +221,15 @@ async def test_a_mistake_in_the_files_text_is_kept_until_it_is_mended(browser, s
     await editor.set("study.toml", f'title = "Mine"{TWO_PARTS}')
     await expect(editor.page.locator("#held")).to_be_empty()
     assert data_of(owner, id)["title"] == "Mine"
+
+
+async def test_a_file_that_is_too_large_holds_up_no_other(browser, server, owner, id, tmp_path):
+    browser.allow_error("Failed to load resource")
+    editor = await editing(browser, server, id, "files")
+    (large := tmp_path / "large.png").write_bytes(bytes(12 * 2**20))
+    (small := tmp_path / "small.csv").write_text("id")
+    await editor.page.get_by_label("Upload files").set_input_files([large, small])
+    await expect(editor.page.locator("#held")).to_contain_text("large.png was not saved. It is too")
+    await editor.page.get_by_role("button", name="Dismiss").click()
+    await editor.press("Remove consent.md")
+    assert owner.get(f"/studies/{id}")["files"] == ["small.csv"]

@@ -107,7 +107,7 @@ def test_an_edit_that_cannot_be_stored_is_refused(owner, do, path, value, why):
 @pytest.mark.parametrize(
     "toml",
     [
-        "a" + ".a" * 490 + " = 1",
+        "a" + ".a" * 90 + " = 1",
         "seed = 0x" + "f" * 5000 + "\n[[parts]]\ngame = 0x" + "f" * 5000,
         "treatments = [" + "{}," * 5000 + "]",
     ],

@@ -7,7 +7,12 @@ import { Outbox } from "./outbox.js";
 const PAUSE_MS = 600;
 const RETRY_MS = 2000;
 const PATIENCE_MS = 120_000;
-const NOT_TAKEN = { 400: "The server could not read it.", 413: "It is too large.", 500: "The server failed on it." };
+const NOT_TAKEN = {
+  400: "The server could not read it.",
+  413: "It is too large.",
+  500: "The server failed on it.",
+  cut: "It is too large, or the connection was lost.",
+};
 
 const editor = document.getElementById("editor");
 const root = document.getElementById("editor-form");
@@ -94,7 +99,11 @@ async function sendNext() {
     places: marked.map((mark) => mark.path),
   };
   stale = !view;
-  const response = await post(edit ? [edit] : [], view, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await post(edit ? [edit] : [], view, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error) => {
+    // The server hangs up on a file that is too large, which must not hold up the edits behind it.
+    if (!edit?.file) throw error;
+    return { status: "cut" };
+  });
   if (edit && response.status in NOT_TAKEN) {
     stale = true;
     return outbox.hold(edit, { state: "failed", why: NOT_TAKEN[response.status] });

@@ -20,6 +20,8 @@ from torbel.web.console.editor.typed import in_lines, text_of
 
 # A table with no more keys than this has no fold.
 _FEW = 4
+# A limit that nobody meets is not worth the reading.
+_FAR_OFF = 100_000
 _MOST_NODES = 20_000
 _ENDINGS = {"csv": ".csv", "picture": media.endings("image").replace(" ", "")}
 _INPUTS: dict[str, str] = {"date": "date", "moment": "datetime-local"}
@@ -57,7 +59,7 @@ class Node:
 
     @property
     def id(self) -> str:
-        return id_of(self.path)
+        return "at-" + hashlib.sha256(repr(self.path or self.label).encode()).hexdigest()[:12]
 
     @property
     def sent(self) -> str:
@@ -85,10 +87,6 @@ class Node:
         yield trail, self
         for node in chain(self.children, *self.folds.values()):
             yield from node.walk(trail)
-
-
-def id_of(path: Path) -> str:
-    return "at-" + hashlib.sha256(repr(path).encode()).hexdigest()[:12]
 
 
 class Form:
@@ -194,7 +192,7 @@ class Form:
             node.extra["type"] = _input_type(shape, value)
             node.extra["is_number"] = shape.kind in ("integer", "number")
             node.help += " In UTC." * (shape.kind == "moment")
-            if shape.span:
+            if shape.span and shape.span[1] < _FAR_OFF:
                 node.help += " From {:,.10g} to {:,.10g}.".format(*shape.span)
         # Its references follow it, so it is saved when it is whole.
         node.extra["when_left"] = path[0] == "parts" and path[2:] == ("name",)

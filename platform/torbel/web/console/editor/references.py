@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from torbel.web.console.editor.document import CannotChange, Document
 from torbel.web.console.editor.outline import Outline, label_of, steps_in
 from torbel.web.console.editor.paths import Path, followed, value_at
+from torbel.web.console.editor.shapes import Shape
+from torbel.web.console.editor.typed import text_of
 
 # By what a key holds, the table in which that is defined.
 _TABLES: dict[str | None, str] = {
@@ -63,8 +65,8 @@ def _references(outline: Outline) -> Iterator[_Reference]:
         value = value_at(outline.data, path)
         named = [((*path, k), True, k) for k in steps_in(value)] if shape.kind == "mapping" else []
         for place, is_key, name in [(path, False, value)] if shape.is_scalar else named:
-            if target := _target(outline, _TABLES[holds], str(name)):
-                yield _Reference(place, is_key, str(name), target)
+            if target := _target(outline, _TABLES[holds], text := text_of(Shape("text"), name)):
+                yield _Reference(place, is_key, text, target)
 
 
 def _target(outline: Outline, table: str, name: str) -> Path | None:

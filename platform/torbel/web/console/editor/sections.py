@@ -20,6 +20,9 @@ _PLAINER = {
     "List should have at least 1 item after validation, not 0, not [].": "Add at least one.",
     "A study needs at least one [[parts]] table, in double brackets.": "Add at least one part.",
     "A study needs at least one [[treatments]] table, in double brackets.": "Add a treatment.",
+} | {
+    f'This table needs participants.recruiter = "{key}".': "Remove this, which is not in use."
+    for key in RECRUITMENT
 }
 
 
@@ -145,6 +148,4 @@ def _files(form: Form) -> list[Node]:
 
 
 def _card(label: str, help: str, *children: Node, shown: bool = True) -> Node:
-    card = Node("group", label=label, help=help, children=list(children))
-    card.extra |= {"name": label, "hidden": not shown}
-    return card
+    return Node("group", (), label, help, children=list(children), extra={"hidden": not shown})

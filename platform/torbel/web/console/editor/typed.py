@@ -20,8 +20,8 @@ def in_lines(shape: Shape, value: object = None) -> bool:
     if not (shape.item and shape.kind == "list" and shape.item.kind not in ("moment", "any")):
         return False
     items = value if isinstance(value, list) else []
-    plain = all(shape.item.fits(each) and re.fullmatch(".+", str(each)) for each in items)
-    return shape.item.is_scalar and shape.fits(value) and plain
+    lines = (shape.item.fits(i) and re.fullmatch(".+", text_of(shape.item, i)) for i in items)
+    return shape.item.is_scalar and shape.fits(value) and all(lines)
 
 
 def text_of(shape: Shape, value: Any) -> str:
