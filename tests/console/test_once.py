@@ -4,6 +4,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 import torbel
 from tests.console.researcher import post, study, words
 from tests.support.crowd import pay, play
@@ -33,8 +35,9 @@ def test_a_reload_makes_no_second_token(server, owner):
     assert len(server.sql("SELECT 1 FROM console_apitoken WHERE name = 'reloaded'")) == 1
 
 
-def test_the_starter_consent_form_opens_only_a_test_session(owner):
-    starter = {"consent.md": (Path(torbel.__file__).parent / "starter/consent.md.txt").read_text()}
+@pytest.mark.parametrize("form", ["starter/consent.md.txt", "web/console/gallery/consent.md"])
+def test_a_starter_consent_form_opens_only_a_test_session(owner, form):
+    starter = {"consent.md": (Path(torbel.__file__).parent / form).read_text()}
     assert "starter consent form" in owner.upload(study(), starter).text
     assert owner.upload(study(), starter, test="true").status_code == 201
 

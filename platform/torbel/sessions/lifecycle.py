@@ -36,6 +36,7 @@ from torbel.studies.design import Design
 from torbel.studies.dry_run import dry_run
 from torbel.studies.model_checks import check_models
 from torbel.studies.timing import in_utc
+from torbel.studies.warnings import blank_in_consent
 from torbel_agents.calls import Call
 
 logger = logging.getLogger(__name__)
@@ -44,8 +45,6 @@ logger = logging.getLogger(__name__)
 OUTAGE_SECONDS = 3.0
 # After the last moment to come in, this is left for reading and for the lobby.
 _LAST_READERS_SECONDS = 3600
-# The starter consent form says this.
-_PLACEHOLDER = "Replace this text with the form that your ethics board approved"
 
 
 def open_session(
@@ -74,10 +73,10 @@ def open_session(
     dry_run(design)
     wave = earlier.wave_before(design, sessions, test)
     design = design.model_copy(update={"sealed": sealed_treatments(design), "earlier_wave": wave})
-    if real and _PLACEHOLDER in " ".join(design.consent.split()):
+    if real and (blank := blank_in_consent(design)):
         raise NotReady(
-            f"{design.study.participants.consent} is still the starter consent form. Put your own "
-            "in its place, or open a test session."
+            f"{design.study.participants.consent} is still the starter consent form: it says "
+            f"“{blank}”. Finish it, or open a test session."
         )
     study = design.study
     closes = _closes(design, real)

@@ -14,14 +14,19 @@ from torbel.studies.recruitment import table_of
 from torbel.studies.schema import POOL
 from torbel_agents import costs
 
-# How the gallery's consent form marks what is left to the researcher.
-_BLANK = "[Fill in:"
+# How the consent forms of the gallery, and of `torbel new`, mark what is left to the researcher.
+_BLANKS = ("[Fill in:", "Replace this text with the form that your ethics board approved")
+
+
+def blank_in_consent(design: Design) -> str | None:
+    text = " ".join(design.consent.split()) if design.study.has_people else ""
+    return next((blank for blank in _BLANKS if blank in text), None)
 
 
 def warnings(design: Design) -> Iterator[str]:
     study = design.study
-    if study.has_people and _BLANK in design.consent:
-        yield f"The consent form is not finished. Replace each passage that begins with “{_BLANK}”."
+    if blank := blank_in_consent(design):
+        yield f"The consent form is not finished. While it says “{blank}”, only a test can open."
     if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
     sizes = {treatment.people for treatment in study.treatments} - {0}
