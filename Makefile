@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: help install demo test lint
+.PHONY: help install demo serve test lint
 
 help:
 	@echo "make demo      play a short game in your browser (ARGS=\"--port 8001\" adds options)"
+	@echo "make serve     start the server, to design and run studies in your browser"
 	@echo "make test      run the tests (ARGS=tests/console picks some)"
 	@echo "make lint      check style, types and imports"
 	@echo "make install   only set up .venv, as each of the others does first"
@@ -14,6 +15,9 @@ install: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/torbel demo $(ARGS)
+
+serve: $(INSTALLED)
+	$(BIN)/torbel serve $(ARGS)
 
 test: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)

@@ -69,9 +69,9 @@ def test_every_command_is_one_that_the_program_accepts(program):
     assert with_django(program, "tests.support.manual", "list(it.refused_commands())") == []
 
 
-async def test_the_first_study_goes_as_written(program):
+async def test_the_first_study_file_goes_as_written(program):
     session, printed = None, {}
-    for _, code, file in samples(ROOT / "docs" / "first-study.md"):
+    for _, code, file in samples(ROOT / "docs" / "first-study-file.md"):
         if file:
             (program.folder / file).write_text(code, encoding="utf-8")
         for name, *words in commands(code):
