@@ -11,6 +11,7 @@ from django.urls import path, re_path
 
 from torbel.engine.time_limit import people_waiting
 from torbel.erasure.participants import erase_expired
+from torbel.infra import imports
 from torbel.play.hub import Hub
 from torbel.play.sockets import PlayerSocket
 from torbel.play.sweeper import Sweeper
@@ -34,6 +35,7 @@ class Application:
     """The ASGI application. `address` tells this server from the others on its database."""
 
     def __init__(self, address: str) -> None:
+        imports.take_turns()
         self.hub = Hub()
         player: Any = PlayerSocket.as_asgi(hub=self.hub)
         routes: Any = [path("p/<slug:token>/socket", player), re_path("", player)]
