@@ -158,3 +158,36 @@ def test_an_odd_study_opens_with_each_problem_beside_its_field(owner, section, k
     assert field.get("value") == value
     assert problem in page.find(id=field["aria-describedby"].split()[0]).text
     assert page.select(f'#problems a[data-to="{field.parent["id"]}"]')
+
+
+ASKED = """
+[[parts]]
+game = "survey"
+[[parts.questions]]
+name = "age"
+text = "How old are you?"
+low = 18
+high = 99
+[[parts.questions]]
+name = "why"
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "key"),
+    [
+        ('text = "Why?"\nshow_if = "age > 30"', "parts[2].questions[2].show_if"),
+        ('text = "Why {{ age }}?"', "parts[2].questions[2].text"),
+        ('text = "Why?"\n[[parts]]\ngame = "svo"\nshow_if = "age > 30"', "parts[3].show_if"),
+        (
+            'text = "Why?"\n[analysis]\noutcomes = [{ name = "age", part = 2 }]',
+            "analysis.outcomes[1].name",
+        ),
+    ],
+)
+def test_what_uses_a_renamed_question_shows_as_a_mistake(owner, use, key):
+    other = '[[treatments]]\nname = "other"\nplayers = { human = 2 }'
+    id = stored(owner, study("asked", "human = 2", "", game="trust", more=other) + ASKED + use)
+    assert owner.get(f"/studies/{id}")["problems"] == []
+    Page(owner, id).do("set", "parts", 1, "questions", 0, "name", value="years", seen="age")
+    assert [each["key"] for each in owner.get(f"/studies/{id}")["problems"]] == [key]

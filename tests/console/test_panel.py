@@ -227,3 +227,22 @@ async def test_the_panel_follows_the_editor_in_a_browser(server, browser, owner)
     await audit(page, "panel")
     await beside.get_by_role("link", name="Play it with bots").click()
     await expect(page.get_by_role("button", name="Start the preview")).to_be_visible()
+
+
+def test_an_outcome_that_the_game_does_not_give_is_shown_and_keeps_the_study_shut(owner):
+    plan = '[analysis]\noutcomes = [{ name = "Contribushun", of = "people" }]\n'
+    other = '[[treatments]]\nname = "other"\nplayers = { human = 4 }'
+    id = stored(owner, goods("misspelt", "human = 4", "", more=other) + plan)
+    assert "Did you mean 'Contribution'?" in text_of(
+        panel(owner, id, "figures/"), "#panel-warnings"
+    )
+    refused = owner.api.post(f"/studies/{id}/sessions", json={})
+    assert [each["key"] for each in refused.json()["problems"]] == ["analysis.outcomes[1].name"]
+
+
+def test_a_large_study_is_worked_out_in_another_process(owner):
+    agents = '[agents.claude]\nmodel = "anthropic:claude-sonnet-4-6"'
+    toml = goods("large", "claude = 4", agents).replace("rounds = 2", "rounds = 130")
+    assert "asked about 520 times" in text_of(
+        panel(owner, stored(owner, toml), "figures/"), "div.panel-sums"
+    )

@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
+from torbel.analysis.reports.declared.checks import check_outcomes
 from torbel.engine import GameError
 from torbel.engine.text_files import UnreadableFile
 from torbel.infra import limits
@@ -170,6 +171,9 @@ def open_design(
     try:
         if not test:
             check_vars(design, peers)
+            check_outcomes(design, "The study")
         return open_session(design, batch, test, peers, max_cost, payer=owner, opened=own)
+    except StudyError as error:
+        raise _faulty("The study", error.problems) from None
     except (ModelUnavailable, GameError, NotReady) as error:
         raise NotOpened(str(error)) from None

@@ -8,6 +8,7 @@ from typing import Any
 from torbel.analysis.reports.declared.checks import trials
 from torbel.engine import GameError
 from torbel.studies.design import Design
+from torbel.web.console.apart import worked_out
 from torbel.web.console.editor.document import CannotChange, Document
 from torbel.web.console.editor.edits import Draft
 from torbel.web.console.editor.form import Form, TooLarge
@@ -51,7 +52,7 @@ def _outcomes(draft: Draft) -> list[str]:
     """A game's are known only from play. That takes time, so edits of the plan reuse it."""
     if "analysis" not in draft.data:
         return []
-    with suppress(CannotChange, RecursionError):
+    with suppress(CannotChange, RecursionError, NotOpened, GameError):
         rest = Document(draft.toml)
         rest.remove(("analysis",))
         return _in_a_trial(rest.text, tuple(draft.files.items()))
@@ -60,8 +61,10 @@ def _outcomes(draft: Draft) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _in_a_trial(toml: str, files: tuple[tuple[str, bytes], ...]) -> list[str]:
-    with suppress(NotOpened, GameError):
-        design = read_upload({store.STUDY_FILE: toml.encode(), **dict(files)})
-        found = next(trials(design, range(1, len(design.study.parts) + 1)))
-        return [outcome.name for part in sorted(found) for outcome in found[part]]
-    return []
+    design = read_upload({store.STUDY_FILE: toml.encode(), **dict(files)})
+    return worked_out(_outcomes_of, design)
+
+
+def _outcomes_of(design: Design) -> list[str]:
+    found = next(trials(design, range(1, len(design.study.parts) + 1)))
+    return [outcome.name for part in sorted(found) for outcome in found[part]]

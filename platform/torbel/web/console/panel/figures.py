@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 
+from torbel.analysis.reports.declared.checks import check_outcomes
 from torbel.studies.design import Design
 from torbel.studies.estimate import Length, Totals, cells_of, length
 from torbel.studies.fees import assumed_fee
+from torbel.studies.problems import StudyError
 from torbel.studies.warnings import warnings
 
 
@@ -50,5 +52,13 @@ def figures_of(design: Design) -> Figures:
         None if most is None else bill(most),
         totals.model_asks,
         worst and worst.quantize(Decimal("0.01"), ROUND_UP),
-        list(warnings(design)),
+        [*_of_outcomes(design), *warnings(design)],
     )
+
+
+def _of_outcomes(design: Design) -> list[str]:
+    """The reader cannot check a game's outcomes, which are known only from play."""
+    try:
+        return check_outcomes(design, "The study")
+    except StudyError as error:
+        return [f"Until the analysis is mended, only a test opens. {p}" for _, p in error.problems]

@@ -17,6 +17,7 @@ from torbel.play import page_assets
 from torbel.studies.design import Design
 from torbel.web import study_files
 from torbel.web.console import access, opening
+from torbel.web.console.apart import worked_out
 from torbel.web.console.models.studies import StoredStudy, StudyVersion
 from torbel.web.console.panel.figures import Figures, figures_of
 from torbel.web.console.panel.sample import Sample
@@ -120,7 +121,7 @@ _design = lru_cache(maxsize=8)(opening.read_stored)
 
 @lru_cache(maxsize=8)
 def _figures(version: StudyVersion) -> Figures:
-    return figures_of(_design(version))
+    return worked_out(figures_of, _design(version))
 
 
 @lru_cache(maxsize=8)
