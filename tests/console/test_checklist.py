@@ -26,7 +26,7 @@ from tests.console.researcher import (
     words,
 )
 from tests.support.crowd import crowd_study, play
-from tests.support.providers import StandIn
+from tests.support.providers import HangUp, StandIn
 from tests.support.server import Torbel, eventually
 from torbel.rehearsal.stand_in.prolific import Prolific
 
@@ -61,6 +61,7 @@ def provider():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, prolific, provider):
     services = prolific.environment | provider.environment()
+    services["OPENAI_ORG_ID"] = "the-servers-organisation"
     with Torbel(tmp_path_factory.mktemp("checklist"), **services) as running:
         yield with_superuser(running)
     assert "Traceback" not in running.log
@@ -311,11 +312,39 @@ def test_a_rehearsal_with_models_is_charged_to_the_allowance(site, colleague, pr
         "INSERT INTO funding_allowance (user_id, dollars, spent, recruits) "
         "SELECT id, 0.5, 0, FALSE FROM auth_user WHERE username = 'colleague'"
     )
+    provider.script.append(HangUp())
     tab.confirm("Rehearse with the models…")
     tab.wait()
-    assert "The real models played" in tab.words and len(provider.requests) - calls == 2 + 1
+    assert "The real models played" in tab.words and len(provider.requests) - calls == 2 + 2
+    # Three replies, and the worst case of the call that was cut off.
     [(spent,)] = site.sql("SELECT spent FROM funding_allowance WHERE dollars > 0")
-    assert 0 < float(spent) < 0.01 and not site.sql("SELECT 1 FROM funding_hold")
+    assert 3 * 0.00021 + 0.002 < float(spent) < 0.01 and not site.sql("SELECT 1 FROM funding_hold")
+
+
+def test_a_rehearsal_on_an_own_key_carries_nothing_of_the_servers(site, boss, provider):
+    with new_researcher(site, boss.http, "keyholder") as keyholder:
+        post(keyholder.http, "/console/account/", service="openai", key="dummy-key-of-her-own")
+        tab, calls = Tab(site, keyholder, agents_only(1, PUBLISHED)), len(provider.requests)
+        tab.confirm("Rehearse with the models…")
+        tab.wait()
+    sent = [request.headers for request in provider.requests[calls:]]
+    assert {headers["authorization"] for headers in sent} == {"Bearer dummy-key-of-her-own"}
+    assert "organisation" not in str(sent)
+
+
+def test_a_run_waits_for_its_allowance_and_only_a_run_resumes(site, boss):
+    with new_researcher(site, boss.http, "thrifty", dollars="0.0036") as thrifty:
+        tab = Tab(site, thrifty, agents_only(9, PUBLISHED))
+        tab.confirm("Run…")
+        tab.wait()
+        assert "has run out" in tab.words
+        post(boss.http, thrifty.page, dollars="1")
+        tab.confirm("Resume the run…")
+        tab.wait()
+        assert "9 of 9 societies have finished" in tab.words
+        served = tab.api.post(f"/studies/{tab.id}/sessions", json={}).json()["id"]
+        tab.api.post(f"/sessions/{served}/interventions", json={"action": "pause"})
+        assert "Resume the run…" not in tab.words
 
 
 def test_jobs_are_limited_and_none_outlives_its_server(site, boss):

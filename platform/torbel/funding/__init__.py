@@ -9,7 +9,7 @@ payer, such as one from the command line, uses the environment's keys without li
 A subprocess with a database of its own, as a rehearsal has, borrows what it needs:
 
     with loans.lent(user, design, cap) as loan:  # Raises `UnusableKey`, which says what to do.
-        ...  # Run it with `loan.environment` over its own, and with `loan.cap` as its max_cost.
+        loan.apply(its_environment)  # Then run it, with `loan.cap` as its max_cost.
         loan.spent = what_it_spent  # Without this line, the whole cap counts as spent.
 
 Before anything starts, `credit.credit_for(user, spec)` raises `UnusableKey` for a model that a

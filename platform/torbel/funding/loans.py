@@ -1,14 +1,14 @@
 """A researcher's keys and allowance, for a process that cannot see this database."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from django.contrib.auth.models import User
 
-from torbel.funding import allowances
+from torbel.funding import allowances, keys
 from torbel.funding.credit import OnAllowance, credit_for, published
 from torbel.studies.design import Design
 from torbel_agents.keys import UnusableKey, key_variable
@@ -17,10 +17,20 @@ from torbel_agents.spec import KEY_VARIABLES
 
 @dataclass
 class Loan:
-    # To lay over the process's environment. It holds keys, so it is never stored or shown.
-    environment: dict[str, str] = field(repr=False)
+    # By their variables. They are never stored or shown.
+    own_keys: dict[str, str] = field(repr=False)
+    # The variables that the study's models cannot do without.
+    needed: set[str | None]
     cap: Decimal | None
     spent: Decimal | None = None
+
+    def apply(self, environment: MutableMapping[str, str]) -> None:
+        """An SDK would send the server's tokens and account ids along with an own key."""
+        vendors = tuple(variable.removesuffix("API_KEY") for variable in self.own_keys)
+        for name in environment.keys() - self.needed:
+            if name.startswith(vendors):
+                del environment[name]
+        environment.update(self.own_keys)
 
 
 @contextmanager
@@ -41,15 +51,17 @@ def lent(user: User, design: Design, cap: Decimal | None) -> Iterator[Loan]:
                 f"On an allowance, {spec.model} can be tried only at its published prices and its "
                 "usual address. Take out its own, or open a test session."
             )
+    needed = {key_variable(spec) for spec, _ in credits}
+    needed |= {service.address_variable for service in keys.SERVICES.values()}
     if not any(isinstance(credit, OnAllowance) for _, credit in credits):
-        yield Loan(own, cap)
+        yield Loan(own, needed, cap)
         return
     # With nothing left, asking for a cent raises the usual refusal.
     left = allowances.left(user) or Decimal("0.01")
     most = left if cap is None else min(cap, left)
     while not (held := allowances.hold(user, most)):
         time.sleep(0.1)
-    loan = Loan(own, most)
+    loan = Loan(own, needed, most)
     try:
         yield loan
     finally:

@@ -48,6 +48,7 @@ def figures(design: Design, result: Result, fee: Decimal | None) -> dict[str, An
             "models_at_most_usd": None if worst is None else round(worst, 2),
         },
         "model_spending_usd": result.model_spending,
+        "model_reserved_usd": result.reserved,
         "stand_in_paid": result.stand_in_paid,
         "troubles": result.troubles,
     }

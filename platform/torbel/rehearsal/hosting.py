@@ -76,7 +76,8 @@ def _leave_after(work: Callable[[], Result], folder: Path) -> NoReturn:
 
 def _without_people(order: Order, design: Design) -> Result:
     session, troubles = _run(order, _with_a_past(order, design))
-    return Result([], _societies(session), session.spent, None, troubles, _failing(session))
+    societies, warnings = _societies(session), _failing(session)
+    return Result([], societies, session.spent, None, troubles, warnings, session.reserved)
 
 
 def _with_a_past(order: Order, design: Design) -> Design:
@@ -111,8 +112,8 @@ def _with_people(order: Order, design: Design) -> Result:
         paid, unpaid = door.pay()
     session.refresh_from_db()
     people = _attendees(session, design, crowd.people, order.speed)
-    warnings = [*crowd.warnings(), *_failing(session)]
-    return Result(people, societies, session.spent, paid, crowd.troubles + unpaid, warnings)
+    troubles, warnings = crowd.troubles + unpaid, [*crowd.warnings(), *_failing(session)]
+    return Result(people, societies, session.spent, paid, troubles, warnings, session.reserved)
 
 
 def _societies(session: Session) -> dict[str, int]:

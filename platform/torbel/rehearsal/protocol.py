@@ -54,3 +54,5 @@ class Result(Struct):
     stand_in_paid: Decimal | None
     troubles: list[str]
     warnings: list[str]
+    # The most that calls of unknown cost add to `model_spending`. It is known only under a cap.
+    reserved: Decimal = Decimal(0)

@@ -99,11 +99,11 @@ class Work:
             return
         # The rehearsal's server has a database of its own, and so knows no researcher.
         with loans.lent(self.job.author, design, self.job.max_cost) as loan:
-            os.environ.update(loan.environment)
+            loan.apply(os.environ)
             loan.spent = self._rehearse(design, loan.cap)
 
     def _rehearse(self, design: Design, cap: Decimal | None) -> Decimal:
-        """Returns what it spent. With no cap, bots play in place of the models."""
+        """Returns the most that it spent. With no cap, bots play in place of the models."""
         models = cap is not None
         enough = 1 if models else math.ceil(_REHEARSED_SEATS / (design.seats or _REHEARSED_SEATS))
         speed, societies = 1 if models else SPEED, min(enough, design.study.societies)
@@ -114,7 +114,7 @@ class Work:
         facts = rehearsed(design, order, models, watch=self._watch_rehearsal)
         facts["troubles"] = [_TOO_LONG if each == TIMED_OUT else each for each in facts["troubles"]]
         self.row.update(result=msgspec.to_builtins(facts))
-        return Decimal(facts["model_spending_usd"])
+        return Decimal(facts["model_spending_usd"] + facts["model_reserved_usd"])
 
     def _watch_rehearsal(self, done: float) -> None:
         self._progress = done

@@ -179,6 +179,8 @@ class Checklist:
         if session:
             step.done, step.begun = bool(session.ended), not session.ended
             step.buttons += self._resume(session, "Resume the run…") if step.begun else []
+            if step.begun and not session.batch:  # It was opened through the API.
+                step.buttons.append(Button("Watch the session", _watching(session)))
         if self.design:
             step.buttons.append(self._launch("Run again…" if session else "Run…", Kind.RUN))
         return step
@@ -195,7 +197,8 @@ class Checklist:
 
     def _resume(self, session: Session, label: str) -> list[Button]:
         url = reverse("console:resume_run", args=[session.pk])
-        return [Button(label, url)] if access.may_pay(self.user, session) else []
+        able = session.batch and access.may_pay(self.user, session)
+        return [Button(label, url)] if able else []
 
     def _recruit(self, session: Session | None, purpose: str = "") -> Step:
         design = design_of(session.pk) if session else self.design
