@@ -4,6 +4,7 @@ import asyncio
 from decimal import Decimal
 
 from tests.console.researcher import Researcher, api_client, new_token, post, state_of, words
+from tests.console.stored import stored
 from tests.recruiters.desk import Desk
 from tests.support.crowd import crowd_study, play
 from tests.support.providers import KEY
@@ -89,8 +90,8 @@ async def test_an_own_key_pays_goes_nowhere_else_and_never_comes_back(server, an
     await play(f"{link}?id=someone")
     assert len(provider.requests) == 2 and keys_sent(provider) == {OWN}
     assert "organisation" not in str(provider.requests)
-    stored = [server.sql(f"SELECT * FROM {table}") for table in server.tables()]
-    assert OWN not in f"{stored} {server.log} {ann.http.get('/console/account/').text}"
+    rows = [server.sql(f"SELECT * FROM {table}") for table in server.tables()]
+    assert OWN not in f"{rows} {server.log} {ann.http.get('/console/account/').text}"
 
     decision = next(row for row in server.export(session)["decisions"] if row["source"] == "human")
     other = "1" if decision["chosen"] != "1" else "2"
@@ -132,6 +133,42 @@ async def test_one_allowance_holds_over_sessions_whatever_their_prices_and_caps(
     assert "no published price" in ann.upload(unpriced).text
 
 
+async def test_a_twin_is_charged_and_deleting_gives_nothing_back(server, boss, ann, provider):
+    post(boss, ann.page, dollars="1")
+    opened = ann.upload(with_models() + '[ethics]\ntwins = ["openai"]', test=True).json()
+    await play(f"{opened['join_url']}?id=someone")
+    twins = "twins", opened["id"], "--agent", "model", "--yes"
+    post(boss, ann.page, dollars=str(2 * A_CALL))
+    assert "has run out" in server.command(*twins).stderr and len(provider.requests) == 2
+    post(boss, ann.page, dollars="1")
+    assert server.json(*twins)["predicted"] == 1
+    assert len(provider.requests) == 3 and spent(server, ann) == 3 * A_CALL
+
+    assert ann.api.delete(f"/sessions/{opened['id']}").status_code == 204
+    assert "$0.9895 left of $1.00" in words(ann.http.get("/console/account/"))
+
+
+def test_a_study_gives_no_right_to_spend_more_on_anothers_session(server, boss, ann):
+    with api_client(server, new_token(boss)) as api:
+        session = api.post(f"/studies/{stored(ann, with_models())}/sessions", json={}).json()["id"]
+    page = f"/console/sessions/{session}/"
+
+    def order(action, **more):
+        body = {"action": action, **more}
+        return ann.api.post(f"/sessions/{session}/interventions", json=body).status_code
+
+    assert order("add_societies", amount=9) == order("add_places", amount=9) == 409
+    assert order("pause") == 201 and order("resume", amount=101) == 409
+    server.sql("UPDATE live_session SET spent = 100 WHERE id = ?", session)
+    post(ann.http, page, action="resume", max_cost="101")
+    assert state_of(server, session) == "paused" and "its owner" in words(ann.http.get(page))
+    server.sql("UPDATE live_session SET spent = 0 WHERE id = ?", session)
+    assert order("resume") == order("pause") == 201
+
+    post(boss, f"{page}sharing/", username=ann.name)
+    assert order("resume", amount=101) == order("add_societies", amount=1) == 201
+
+
 def test_other_processes_take_the_payers_key_and_allowance(server, boss, ann, provider):
     post(boss, ann.page, dollars="0.50")
     code = """
@@ -139,7 +176,7 @@ from decimal import Decimal
 from torbel.funding import allowances, loans
 from torbel.sessions.lifecycle import open_session
 with loans.lent(user, design, Decimal(100)) as loan:
-    assert (loan.cap, loan.environment, allowances.left(user)) == (Decimal("0.5"), {}, 0)
+    assert (loan.cap, loan.own_keys, allowances.left(user)) == (Decimal("0.5"), {}, 0)
     loan.spent = Decimal("0.1")
 print(open_session(design, batch=True, payer=user).pk)
 """
@@ -226,3 +263,11 @@ async def test_a_session_that_was_filled_by_hand_stays_payable_with_a_token(ann,
     desk = Desk(ann, session)
     desk.confirm()
     assert desk.facts["to_approve"] == ["a" * 24]
+
+
+def test_a_test_that_is_on_a_recruiter_is_kept(server, boss, ann):
+    post(boss, ann.page, dollars="", recruits="on")
+    session = ann.upload(crowd_study("prolific"), test=True).json()["id"]
+    server.json("recruit", session, "--yes")
+    refused = ann.api.delete(f"/sessions/{session}")
+    assert refused.status_code == 409 and "may be owed" in refused.text

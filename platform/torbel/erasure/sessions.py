@@ -7,6 +7,7 @@ from django.db import IntegrityError, OperationalError, models, transaction
 from django.db.models import QuerySet
 
 from torbel.payments.models import Deletable
+from torbel.recruiters.models import Listing
 from torbel.sessions import lifecycle
 from torbel.sessions.interventions import Refused
 from torbel.storage.models import Log, Session
@@ -18,6 +19,8 @@ _LOOK_SECONDS = 0.1
 def obstacle(session: Session) -> str | None:
     if not session.test:
         return "Only a test session or a preview can be deleted."
+    if any(listing.is_published for listing in Listing.objects.filter(session=session)):
+        return "This test was published on a recruiter, whose people may be owed money."
     builds_on_it = (
         Session.objects.filter(parent=session),
         Session.objects.filter(societies__follows__session=session),

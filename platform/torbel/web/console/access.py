@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 from typing import cast
 
 from django.contrib.auth.models import AnonymousUser, User
@@ -123,13 +124,22 @@ def may_see_invited(user: User, session: Session) -> bool:
     return all(may_pay(user, each) for each in earlier)
 
 
-def check_may_order(user: User, session: Session, action: str) -> None:
-    """More places on a recruiter spend the owner's money."""
-    adds = action in (Action.ADD_PLACES, Action.ADD_SOCIETIES)
-    if adds and design_of(session.pk).study.participants.from_crowd and not may_pay(user, session):
-        raise Refused("Only someone who may pay this session can add to it.")
+def check_may_order(user: User, session: Session, action: str, amount: Decimal | None) -> None:
+    """More places, more societies and a higher cap spend the owner's money."""
+    adds, design = action in (Action.ADD_PLACES, Action.ADD_SOCIETIES), design_of(session.pk)
     if adds and recruiter_accounts.is_withdrawn(session.pk):
         raise Refused("Its owner may no longer recruit on this server's account.")
+    if may_pay(user, session):
+        return
+    if adds and design.study.participants.from_crowd:
+        raise Refused("Only someone who may pay this session can add to it.")
+    # Whoever sees it only through its study may be nobody whom its owner chose.
+    spends = adds or (action == Action.RESUME and amount not in (None, session.max_cost))
+    if spends and design.models and not shares_of(session).filter(researcher=user).exists():
+        raise Refused(
+            "Its models are charged to its owner, who has not shared this session with you. "
+            "So you cannot add to it or change its cap."
+        )
 
 
 def in_lab(session: Session) -> bool:

@@ -122,7 +122,7 @@ def make_intervention(
     session = access.find_session(request, id)
     if body.text and body.action != "message":
         raise Refused(f"{body.action} takes no text.")
-    access.check_may_order(access.researcher(request), session, body.action)
+    access.check_may_order(access.researcher(request), session, body.action, body.amount)
     number, person = body.society, body.participant
     wanted = intervene(
         session,

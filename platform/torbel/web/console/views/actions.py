@@ -33,7 +33,8 @@ def action_page(
     form = forms.InterventionForm(KINDS[action], request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            access.check_may_order(access.researcher(request), session, action)
+            amount = form.cleaned_data.get("amount")
+            access.check_may_order(access.researcher(request), session, action, amount)
             intervene(
                 session,
                 action,

@@ -71,6 +71,7 @@ def session_page(request: HttpRequest, id: str) -> HttpResponse:
                 return _show(request, "console/session.html", overview, form)
             cap = form.cleaned_data["max_cost"]
         try:
+            access.check_may_order(access.researcher(request), session, action, cap)
             intervene(session, action, request.user.get_username(), amount=cap)
         except Refused as refusal:
             messages.warning(request, f"Nothing changed. {refusal}")
