@@ -123,7 +123,10 @@ class Settings(GameSettings):
     def problem(self, players: int) -> str | None:
         size = self.group_size
         if players % size:
-            return f"{players} players do not split into groups of {size}. Change group_size"
+            return (
+                f"{players} players do not split into groups of {size}. "
+                "Change the seats or the group size"
+            )
         if self.matching == "strangers" and players == size:
             return f"strangers need two groups or more, so at least {2 * size} players"
         if self.endowments is not None and len(self.endowments) != size:

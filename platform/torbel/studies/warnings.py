@@ -67,7 +67,7 @@ def warnings(design: Design) -> Iterator[str]:
 
         yield from dict.fromkeys(d for spec in design.models.values() for d in vetting.doubts(spec))
     if study.max_cost is None and any(map(costs.is_priced, design.models.values())):
-        yield "There is no max_cost, so nothing caps what model calls may cost."
+        yield "There is no spending cap (max_cost), so nothing limits what model calls may cost."
     yield from _drawn_lengths(design)
     yield from analysis_warnings(design)
 
@@ -87,18 +87,18 @@ def analysis_warnings(design: Design) -> Iterator[str]:
     study = design.study
     mixed = any(0 < treatment.people < treatment.size for treatment in study.treatments)
     compares = len(study.treatments) > 1 or (mixed and study.societies > 1)
+    each = f"{study.societies} {'society' if study.societies == 1 else 'societies'}"
     if compares and study.societies < FEWEST_SOCIETIES:
         yield (
-            f"With societies = {study.societies}, the report can find no difference between "
+            f"With {each} in each treatment, the report can find no difference between "
             f"{'treatments' if len(study.treatments) > 1 else 'people and agents'}, however large. "
-            f"A test needs {FEWEST_SOCIETIES} societies in each treatment, over all the sessions "
-            "that you pool."
+            f"A test needs {FEWEST_SOCIETIES} in each, over all the sessions that you pool."
         )
     elif compares and not study.has_people:
         pairs = len(compared_pairs(study.treatments))
         if pairs * 2 / comb(2 * study.societies, study.societies) > 0.05:
             yield (
-                f"With societies = {study.societies}, a difference cannot pass Holm's correction "
+                f"With {each} in each treatment, a difference cannot pass Holm's correction "
                 "if each treatment's societies all give the same number, as those of bots or of "
                 "models at temperature 0 can. Add a society."
             )

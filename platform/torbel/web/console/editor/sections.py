@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
+from urllib.parse import quote
 
+from torbel.engine.media import type_of
 from torbel.studies.recruitment import RECRUITMENT
 from torbel.studies.timing import TIMING
 from torbel.web.console.editor.form import Form, Node
@@ -142,9 +144,18 @@ def _recruiting(form: Form) -> list[Node]:
 
 def _files(form: Form) -> list[Node]:
     files = Node("files", label="Pictures, tables and texts")
-    files.extra["files"] = [(name, len(data)) for name, data in sorted(form.draft.files.items())]
+    files.extra["files"] = [
+        (name, len(data), _line_showing(name)) for name, data in sorted(form.draft.files.items())
+    ]
     text = form.draft.toml
     return [files, Node("source", label="The study file", text=text, shown=text)]
+
+
+def _line_showing(name: str) -> str:
+    """The Markdown for a picture, in which a bare name could have no space or bracket."""
+    if not type_of(name).startswith("image"):
+        return ""
+    return f"![what it shows]({name if quote(name) == name else f'<{name}>'})"
 
 
 def _card(label: str, help: str, *children: Node, shown: bool = True) -> Node:
