@@ -251,6 +251,29 @@ def test_what_is_removed_leaves_the_tables_that_named_it():
     assert parse_toml(edited(NAMED, "remove", "agents", "old"))["treatments"][0]["players"] == {}
 
 
+def test_a_removal_never_makes_a_setting_mean_something_else():
+    helped = 'assistants = [{ agent = "other", players = ["fair"] }]\n[[parts]]'
+    data = parse_toml(edited(SMALL.replace("[[parts]]", helped), "remove", "agents", "fair"))
+    assert data["treatments"][0]["assistants"][0]["players"] == ["fair"]
+    planned = SMALL + '[[parts]]\ngame = "trust"\n[[analysis.outcomes]]\nname = "Sent"\npart = 1'
+    data = parse_toml(edited(planned, "remove", "parts", 0))
+    assert data["analysis"]["outcomes"][0]["part"] == "1 (removed)"
+
+
+def test_a_field_never_changes_the_file_of_another():
+    files = {"story.md": b"Old.", "people.csv": b"first"}
+    toml = SMALL.replace("[[parts]]", 'cover_story = "story.md"\n[[parts]]')
+    toml = edited(toml, "copy", "treatments", 0, files=files)
+    toml = edited(toml, "set", "treatments", 1, "cover_story", value="New.", files=files)
+    stories = [files[each["cover_story"]] for each in parse_toml(toml)["treatments"]]
+    assert stories == [b"Old.", b"New."]
+
+    draft, place = Draft(toml, files), ("participants", "data")
+    draft.apply(Edit(id="a-1", base=1, do="upload", path=place, value="people.csv"), b"second")
+    assert draft.files[value_at(draft.data, place)] == b"second"
+    assert draft.files["people.csv"] == b"first"
+
+
 def test_a_text_is_kept_in_a_file_of_its_own():
     files, place = {"instructions.md": b"Another's."}, ("treatments", 0, "instructions", "dictator")
     toml = edited(SMALL, "set", *place, value="  Share it.\n", files=files)

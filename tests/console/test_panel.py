@@ -130,6 +130,7 @@ def test_a_study_with_problems_keeps_its_last_good_view(owner):
     good = frame_in(panel(owner, id))
     for rounds in ("0", "-1"):
         save(owner, id, toml.replace("rounds = 2", f"rounds = {rounds}"))
+    panel(owner, id, shown="9" * 30)
     for shown in ("", "1", "nonsense"):
         page = panel(owner, id, shown=shown)
         assert "still shows version 1" in page.text and frame_in(page) == good

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from posixpath import splitext
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
@@ -87,10 +88,11 @@ class Draft:
         path, value = edit.path, edit.value.replace("\r\n", "\n")
         if edit.do == "discard":
             self.files.pop(value, None)
+        elif edit.do == "upload" and path:
+            is_free = self.files.get(value, upload) == upload or self._own_file(path) == value
+            self.document.put(path, self._keep(value if is_free else self._unused(value), upload))
         elif edit.do == "upload":
-            self.files[value] = upload
-            if path:
-                self.document.put(path, value)
+            self._keep(value, upload)
         elif edit.do == "set" and not path:
             self._check(path, Shape(), edit.seen, value)
             self._toml, self.is_replaced = value, True
@@ -153,17 +155,27 @@ class Draft:
 
     def _write(self, path: Path, text: str) -> str | None:
         """Returns the name of the file."""
-        name = value_at(self.data, path)
+        own = self._own_file(path)
         if not text.strip():
-            if sum(value_at(self.data, at) == name for at, _ in self.outline.walk()) == 1:
-                self.files.pop(name, None)
+            self.files.pop(own or "", None)
             return None
-        if name not in self.files:
-            kind = "instructions" if path[-2:-1] == ("instructions",) else str(path[-1])
-            stems = [file.casefold().removesuffix(".md") for file in self.files]
-            name = additions.unused(kind.replace("_", "-"), stems, "-") + ".md"
-        self.files[name] = text.encode()
-        return str(name)
+        kind = "instructions" if path[-2:-1] == ("instructions",) else str(path[-1])
+        return self._keep(own or self._unused(kind.replace("_", "-") + ".md"), text.encode())
+
+    def _own_file(self, path: Path) -> str | None:
+        """Not one that another field names too, as a copied treatment's does."""
+        name = value_at(self.data, path)
+        uses = sum(value_at(self.data, at) == name for at, _ in self.outline.walk())
+        return name if isinstance(name, str) and name in self.files and uses == 1 else None
+
+    def _unused(self, name: str) -> str:
+        stem, ending = splitext(name)
+        taken = {file.casefold().removesuffix(ending.casefold()) for file in self.files}
+        return additions.unused(stem.casefold(), taken, "-") + ending
+
+    def _keep(self, name: str, content: bytes) -> str:
+        self.files[name] = content
+        return name
 
     def _add(self, path: Path, choice: str) -> None:
         shape = self.outline.at(path)

@@ -37,21 +37,31 @@ def carried(document: Document) -> Iterator[None]:
         if path is None or (value := value_at(document.data, path)) is None:
             continue
         name = _name_now(document, reference)
-        if name is None and (reference.is_key or isinstance(path[-1], int)):
-            document.remove(path)
-        elif name in (None, reference.name):
+        if name is None:
+            _drop(document, reference, path)
+        elif name == reference.name:
             continue
         elif reference.is_key:
             # By way of a name that nothing has, since two parts may swap their numbers.
             document.rename(path, f"{name}\N{INVISIBLE SEPARATOR}")
-            renamed.append((reference.path, str(name)))
+            renamed.append((reference.path, name))
         elif str(value) == reference.name:
-            document.put(path, int(str(name)) if isinstance(value, int) else name)
+            document.put(path, int(name) if isinstance(value, int) else name)
     for was, name in renamed:
         path = followed(was, document.changes) or ()
         if name in value_at(document.data, path[:-1]):
             raise CannotChange(f"The study already uses the name “{name}”.")
         document.rename(path, name)
+
+
+def _drop(document: Document, reference: _Reference, path: Path) -> None:
+    """A list keeps its last name, since an empty one may mean "all"."""
+    outer = value_at(document.data, path[:-1])
+    if reference.is_key or (isinstance(outer, list) and len(outer) > 1):
+        document.remove(path)
+    elif _target(Outline(document.data), str(reference.target[0]), reference.name):
+        # Another part has moved up into its number.
+        document.put(path, f"{reference.name} (removed)")
 
 
 def _references(outline: Outline) -> Iterator[_Reference]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -91,7 +92,7 @@ def _last_good(study: StoredStudy, shown: str) -> StudyVersion | None:
     """`shown` is the number of the one that the reader has, which saves looking for it."""
     versions = study.versions.order_by("-number")
     with suppress(ValueError):
-        versions = versions.filter(number__in=[study.version, int(shown)])
+        versions = versions.filter(Q(number=study.version) | Q(number=int(shown)))
     for version in versions[:_LOOKS_BACK]:
         with suppress(opening.NotOpened):
             _design(version)
