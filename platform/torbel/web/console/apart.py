@@ -59,8 +59,6 @@ def _is_small(design: Design) -> bool:
 
 
 def _answer() -> None:
-    if sys.platform != "win32":
-        os.nice(10)
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     django.setup()
     work, design = pickle.load(sys.stdin.buffer)
