@@ -40,8 +40,8 @@ def credit_for(user: User | None, spec: ModelSpec) -> Credit:
     try:
         api_key(spec)
     except UnusableKey as error:
-        own = f" Or enter your own key for {name} under Account." if usual else ""
-        raise UnusableKey(f"{error}{own}") from None
+        own = f"Enter a key for {name} under Account, or give the server one. " if usual else ""
+        raise UnusableKey(f"{own}{error}") from None
     if limit is None:
         return Credit()
     if not costs.is_priced(published(spec)):

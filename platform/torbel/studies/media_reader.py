@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from torbel.engine import Game, media
-from torbel.engine.markdown import files_in
+from torbel.engine.markdown import files_in, without_comments
 from torbel.engine.text_files import UnreadableFile
 from torbel.studies import names_in_code, size
 from torbel.studies.section_reader import PieceReader
 
 # Where code fills a name in.
 _GAP = re.compile(r"\{\w*\}|%[sd]|\*+|^(?=\.\w+$)")
+# Markdown takes this for no picture, and shows it as it was typed.
+_SPACED = re.compile(r"!\[[^\]\n]{0,500}\]\(([^\s()<>\"']{1,200} [^\n()<>\"']{1,200})\)")
 
 
 class MediaReader(PieceReader):
@@ -37,10 +39,17 @@ class MediaReader(PieceReader):
                 self._keep_all(key, [name], own, game)
         named = filter(media.type_of, names_in_code.in_settings(settings) if game.scored else ())
         self._keep_all(key, filter(_is_a_name, named), ["", *own])
-        self._keep_all(key, files_in(text), own, game)
+        self._keep_shown(key, text, own, game)
 
     def _media_of_text(self, key: str, file: str | None, text: str) -> None:
-        self._keep_all(key, files_in(text), [posixpath.dirname(file or "")])
+        self._keep_shown(key, text, [posixpath.dirname(file or "")])
+
+    def _keep_shown(
+        self, key: str, text: str, folders: Sequence[str], game: Game[Any] | None = None
+    ) -> None:
+        self._keep_all(key, files_in(text), folders, game)
+        for name in filter(media.type_of, _SPACED.findall(without_comments(text))):
+            self.problems.add(key, f"A name with a space needs angle brackets: (<{name}>)")
 
     def _keep_all(
         self, key: str, names: Iterable[str], folders: Sequence[str], game: Game[Any] | None = None

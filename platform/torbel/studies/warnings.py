@@ -23,12 +23,25 @@ def blank_in_consent(design: Design) -> str | None:
     return next((blank for blank in _BLANKS if blank in text), None)
 
 
+def _first_alike(design: Design) -> tuple[str, str] | None:
+    first: dict[str, str] = {}
+    for treatment in design.study.treatments:
+        played = repr(
+            (treatment.model_dump(exclude={"name", "parts"}), design.cells[treatment.name])
+        )
+        if first.setdefault(played, treatment.name) != treatment.name:
+            return first[played], treatment.name
+    return None
+
+
 def warnings(design: Design) -> Iterator[str]:
     study = design.study
     if blank := blank_in_consent(design):
         yield f"The consent form is not finished. While it says “{blank}”, only a test can open."
     if study.has_people and study.payment.per_point and study.payment.max_bonus is None:
         yield "There is no payment.max_bonus. Where points can multiply, so can the bill."
+    if alike := _first_alike(design):
+        yield "The treatments {!r} and {!r} differ in nothing.".format(*alike)
     sizes = {treatment.people for treatment in study.treatments} - {0}
     people = study.participants
     together = people.recruiter != "lab" and not design.afterwards

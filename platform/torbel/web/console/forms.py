@@ -65,5 +65,5 @@ class ShareForm(forms.Form):
         User.objects.filter(is_active=True),
         to_field_name="username",
         widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}),
-        error_messages={"invalid_choice": "No researcher has that username."},
+        error_messages={"invalid_choice": "No researcher has that username. Capitals count."},
     )
