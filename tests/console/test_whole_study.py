@@ -18,6 +18,7 @@ from tests.browser.person import Person, number_in
 from tests.console.researcher import PASSWORD, USERNAME
 from tests.support.crowd import cents, play
 from tests.support.editor import Editor
+from tests.support.people import until
 from tests.support.providers import KEY, StandIn
 from tests.support.server import Torbel
 from torbel.rehearsal.stand_in.prolific import Prolific
@@ -172,6 +173,9 @@ async def test_a_study_on_prolific(browser, site, prolific):
 
     await follow(page, "Pay participants")
     await press(page, "Check with Prolific now")
+    # A preview that is overtaken by news from Prolific is rightly refused.
+    submitted = "SELECT 1 FROM recruiters_submission WHERE status = 'AWAITING REVIEW'"
+    await until(lambda: len(site.sql(submitted)) == 4)
     await follow(page, "Preview payment…")
     await page.get_by_role("button", name=re.compile(r"^Pay \$")).dblclick()
     await page.wait_for_url("**/payments/")
