@@ -8,9 +8,10 @@ from tests.support.server import eventually
 
 MEGABYTES = 200
 SERVER = f"""
-import sys
+import sys, django, uvicorn
+django.setup()
 from torbel.site.wsgi_bridge import Pages
-from torbel.site.protocols import daphne
+from torbel.site.server import configured, listen
 
 def download(environ, start):
     def pieces():
@@ -21,13 +22,17 @@ def download(environ, start):
     start("200 OK", [])
     return pieces()
 
-daphne(Pages(download), sys.argv[1], lambda: print("ready", flush=True)).run()
+bound = listen("127.0.0.1", int(sys.argv[1]))
+print("ready", flush=True)
+uvicorn.Server(configured(Pages(download))).run([bound])
 """
 
 
-def test_a_download_is_made_no_faster_than_it_is_read(tmp_path):
+def test_a_download_is_made_no_faster_than_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "torbel.site.settings")
+    monkeypatch.setenv("TORBEL_HOME", str(tmp_path))
     port, said = free_port(), tmp_path / "said"
-    command = [sys.executable, "-c", SERVER, f"tcp:port={port}:interface=127.0.0.1"]
+    command = [sys.executable, "-c", SERVER, str(port)]
     with said.open("w") as out, subprocess.Popen(command, stdout=out) as server:
         try:
             eventually(said.read_text, 60)

@@ -63,7 +63,8 @@ async def test_a_frame_that_is_too_large_is_refused_whole_or_in_pieces(link):
         async with connect(socket_of(link, "large")) as socket:
             with suppress(ConnectionClosed):
                 await socket.send(frame)
-            assert await closed(socket) == (1009, "Send at most 262144 bytes in a frame.")
+            code, reason = await closed(socket)
+            assert code == 1009 and "262144 bytes" in reason
 
 
 @pytest.mark.parametrize("frame", [b'\x81\x8f\0\0\0\0{"type":"ping"}', b"\x8a\x80\0\0\0\0"])

@@ -18,10 +18,9 @@ from django.utils.functional import empty
 
 _SETTINGS = "torbel.site.settings"
 # These start something as they are imported.
-_LEFT_OUT = ("__main__", "asgi", "protocols", "limited_request", "limited_socket")
+_LEFT_OUT = ("__main__", "asgi")
 _LIBRARIES = [
     "anthropic.resources",
-    "autobahn.websocket.protocol",
     "boto3",
     "celery.apps.worker",
     "django.contrib.auth.hashers",
@@ -36,9 +35,8 @@ _LIBRARIES = [
     "pydantic_ai.models.openai",
     "pydantic_ai.models.openrouter",
     "redis.asyncio",
-    "twisted.internet.asyncioreactor",
-    "twisted.internet.endpoints",
-    "twisted.web.http",
+    "uvicorn.protocols.http.h11_impl",
+    "uvloop",
 ]
 
 

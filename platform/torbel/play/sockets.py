@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import parse_qs
 
 import msgspec
-from autobahn.exception import Disconnected
 from channels.consumer import get_handler_name
 from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -37,6 +36,7 @@ _CLOSE_CODES = {
 }
 
 # Decimals arrive as written, never by way of a float.
+_encode = msgspec.json.Encoder().encode
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
 
 
@@ -52,13 +52,8 @@ class PlayerSocket(AsyncWebsocketConsumer):
         self._pushing: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        async def send_if_open(message: Any) -> None:
-            # A page may hang up just before a frame, and Daphne tells us only afterwards.
-            with suppress(Disconnected):
-                await send(message)
-
         # Channels' own loop makes a task, and hops to a shared thread, for every message.
-        self.scope, self.base_send = scope, send_if_open
+        self.scope, self.base_send = scope, send
         try:
             with suppress(StopConsumer):
                 while message := await receive():
@@ -208,7 +203,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
                 log.watchers.pop(self._changed.set, None)
 
     async def _send(self, frame: dict[str, Any]) -> None:
-        await self.send(msgspec.json.encode(frame).decode())
+        await self.base_send({"type": "websocket.send", "text": _encode(frame).decode()})
 
 
 def _read(text: str | None) -> object:

@@ -43,7 +43,7 @@ def setup_token() -> str:
 
 
 def proxies(https: bool) -> int:
-    """Daphne speaks no TLS here, so https needs a proxy that says which requests came by it."""
+    """The server speaks no TLS, so https needs a proxy that says which requests came by it."""
     return whole_number("TORBEL_PROXIES", default=int(https), least=int(https))
 
 

@@ -1,4 +1,4 @@
-"""`torbel serve`: the application in Daphne, with our limits, and a gentle way to stop."""
+"""`torbel serve`: the application in Uvicorn, with our limits, and a gentle way to stop."""
 
 import asyncio
 import gc
@@ -10,16 +10,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import uvicorn
+
 from torbel.infra import diagnostics
-from torbel.site import event_loop, worker
+from torbel.site import worker
 from torbel.site.application import Application
+from torbel.site.websocket import LimitedSocket
 
 # A whole lab may arrive in the same second.
 _BACKLOG = 2048
-_OPEN_FILES = 10_240
-_DRAIN_LOOK_SECONDS = 0.05
+_OPEN_FILES = 65_536
+_LOOK_SECONDS = 0.05
 # The Caddyfile checks readiness every second.
 _PROXY_NOTICES_SECONDS = 1.5
+# Longer than a proxy keeps an idle connection, or we might close one as it sends a form.
+_KEEP_ALIVE_SECONDS = 300
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,68 +35,78 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
     """Run until Ctrl-C, which stops at once, or SIGTERM, which drains."""
-    event_loop.choose()
-    from daphne.server import twisted_loop  # Installs Twisted's reactor.
-
-    from torbel.site.protocols import daphne
-
     host, port = bound.getsockname()[:2]
-    bound.close()
-    asyncio.set_event_loop(twisted_loop)
     _allow_many_sockets()
     diagnostics.catch_strays()
-    application = Application(f"{socket.gethostname()}/{host}:{port}")
-    twisted_loop.run_until_complete(application.begun())
-    told_to_stop = asyncio.Event()
+    _Server(Application(f"{socket.gethostname()}/{host}:{port}"), ready).run([bound])
 
-    async def drain_when_told() -> None:
-        await told_to_stop.wait()
+
+def configured(application: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        application,
+        interface="asgi3",
+        http="h11",
+        ws=LimitedSocket,
+        lifespan="off",
+        backlog=_BACKLOG,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        # TORBEL_PROXIES says whose word on a visitor's address to take.
+        proxy_headers=False,
+        server_header=False,
+        # A participant's address is their credential.
+        access_log=False,
+        log_config=None,
+        log_level="error",
+    )
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, application: Application, ready: Callable[[], None]) -> None:
+        super().__init__(configured(application))
+        self._application, self._ready = application, ready
+        self._drains = False
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._application.begun()
+        await super().startup(sockets)
+        gc.freeze()  # What has been imported need never be swept.
+        self._ready()
+
+    def handle_exit(self, sig: int, frame: object) -> None:
+        self.should_exit = True
+        self._drains = sig == signal.SIGTERM
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The heartbeat stops before the sockets close, so that no deadline counts from here on.
-        application.stop_chores()
-        worker.leave(finished=await _drain(application))
+        self._application.stop_chores()
+        if self._drains:
+            worker.leave(finished=await self._drain())
 
-    def started() -> None:
-        # Only now, since Twisted sets its own handler as it starts.
-        signal.signal(
-            signal.SIGTERM, lambda *_: twisted_loop.call_soon_threadsafe(told_to_stop.set)
-        )
-        ready()
+    async def _drain(self) -> bool:
+        """Returns whether all that was in flight finished in time."""
+        hub, traffic = self._application.hub, self._application.traffic
+        watched = self._application.probes.watched
+        give_up = time.monotonic() + worker.DRAIN_SECONDS
+        working = worker.wind_down()
 
-    gc.freeze()  # What has been imported need never be swept.
-    draining = twisted_loop.create_task(drain_when_told())
-    interface = host.replace(":", r"\:")
-    endpoint = f"tcp:port={port}:interface={interface}:backlog={_BACKLOG}"
-    daphne(application, endpoint, lambda: twisted_loop.call_soon(started)).run()
-    application.stop_chores()
-    draining.cancel()
+        async def quiet() -> bool:
+            while self._drains and time.monotonic() < give_up:
+                await asyncio.sleep(_LOOK_SECONDS)
+                connections = self.server_state.connections
+                unsent = any(each.transport.get_write_buffer_size() for each in connections)
+                serving = traffic.requests or traffic.sockets or unsent
+                if not (serving or working()) and all(log.idle for log in hub.logs.values()):
+                    return True
+            return False
 
-
-async def _drain(application: Application) -> bool:
-    """Returns whether all that was in flight finished in time."""
-    from twisted.internet import reactor, tcp
-
-    network: Any = reactor
-    hub, traffic, watched = application.hub, application.traffic, application.probes.watched
-    give_up = time.monotonic() + worker.DRAIN_SECONDS
-    working = worker.wind_down()
-
-    async def quiet() -> bool:
-        while time.monotonic() < give_up:
-            await asyncio.sleep(_DRAIN_LOOK_SECONDS)
-            serving = traffic.requests or traffic.sockets or network.getWriters()
-            if not (serving or working()) and all(log.idle for log in hub.logs.values()):
-                return True
-        return False
-
-    await traffic.drain()
-    if watched:  # Caddy cannot send a form a second time, so it must stop sending them first.
-        await asyncio.sleep(_PROXY_NOTICES_SECONDS)
-    await quiet()
-    # A proxy takes a refused connection elsewhere, but not a request that we have begun to read.
-    ports: list[Any] = [reader for reader in network.getReaders() if isinstance(reader, tcp.Port)]
-    for port in ports:
-        port.stopListening()
-    return await quiet()
+        await traffic.drain()
+        if watched:  # Caddy cannot send a form a second time, so it must stop sending them first.
+            await asyncio.sleep(_PROXY_NOTICES_SECONDS)
+        await quiet()
+        # A proxy takes a refused connection elsewhere, but not a request that we began to read.
+        for listening in self.servers:
+            listening.close()
+        return await quiet()
 
 
 def _allow_many_sockets() -> None:

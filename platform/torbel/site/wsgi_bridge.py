@@ -31,7 +31,7 @@ _OTHER_CHARSET = re.compile(rb'\*\s*=|charset\s*=\s*+"?+(?!utf-?8\b|us-ascii|iso
 Refusal = tuple[HTTPStatus, str]
 
 
-def refusal_of(content_type: bytes, length: int) -> Refusal | None:
+def _refusal_of(content_type: bytes, length: int) -> Refusal | None:
     has_files = content_type.lower().startswith(b"multipart/form-data")
     if length > (limits.MULTIPART_BYTES if has_files else limits.BODY_BYTES):
         status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
@@ -61,21 +61,26 @@ class Pages:
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="pages")
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        # Daphne has the whole body by now, so a slow sender holds no thread.
+        # WSGI spells X_Forwarded_For as it does X-Forwarded-For, and a proxy replaces only one.
+        headers = [(name, value) for name, value in scope["headers"] if b"_" not in name]
+        kind = b",".join(value for name, value in headers if name == b"content-type")
+        stated = dict(headers).get(b"content-length", b"")
+        refusal = _refusal_of(kind, int(stated) if stated.isdigit() else 0)
+        # The whole body is read here, so a slow sender holds no thread.
         body: Any = io.BytesIO()
-        kind = b",".join(value for name, value in scope["headers"] if name == b"content-type")
-        while (message := await receive())["type"] == "http.request":
+        more = True
+        while more and not refusal:
+            if (message := await receive())["type"] != "http.request":
+                return None
             body.write(message.get("body", b""))
-            if refusal := refusal_of(kind, body.tell()):
-                return await reply(send, refusal[0], refusal[1].encode(), "application/json")
-            if not message.get("more_body"):
-                break
-        else:
-            return None
+            more, refusal = message.get("more_body", False), _refusal_of(kind, body.tell())
+        if refusal:
+            return await reply(send, refusal[0], refusal[1].encode(), "application/json")
         length = body.tell()
         body.seek(0)
         # Daphne takes a root path from a header, with which any caller could move every link.
-        environ = {**build_environ(scope | {"root_path": ""}, body), "CONTENT_LENGTH": str(length)}
+        scope = scope | {"root_path": "", "headers": headers}
+        environ = {**build_environ(scope, body), "CONTENT_LENGTH": str(length)}
         start: dict[str, Any] = {"type": "http.response.start"}
         chunks, more = self._respond(environ, start), True
         while more:
