@@ -23,6 +23,7 @@ from torbel.analysis.reports import dataset
 from torbel.cli import USAGE
 from torbel.engine import GameSettings
 from torbel.engine.assistance import Assistance
+from torbel.engine.docstrings import docstring_of
 from torbel.engine.findings import Evidence
 from torbel.engine.questionnaire.questions import SurveyQuestion
 from torbel.engine.schedule import Change
@@ -87,8 +88,8 @@ def choices(annotation: object) -> Iterator[str]:
 
 def meaning(model: type[BaseModel], key: str) -> str:
     """The key's docstring, which may be a parent's, and what it admits."""
-    fields = [getattr(each, "model_fields", {}).get(key) for each in model.__mro__]
-    said = next((field.description for field in fields if field and field.description), "")
+    owners = [each for each in model.__mro__ if key in getattr(each, "model_fields", {})]
+    said = next(filter(None, (docstring_of(each, key) for each in owners)), "")
     if not said:
         return ""
     field = model.model_fields[key]

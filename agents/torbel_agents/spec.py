@@ -8,8 +8,9 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import BaseModel, Field, JsonValue, field_validator, model_validator
 
+from torbel.engine.docstrings import EXPLAINED
 from torbel.engine.memory import SUMMARY_LENGTH, Summaries
 from torbel.engine.shown import Shown
 
@@ -38,7 +39,7 @@ _SOME_MODELS = {
 
 
 class ModelSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED
 
     model: Annotated[str, Shown(words=_SOME_MODELS)]
     """The provider and its name for the model, such as "anthropic:claude-sonnet-4-6"."""

@@ -4,11 +4,6 @@ import gc
 import os
 import sys
 
-from django.core.management import execute_from_command_line
-
-from torbel.infra.process import INTERRUPTED, tune_process
-from torbel.site.setup import prepare_data
-
 USAGE = """\
 usage: torbel COMMAND [--help]
 
@@ -66,6 +61,15 @@ _NO_DATABASE = {
 
 
 def main() -> None:
+    # Loading leaves next to no garbage, and looking for it would take a tenth of the start.
+    gc.disable()
+    from django.core.management import execute_from_command_line
+
+    from torbel.infra.process import INTERRUPTED, tune_process
+    from torbel.site.setup import prepare_data
+
+    gc.freeze()
+    gc.enable()
     os.environ["DJANGO_SETTINGS_MODULE"] = "torbel.site.settings"
     tune_process()
     arguments = sys.argv[1:]

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from torbel.engine.docstrings import EXPLAINED
 from torbel.engine.events import Asked, Occupant
 from torbel.engine.shown import Shown
 
@@ -13,7 +14,7 @@ MESSAGES, DECISIONS = "assistant_messages", "assistant_decisions"
 
 
 class Assistance(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED
 
     agent: Annotated[str, Shown(holds="agent")]
     """The model or bot. Each player gets an assistant of their own."""

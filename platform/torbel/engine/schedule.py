@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from torbel.engine.docstrings import EXPLAINED
 from torbel.engine.shown import Shown
 
 
 class Change(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED
 
     generation: int = Field(ge=2)
     """The first generation that it holds for."""

@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
-    ConfigDict,
     Field,
     PositiveInt,
     PrivateAttr,
@@ -18,6 +17,7 @@ from pydantic import (
 )
 
 from torbel.engine.ancestors import Ancestors
+from torbel.engine.docstrings import EXPLAINED
 from torbel.engine.personality import Personality
 from torbel.engine.schedule import Change, in_force
 from torbel.engine.shown import Shown
@@ -40,7 +40,7 @@ class Rehearsal:
 class GameSettings(BaseModel):
     """The keys of a part in the study file. Every game has these, and adds its own."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED
 
     # Other defaults, for a treatment that has people.
     with_people: ClassVar[Mapping[str, Any]] = {}

@@ -1,19 +1,27 @@
 """Text as people's editors and spreadsheets save it."""
 
+import codecs
 import re
 import tomllib
 import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
-
-from bs4.dammit import UnicodeDammit
 
 
 class UnreadableFile(ValueError):
     """Says what is wrong with a user's file, and where."""
 
 
-_UNICODE = ("utf-8", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
+# UTF-32's mark begins as UTF-16's does, and so comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32le",
+    codecs.BOM_UTF32_BE: "utf-32be",
+    codecs.BOM_UTF16_LE: "utf-16le",
+    codecs.BOM_UTF16_BE: "utf-16be",
+    codecs.BOM_UTF8: "utf-8",
+    b"": "utf-8",
+}
 _WESTERN = "windows-1252"
 _SAVE = "Save it as UTF-8."
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")
@@ -46,10 +54,7 @@ def decode_table(data: bytes) -> str:
 def _decode(data: bytes, *code_page: str) -> str:
     if data.startswith(_DOCUMENTS):
         raise UnreadableFile(f"This is an Office, RTF or PDF file, and not plain text. {_SAVE}")
-    read = UnicodeDammit(data, user_encodings=["utf-8", *code_page])
-    text, encoding = read.unicode_markup or "", read.original_encoding
-    if data and (encoding not in (*_UNICODE, *code_page) or read.contains_replacement_characters):
-        raise UnreadableFile(f"This file is in an encoding that cannot be read safely. {_SAVE}")
+    text, encoding = _first_that_fits(data, code_page)
     if "\x00" in text:
         line = _line_at(text, text.index("\x00"))
         raise UnreadableFile(f"Line {line} has a NUL character, so this is not plain text. {_SAVE}")
@@ -57,6 +62,14 @@ def _decode(data: bytes, *code_page: str) -> str:
         line = _line_at(text, garbled.start())
         raise UnreadableFile(f"Line {line} is in another encoding than Windows-1252. {_SAVE}")
     return text.lstrip("\ufeff")
+
+
+def _first_that_fits(data: bytes, code_page: tuple[str, ...]) -> tuple[str, str]:
+    mark = next(mark for mark in _MARKS if data.startswith(mark))
+    for encoding in (_MARKS[mark], "utf-8", *code_page):
+        with suppress(UnicodeDecodeError):
+            return data.removeprefix(mark).decode(encoding), encoding
+    raise UnreadableFile(f"This file is in an encoding that cannot be read safely. {_SAVE}")
 
 
 def _line_at(text: str, index: int) -> int:

@@ -3,8 +3,9 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, ValidationInfo
 
+from torbel.engine.docstrings import EXPLAINED
 from torbel.studies.money import unambiguous
 
 MOST_MONEY = Decimal(10**9)
@@ -39,4 +40,4 @@ OUTCOME_WORDS = {
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
 
-from torbel.engine.findings import Observation, Outcome, Row, society_of
+from torbel.engine.findings import UNCHOSEN, Observation, Outcome, Row, society_of
 from torbel.engine.schedule import in_force
 from torbel.studies.afterwards.moves import NOBODY, UNFORESEEN
 from torbel.studies.design import Design, FrozenPart
@@ -279,3 +279,11 @@ def _stage(row: Row) -> tuple[int, int]:
 
 def _round(row: Row) -> tuple[int, int] | None:
     return (row.get("play", 1), row["round"]) if row.get("round") else None
+
+
+def counts(seen: Observation) -> bool:
+    return bool(seen.weight) and seen.row.get("source") not in UNCHOSEN
+
+
+def unit_of(seen: Observation) -> tuple[str, int]:
+    return seen.unit or society_of(seen.row)

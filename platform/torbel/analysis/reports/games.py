@@ -15,6 +15,7 @@ from torbel.analysis.reports.dataset import (
     Part,
     in_kind_order,
     registered,
+    unit_of,
 )
 from torbel.analysis.reports.samples import (
     Contrast,
@@ -24,7 +25,6 @@ from torbel.analysis.reports.samples import (
     in_order,
     samples,
     treatment_of,
-    unit_of,
 )
 from torbel.engine.findings import (
     Chart,

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from torbel.analysis.reports.blocks import Topic, contrast_listing
-from torbel.analysis.reports.dataset import PEOPLE, PLURALS, Actor, Dataset, in_kind_order
-from torbel.analysis.reports.samples import Contrast, against, among, counts, samples, treatment_of
+from torbel.analysis.reports.dataset import PEOPLE, PLURALS, Actor, Dataset, counts, in_kind_order
+from torbel.analysis.reports.samples import Contrast, against, among, samples, treatment_of
 from torbel.engine.findings import Observation, Outcome, compared_pairs, society_of
 
 Society = tuple[str, int]

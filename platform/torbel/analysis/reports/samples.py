@@ -6,7 +6,8 @@ from math import isclose
 from typing import NamedTuple, TypeVar
 
 from torbel import stats
-from torbel.engine.findings import UNCHOSEN, Observation, compared_pairs, society_of
+from torbel.analysis.reports.dataset import counts, unit_of
+from torbel.engine.findings import Observation, compared_pairs
 from torbel.stats import Estimate
 
 Group = TypeVar("Group", bound=Hashable)
@@ -35,14 +36,6 @@ def samples(
     for (name, society), (value, weight) in sums.items():
         found[name][society] = value / weight
     return dict(found)
-
-
-def counts(seen: Observation) -> bool:
-    return bool(seen.weight) and seen.row.get("source") not in UNCHOSEN
-
-
-def unit_of(seen: Observation) -> tuple[str, int]:
-    return seen.unit or society_of(seen.row)
 
 
 def treatment_of(seen: Observation) -> str:

@@ -7,9 +7,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from torbel.engine.conditions import Condition
+from torbel.engine.docstrings import EXPLAINED
 from torbel.engine.shown import Shown
 
 DECLINED, OTHER = "declined", "other"
@@ -88,7 +89,7 @@ class Item(NamedTuple):
 
 
 class SurveyQuestion(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = EXPLAINED
 
     name: Annotated[Name, Shown("Name in the data")]
     """What the export, conditions and later wording call it."""

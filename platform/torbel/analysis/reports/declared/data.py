@@ -7,8 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from torbel.analysis.reports import generic
-from torbel.analysis.reports.dataset import Dataset, Part, registered
-from torbel.analysis.reports.samples import counts, unit_of
+from torbel.analysis.reports.dataset import Dataset, Part, counts, registered, unit_of
 from torbel.engine.findings import UNCHOSEN, Evidence, Outcome, Row, observed, society_of
 from torbel.engine.questionnaire.questions import DECLINED
 from torbel.engine.survey import survey

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from torbel.analysis.reports.baselines import Result, note_on, shipped
-from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part
+from torbel.analysis.reports.dataset import PEOPLE, Actor, Dataset, Part, counts, unit_of
 from torbel.analysis.reports.games import findings_of
-from torbel.analysis.reports.samples import counts, unit_of
 from torbel.engine.findings import Observation, Outcome, society_of
 from torbel.engine.survey import survey
 from torbel.stats.samples import Sample
