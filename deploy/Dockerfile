@@ -3,7 +3,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/torbel \
-    && /opt/torbel/bin/pip install --no-cache-dir --constraint requirements.txt ".[mturk]"
+    && /opt/torbel/bin/pip install --no-cache-dir --constraint requirements.txt ".[mturk,parquet]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home --home-dir /data torbel \

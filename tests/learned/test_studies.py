@@ -164,7 +164,7 @@ def test_what_it_was_not_trained_for_is_never_its_choice(torbel):
         (study("rl = 2", 'rl = { learned = "empty" }'), "cannot load it: KeyError"),
         (study("rl = 2", 'rl = { learned = "nameless" }'), "names its `learner`"),
         (study("rl = 2", 'rl = { learned = "unknown" }'), "Did you mean 'fake'?"),
-        (study("rl = 2", 'rl = { learned = "needy" }'), 'pip install ".[learning]"'),
+        (study("rl = 2", 'rl = { learned = "needy" }'), ' "torch>='),
         (study("rl = 2", 'rl = { learned = "simple", rollouts = {} }'), "cannot plan ahead"),
         (study("rl = 2", RL, game="trust"), "It plays bargaining and dictator, and not trust"),
         (study("rl = 2", RL, part="offers = true"), "It knows no offers"),

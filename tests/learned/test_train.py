@@ -35,7 +35,7 @@ def test_what_cannot_be_trained_gets_a_plain_message(torbel):
         assert done.returncode and "Traceback" not in done.stderr
         return json.loads(done.stdout)["error"]
 
-    assert 'pip install ".[learning]"' in refusal("needy", "data")
+    assert ' "torch>=' in refusal("needy", "data")
     assert "--seed must be" in refusal("fake", "data", "--seed", "-1")
     assert not (torbel.folder / "out").exists()
     assert refusal("fake", "nothing") == "There is nothing to learn from."

@@ -246,7 +246,8 @@ Api(True).call("get_account_balance")
         "https://mturk-requester-sandbox.us-east-1.amazonaws.com",
         "https://mturk-requester.us-east-1.amazonaws.com",
     ]
-    assert "RecruiterError: MTurk needs boto3" in done.stderr
+    assert "RecruiterError: MTurk needs Torbel's extra `mturk`" in done.stderr
+    assert ' install "boto3>=' in done.stderr
 
 
 @pytest.mark.long("postgresql")

@@ -15,7 +15,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connections
 
 from torbel.api.errors import TorbelError
-from torbel.infra import diagnostics, home
+from torbel.infra import diagnostics, extras, home
 from torbel.site.setup import open_data
 
 T = TypeVar("T")
@@ -73,12 +73,14 @@ def _wait_for(done: Future[T]) -> None:
 @cache
 def _set_up() -> None:
     try:
+        # Before a run is paid for, and not when its tables are first wanted.
+        extras.require("pandas", "Working from Python", "pandas")
         if not (settings.configured or os.environ.get("DJANGO_SETTINGS_MODULE")):
             _configure()
         if "torbel.storage" not in settings.INSTALLED_APPS:
             raise TorbelError("This process runs another Django project. Use Torbel in its own.")
         open_data()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, extras.MissingExtra) as error:
         raise TorbelError(str(error)) from None
     # The data stays where it is though the working folder changes, for `!torbel` commands too.
     os.environ["TORBEL_HOME"] = str(home.folder())

@@ -4,6 +4,7 @@ from torbel.batch.run_locks import AlreadyRunning
 from torbel.engine import GameError
 from torbel.engine.learning import LearningError
 from torbel.engine.text_files import UnreadableFile
+from torbel.infra.extras import MissingExtra
 from torbel.recruiters.base import RecruiterError
 from torbel.sessions.earlier import NotReady
 from torbel.sessions.interventions import Refused
@@ -15,6 +16,7 @@ PLAIN = (
     AlreadyRunning,
     GameError,
     LearningError,
+    MissingExtra,
     ModelUnavailable,
     NoSuchSession,
     NotReady,

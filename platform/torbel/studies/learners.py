@@ -3,10 +3,12 @@
 import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
 
 from torbel.engine.learning import Learner, LearningError
+from torbel.infra import extras
 from torbel.studies.problems import suggestion
+
+_SMALLER = "\nOn Linux, install PyTorch's CPU build first, which is far smaller."
 
 
 @cache
@@ -25,15 +27,7 @@ def find_learner(name: str) -> Learner:
 
 
 def check_installed(learner: Learner) -> None:
-    """Imports nothing, since PyTorch takes seconds."""
-    if missing := [module for module in learner.needs if find_spec(module) is None]:
-        install = 'pip install ".[learning]"'
-        if sys.platform == "linux":
-            install += (
-                "\nOn Linux, install PyTorch's CPU build first, or get both at once with: "
-                'uv pip install --torch-backend cpu ".[learning]"'
-            )
-        raise LearningError(
-            f"This needs the learning extra, and {missing[0]} is not installed. "
-            f"In Torbel's checkout, run: {install}"
-        )
+    try:
+        extras.require("learning", "A learned policy", *learner.needs)
+    except extras.MissingExtra as error:
+        raise LearningError(f"{error}{_SMALLER if sys.platform == 'linux' else ''}") from None

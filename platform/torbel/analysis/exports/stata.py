@@ -3,6 +3,7 @@
 The libraries that write it need the whole table in memory. This holds one batch at a time.
 """
 
+import pickle
 import re
 import shutil
 import struct
@@ -10,14 +11,14 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
+from math import nan
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from torbel.analysis.exports.batches import batches
+from torbel.analysis.exports.columns import read_columns
 from torbel.studies.codebook import Described, Kind
 
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_STRING = 32, 80, 100
@@ -43,9 +44,29 @@ _DOUBLE = _Storage(65526, "<f8", "%10.0g", 2.0**1023)
 # A long string is stored after the rows, and its cell refers to it.
 _STRL = _Storage(32768, "<u8", "%9s", b"")
 
+_SPELLED = {"": nan, "false": 0.0, "true": 1.0}
+# For each column, its distinct values, and which of them each row has.
+_Batch = list[tuple[Any, NDArray[Any]]]
+
 
 def to_stata(csv: Path, table: Described) -> Path:
-    path, types = csv.with_suffix(".dta"), _types(csv, table)
+    """A column's type depends on its largest value, so the rows wait on disk until all are read."""
+    kinds = [column.kind for column in table.columns.values()]
+    sizes, batches = [1] * len(kinds), 0
+    with tempfile.TemporaryFile() as spool:
+        for columns in read_columns(csv):
+            values = list(map(_values, kinds, (column.distinct for column in columns)))
+            sizes = list(map(max, sizes, map(_size, kinds, values)))
+            pickle.dump([(v, each.places) for v, each in zip(values, columns, strict=True)], spool)
+            batches += 1
+        spool.seek(0)
+        types = list(map(_storage, kinds, sizes))
+        path = csv.with_suffix(".dta")
+        _write(path, table, types, (pickle.load(spool) for _ in range(batches)))
+    return path
+
+
+def _write(path: Path, table: Described, types: list[_Storage], batches: Iterable[_Batch]) -> None:
     names = stata_names(list(table.columns)).values()
     labels = [(about.label or name)[:_LONGEST_LABEL] for name, about in table.columns.items()]
     described = {
@@ -73,7 +94,7 @@ def to_stata(csv: Path, table: Described) -> Path:
             with section(name):
                 file.write(content)
         with section("data"):
-            _write_rows(batches(csv, table, _NUL), types, file, strls)
+            _write_rows(batches, types, file, strls)
         with section("strls"):
             strls.seek(0)
             shutil.copyfileobj(strls, file)
@@ -84,7 +105,6 @@ def to_stata(csv: Path, table: Described) -> Path:
         offsets.append(file.tell())
         file.seek(offsets[1] + len("<map>"))
         file.write(struct.pack("<14Q", *offsets))
-    return path
 
 
 def stata_names(columns: list[str]) -> dict[str, str]:
@@ -102,17 +122,18 @@ def stata_names(columns: list[str]) -> dict[str, str]:
     return names
 
 
-def _types(csv: Path, table: Described) -> list[_Storage]:
-    sizes = [1] * len(table.columns)
-    for batch in batches(csv, table, _NUL):
-        sizes = list(map(max, sizes, map(_size, batch.columns)))
-    return list(map(_storage, (column.kind for column in table.columns.values()), sizes))
+def _values(kind: Kind, cells: list[str]) -> Any:
+    """Text as it was typed, or numbers with NaN for an empty cell."""
+    if kind == "text":
+        return [cell.removeprefix("'").replace("\0", _NUL).encode() for cell in cells]
+    return np.array([_SPELLED.get(cell, cell) for cell in cells], float)
 
 
-def _size(values: "pa.Array[Any]") -> int:
+def _size(kind: Kind, values: Any) -> int:
     """The longest text's bytes, or the largest integer."""
-    measure = {pa.string(): "binary_length", pa.int64(): "abs"}.get(values.type)
-    return (measure and pc.max(pc.call_function(measure, [values])).as_py()) or 1
+    if kind == "text":
+        return max(map(len, values))
+    return int(np.fmax.reduce(np.abs(values), initial=1)) if kind == "integer" else 1
 
 
 def _storage(kind: Kind, size: int) -> _Storage:
@@ -141,17 +162,16 @@ def _padded(texts: Iterable[str], width: int) -> bytes:
 
 
 def _write_rows(
-    table: Iterable[pa.RecordBatch], types: Sequence[_Storage], file: IO[bytes], strls: IO[bytes]
+    table: Iterable[_Batch], types: Sequence[_Storage], file: IO[bytes], strls: IO[bytes]
 ) -> None:
     layout, written = np.dtype([("", storage.layout) for storage in types]), 0
     for batch in table:
-        rows, long = np.zeros(len(batch), layout), {}
-        for index, storage in enumerate(types):
-            values = _filled(batch.column(index), storage)
+        rows, long = np.zeros(len(batch[0][1]), layout), {}
+        for index, (storage, (values, places)) in enumerate(zip(types, batch, strict=True)):
             if storage is _STRL:
-                long[index] = values
+                long[index] = np.array(values, object)[places]
             else:
-                rows[f"f{index}"] = values
+                rows[f"f{index}"] = _filled(values, storage)[places]
         # Stata wants them in the order of their cells, row by row.
         for row, texts in enumerate(zip(*long.values(), strict=True)):
             for index, text in zip(long, texts, strict=True):
@@ -161,12 +181,11 @@ def _write_rows(
                     start = struct.pack("<IQBI", variable, observation, 130, len(text) + 1)
                     strls.write(b"GSO%b%b\0" % (start, text))
         file.write(rows.tobytes())
-        written += len(batch)
+        written += len(rows)
 
 
-def _filled(values: "pa.Array[Any]", storage: _Storage) -> Any:
-    if values.type == pa.string():
-        return values.cast(pa.binary()).fill_null(storage.missing).to_numpy(zero_copy_only=False)
-    # A null comes as NaN. Stata has no NaN or infinity, and its largest doubles mean "missing".
-    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return np.where(np.abs(numbers) < _DOUBLE.missing, numbers, storage.missing)
+def _filled(values: Any, storage: _Storage) -> NDArray[Any]:
+    if storage in (_BYTE, _LONG, _DOUBLE):
+        # Stata has no NaN or infinity, and its largest doubles mean "missing".
+        values = np.where(np.abs(values) < _DOUBLE.missing, values, storage.missing)
+    return np.array(values, storage.layout)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from torbel.infra import extras
 from torbel.recruiters import services
 from torbel.recruiters.base import RecruiterError
 
@@ -34,11 +35,13 @@ class Api:
     def call(self, operation: str, needs: str = "", /, **given: object) -> Row:
         """One attempt. AWS's own words about a signature can quote a key, so they are dropped."""
         try:
-            from botocore import exceptions as aws
+            extras.require("mturk", "MTurk", "boto3")
+        except extras.MissingExtra as error:
+            raise RecruiterError(str(error)) from None
+        from botocore import exceptions as aws
 
+        try:
             reply: Row = getattr(self._client, operation)(**given)
-        except ImportError:
-            raise RecruiterError("MTurk needs boto3. Install Torbel's extra `mturk`.") from None
         except (aws.NoCredentialsError, aws.PartialCredentialsError):
             raise RecruiterError("Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.") from None
         except aws.ParamValidationError as error:
