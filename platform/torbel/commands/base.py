@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from torbel.infra.diagnostics import outage
 from torbel.sessions.lifecycle import of_study
 from torbel.sessions.lookup import find_session as find_session
 from torbel.site import plain_errors
@@ -49,10 +50,11 @@ class Command(BaseCommand):
             # A print() in a researcher's game must not spoil the JSON.
             with redirect_stdout(sys.stderr if self._json else sys.stdout):
                 self.run(argparse.Namespace(**options))
-        except (CommandError, *plain_errors.PLAIN) as error:
-            if options["traceback"]:
+        except Exception as error:
+            plain = isinstance(error, (CommandError, *plain_errors.PLAIN))
+            if options["traceback"] or not (plain or outage(error)):
                 raise
-            message = plain_errors.describe(error)
+            message = plain_errors.describe(error) if plain else f"{outage(error)} Try again."
             if self._json and not self._reported:
                 problems = [{"key": k, "problem": p} for k, p in getattr(error, "problems", ())]
                 self.report({"error": message, "problems": problems}, [])

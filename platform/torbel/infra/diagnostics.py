@@ -33,6 +33,14 @@ _PLACES = [
 _BARE_SECRET = re.compile(r"(?<![\w-])[\w-]{24}(?![\w-])", re.ASCII)
 _NAME = re.compile(r"[a-z_-]+|[A-Z_]+|_?(?:[A-Z][a-z]{2,})+")
 _read_secrets: set[str] = set()
+OUT_OF_REACH = "The database is out of reach."
+# With how PostgreSQL's and SQLite's codes for each begin.
+_OUTAGES = {
+    OUT_OF_REACH: ("08", "57P", "25P03"),
+    "The database is locked.": ("55P03", "SQLITE_BUSY"),
+    "The database's disk is full.": ("53100", "SQLITE_FULL"),
+    "The database's disk is full or failing.": ("58030", "SQLITE_IOERR"),
+}
 
 
 def hide(secret: str) -> None:
@@ -50,16 +58,18 @@ def redact(text: str) -> str:
     return _BARE_SECRET.sub(lambda word: word[0] if _NAME.fullmatch(word[0]) else HIDDEN, text)
 
 
-def lost_service(error: BaseException | None) -> str:
-    """The service that was lost, if that is all that went wrong. Then a traceback adds nothing."""
+def outage(error: BaseException | None) -> str:
+    """A sentence, if a service's failure is all that went wrong. Then a traceback adds nothing."""
     psycopg, redis = sys.modules.get("psycopg"), sys.modules.get("redis")
     for each in (error, error and error.__cause__):
         # A fault in a query has a state of another class. A broken connection may have none.
-        broken = (getattr(each, "sqlstate", None) or "08").startswith(("08", "57P"))
-        if psycopg and isinstance(each, psycopg.OperationalError) and broken:
-            return "The database"
+        lost = psycopg and isinstance(each, psycopg.OperationalError)
+        code = getattr(each, "sqlstate", None) or getattr(each, "sqlite_errorname", "")
+        for sentence, codes in _OUTAGES.items():
+            if (code or ("08" if lost else "")).startswith(codes):
+                return sentence
         if redis and isinstance(each, redis.ConnectionError | redis.TimeoutError):
-            return "Redis"
+            return "Redis is out of reach."
     return ""
 
 
@@ -69,8 +79,8 @@ class Redact(logging.Filter):
             message = record.getMessage()
         except Exception:  # Or else `logging` would print the arguments as they are.
             message = str(record.msg)
-        if record.exc_info and (lost := lost_service(record.exc_info[1])):
-            message, record.exc_text = f"{message} ({lost} is out of reach.)", None
+        if record.exc_info and (lost := outage(record.exc_info[1])):
+            message, record.exc_text = f"{message} ({lost})", None
         elif record.exc_info:
             record.exc_text = logging.Formatter().formatException(record.exc_info)
         record.msg, record.args, record.exc_info = redact(message), None, None

@@ -89,6 +89,8 @@ class Sweeper:
 
     async def _beat(self) -> None:
         await asyncio.sleep(_BEAT_SECONDS)
+        # A server that cannot store an answer is not up, and that time counts against nobody.
+        await self._hub.writer.moves()
         await in_database(self._say_we_are_up)
 
     def _say_we_are_up(self) -> None:

@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
 
-from torbel.infra.diagnostics import lost_service
+from torbel.infra.diagnostics import outage
 from torbel.infra.locks import Busy
 
 _BEGIN = {
@@ -76,8 +76,7 @@ def report(logger: logging.Logger, what: str, error: Exception) -> None:
         logger.error("%s. Trying again.", what, exc_info=error)
     elif time.monotonic() - _last_reported > _QUIET_SECONDS:
         _last_reported = time.monotonic()
-        lost = f" {service} is out of reach." if (service := lost_service(error)) else ""
-        logger.error("%s (%s).%s Trying again.", what, error, lost)
+        logger.error("%s (%s).%s Trying again.", what, error, f" {outage(error)}".rstrip())
 
 
 def in_turn() -> AbstractContextManager[object]:

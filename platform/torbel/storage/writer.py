@@ -1,6 +1,7 @@
 """One thread commits the appends of all logs together."""
 
 import asyncio
+import logging
 import queue
 import threading
 import time
@@ -11,9 +12,12 @@ import msgspec
 from django.db import connection, transaction
 
 from torbel.engine import events
-from torbel.storage.database import in_turn, query
+from torbel.infra.diagnostics import OUT_OF_REACH, outage
+from torbel.storage.database import in_turn, query, report
 from torbel.storage.logs import Append, Conflict
 from torbel.storage.models import Text
+
+logger = logging.getLogger(__name__)
 
 # A batch is two statements, each with its rows in one JSON value. With a statement for each row,
 # this thread would wait for the interpreter's lock once for each.
@@ -51,6 +55,8 @@ _ADD_ENTRIES = {
 }
 # With more waiting, the database had better start while the loop goes on.
 _HANDFUL = 32
+_RETRY_SECONDS = 0.25
+_LOOK_SECONDS = 0.02
 
 
 @dataclass
@@ -70,6 +76,7 @@ class Writer:
         self.commits = 0
         self.entries = 0
         self.seconds = 0.0
+        self._under_way: object = None
         self._gathering: list[_Request] = []
         self._requests: queue.SimpleQueue[list[_Request]] = queue.SimpleQueue()
         threading.Thread(target=self._run, name="writer", daemon=True).start()
@@ -84,6 +91,12 @@ class Writer:
         if len(self._gathering) >= _HANDFUL:
             self._hand_over()
         await request.done
+
+    async def moves(self) -> None:
+        """Returns once the commit that is under way has ended, if there is one."""
+        batch = self._under_way
+        while batch and batch is self._under_way:
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def close(self) -> None:
         """Ends the thread and its connection, once what it was handed is committed."""
@@ -102,7 +115,9 @@ class Writer:
                     break
                 batch += more
             started = time.monotonic()
+            self._under_way = batch
             _commit(batch)
+            self._under_way = None
             self.commits += 1
             self.entries += sum(len(a.events) for r in batch if not r.error for a in r.appends)
             self.seconds += time.monotonic() - started
@@ -123,6 +138,12 @@ def _commit(batch: list[_Request]) -> None:
                 if any(append.log in behind.logs for append in request.appends):
                     request.error = Conflict()
         except Exception as error:
+            if outage(error) not in ("", OUT_OF_REACH):
+                # Heartbeats may still fit on a full disk. By waiting here, we hold them up too.
+                report(logger, "Could not store", error)
+                connection.close()
+                time.sleep(_RETRY_SECONDS)
+                continue
             if len(batch) > 1 and connection.connection and connection.is_usable():
                 _commit(batch[: len(batch) // 2])
                 return _commit(batch[len(batch) // 2 :])
