@@ -1,28 +1,52 @@
-"""Two servers, two workers, PostgreSQL and Redis, each of which can be killed and started again."""
+"""Servers, workers, a database, Redis and Prolific's stand-in, with the ways in which each fails.
+
+No disk is filled. PostgreSQL's tables are full while a trigger refuses every new row with its error
+`disk_full`. Its write-ahead log, and SQLite, are full while their processes' file size limit is 0.
+"""
 
 import asyncio
+import os
+import signal
+import sqlite3
 import subprocess
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    suppress,
+)
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
+import psycopg
+
+from benchmarks.outages import RECRUITER_FAULTS, SERVERS, WORKERS, Fault
 from tests.support.server import Torbel
 from tests.support.services import PostgreSQL, Redis
+from torbel.rehearsal.stand_in import serving
+from torbel.rehearsal.stand_in.prolific import Prolific
 
-SERVERS = ("server-1", "server-2")
-WORKERS = ("worker-1", "worker-2")
-MEMBERS = (*SERVERS, *WORKERS, "postgresql", "redis")
 _STARTING_SECONDS = 90
-
-
-class Member(Protocol):
-    def start(self) -> None:
-        """Returns once it is ready."""
-
-    def crash(self) -> None: ...
+_LOCKS = {
+    "against all": "LOCK {tables} IN ACCESS EXCLUSIVE MODE",
+    "against writes": "LOCK {tables} IN EXCLUSIVE MODE",
+    # As when someone builds an index. Heartbeats go on.
+    "against new entries": "LOCK live_entry IN SHARE MODE",
+}
+# A sequence is the switch, since no lock or snapshot holds it up.
+_REFUSAL = """
+    CREATE SEQUENCE full_disk MINVALUE 0;
+    CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF (SELECT last_value FROM full_disk) = 1 THEN
+            RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device';
+        END IF;
+        RETURN NEW;
+    END $$"""
+_TRIGGER = "CREATE TRIGGER refuse BEFORE INSERT ON {} FOR EACH ROW EXECUTE FUNCTION refuse()"
 
 
 class _Process:
@@ -30,29 +54,33 @@ class _Process:
         self._torbel = torbel
         self._arguments = [*arguments, "--json"]
         self._log = torbel.folder / f"{name}.log"
-        self._process: subprocess.Popen[bytes] | None = None
         self._retired = False
+        self.process: subprocess.Popen[bytes] | None = None
+        torbel.takes_shortcuts = True
 
     def start(self) -> None:
         """As a supervisor would, it tries again while the process cannot come up."""
         give_up = time.monotonic() + _STARTING_SECONDS
         while not self._retired:
-            self._process = process = self._torbel.launch(self._arguments, self._log.stem)
+            self.process = process = self._torbel.launch(self._arguments, self._log.stem)
             if self._torbel.first_line(process, self._log.stem):
                 return
-            process.wait()
             assert time.monotonic() < give_up, self._log.read_text()
+            time.sleep(0.25)
 
     def crash(self) -> None:
-        assert self._process and self._process.poll() is None, f"{self._log.stem} ended by itself"
-        self._process.kill()
-        self._process.wait()
+        assert self.process and self.process.poll() is None, f"{self._log.stem} ended by itself"
+        self.process.kill()
+        self.process.wait()
 
     def retire(self) -> None:
         self._retired = True
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+
+Member = _Process | PostgreSQL | Redis
 
 
 @dataclass
@@ -61,27 +89,152 @@ class Cluster:
     torbel: Torbel
     ports: list[int]
     members: dict[str, Member]
+    prolific: Prolific
+    # The requests that the recruiter failed.
+    failed: int = 0
 
     async def start(self) -> None:
-        names = (*SERVERS, *WORKERS)
-        await asyncio.gather(*(asyncio.to_thread(self.members[name].start) for name in names))
+        """Once the tables are there."""
+        if "database" in self.members:
+            self.torbel.sql(_REFUSAL)
+            self.torbel.sql(";".join(map(_TRIGGER.format, self.torbel.tables())))
+        ours = [member for member in self.members.values() if isinstance(member, _Process)]
+        await asyncio.gather(*(asyncio.to_thread(member.start) for member in ours))
+
+    def suffering(self, fault: Fault) -> AbstractContextManager[None]:
+        match fault.kind, self.members.get(fault.member):
+            case "failing", _:
+                return self._failing(fault.how)
+            case "locked", None:
+                return self._sqlite_locked()
+            case "full", None:
+                return _unable_to_write(self.members[SERVERS[0]])
+            case "locked", _:
+                return self._locked(fault.how)
+            case "full", PostgreSQL() as database:
+                return self._tables_full() if fault.how == "tables" else _log_full(database)
+        return {"killed": _killed, "frozen": _frozen}[fault.kind](self.members[fault.member])
+
+    @contextmanager
+    def _locked(self, how: str) -> Iterator[None]:
+        lock = _LOCKS[how].format(tables=", ".join(self.torbel.tables()))
+        with psycopg.connect(self.torbel.environment["DATABASE_URL"]) as connection:
+            while True:
+                try:
+                    # It gives way before one of Torbel's could be ended for a deadlock.
+                    connection.execute(f"SET LOCAL statement_timeout = 500; {lock}")
+                    break
+                except psycopg.errors.QueryCanceled:
+                    connection.rollback()
+            yield
+
+    @contextmanager
+    def _sqlite_locked(self) -> Iterator[None]:
+        with closing(sqlite3.connect(self.torbel.home / "torbel.sqlite3", timeout=60)) as database:
+            database.execute("BEGIN EXCLUSIVE")
+            yield
+
+    @contextmanager
+    def _tables_full(self) -> Iterator[None]:
+        self.torbel.sql("SELECT setval('full_disk', 1)")
+        yield
+        self.torbel.sql("SELECT setval('full_disk', 0)")
+
+    @contextmanager
+    def _failing(self, how: str) -> Iterator[None]:
+        methods, paths, status, applied = RECRUITER_FAULTS[how]
+
+        def fault(method: str, path: str) -> serving.Fault | None:
+            if method not in methods or not path.endswith(paths):
+                return None
+            self.failed += 1
+            return serving.Fault(status, applied)
+
+        self.prolific.fault = fault
+        yield
+        self.prolific.fault = None
 
 
 @contextmanager
-def cluster(folder: Path) -> Iterator[Cluster]:
-    """PostgreSQL and Redis are up. Servers and workers wait for `start`, and log to `folder`."""
+def cluster(folder: Path, database: str) -> Iterator[Cluster]:
+    """Servers and workers wait for `start`, and log to `folder`. SQLite has one server, alone."""
     with ExitStack() as stack:
-        postgresql = stack.enter_context(PostgreSQL(durable=True))
-        redis = stack.enter_context(Redis())
-        first = Torbel(folder, **postgresql.environment(), **redis.environment())
-        servers = [first, first.beside()]
-        processes = {name: _Process(first, name, "worker") for name in WORKERS}
-        for name, server in zip(SERVERS, servers, strict=True):
+        prolific = stack.enter_context(Prolific(balance=10**15))
+        environment = prolific.environment | {
+            "TORBEL_RECRUITER_SECONDS": "2",
+            "TORBEL_JOINS_AN_HOUR": "1000000",
+        }
+        members: dict[str, Member] = {}
+        if shared := database == "postgresql":
+            members["database"] = postgresql = stack.enter_context(PostgreSQL(durable=True))
+            members["redis"] = redis = stack.enter_context(Redis())
+            environment |= postgresql.environment() | redis.environment()
+        first = Torbel(folder, **environment)
+        servers = [first, first.beside()] if shared else [first]
+        processes = {name: _Process(first, name, "worker") for name in WORKERS if shared}
+        for name, server in zip(SERVERS, servers, strict=False):
             processes[name] = _Process(server, name, "serve", "--port", str(server.port))
         for process in processes.values():
             stack.callback(process.retire)
-        members: dict[str, Member] = {"postgresql": postgresql, "redis": redis, **processes}
-        yield Cluster(first, [server.port for server in servers], members)
+        yield Cluster(first, [server.port for server in servers], members | processes, prolific)
+
+
+@contextmanager
+def _killed(member: Member) -> Iterator[None]:
+    member.crash()
+    yield
+    member.start()
+
+
+@contextmanager
+def _frozen(member: Member) -> Iterator[None]:
+    stopped = _to_each_process(member, lambda pid: os.kill(pid, signal.SIGSTOP))
+    try:
+        yield
+    finally:
+        for pid in reversed(stopped):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+
+
+@contextmanager
+def _unable_to_write(member: Member) -> Iterator[None]:
+    _limit_files(member, "0")
+    yield
+    _limit_files(member, "unlimited")
+
+
+@contextmanager
+def _log_full(database: PostgreSQL) -> Iterator[None]:
+    """It panics at its next commit, and stays down until someone makes room and starts it."""
+    _limit_files(database, "0")
+    yield
+    database.crash()
+    database.start()
+
+
+def _limit_files(member: Member, size: str) -> None:
+    """As its own user, since under root the tests start PostgreSQL as another."""
+    assert member.process
+    owner = Path(f"/proc/{member.process.pid}").stat().st_uid
+
+    def limit(pid: int) -> None:
+        command = ["prlimit", f"--pid={pid}", f"--fsize={size}:"]
+        done = subprocess.run(command, user=owner, capture_output=True, text=True)
+        assert not (done.returncode and Path(f"/proc/{pid}").exists()), done.stderr
+
+    _to_each_process(member, limit)
+
+
+def _to_each_process(member: Member, act: Callable[[int], None]) -> list[int]:
+    """Its own first, and then its children, which PostgreSQL has for each connection."""
+    assert member.process
+    act(parent := member.process.pid)
+    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    for child in map(int, children):
+        with suppress(ProcessLookupError):
+            act(child)
+    return [parent, *map(int, children)]
 
 
 @asynccontextmanager

@@ -39,6 +39,8 @@ def read_logs(torbel: Torbel, session: str) -> Logs:
         "WHERE l.session_id = ? ORDER BY l.id, e.sequence",
         session,
     )
+    written = "SELECT l.id, t.key, t.body FROM live_text t JOIN live_log l ON l.id = t.log_id"
+    texts = {row[:2]: row[2] for row in torbel.sql(f"{written} WHERE l.session_id = ?", session)}
     logs, seats, asks = Logs(), {}, {}
     for log, society, stored in entries:
         match event := json.loads(stored):
@@ -46,9 +48,11 @@ def read_logs(torbel: Torbel, session: str) -> Logs:
                 person = owners.get(log) or tokens.get(occupant.get("participant"))
                 seats[log, seat] = person or occupant["agent"]
             case {"event": "asked", "id": id, "seat": seat, "name": name, "place": place}:
-                asks[log, id] = seats[log, seat], name, place.get("round", 0)
+                asks[log, id] = seats.get((log, seat), ""), name, place.get("round", 0)
             case {"event": "answered", "ask": id, "source": source}:
-                given = source, event.get("chosen"), event.get("failure", "")
+                if isinstance(value := event.get("chosen"), dict) and "$text" in value:
+                    value = texts.get((log, value["$text"]))  # Free text is stored apart.
+                given = source, value, event.get("failure", "")
                 logs.answers.append(Answer(society, *asks[log, id], *given))
             case {"event": "paid", "seat": seat, "points": points}:
                 logs.points[seats[log, seat]] += Decimal(points)
