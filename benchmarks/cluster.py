@@ -38,7 +38,7 @@ _LOCKS = {
     "against new entries": "LOCK live_entry IN SHARE MODE",
 }
 # A sequence is the switch, since no lock or snapshot holds it up.
-_REFUSAL = """
+REFUSAL = """
     CREATE SEQUENCE full_disk MINVALUE 0;
     CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
         IF (SELECT last_value FROM full_disk) = 1 THEN
@@ -46,7 +46,7 @@ _REFUSAL = """
         END IF;
         RETURN NEW;
     END $$"""
-_TRIGGER = "CREATE TRIGGER refuse BEFORE INSERT ON {} FOR EACH ROW EXECUTE FUNCTION refuse()"
+TRIGGER = "CREATE TRIGGER refuse BEFORE INSERT ON {} FOR EACH ROW EXECUTE FUNCTION refuse()"
 
 
 class _Process:
@@ -96,8 +96,8 @@ class Cluster:
     async def start(self) -> None:
         """Once the tables are there."""
         if "database" in self.members:
-            self.torbel.sql(_REFUSAL)
-            self.torbel.sql(";".join(map(_TRIGGER.format, self.torbel.tables())))
+            self.torbel.sql(REFUSAL)
+            self.torbel.sql(";".join(map(TRIGGER.format, self.torbel.tables())))
         ours = [member for member in self.members.values() if isinstance(member, _Process)]
         await asyncio.gather(*(asyncio.to_thread(member.start) for member in ours))
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from django.db import connection
+from django.db import connection, transaction
 from filelock import FileLock, Timeout
 
 from torbel.infra import home
@@ -23,6 +23,21 @@ def exclusive(name: str, wait_seconds: float) -> AbstractContextManager[None]:
 
 
 @contextmanager
+def exclusive_transaction(name: str) -> Iterator[None]:
+    """For what others cannot do without. PostgreSQL ends the transaction of a process that has
+    frozen, where `exclusive` would be held until it thaws. SQLite's run one at a time anyway."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_key(name)])
+        yield
+
+
+def _key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+
+
+@contextmanager
 def _in_file(name: str, wait_seconds: float) -> Iterator[None]:
     folder = home.folder() / "locks"
     folder.mkdir(exist_ok=True)
@@ -37,8 +52,7 @@ def _in_file(name: str, wait_seconds: float) -> Iterator[None]:
 @contextmanager
 def _in_postgresql(name: str, wait_seconds: float) -> Iterator[None]:
     """On the connection that does the work, so that whoever loses the lock can store no more."""
-    key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-    give_up = time.monotonic() + wait_seconds
+    key, give_up = _key(name), time.monotonic() + wait_seconds
     with connection.cursor() as cursor:
         while not cursor.execute("SELECT pg_try_advisory_lock(%s)", [key]).fetchone()[0]:
             if time.monotonic() >= give_up:

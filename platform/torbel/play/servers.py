@@ -9,10 +9,9 @@ import time
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from torbel.infra.locks import exclusive
+from torbel.infra.locks import exclusive_transaction
 from torbel.sessions import lifecycle
 from torbel.sessions.models import Participant
 from torbel.storage.database import query
@@ -42,7 +41,7 @@ def beat(address: str, interrupted: bool) -> bool:
 
     Returns whether people may have been cut off until now.
     """
-    with exclusive("beat", lifecycle.OUTAGE_SECONDS), transaction.atomic():
+    with exclusive_transaction("beat"):
         now = time.time()
         beats = _beats()
         missed = {
