@@ -7,6 +7,7 @@ import re
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.live import USUAL_ROUNDS
@@ -31,7 +32,7 @@ async def bots(bench: Bench) -> None:
     run = await asyncio.to_thread(timed_run, bench, study, "bots")
     run.expect(decisions, "contribution", "bot")
     label = f"Decisions a second over {decisions:,}, play alone"
-    bench.note("bots", label, decisions / run.play, at_least=5000)
+    bench.note("bots", label, decisions / run.play, at_least=15_000)
     bench.note("bots", "The whole command, with start-up and export", decisions / run.whole)
 
 
@@ -68,6 +69,7 @@ async def personas(bench: Bench) -> None:
 
 
 async def export(bench: Bench) -> None:
+    """Each bot makes 20 decisions, so `--people 5000` is a tenth of the size."""
     societies, rounds = (bench.people or 50_000) // GROUP, 2 * USUAL_ROUNDS
     decisions = societies * GROUP * rounds
     with bench.folder() as folder:
@@ -80,9 +82,11 @@ async def export(bench: Bench) -> None:
             rows = [file["rows"] for name, file in files.items() if name.startswith("decisions.")]
             assert rows == [decisions], f"Expected {decisions} decisions, and found {rows}"
             bench.note(
-                "export", f"Seconds for {decisions:,} decisions, {format}", seconds, at_most=60
+                "export", f"Seconds for {decisions:,} decisions, {format}", seconds, at_most=15
             )
-            bench.note("export", f"Highest resident MB, {format}", memory, at_most=300)
+            bench.note(
+                "export", f"Highest resident MB of all its processes, {format}", memory, at_most=300
+            )
 
 
 def _export(torbel: Torbel, session: str, format: str) -> tuple[float, float]:
@@ -92,8 +96,13 @@ def _export(torbel: Torbel, session: str, format: str) -> tuple[float, float]:
         arguments, cwd=torbel.folder, env=torbel.environment, stdout=subprocess.DEVNULL
     ) as process:
         while process.poll() is None:
-            with suppress(IndexError):  # It has just ended.
-                memory = megabytes(process.pid, peak=True)
-            time.sleep(0.05)
+            with suppress(IndexError, OSError):  # One has just ended.
+                together = sum(map(megabytes, [process.pid, *_children(process.pid)]))
+                memory = max(memory, together, megabytes(process.pid, peak=True))
+            time.sleep(0.1)
     assert process.returncode == 0
     return time.perf_counter() - began, memory
+
+
+def _children(pid: int) -> list[int]:
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.needs import needs
 from tests.support.people import study, take_part
-from tests.support.server import read_tables
+from tests.support.server import Torbel, read_tables
 
 OTREE = Path(__file__).parents[3] / "shared" / "data" / "otree-exports"
 TEXTS = ["=1+1, é\r\n你好 " + "long " * 80 + ".", "007"]
@@ -49,6 +49,15 @@ def exported(server):
 
 def manifest(folder):
     return json.loads((folder / "manifest.json").read_text())
+
+
+def test_helper_processes_write_the_same_files(exported, server):
+    alone = manifest(exported / "csv")
+    spread = Torbel(exported, **server.environment | {"TORBEL_PROCESSES": "2"})
+    done = spread.command("export", alone["sessions"][0]["session"], "--out", "two", "--identified")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert alone["files"]["questionnaire.csv"]["rows"] == len(TEXTS)
+    assert manifest(exported / "two")["files"] == alone["files"]
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ class _Run:
         self._unless_stopped()
         with showing(self._progress) as show:
             try:
-                asyncio.run(runs.play(session.pk, show, self._stopping))
+                asyncio.run(runs.play(session.pk, show, self._stopping, all_cores=True))
             except OperationalError as error:
                 raise RunError(health.database_problem(error, AGAIN), session.pk) from None
         health.sound_alarms(session)

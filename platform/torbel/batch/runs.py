@@ -13,6 +13,7 @@ from django.db import OperationalError
 from django.db.models import QuerySet
 
 from torbel.batch.dispatch import Dispatcher
+from torbel.batch.spreading import Spreader
 from torbel.engine.events import Place
 from torbel.funding.credit import credit_for, payer_of
 from torbel.play.hub import Hub
@@ -20,7 +21,7 @@ from torbel.play.model_worker import caller
 from torbel.play.sweeper import Sweeper
 from torbel.sessions import lifecycle
 from torbel.storage.database import failures, in_database
-from torbel.storage.models import NOW, Job, Session
+from torbel.storage.models import NOW, Job, Session, Society
 from torbel.studies.design import Design
 from torbel.studies.model_checks import check_models
 
@@ -28,7 +29,7 @@ _LOOK_SECONDS = 0.1
 # For a database that reads, but stores nothing.
 _PATIENCE_SECONDS = 5
 # Each look reads every society's row.
-_SECONDS_PER_SOCIETY = 0.001
+_SECONDS_PER_SOCIETY = 0.0004
 
 
 @dataclass
@@ -81,13 +82,20 @@ def ready(session: Session, max_cost: Decimal | None, check: bool) -> None:
 
 
 async def play(
-    id: str, show: Callable[[Standing], None], stopping: threading.Event, workers: bool = False
+    id: str,
+    show: Callable[[Standing], None],
+    stopping: threading.Event,
+    workers: bool = False,
+    all_cores: bool = False,
 ) -> Standing:
-    """Until every society has ended or is stuck, or the session pauses, as `stopping` makes it."""
-    hub = Hub()
-    sweeper = Dispatcher(hub, id) if workers else Sweeper(hub, batch=id)
-    await sweeper.begin()
+    """Until every society has ended or is stuck, or the session pauses, as `stopping` makes it.
+    `all_cores` is for where no server needs them."""
     design = await in_database(lifecycle.design_of, id)
+    left = await in_database(_left_to_spread, id) if all_cores and not workers else 0
+    hub = Hub()
+    spreader = Spreader(hub, id, left) if left else None
+    sweeper = spreader or (Dispatcher(hub, id) if workers else Sweeper(hub, batch=id))
+    await sweeper.begin()
     sweeping = asyncio.create_task(sweeper.run())
     pause = _LOOK_SECONDS
     try:
@@ -100,15 +108,26 @@ async def play(
             now = await in_database(standing, id)
             show(now)
             pause = max(_LOOK_SECONDS, now.societies * _SECONDS_PER_SOCIETY)
+            if now.moving or (spreader and spreader.busy):
+                continue
             # Calls in flight are paid for, so they are waited for.
-            if not now.moving and not (design.models and await _calling(id, workers)):
+            if not (design.models and await _calling(id, workers)):
                 break
     finally:
         sweeping.cancel()
         hub.writer.close()
+        if spreader:
+            spreader.close()
     if not now.troubles:
         await in_database(lifecycle.end, id)
     return now
+
+
+def _left_to_spread(id: str) -> int:
+    """A model's `concurrency` counts for a process, and a learner's library has its own threads."""
+    design = lifecycle.design_of(id)
+    playing = Society.objects.filter(session=id, session__parent=None, log__outcome="")
+    return 0 if design.models or design.policies else playing.count()
 
 
 async def _calling(id: str, workers: bool) -> bool:

@@ -30,7 +30,7 @@ def play(session: Session, again: str, workers: bool = False) -> Standing:
     """`again` is the command that resumes it."""
     with interruptible(again) as stopping, progress.in_terminal() as show:
         try:
-            standing = asyncio.run(runs.play(session.pk, show, stopping, workers))
+            standing = asyncio.run(runs.play(session.pk, show, stopping, workers, all_cores=True))
         except OperationalError as error:
             raise CommandError(health.database_problem(error, again)) from None
     if stopping.is_set() and standing.troubles:

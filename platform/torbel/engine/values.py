@@ -39,6 +39,9 @@ class Words(str):
         words.id = id
         return words
 
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return str(self), self.id
+
 
 class Unquoted(Words):
     """Text about a player that is not their own: erasable, and shown with no quotation marks."""

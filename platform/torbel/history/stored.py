@@ -1,5 +1,6 @@
 """Stored logs, as events and as states."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from torbel.history.slim_events import slimmed
 from torbel.sessions.lifecycle import design_of
 from torbel.storage import logs
 from torbel.storage.logs import Page, Stored, entries, texts
-from torbel.storage.models import Society
+from torbel.storage.models import Log, Society
 
 __all__ = ["Follower", "Page", "Stored", "entries", "slim_events", "state_of", "texts", "whole"]
 
@@ -18,10 +19,19 @@ __all__ = ["Follower", "Page", "Stored", "entries", "slim_events", "state_of", "
 Copier = Callable[[Page, Sequence[object]], None]
 
 
-def slim_events(log: int, copy: Copier = lambda *_: None) -> Iterator[object]:
+def slim_events(
+    log: int, copy: Copier = lambda *_: None, length: int | None = None
+) -> Iterator[object]:
+    """With `length`, the log as it was when it had that many entries."""
+    left = sys.maxsize if length is None else length
     for page in logs.pages(log):
+        del page[left:]
         copy(page, events := slimmed(page))
         yield from events
+        if not (left := left - len(page)):
+            return
+    if length:
+        raise Log.DoesNotExist(f"Log {log} was deleted while it was being read.")
 
 
 def whole(log: int, copy: Copier) -> Iterator[Stored]:

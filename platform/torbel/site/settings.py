@@ -82,6 +82,8 @@ TEMPLATES = [
 
 DATABASES = {"default": database()}
 REDIS_URL = redis_url()
+# For a run of bots or an export. With 0, as many as the work repays.
+PROCESSES = environment.whole_number("TORBEL_PROCESSES", 0)
 TASK_MODULES = ["torbel.batch.worker", "torbel.play.model_worker", "torbel.recruiters.tasks"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

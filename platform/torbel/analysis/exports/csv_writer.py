@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -12,7 +12,7 @@ from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from torbel.analysis.exports.cells import cell, writer_for
 from torbel.engine import Seat
@@ -31,17 +31,22 @@ _NEEDS_QUOTES = re.compile('[",\r\n]').search
 csv.field_size_limit(2**31 - 1)
 
 
-class CsvTable:
-    """Rows wait on disk, since a game's table has whatever columns its rows turn out to have."""
+class Batch(NamedTuple):
+    """Rows as lines of CSV."""
 
-    def __init__(self, columns: Iterable[str] = ()) -> None:
-        self.rows = 0
+    columns: dict[str, set[Kind]]
+    rows: int
+    lines: bytes
+
+
+class Batcher:
+    """Turns rows into batches, with these columns first and then any others that they have."""
+
+    def __init__(self, columns: Iterable[str], take: Callable[[Batch], None]) -> None:
         self.columns: dict[str, set[Kind]] = {column: set() for column in columns}
+        self._take = take
         self._waiting: list[Row] = []
         self._cells = 0
-        # For each batch, how many columns there were by then, and its bytes.
-        self._batches: list[tuple[int, int]] = []
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `write`)
 
     def add(self, row: Row) -> None:
         self._waiting.append(row)
@@ -54,44 +59,67 @@ class CsvTable:
         rows, self._waiting, self._cells = self._waiting, [], 0
         if not rows:
             return
-        cells = {name: self._convert(name, values) for name, values in _by_column(rows)}
+        cells = {
+            name: _convert(values, self.columns.setdefault(name, set()))
+            for name, values in _by_column(rows)
+        }
         empty = [""] * len(rows)
         lines = zip(*(cells.get(column, empty) for column in self.columns), strict=True)
         text = "\r\n".join(map(",".join, lines)) + "\r\n"
-        self._batches.append((len(self.columns), self._spool.write(text.encode())))
-        self.rows += len(rows)
+        self._take(Batch(dict(self.columns), len(rows), text.encode()))
+
+
+class CsvTable(Batcher):
+    """Rows wait on disk, since a game's table has whatever columns its rows turn out to have."""
+
+    def __init__(self, columns: Iterable[str] = ()) -> None:
+        super().__init__(columns, self.add_batch)
+        self.rows = 0
+        # For each batch, its columns and its bytes.
+        self._batches: list[tuple[list[str], int]] = []
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `write`)
+
+    def add_batch(self, batch: Batch) -> None:
+        self.flush()
+        for column, kinds in batch.columns.items():
+            self.columns.setdefault(column, set()).update(kinds)
+        columns = list(batch.columns)
+        if self._batches and self._batches[-1][0] == columns:
+            columns = self._batches[-1][0]  # Thousands of batches keep one list.
+        self._batches.append((columns, self._spool.write(batch.lines)))
+        self.rows += batch.rows
 
     def write(self, path: Path, order: list[str]) -> None:
         """Once flushed."""
-        columns = list(self.columns)
         with self._spool, path.open("w", encoding="utf-8", newline="") as file:
             self._spool.seek(0)
             writer = csv.DictWriter(file, order)
             writer.writeheader()
-            for width, size in self._batches:
+            for columns, size in self._batches:
                 text = self._spool.read(size).decode()
-                if columns[:width] == order:
+                if columns == order:
                     file.write(text)
                 else:
-                    writer.writerows(csv.DictReader(io.StringIO(text, newline=""), columns[:width]))
+                    writer.writerows(csv.DictReader(io.StringIO(text, newline=""), columns))
 
-    def _convert(self, column: str, values: Sequence[Any]) -> Sequence[str]:
-        found = set(map(type, values))
-        types = found - {NoneType}
-        kinds = self.columns.setdefault(column, set())
-        kinds.update(map(kind_of, types))
-        if found == {str} and _IS_PLAIN("".join(set(values))):
-            return values
-        if types == {Decimal}:
-            write = writer_for(Decimal)
-            return ["" if value is None else write(value) for value in values]
-        if not any(map(types.issubset, _WRITTEN_ALIKE)):
-            return [_quoted(cell(value)) for value in values]
-        distinct = set(values)
-        if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:
-            kinds.add("number")
-        written = {value: _quoted(cell(value)) for value in distinct}
-        return list(map(written.__getitem__, values))
+
+def _convert(values: Sequence[Any], kinds: set[Kind]) -> Sequence[str]:
+    """Their kinds are added to `kinds`."""
+    found = set(map(type, values))
+    types = found - {NoneType}
+    kinds.update(map(kind_of, types))
+    if found == {str} and _IS_PLAIN("".join(set(values))):
+        return values
+    if types == {Decimal}:
+        write = writer_for(Decimal)
+        return ["" if value is None else write(value) for value in values]
+    if not any(map(types.issubset, _WRITTEN_ALIKE)):
+        return [_quoted(cell(value)) for value in values]
+    distinct = set(values)
+    if int in types and max(map(abs, distinct - {None})) > _LARGEST_INTEGER:
+        kinds.add("number")
+    written = {value: _quoted(cell(value)) for value in distinct}
+    return list(map(written.__getitem__, values))
 
 
 def _by_column(rows: list[Row]) -> Iterator[tuple[str, Sequence[Any]]]:

@@ -1,6 +1,7 @@
 """What an export was made from, and how to check that it is whole."""
 
 import hashlib
+import io
 import json
 import platform
 from collections.abc import Mapping, Sequence
@@ -18,8 +19,33 @@ from torbel.studies.codebook import Described
 _BLOCK_BYTES = 2**20
 
 
+class Measure:
+    def __init__(self) -> None:
+        self.checksum, self.lines = hashlib.sha256(), 0
+
+    def add(self, block: bytes) -> None:
+        self.checksum.update(block)
+        self.lines += block.count(b"\n")
+
+
+class MeasuredFile(io.BufferedWriter):
+    """For a file that is too large to be read a second time."""
+
+    def __init__(self, path: Path, measure: Measure) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._measure = measure
+
+    def write(self, block: Any) -> int:
+        self._measure.add(block)
+        return super().write(block)
+
+
 def write_manifest(
-    folder: Path, sessions: Sequence[Session], tables: Mapping[str, Described], **about: object
+    folder: Path,
+    sessions: Sequence[Session],
+    tables: Mapping[str, Described],
+    measured: Mapping[str, Measure],
+    **about: object,
 ) -> None:
     manifest = {
         **about,
@@ -27,7 +53,8 @@ def write_manifest(
         "versions": {"torbel": version("torbel"), "python": platform.python_version()},
         "sessions": list(map(_session, sessions)),
         "files": {
-            file.name: _file(file, tables.get(file.name)) for file in sorted(folder.iterdir())
+            file.name: _file(file, tables.get(file.name), measured.get(file.name) or _measure(file))
+            for file in sorted(folder.iterdir())
         },
     }
     text = json.dumps(manifest, indent=1, ensure_ascii=False)
@@ -57,11 +84,14 @@ def _session(session: Session) -> dict[str, Any]:
     }
 
 
-def _file(file: Path, table: Described | None) -> dict[str, Any]:
-    checksum, lines = hashlib.sha256(), 0
+def _measure(file: Path) -> Measure:
+    measure = Measure()
     with file.open("rb") as content:
         while block := content.read(_BLOCK_BYTES):
-            checksum.update(block)
-            lines += block.count(b"\n")
-    rows = asdict(table) if table else {"rows": lines} if file.suffix == ".jsonl" else {}
-    return {"sha256": checksum.hexdigest(), "bytes": file.stat().st_size, **rows}
+            measure.add(block)
+    return measure
+
+
+def _file(file: Path, table: Described | None, measure: Measure) -> dict[str, Any]:
+    rows = asdict(table) if table else {"rows": measure.lines} if file.suffix == ".jsonl" else {}
+    return {"sha256": measure.checksum.hexdigest(), "bytes": file.stat().st_size, **rows}

@@ -43,18 +43,24 @@ class Questionnaire:
         profiles = TableNotes(row="drawn vignette or profile", columns=_OF_PROFILES | levels)
         return ({TABLE: wide} if items else {}) | ({"survey_profiles": profiles} if levels else {})
 
-    def beside(self, rows: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
-        """One session's rows, and then its respondents'."""
-        respondents: dict[object, Row] = {}
+    def beside(
+        self, rows: Iterable[tuple[str, Row]], respondents: dict[object, Row]
+    ) -> Iterator[tuple[str, Row]]:
+        """One session's rows, and then its respondents', which may have been begun."""
         for table, row in rows:
             yield table, row
-            if table == "surveys" and (key := (row["part"], row.get("question"))) in self._items:
-                who = row["participant"] or (row["society"], row["player"])
-                own = respondents.setdefault(who, {name: row[name] for name in _PLACE + _WHO})
-                # This table has no `source` that could mark a substitute's answer.
-                if row["source"] != "substitute":
-                    own[self._columns[key]] = _cell(self._items[key], row["answer"])
+            if table == "surveys":
+                self.note(row, respondents)
         yield from ((TABLE, row) for row in respondents.values())
+
+    def note(self, row: Row, respondents: dict[object, Row]) -> None:
+        """Puts a row of `surveys` in its respondent's row."""
+        if (key := (row["part"], row.get("question"))) in self._items:
+            who = row["participant"] or (row["society"], row["player"])
+            own = respondents.setdefault(who, {name: row[name] for name in _PLACE + _WHO})
+            # This table has no `source` that could mark a substitute's answer.
+            if row["source"] != "substitute":
+                own[self._columns[key]] = _cell(self._items[key], row["answer"])
 
 
 def _cell(item: Item, answer: object) -> object:

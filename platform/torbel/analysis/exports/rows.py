@@ -1,11 +1,14 @@
 """Every row of a session's tables, with its values as Python's own types."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import filterfalse
 from typing import IO, Any
 
 import msgspec
+from django.db.models import F
 from django.db.models.functions import Coalesce
 
 from torbel.analysis.exports import people
@@ -14,6 +17,7 @@ from torbel.analysis.exports.decision_items import item_rows
 from torbel.analysis.exports.waves import wave_rows
 from torbel.engine.events import Answered, Recorded
 from torbel.engine.findings import FRAMES
+from torbel.engine.language import Language
 from torbel.engine.values import Texts, texts_by_ask
 from torbel.history import stored
 from torbel.history.society import Row, SocietyRows, decision_id
@@ -23,9 +27,67 @@ from torbel.history.wording import timestamp
 from torbel.play.chains import ABANDONED
 from torbel.sessions.lifecycle import design_of
 from torbel.sessions.models import Solo
-from torbel.storage.models import Session, Society
+from torbel.storage.models import Session, Society, Text
 
 _CALLS_AT_ONCE = 200
+
+
+@dataclass
+class Source:
+    """All that a society's rows are made from, besides the first `length` entries of its log."""
+
+    log: int
+    length: int
+    where: Row
+    ties: Row
+    language: Language
+    texts: Texts
+    # By decision, where that is another model than was asked for.
+    served_by: dict[str, str]
+
+    def read(self, copy: IO[bytes] | None, frames: bool = True) -> SocietyRows:
+        log = stored.slim_events(self.log, copier(self.where, self.texts, copy), self.length)
+        log = log if frames else filterfalse(_is_frame, log)
+        return SocietyRows(self.where["society"], log, self.texts, self.language)
+
+    def rows(
+        self,
+        disclosed: dict[int, str],
+        copy: IO[bytes] | None,
+        frames: bool = True,
+        items: bool = False,
+    ) -> Iterator[tuple[str, Row]]:
+        """By table. What its people were told about who is playing is added to `disclosed`."""
+        where, ties, rows = self.where, self.ties, self.read(copy, frames)
+        disclosed |= rows.disclosed
+        for table, row in rows.by_table():
+            row.update(ties | row | where if ties else where)
+            if table == "decisions":
+                row["served_by"] = self.served_by.get(row["decision"])
+                if items and type(row["applied"]) in (dict, list):
+                    yield from item_rows(row)
+            yield table, row
+
+
+def sources(session: Session) -> Iterator[tuple[Society, Source]]:
+    played = list(session.societies.annotate(length=F("log__length")))
+    served_by: dict[int, dict[str, str]] = defaultdict(dict)
+    others = session.calls.exclude(served_by="").exclude(ask="").order_by("pk")
+    for number, ask, model in others.values_list("log__society__number", "ask", "served_by"):
+        served_by[number][decision_id(number, ask)] = model
+    texts = Text.objects.filter(log__session=session)
+    with_texts = set(texts.values_list("log_id", flat=True).distinct())
+    for society in played:
+        source = Source(
+            society.log_id,
+            society.length,
+            people.placed(session.pk, society),
+            ties_of(session, society),
+            design_of(session.pk, society.version).language_of(society.treatment),
+            stored.texts(society.log_id) if society.log_id in with_texts else {},
+            served_by.get(society.number, {}),
+        )
+        yield society, source
 
 
 def session_rows(
@@ -34,19 +96,14 @@ def session_rows(
     """By table. The logs' entries go to `copy` as they are read. With `items`, an answer
     that has parts also gives a row for each."""
     disclosed: dict[int, str] = {}
-    others = session.calls.exclude(served_by="").exclude(ask="").order_by("pk")
-    served = others.values_list("log__society__number", "ask", "served_by")
-    served_by = {decision_id(society, ask): model for society, ask, model in served}
-    for society, rows in societies(session, copy, frames):
-        where, ties = people.placed(session.pk, society), ties_of(session, society)
-        disclosed |= rows.disclosed
-        for table, row in rows.by_table():
-            row.update(ties | row | where if ties else where)
-            if table == "decisions":
-                row["served_by"] = served_by.get(row["decision"])
-                if items and type(row["applied"]) in (dict, list):
-                    yield from item_rows(row)
-            yield table, row
+    for _, source in sources(session):
+        yield from source.rows(disclosed, copy, frames, items)
+    yield from rows_after_societies(session, disclosed, copy)
+
+
+def rows_after_societies(
+    session: Session, disclosed: dict[int, str], copy: IO[bytes] | None
+) -> Iterator[tuple[str, Row]]:
     for person in people.people(session):
         where = people.whose(person)
         texts = stored.texts(person.log_id)
@@ -86,12 +143,7 @@ def _copy_solos(session: Session, copy: IO[bytes]) -> None:
 def societies(
     session: Session, copy: IO[bytes] | None, frames: bool = True
 ) -> Iterator[tuple[Society, SocietyRows]]:
-    for society in session.societies.all():
-        language = design_of(session.pk, society.version).language_of(society.treatment)
-        where, texts = people.placed(session.pk, society), stored.texts(society.log_id)
-        log = stored.slim_events(society.log_id, copier(where, texts, copy))
-        log = log if frames else filterfalse(_is_frame, log)
-        yield society, SocietyRows(society.number, log, texts, language)
+    return ((society, source.read(copy, frames)) for society, source in sources(session))
 
 
 def call_rows(session: Session) -> Iterator[Row]:

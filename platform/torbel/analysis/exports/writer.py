@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import IO, Literal
 
@@ -11,12 +12,14 @@ from torbel.analysis.exports.cells import as_json
 from torbel.analysis.exports.codebook import Notes, as_markdown
 from torbel.analysis.exports.csv_writer import CsvTable
 from torbel.analysis.exports.factors import TABLE, level_rows
-from torbel.analysis.exports.manifest import write_manifest
+from torbel.analysis.exports.manifest import Measure, MeasuredFile, write_manifest
 from torbel.analysis.exports.otree_layout import WIDE, WIDE_COLUMNS, Layout
+from torbel.analysis.exports.pieces import PieceReader, piece_reader
 from torbel.analysis.exports.questionnaire import Questionnaire
-from torbel.analysis.exports.rows import call_rows, session_rows
+from torbel.analysis.exports.rows import call_rows, rows_after_societies, session_rows, sources
 from torbel.analysis.exports.twins import TWINS, twin_call_rows, twin_rows
 from torbel.history.society import Row
+from torbel.infra import extras
 from torbel.sessions.lifecycle import design_of
 from torbel.storage.database import snapshot
 from torbel.storage.models import Session
@@ -25,12 +28,15 @@ from torbel.studies.codebook import Described
 logger = logging.getLogger(__name__)
 
 Format = Literal["csv", "stata", "parquet", "otree"]
+_EVENTS = "events.jsonl"
 
 
 def export(
     sessions: Sequence[Session], out: Path, identified: bool = False, format: Format = "csv"
 ) -> list[str]:
     """Returns the files' names. They appear only once all are complete, and the manifest last."""
+    if format == "parquet":
+        extras.require("parquet", "A Parquet file", "pyarrow")
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as draft:
         _Export(sessions, Path(draft), identified, format).write()
@@ -50,7 +56,8 @@ def read_tables(sessions: Sequence[Session]) -> tuple[Notes, dict[str, list[Row]
     tables: dict[str, list[Row]] = {table: [] for table in reading.notes.promised(False)}
     with snapshot():
         for session in sessions:
-            for table, row in reading._rows(session, None):
+            rows = reading.questionnaire.beside(session_rows(session, items=True), {})
+            for table, row in chain(rows, reading._further_rows(session)):
                 tables.setdefault(table, []).append(row)
     return reading.notes, tables
 
@@ -66,6 +73,7 @@ class _Export:
         self.notes = Notes(self.designs.values(), self.questionnaire.notes())
         self.layout = Layout(identified) if format == "otree" else None
         self.sheets: dict[str, CsvTable] = {}
+        self.events = Measure()
 
     def write(self) -> None:
         with snapshot():
@@ -73,9 +81,8 @@ class _Export:
         tables = dict(map(self._write_table, self.sheets))
         codebook = as_markdown(tables, self.designs)
         (self.folder / "codebook.md").write_text(codebook, encoding="utf-8")
-        write_manifest(
-            self.folder, self.sessions, tables, format=self.format, identified=self.identified
-        )
+        about = {"format": self.format, "identified": self.identified}
+        write_manifest(self.folder, self.sessions, tables, {_EVENTS: self.events}, **about)
 
     def _read(self) -> None:
         for table in self.notes.promised(self.identified):
@@ -84,23 +91,40 @@ class _Export:
         if self.layout:
             self.sheets[WIDE] = CsvTable(WIDE_COLUMNS)
         with (
-            (self.folder / "events.jsonl").open("wb") as events,
+            MeasuredFile(self.folder / _EVENTS, self.events) as events,
             (self.folder / "model_calls.jsonl").open("wb") as calls,
+            piece_reader([] if self.layout else self.sessions, self.notes, self.folder) as reader,
         ):
             for session in self.sessions:
                 session.refresh_from_db(fields=["state", "version"])
-                for table, row in self._rows(session, events):
+                if self.layout:
+                    rows = self.layout.rows(session, events)
+                else:
+                    rows = self._add_societies(session, reader, events)
+                for table, row in chain(rows, self._further_rows(session)):
                     (self.sheets.get(table) or self._sheet(table)).add(row)
                 calls.writelines(as_json(call) + b"\n" for call in call_rows(session))
         if twinned := [session for session in self.sessions if session.twins.exists()]:
             with (self.folder / "twin_calls.jsonl").open("wb") as calls:
                 calls.writelines(as_json(c) + b"\n" for s in twinned for c in twin_call_rows(s))
 
-    def _rows(self, session: Session, events: IO[bytes] | None) -> Iterator[tuple[str, Row]]:
-        if self.layout and events:
-            yield from self.layout.rows(session, events)
-        else:
-            yield from self.questionnaire.beside(session_rows(session, events, items=True))
+    def _add_societies(
+        self, session: Session, reader: PieceReader, events: IO[bytes]
+    ) -> Iterator[tuple[str, Row]]:
+        """Returns the rows that follow theirs."""
+        disclosed: dict[int, str] = {}
+        respondents: dict[object, Row] = {}
+        for piece in reader.read((source for _, source in sources(session)), events):
+            disclosed |= piece.disclosed
+            for row in piece.surveys:
+                self.questionnaire.note(row, respondents)
+            for table, batches in piece.tables.items():
+                for batch in batches:
+                    (self.sheets.get(table) or self._sheet(table)).add_batch(batch)
+        rows = rows_after_societies(session, disclosed, events)
+        return self.questionnaire.beside(rows, respondents)
+
+    def _further_rows(self, session: Session) -> Iterator[tuple[str, Row]]:
         yield from level_rows(session, self.designs[session.pk])
         yield from ((TWINS, row) for row in twin_rows(session))
         if self.identified:
@@ -124,9 +148,10 @@ class _Export:
         if self.format in ("csv", "otree"):
             return path.name, described
         # Slow to import.
-        from torbel.analysis.exports.parquet import to_parquet
-        from torbel.analysis.exports.stata import to_stata
-
-        converted = (to_stata if self.format == "stata" else to_parquet)(path, described)
+        if self.format == "stata":
+            from torbel.analysis.exports.stata import to_stata as convert
+        else:
+            from torbel.analysis.exports.parquet import to_parquet as convert
+        converted = convert(path, described)
         path.unlink()
         return converted.name, described

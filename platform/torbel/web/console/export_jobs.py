@@ -103,7 +103,8 @@ def _run(folder: Path, command: str, *arguments: str) -> None:
     try:
         done = subprocess.run(
             [sys.executable, "-m", "torbel", command, *arguments, "--json"],
-            env=os.environ | where,
+            # The other cores are for those who are playing.
+            env=os.environ | where | {"TORBEL_PROCESSES": "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=SECONDS,
