@@ -122,8 +122,8 @@ class _Trial:
             failing_over(ports[::-1]) as second,
             asyncio.TaskGroup() as tasks,
         ):
-            # Of four people, one fails over from each server, and one waits for each.
-            doors = [first, second, *ports]
+            # Each society is spread over the servers. Whoever is on a frozen one waits for it.
+            doors = [first, second]
             playing = [
                 tasks.create_task(self._recruit(s, doors)) for s in self._sessions * societies
             ]

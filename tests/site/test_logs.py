@@ -4,6 +4,7 @@ import psycopg
 import pytest
 import redis
 from django.db import OperationalError
+from psycopg.pq import DiagnosticField
 
 from torbel.infra.diagnostics import Redact
 
@@ -19,6 +20,10 @@ def wrapped(cause):
     [
         (psycopg.OperationalError("server closed the connection"), True),
         (wrapped(psycopg.errors.AdminShutdown()), True),
+        (
+            wrapped(psycopg.InternalError(info={DiagnosticField.SEVERITY_NONLOCALIZED: b"PANIC"})),
+            True,
+        ),
         (redis.ConnectionError(), True),
         (wrapped(psycopg.errors.DeadlockDetected()), False),
         (OperationalError("database is locked"), False),

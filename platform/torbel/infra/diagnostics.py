@@ -36,7 +36,7 @@ _read_secrets: set[str] = set()
 OUT_OF_REACH = "The database is out of reach."
 # With how PostgreSQL's and SQLite's codes for each begin.
 _OUTAGES = {
-    OUT_OF_REACH: ("08", "57P", "25P03"),
+    OUT_OF_REACH: ("08", "57P"),
     "The database is locked.": ("55P03", "SQLITE_BUSY"),
     "The database's disk is full.": ("53100", "SQLITE_FULL"),
     "The database's disk is full or failing.": ("58030", "SQLITE_IOERR"),
@@ -62,12 +62,15 @@ def outage(error: BaseException | None) -> str:
     """A sentence, if a service's failure is all that went wrong. Then a traceback adds nothing."""
     psycopg, redis = sys.modules.get("psycopg"), sys.modules.get("redis")
     for each in (error, error and error.__cause__):
-        # A fault in a query has a state of another class. A broken connection may have none.
-        lost = psycopg and isinstance(each, psycopg.OperationalError)
-        code = getattr(each, "sqlstate", None) or getattr(each, "sqlite_errorname", "")
+        code = getattr(each, "sqlstate", None) or str(getattr(each, "sqlite_errorname", ""))
         for sentence, codes in _OUTAGES.items():
-            if (code or ("08" if lost else "")).startswith(codes):
+            if code.startswith(codes):
                 return sentence
+        if psycopg and isinstance(each, psycopg.Error):
+            # A broken connection may have no code, and one that the server ends may have any.
+            broken = not code and isinstance(each, psycopg.OperationalError)
+            if broken or each.diag.severity_nonlocalized in ("FATAL", "PANIC"):
+                return OUT_OF_REACH
         if redis and isinstance(each, redis.ConnectionError | redis.TimeoutError):
             return "Redis is out of reach."
     return ""
