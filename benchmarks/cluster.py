@@ -107,8 +107,8 @@ class Cluster:
                 return self._failing(fault.how)
             case "locked", None:
                 return self._sqlite_locked()
-            case "full", None:
-                return _unable_to_write(self.members[SERVERS[0]])
+            case "full", _Process() as server:
+                return _unable_to_write(server)
             case "locked", _:
                 return self._locked(fault.how)
             case "full", PostgreSQL() as database:

@@ -129,8 +129,7 @@ class _Trial:
             ]
             tasks.create_task(self._keep_paying())
             for outage in outages:
-                await self._until_play_is_fresh()
-                self._pay_now.set()
+                await asyncio.gather(self._until_play_is_fresh(), self._start_a_payment())
                 await asyncio.gather(*(asyncio.to_thread(self._strike, f) for f in outage))
             received = (each.received for each in self._cluster.prolific.submissions.values())
             self.report.paid_during_faults = sum(map(bool, received))
@@ -186,8 +185,14 @@ class _Trial:
         else:
             client.acknowledged.append((ask.name, ask.place.round, value))
 
+    async def _start_a_payment(self) -> None:
+        """Returns once it has reached the recruiter, so that the faults meet it half-way."""
+        requests = self._cluster.prolific.requests
+        before, give_up = len(requests), time.monotonic() + 2
+        self._pay_now.set()
+        await self._until("a payment", lambda: len(requests) > before or time.monotonic() > give_up)
+
     async def _keep_paying(self) -> None:
-        """One study is paid as each outage begins."""
         for session in cycle(self._sessions):
             await self._pay_now.wait()
             self._pay_now.clear()

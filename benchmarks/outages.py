@@ -28,7 +28,7 @@ WAYS = {
         "killed": [(SERVERS[0], "")],
         "frozen": [(SERVERS[0], "")],
         "locked": [("database", "")],
-        "full": [("database", "")],
+        "full": [(SERVERS[0], "database")],
         "failing": _RECRUITER,
     },
 }
