@@ -16,7 +16,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import batch, episode, live, market, settling, ticks, worlds
+from benchmarks import batch, episode, install, live, market, settling, ticks, worlds
 from benchmarks.bench import Bench, Figure
 from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
@@ -41,6 +41,8 @@ MEASURES = {
     "ticks": ticks.ticks,
     "world": worlds.world,
     "episode": episode.episode,
+    "start": install.start,
+    "install": install.install,
 }
 _LIMIT_SECONDS = 1800
 

@@ -159,12 +159,12 @@ def says_how_to_get_an_extra(installed, session):
 
 def test_a_server_and_a_command_start_without_the_large_libraries(tmp_path):
     script = (
-        "import sys, torbel.site.server, torbel.site.urls\n"
-        "import torbel.commands.management.commands.export\n"
+        "import django, os, sys\n"
+        "os.environ['DJANGO_SETTINGS_MODULE'] = 'torbel.site.settings'\n"
+        "django.setup()\n"
+        "import torbel.site.server, torbel.site.urls, torbel.commands.management.commands.export\n"
         "print(*sys.modules)"
     )
-    # Not forked, since that process has loaded everything.
-    program = Torbel(tmp_path, [sys.executable, CHECKOUT / "manage.py"])
-    loaded = set(program.command("shell", "-v", "0", "-c", script).stdout.split())
+    loaded = set(call(sys.executable, "-c", script, folder=tmp_path).split())
     assert "ninja" in loaded
     assert not loaded & {"bs4", "numpy", "pandas", "pyarrow", "pydantic_ai", "scipy", "vl_convert"}
