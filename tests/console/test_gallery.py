@@ -25,7 +25,7 @@ BEFORE_PLAY = ("consent", "instructions", "quiz", "explanation")
 @pytest.fixture(scope="module")
 def newcomer(server, http):
     """With no key and no allowance."""
-    with new_researcher(server, http, "newcomer") as researcher:
+    with new_researcher(server, http, "keyless") as researcher:
         yield researcher
 
 

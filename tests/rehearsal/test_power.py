@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from torbel.rehearsal.power import needed
+from torbel.rehearsal.power import needed, power
 from torbel.stats import compare
 
 TRIALS = 400
@@ -21,4 +21,6 @@ def test_the_reports_own_test_has_the_promised_power(size):
     societies, random = needed(size, 1), np.random.default_rng(1)
     pairs = random.normal(size=(TRIALS, 2, societies))
     found = np.mean([compare(a + size, b).p < 0.05 for a, b in pairs])
-    assert 0.75 < found < 0.88
+    promised = power(size, societies)
+    assert power(size, societies - 1) < 0.8 <= promised
+    assert found == pytest.approx(promised, abs=0.05)

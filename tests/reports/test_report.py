@@ -213,7 +213,7 @@ def test_pooling_other_designs_or_the_same_seed_is_warned_of(server):
     assert Report(server, first, another_seed).warnings == []
     run(server, toml + "endowment = 10")
     pooled = Report(server, first, "--study")
-    differs, repeats = pooled.warnings
+    repeats, differs = pooled.warnings
     assert "games or settings" in differs and "same seed" in repeats and repeats in pooled.text
     [row] = pooled.table("Contribution")
     assert (row["Mean"], row["Societies"]) == ("15.00", "2")
