@@ -7,11 +7,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from benchmarks import otree_system, torbel_system
+from benchmarks import otree_system, torbel_system, uproot_system
 from benchmarks.processes import profiled
 from benchmarks.system import System
 
-Name = Literal["torbel", "otree"]
+Name = Literal["torbel", "uproot", "otree"]
+_SERVING: dict[Name, Callable[[Path, dict[str, str]], AbstractContextManager[System]]] = {
+    "torbel": torbel_system.serving,
+    "uproot": uproot_system.serving,
+    "otree": otree_system.serving,
+}
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Figure:
     at_least: float | None = None
     at_most: float | None = None
     torbel: float | None = None
+    uproot: float | None = None
     otree: float | None = None
 
     @property
@@ -67,8 +73,7 @@ class Bench:
 
     @contextmanager
     def serving(self, name: Name = "torbel") -> Iterator[System]:
-        start = torbel_system.serving if name == "torbel" else otree_system.serving
-        with self.folder() as folder, start(folder, self.database()) as system:
+        with self.folder() as folder, _SERVING[name](folder, self.database()) as system:
             yield system
 
     def profiled(self, system: System, span: str) -> AbstractContextManager[None]:

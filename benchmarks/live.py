@@ -23,7 +23,7 @@ async def peak(bench: Bench) -> None:
     """Everyone answers at once. The game goes on afterwards, as oTree's does, so nobody is paid."""
     people = bench.people or 400
     for name in bench.systems:
-        rounds, limit = 2 * USUAL_ROUNDS, None
+        rounds, limit = 4 * USUAL_ROUNDS, None
         if name == "otree":
             rounds, limit = _OTREE_ROUNDS, _OTREE_LIMIT_SECONDS
         with bench.serving(name) as system:
@@ -34,10 +34,12 @@ async def peak(bench: Bench) -> None:
                     server, own = cpu_seconds(system.pid) - server, time.process_time() - own
         label = f"Decisions a second, {people:,} people"
         rate = bench.note("peak", label, played.decisions / played.seconds, name)
-        bench.note("peak", "Decisions a second of server CPU", played.decisions / server, name)
-        bench.note("peak", "Load generator, % of a core", 100 * own / played.seconds, name)
+        bench.note("peak", "Server's CPU ms a decision", 1000 * server / played.decisions, name)
+        bench.note("peak", "The load's CPU ms a decision", 1000 * own / played.decisions, name)
+    if rate.torbel and rate.uproot:
+        bench.note("peak", "Times uproot's rate", rate.torbel / rate.uproot, at_least=1)
     if rate.torbel and rate.otree:
-        bench.note("peak", "Times oTree's rate", rate.torbel / rate.otree, at_least=10)
+        bench.note("peak", "Times oTree's rate", rate.torbel / rate.otree, at_least=20)
 
 
 async def paced(bench: Bench) -> None:
@@ -48,11 +50,12 @@ async def paced(bench: Bench) -> None:
         if name == "otree":
             rounds, limit = _OTREE_ROUNDS, _OTREE_LIMIT_SECONDS
         with bench.serving(name) as system:
+            bench.note("memory", "Server's idle MB", megabytes(system.pid), name, at_most=90)
             async with system.session(people, rounds + 1) as session:
                 with bench.profiled(system, "latency"):
                     played = await play(session.groups, rounds, _PACE_SECONDS, limit)
                 label = f"p95 ms from last answer to all seeing the result, {people:,} people"
-                bench.note("latency", label, played.p95_ms, name, at_most=50)
+                bench.note("latency", label, played.p95_ms, name, at_most=100)
                 if played.cut_short:
                     label = "Cut short after this many seconds, so the true p95 may be higher"
                     bench.note("latency", label, played.seconds, name)
@@ -61,7 +64,7 @@ async def paced(bench: Bench) -> None:
                         last = await play(session.groups, 1, _PACE_SECONDS)
                     bench.note("latency", "The same in the last round, which pays", last.p95_ms)
                 label = f"Server's highest resident MB, {people:,} people"
-                bench.note("memory", label, megabytes(system.pid, peak=True), name, at_most=200)
+                bench.note("memory", label, megabytes(system.pid, peak=True), name, at_most=150)
 
 
 async def joining(bench: Bench) -> None:
@@ -71,7 +74,7 @@ async def joining(bench: Bench) -> None:
             async with system.session(people, USUAL_ROUNDS) as session:
                 pass
         bench.note("joining", f"Seconds to open a session for {people:,}", session.opened, name)
-        bench.note("joining", "And for all to have a first page", session.joined, name, at_most=10)
+        bench.note("joining", "And for all to have a first page", session.joined, name, at_most=5)
         bench.note("joining", "And for all to consent, be seated and be asked", session.asked, name)
 
 

@@ -1,4 +1,4 @@
-"""The load, the same for both systems. It shares the machine with the server, so it does little."""
+"""The load, the same for every system. It shares the machine with the server, so it does little."""
 
 import asyncio
 import math
@@ -12,6 +12,7 @@ from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.typing import Origin
 
 T = TypeVar("T")
 
@@ -133,7 +134,13 @@ async def arrive(entries: Iterable[Awaitable[T]]) -> list[T]:
 
 async def open_socket(url: str) -> ClientConnection:
     return await connect(
-        url, compression=None, ping_interval=None, proxy=None, open_timeout=None, max_size=None
+        url,
+        origin=Origin(f"http://{urlsplit(url).netloc}"),
+        compression=None,
+        ping_interval=None,
+        proxy=None,
+        open_timeout=None,
+        max_size=None,
     )
 
 
@@ -142,7 +149,8 @@ async def fetch(url: str, body: str = "") -> tuple[str, str]:
     parts = urlsplit(url)
     reader, writer = await asyncio.open_connection("127.0.0.1", parts.port)
     target = f"{parts.path}?{parts.query}".removesuffix("?")
-    headers = f"Host: {parts.netloc}\r\nContent-Length: {len(body)}"
+    kind = "application/json" if body.startswith("{") else "application/x-www-form-urlencoded"
+    headers = f"Host: {parts.netloc}\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}"
     writer.write(
         f"{'POST' if body else 'GET'} {target} HTTP/1.0\r\n{headers}\r\n\r\n{body}".encode()
     )

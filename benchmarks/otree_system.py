@@ -5,24 +5,20 @@ Whoever publishes its figures cites Chen, Schonger and Wickens (2016), JBEF 9: 8
 
 import html
 import json
-import os
 import re
-import signal
-import socket
 import sqlite3
-import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from benchmarks.load import Person, fetch, open_socket
+from benchmarks.processes import peer
 from benchmarks.system import System
 from tests.support import otree, services
 from tests.support.ports import free_port
-from tests.support.server import eventually
 
 _PROJECT = {
     "settings.py": """
@@ -142,29 +138,7 @@ class OTreeSystem(System):
 
 @contextmanager
 def serving(folder: Path, database: dict[str, str]) -> Iterator[System]:
-    programs, port, log = otree.installed(), free_port(), folder / "log"
-    for name, text in _PROJECT.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text)
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            [programs / "otree", "prodserver", f"127.0.0.1:{port}"],
-            cwd=folder,
-            env={"PATH": f"{programs}:{os.defpath}", "OTREE_PRODUCTION": "1", **database},
-            stdout=output,
-            stderr=output,
-            process_group=0,  # It starts a second process, for timeouts.
-        )
-
-    def is_listening() -> bool:
-        assert server.poll() is None, log.read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    try:
-        eventually(is_listening, 120)
-        yield OTreeSystem(server.pid, port, folder, database.get("DATABASE_URL"))
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
+    port = free_port()
+    command = [otree.installed() / "otree", "prodserver", f"127.0.0.1:{port}"]
+    with peer(command, folder, _PROJECT, {"OTREE_PRODUCTION": "1", **database}, port) as pid:
+        yield OTreeSystem(pid, port, folder, database.get("DATABASE_URL"))

@@ -1,15 +1,51 @@
-"""What a process costs: its CPU time, its memory and its profile."""
+"""Other platforms' servers, and what a process costs: its CPU time, memory and profile."""
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.support.server import eventually
+
 PY_SPY = Path(sys.executable).with_name("py-spy")
+
+
+@contextmanager
+def peer(
+    command: Sequence[object], folder: Path, project: dict[str, str], env: dict[str, str], port: int
+) -> Iterator[int]:
+    """Writes the project's files, and gives the server's process id once it listens."""
+    words, log = list(map(str, command)), folder / "log"
+    for name, text in project.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            words,
+            cwd=folder,
+            env={"PATH": f"{Path(words[0]).parent}:{os.defpath}", **env},
+            stdout=output,
+            stderr=output,
+            process_group=0,  # oTree starts a second process, for timeouts.
+        )
+
+    def is_listening() -> bool:
+        assert server.poll() is None, log.read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        eventually(is_listening, 120)
+        yield server.pid
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
 
 
 def cpu_seconds(pid: int) -> float:

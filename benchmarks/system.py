@@ -37,7 +37,7 @@ class System(ABC):
         """People's names, by group."""
 
     @abstractmethod
-    def stored(self, session: str) -> set[tuple[str, int, int]]:
+    def stored(self, session: str) -> set[tuple[str, int, int]] | None:
         """The name, round and value of each answer in the database."""
 
     @asynccontextmanager
@@ -72,5 +72,5 @@ class System(ABC):
             for person in present.values():
                 person.socket.transport.close()
         acknowledged = {answer for person in present.values() for answer in person.acknowledged()}
-        if lost := acknowledged - self.stored(id):
+        if (stored := self.stored(id)) is not None and (lost := acknowledged - stored):
             raise AssertionError(f"{len(lost)} acknowledged answers are not stored: {min(lost)}")

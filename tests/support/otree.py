@@ -1,32 +1,10 @@
-"""oTree, in a virtualenv of its own, since its pins cannot share one with ours.
+"""oTree, for the bridge's tests and the benchmarks. `python -m tests.support.otree` installs it."""
 
-`python -m tests.support.otree` installs it.
-"""
-
-import os
-import subprocess
-import sys
-from pathlib import Path
+from tests.support.virtualenvs import Virtualenv
 
 VERSION = "6.0.15"
-_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-_HOME = _CACHE / "torbel" / f"otree-{VERSION}"
-
-
-def programs() -> Path | None:
-    """The virtualenv's folder of programs, if it is there."""
-    return _HOME / "bin" if (_HOME / "installed").exists() else None
-
-
-def installed() -> Path:
-    if not programs():
-        print(f"Installing oTree in {_HOME}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", _HOME], check=True)
-        install = ["install", "--quiet", f"otree=={VERSION}", "psycopg2-binary"]
-        subprocess.run([_HOME / "bin/pip", *install], check=True, stdout=sys.stderr)
-        (_HOME / "installed").touch()
-    return _HOME / "bin"
-
+_OTREE = Virtualenv(f"otree-{VERSION}", f"otree=={VERSION}", "psycopg2-binary")
+programs, installed = _OTREE.programs, _OTREE.installed
 
 if __name__ == "__main__":
     installed()

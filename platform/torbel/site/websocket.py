@@ -1,6 +1,6 @@
 """The WebSocket protocol that Uvicorn runs for us: one that cannot hold up others or fill memory.
 
-An ASGI application sees neither pings nor fragments, nor how much is unsent, so the limits are here.
+An ASGI application sees no pings, no fragments and no unsent bytes, so the limits are here.
 """
 
 import asyncio
