@@ -21,7 +21,7 @@ from torbel.storage.models import Log, Session
 
 # Pieces are cut alike however many processes read them, so the files are the same too.
 _ENTRIES, _SOCIETIES = 10_000, 50
-_ENTRIES_A_SECOND = 100_000
+_ENTRIES_A_SECOND = 150_000
 _AHEAD = 3
 
 
