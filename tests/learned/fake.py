@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 import time
 from dataclasses import replace
@@ -54,7 +53,7 @@ def train(training):
     training.show(0.5, "half [way]")
     if not (saved := training.out / "saved").exists() and data == "interrupted":
         saved.touch()
-        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt
     write(training.out / "policy")
     tables = training.tables(data)
     return {
