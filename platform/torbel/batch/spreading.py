@@ -90,7 +90,8 @@ class Spreader(Sweeper):
         places = 1
         self._playing += 1
         try:
-            if self._hub.sessions[self._session].row.state != Session.State.PAUSED:
+            session = (await self._hub.lobby(self._session)).session
+            if session.row.state != Session.State.PAUSED:
                 await process.play(log)
                 places += self._note_finished(process)
         except helpers.Lost:

@@ -75,7 +75,7 @@ def piece_reader(sessions: Sequence[Session], notes: Notes, folder: Path) -> Ite
     entries = logs.aggregate(entries=Sum("length"))["entries"] or 0
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=folder))
-        crew = helpers.start(helpers.worth_starting(entries / _ENTRIES_A_SECOND))
+        crew = helpers.start(helpers.worth_starting(entries / _ENTRIES_A_SECOND) if entries else 0)
         for helper in crew:
             stack.callback(helper.close)
         yield PieceReader(notes, crew, Path(scratch).resolve())
