@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +69,12 @@ class _Person(Person):
 
 
 class TorbelSystem(System):
-    def __init__(self, torbel: Torbel) -> None:
+    def __init__(self, torbel: Torbel, *others: Torbel) -> None:
+        """Sockets go to the servers in turn."""
         assert torbel.process
         self.pid = torbel.process.pid
         self.torbel = torbel
+        self._ports = cycle(server.port for server in (torbel, *others))
 
     async def open(self, people: int, rounds: int) -> tuple[str, list[str]]:
         study = self.torbel.study(public_goods(people // GROUP, rounds, human=GROUP))
@@ -80,8 +83,9 @@ class TorbelSystem(System):
 
     async def enter(self, link: str) -> Person:
         page, _ = await fetch(link)
-        socket = await open_socket(f"ws{page.removeprefix('http')}socket?since=0")
-        return _Person(page.split("/")[-2], socket)
+        token = page.split("/")[-2]
+        address = f"ws://127.0.0.1:{next(self._ports)}/p/{token}/socket?since=0"
+        return _Person(token, await open_socket(address))
 
     def groups(self, session: str) -> list[list[str]]:
         return seating(self.torbel, session)

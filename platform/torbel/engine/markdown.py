@@ -74,7 +74,15 @@ def to_html(markdown: str, address: Callable[[str], str | None] = lambda file: N
 
     Links open in a new tab, so that nobody leaves a game by reading its consent form.
     """
+    return _cleaned(markdown, address) if files_in(markdown) else _same_for_all(markdown)
 
+
+@lru_cache(maxsize=256)
+def _same_for_all(markdown: str) -> str:
+    return _cleaned(markdown, lambda file: None)
+
+
+def _cleaned(markdown: str, address: Callable[[str], str | None]) -> str:
     def linked(tag: str, attribute: str, value: str) -> str | None:
         is_file = attribute == "src" or (attribute == "href" and _is_own_file(value))
         return address(unquote(value)) if is_file else value
@@ -91,7 +99,7 @@ def to_html(markdown: str, address: Callable[[str], str | None] = lambda file: N
 @lru_cache(maxsize=256)
 def files_in(markdown: str) -> list[str]:
     files: list[str] = []
-    to_html(markdown, files.append)
+    _cleaned(markdown, files.append)
     return files
 
 

@@ -203,7 +203,7 @@ class PlayerSocket(AsyncWebsocketConsumer):
                 log.watchers.pop(self._changed.set, None)
 
     async def _send(self, frame: dict[str, Any]) -> None:
-        await self.base_send({"type": "websocket.send", "text": _encode(frame).decode()})
+        await self.send(_encode(frame).decode())
 
 
 def _read(text: str | None) -> object:

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, unquote
 
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.http11 import Request, Response
-from websockets.protocol import State
+from websockets.protocol import SEND_EOF, State
 from websockets.server import ServerProtocol
 
 from torbel.infra import limits
@@ -44,7 +44,7 @@ class LimitedSocket(asyncio.Protocol):
         self._waiting: asyncio.Future[None] | None = None
         self._fragments: list[Frame] = []
         self._timer: asyncio.TimerHandle | None = None
-        self._closing = False
+        self._closing = self._flushes_soon = False
         self._pings = self._frames = self._queued_bytes = 0
         self._counting_since = time.monotonic()
         # Written since the connection's buffer filled. None while it has room.
@@ -107,7 +107,10 @@ class LimitedSocket(asyncio.Protocol):
         else:
             wire.send_close(message.get("code") or CloseCode.NORMAL_CLOSURE)
             self._after(_LINGER_SECONDS, self.transport.abort)
-        self._flush()
+        if not self._flushes_soon:
+            # A receipt and the view that follows it then share one system call.
+            self._flushes_soon = True
+            self._loop.call_soon(self._flush)
 
     # Frames that come in.
 
@@ -177,29 +180,30 @@ class LimitedSocket(asyncio.Protocol):
     # Frames that go out, and the end.
 
     def _flush(self) -> None:
-        for data in self._wire.data_to_send():
-            if self.transport.is_closing():
-                return
-            if not data:
-                # Closing outright would reset the connection, and the reason might never be read.
-                self.transport.write_eof()
-                self.transport.resume_reading()
-                self._wind_up()
-                self._after(_LINGER_SECONDS, self.transport.abort)
-            elif self._unsent is None:
-                self.transport.write(data)
-            elif (unsent := self._unsent + len(data)) <= limits.UNSENT_BYTES:
-                self._unsent = unsent
-                self.transport.write(data)
-            else:
+        self._flushes_soon = False
+        if not (pieces := self._wire.data_to_send()) or self.transport.is_closing():
+            return
+        data = b"".join(pieces)
+        if self._unsent is not None:
+            self._unsent += len(data)
+            if self._unsent > limits.UNSENT_BYTES:
                 self.transport.abort()  # A close frame would not be read either.
+                return
+        self.transport.write(data)
+        if pieces[-1] == SEND_EOF:
+            # Closing outright would reset the connection, and the reason might never be read.
+            self.transport.write_eof()
+            self.transport.resume_reading()
+            self._wind_up()
+            self._after(_LINGER_SECONDS, self.transport.abort)
 
     def _ping(self) -> None:
         if self._pings >= _UNANSWERED_PINGS:
             return self.transport.abort()
         self._pings += 1
         self._after(_PING_SECONDS, self._ping)
-        self._wire.send_ping(b"")
+        if self._wire.state is State.OPEN:
+            self._wire.send_ping(b"")
         return self._flush()
 
     def _cut_off(self, code: int, reason: str) -> None:
