@@ -1,16 +1,17 @@
 """Servers, workers, a database, Redis and Prolific's stand-in, with the ways in which each fails.
 
 No disk is filled. PostgreSQL's tables are full while a trigger refuses every new row with its error
-`disk_full`. Its write-ahead log, and SQLite, are full while their processes' file size limit is 0.
+`disk_full`. Its write-ahead log, and SQLite, are full while the file size limit is 0.
 """
 
 import asyncio
+import json
 import os
 import signal
 import sqlite3
 import subprocess
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -26,7 +27,7 @@ import psycopg
 
 from benchmarks.outages import RECRUITER_FAULTS, SERVERS, WORKERS, Fault
 from tests.support.server import Torbel
-from tests.support.services import PostgreSQL, Redis
+from tests.support.services import PostgreSQL, Redis, sql
 from torbel.rehearsal.stand_in import serving
 from torbel.rehearsal.stand_in.prolific import Prolific
 
@@ -63,8 +64,10 @@ class _Process:
         give_up = time.monotonic() + _STARTING_SECONDS
         while not self._retired:
             self.process = process = self._torbel.launch(self._arguments, self._log.stem)
-            if self._torbel.first_line(process, self._log.stem):
+            said = self._torbel.first_line(process, self._log.stem)
+            if said and "error" not in json.loads(said):
                 return
+            process.wait()
             assert time.monotonic() < give_up, self._log.read_text()
             time.sleep(0.25)
 
@@ -188,13 +191,21 @@ def _killed(member: Member) -> Iterator[None]:
 
 @contextmanager
 def _frozen(member: Member) -> Iterator[None]:
-    stopped = _to_each_process(member, lambda pid: os.kill(pid, signal.SIGSTOP))
+    """With its children, which PostgreSQL has for each connection."""
+    assert member.process
+    os.kill(parent := member.process.pid, signal.SIGSTOP)
+    children = [*map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())]
     try:
+        _signal(children, signal.SIGSTOP)
         yield
     finally:
-        for pid in reversed(stopped):
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGCONT)
+        _signal([*children, parent], signal.SIGCONT)
+
+
+def _signal(pids: list[int], number: signal.Signals) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 @contextmanager
@@ -206,35 +217,21 @@ def _unable_to_write(member: Member) -> Iterator[None]:
 
 @contextmanager
 def _log_full(database: PostgreSQL) -> Iterator[None]:
-    """It panics at its next commit, and stays down until someone makes room and starts it."""
+    """It panics at a commit, fails to recover, and is down until someone makes room."""
     _limit_files(database, "0")
+    with suppress(psycopg.Error):
+        sql(database.url("postgres"), "CREATE TEMPORARY VIEW panic AS SELECT")
     yield
     database.crash()
     database.start()
 
 
 def _limit_files(member: Member, size: str) -> None:
-    """As its own user, since under root the tests start PostgreSQL as another."""
+    """New children inherit it. As its own user, since under root PostgreSQL runs as another."""
     assert member.process
-    owner = Path(f"/proc/{member.process.pid}").stat().st_uid
-
-    def limit(pid: int) -> None:
-        command = ["prlimit", f"--pid={pid}", f"--fsize={size}:"]
-        done = subprocess.run(command, user=owner, capture_output=True, text=True)
-        assert not (done.returncode and Path(f"/proc/{pid}").exists()), done.stderr
-
-    _to_each_process(member, limit)
-
-
-def _to_each_process(member: Member, act: Callable[[int], None]) -> list[int]:
-    """Its own first, and then its children, which PostgreSQL has for each connection."""
-    assert member.process
-    act(parent := member.process.pid)
-    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
-    for child in map(int, children):
-        with suppress(ProcessLookupError):
-            act(child)
-    return [parent, *map(int, children)]
+    pid = member.process.pid
+    owner = Path(f"/proc/{pid}").stat().st_uid
+    subprocess.run(["prlimit", f"--pid={pid}", f"--fsize={size}:"], user=owner, check=True)
 
 
 @asynccontextmanager
