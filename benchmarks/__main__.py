@@ -9,7 +9,6 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +17,10 @@ from rich.table import Table
 
 from benchmarks import batch, episode, install, live, market, settling, ticks, worlds
 from benchmarks.bench import Bench, Figure
+from benchmarks.fault_studies import ASK_SECONDS, PEOPLE
 from benchmarks.faults import play_through_faults
 from benchmarks.load import GROUP
+from benchmarks.outages import plan_outages
 from benchmarks.processes import PY_SPY
 from tests.support.people import within
 from tests.support.services import PostgreSQL
@@ -68,18 +69,19 @@ def _options() -> argparse.Namespace:
         metavar="NAME",
         help=f"{', '.join(MEASURES)}; by default, all of those. Or faults, alone",
     )
-    add("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    add("--database", choices=["sqlite", "postgresql"], help="sqlite; for faults, postgresql")
     add("--people", type=int, help="people or bots, in place of each measure's own number")
     add("--json", action="store_true")
     add("--no-otree", action="store_true", help="measure Torbel alone")
     add("--profile", type=Path, metavar="FILE", help="write py-spy's raw stacks of Torbel here")
-    add("--faults", type=int, default=50, help="for faults, which always uses PostgreSQL")
+    add("--faults", type=int, default=50, help="for faults")
     add("--seed", type=int, default=1, help="for faults")
     options = parser.parse_args()
+    options.database = options.database or ("postgresql" if "faults" in options.names else "sqlite")
     if options.names != ["faults"] and set(options.names) - set(MEASURES):
         parser.error(f"give any of {', '.join(MEASURES)}, or faults alone")
-    if not 1 <= options.faults <= 200:
-        parser.error("--faults must be from 1 to 200")
+    if not 1 <= options.faults <= 1000:
+        parser.error("--faults must be from 1 to 1000")
     if options.people is not None and (options.people < GROUP or options.people % GROUP):
         parser.error(f"--people must be a positive multiple of {GROUP}")
     if options.profile and not PY_SPY.exists():
@@ -89,13 +91,13 @@ def _options() -> argparse.Namespace:
 
 def _survive(options: argparse.Namespace) -> int:
     folder, say = Path(tempfile.mkdtemp(prefix="torbel-faults-")), partial(print, file=sys.stderr)
-    people = options.people or 100
-    report = asyncio.run(play_through_faults(folder, options.faults, people, options.seed, say))
+    outages = plan_outages(options.faults, options.seed, ASK_SECONDS, options.database)
+    societies = max((options.people or 0) // PEOPLE, 1)
+    report, _ = asyncio.run(play_through_faults(folder, outages, options.database, societies, say))
     if options.json:
-        print(json.dumps(asdict(report), indent=2))
+        print(json.dumps(vars(report), indent=2))
     else:
-        totals = f"{report.acknowledged:,} acknowledged answers, {len(report.problems)} problems."
-        print(*report.problems, f"{options.faults} faults, {totals}", sep="\n")
+        print(*report.problems, report, sep="\n")
     if report.problems:
         say(f"The logs are in {folder}")
         return 1
