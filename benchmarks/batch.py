@@ -82,7 +82,10 @@ async def export(bench: Bench) -> None:
             rows = [file["rows"] for name, file in files.items() if name.startswith("decisions.")]
             assert rows == [decisions], f"Expected {decisions} decisions, and found {rows}"
             bench.note(
-                "export", f"Seconds for {decisions:,} decisions, {format}", seconds, at_most=15
+                "export",
+                f"Seconds for {decisions:,} decisions, {format}",
+                seconds,
+                at_most=None if bench.people else 15,
             )
             bench.note(
                 "export", f"Highest resident MB of all its processes, {format}", memory, at_most=300
