@@ -1,4 +1,4 @@
-"""Measure Torbel and oTree on public goods in groups of 4, with one server process, on loopback."""
+"""Measure Torbel, uproot and oTree on public goods in groups of 4, on loopback."""
 
 import argparse
 import asyncio
@@ -12,10 +12,11 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import uvloop
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import batch, episode, install, live, market, settling, ticks, worlds
+from benchmarks import batch, episode, install, live, market, servers, settling, ticks, worlds
 from benchmarks.bench import Bench, Figure
 from benchmarks.fault_studies import ASK_SECONDS, PEOPLE
 from benchmarks.faults import play_through_faults
@@ -30,6 +31,7 @@ MEASURES = {
     "latency": live.paced,
     "memory": live.paced,
     "joining": live.joining,
+    "servers": servers.servers,
     "bots": batch.bots,
     "models": batch.models,
     "personas": batch.personas,
@@ -72,7 +74,8 @@ def _options() -> argparse.Namespace:
     add("--database", choices=["sqlite", "postgresql"], help="sqlite; for faults, postgresql")
     add("--people", type=int, help="people or bots, in place of each measure's own number")
     add("--json", action="store_true")
-    add("--no-otree", action="store_true", help="measure Torbel alone")
+    add("--no-otree", action="store_true", help="leave oTree out")
+    add("--no-uproot", action="store_true", help="leave uproot out")
     add("--profile", type=Path, metavar="FILE", help="write py-spy's raw stacks of Torbel here")
     add("--faults", type=int, default=50, help="for faults")
     add("--seed", type=int, default=1, help="for faults")
@@ -108,6 +111,8 @@ def _survive(options: argparse.Namespace) -> int:
 def _measure(options: argparse.Namespace) -> None:
     names = options.names or list(MEASURES)
     bench = Bench(dict, ["torbel"], options.people, options.profile)
+    if not options.no_uproot:
+        bench.systems.append("uproot")
     if not options.no_otree:
         bench.systems.append("otree")
     if options.profile:
@@ -119,7 +124,7 @@ def _measure(options: argparse.Namespace) -> None:
             for name in names:
                 if not any(figure.measure == name for figure in bench.figures.values()):
                     print(f"Measuring {name}…", file=sys.stderr)
-                    asyncio.run(within(MEASURES[name](bench), _LIMIT_SECONDS))
+                    uvloop.run(within(MEASURES[name](bench), _LIMIT_SECONDS))
         finally:
             _print(
                 [f for name in names for f in bench.figures.values() if f.measure == name], options
@@ -130,12 +135,13 @@ def _print(figures: list[Figure], options: argparse.Namespace) -> None:
     if options.json:
         listed = [figure.as_dict() for figure in figures]
         return print(json.dumps({"database": options.database, "figures": listed}, indent=2))
-    table = Table("Name", f"Measure, on {options.database}", "Reach", "Torbel", "oTree", "Met")
+    measure = f"Measure, on {options.database}"
+    table = Table("Name", measure, "Aim", "Torbel", "uproot", "oTree", "Met")
     for figure in figures:
         bounds = {"≥": figure.at_least, "≤": figure.at_most}
         reach = "".join(f"{sign} {bound:,}" for sign, bound in bounds.items() if bound)
         met = {True: "yes", False: "NO", None: ""}[figure.met]
-        values = map(_number, (figure.torbel, figure.otree))
+        values = map(_number, (figure.torbel, figure.uproot, figure.otree))
         table.add_row(figure.measure, figure.label, reach, *values, met)
     return Console(width=None if sys.stdout.isatty() else 130).print(table)
 

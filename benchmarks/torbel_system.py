@@ -97,7 +97,9 @@ class TorbelSystem(System):
 
 @contextmanager
 def serving(folder: Path, database: dict[str, str]) -> Iterator[TorbelSystem]:
-    with Torbel(folder, **database) as torbel:
+    torbel = Torbel(folder, **database)
+    torbel.command("migrate")  # A server that makes its own tables holds more memory.
+    with torbel:
         try:
             yield TorbelSystem(torbel)
         finally:
