@@ -61,11 +61,9 @@ def pytest_collection_modifyitems(config, items):
         folder = item.path.parent.name
         if "local_model" in item.fixturenames:
             return "model"
-        return (
-            folder
-            if folder in ("console", "lab")
-            else f"{folder}-{item.path.stem}-{database_of(item)}"
-        )
+        if folder in ("console", "lab") and "server" in item.fixturenames:
+            return folder
+        return f"{folder}-{item.path.stem}-{database_of(item)}"
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
