@@ -1,4 +1,6 @@
 import logging
+import subprocess
+import sys
 
 import psycopg
 import pytest
@@ -34,3 +36,18 @@ def test_an_outage_gets_a_line_and_a_fault_its_traceback(error, outage):
     record = logging.makeLogRecord({"msg": "It failed.", "exc_info": (type(error), error, None)})
     Redact().filter(record)
     assert ("out of reach" in record.msg, bool(record.exc_text)) == (outage, not outage)
+
+
+UNWRITABLE = """
+import io, logging
+from torbel.infra.diagnostics import catch_strays
+catch_strays()
+(full := io.StringIO()).close()
+logging.basicConfig(stream=full)
+logging.error("/p/secret")
+"""
+
+
+def test_a_line_that_cannot_be_written_is_not_printed_unfiltered():
+    done = subprocess.run([sys.executable, "-c", UNWRITABLE], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

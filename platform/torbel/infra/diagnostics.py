@@ -136,6 +136,8 @@ def catch_strays() -> None:
         logging.getLogger(__name__).critical("Nothing caught this error.", exc_info=error)
 
     logging.captureWarnings(True)
+    # A line that cannot be written, as on a full disk, would later be followed by a raw traceback.
+    logging.raiseExceptions = False
     sys.excepthook = lambda _, error, __: log(error)
     threading.excepthook = lambda caught: log(caught.exc_value)
     sys.unraisablehook = lambda caught: log(caught.exc_value)
