@@ -45,6 +45,16 @@ async def test_an_amount_starts_empty_and_previews_what_is_entered(script):
     assert await script.heard() == {"type": "answer", "ask": "a", "value": "2,5"}
 
 
+@pytest.mark.parametrize(("share", "value"), [(0, "0"), (0.75, "15"), (1, "20")])
+async def test_a_tap_that_moves_no_thumb_counts_where_it_lands(script, share, value):
+    await script.start(asks=[ask("a", shown(Integer("?", 0, 20)))])
+    slider = script.page.get_by_role("slider")
+    box = await slider.bounding_box()
+    place = {"clientX": box["x"] + 12 + share * (box["width"] - 24)}
+    await slider.dispatch_event("click", place)
+    await expect(script.page.get_by_role("textbox")).to_have_value(value)
+
+
 @pytest.mark.parametrize(
     ("field", "offered"),
     [(Integer("?", 1, 7), "1234567"), (Integer("?", 0, 20), ""), (Amount("?", 0, 8), "")],

@@ -7,6 +7,7 @@ import { radios } from "./choice.js";
 import { blaming, fixed, submitButton } from "./parts.js";
 
 const SLIDER_STOPS = 100;
+const THUMB_PX = 24;
 const LONGEST_SCALE = 11;
 
 export function number(field, { nested, survey }) {
@@ -133,14 +134,19 @@ function scale({ prompt }, { low, span }) {
 
 function slider(field, range, choose) {
   const stops = Math.min(SLIDER_STOPS, Math.round(range.span * 10 ** range.places));
-  const slide = () => choose(node.value / stops);
+  // A click may fire no input: at the bottom, where the unseen thumb rests, and on some iPhones
+  // anywhere else. So the place of the click counts, and not that of the thumb.
+  function place({ clientX }) {
+    const { left, width } = node.getBoundingClientRect();
+    const share = (clientX - left - THUMB_PX / 2) / (width - THUMB_PX);
+    choose(Math.round(Math.min(1, Math.max(0, share)) * stops) / stops);
+  }
   const node = h("input.slider", {
     type: "range",
     max: stops,
     "aria-label": say("Slider: {prompt}", { prompt: field.prompt }),
-    oninput: slide,
-    // The unseen thumb rests at the bottom, where a click moves nothing and so fires no input.
-    onclick: () => node.matches(".unset") && slide(),
+    oninput: () => choose(node.value / stops),
+    onclick: (event) => node.matches(".unset") && place(event),
   });
   function show(value) {
     const share = value === null ? 0 : (value - range.low) / range.span;
