@@ -140,12 +140,20 @@ class _Trial:
             await asyncio.to_thread(self._pay_the_rest, session)
 
     async def _recruit(self, session: _Session, doors: list[int]) -> None:
-        while self._striking:
+        while self._striking or await asyncio.to_thread(self._lacks_partners, session):
             async with asyncio.TaskGroup() as society:
                 for _, door in zip(range(session.study.people), cycle(doors)):
                     client = Client(self._cluster.prolific.start(session.listing))
                     session.clients.append(client)
                     society.create_task(self._play(client, door, Random(len(session.clients))))
+
+    def _lacks_partners(self, session: _Session) -> bool:
+        """Two who come together may both move first, in groups that are matched afterwards."""
+        alone = (
+            "SELECT 1 FROM participants_participant WHERE session_id = ? "
+            "GROUP BY society_id HAVING COUNT(*) = 1 AND society_id IS NOT NULL"
+        )
+        return session.study.afterwards and bool(self._cluster.torbel.sql(alone, session.id))
 
     async def _play(self, client: Client, door: int, random: Random) -> None:
         link = client.submission.link.replace(f":{self._cluster.ports[0]}/", f":{door}/")
