@@ -18,6 +18,13 @@ with exclusive_transaction("beat"):
     query("ROLLBACK")
     assert query(held) == [(0,)]
 """
+DEADLOCK_ONCE = """
+    CREATE SEQUENCE tries;
+    CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF nextval('tries') = 1 THEN RAISE deadlock_detected; END IF;
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER lose BEFORE UPDATE ON live_session EXECUTE FUNCTION lose()"""
 
 
 async def test_a_full_disk_stops_the_clock_and_gets_a_sentence(tmp_path, migrated_postgresql):
@@ -43,3 +50,10 @@ async def test_a_full_disk_stops_the_clock_and_gets_a_sentence(tmp_path, migrate
 def test_the_heartbeats_lock_cannot_outlast_its_transaction(tmp_path, migrated_postgresql):
     done = Torbel(tmp_path, **migrated_postgresql()).command("shell", "-c", LOCK_AND_LOOK)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_server_starts_though_its_first_heartbeat_loses_a_deadlock(tmp_path, migrated_postgresql):
+    torbel = Torbel(tmp_path, **migrated_postgresql())
+    torbel.sql(DEADLOCK_ONCE)
+    with torbel:
+        assert torbel.sql("SELECT last_value > 1 FROM tries") == [(True,)]

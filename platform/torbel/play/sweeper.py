@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from django.db.models import Q
 
+from torbel.infra.diagnostics import outage
 from torbel.play import model_worker, servers
 from torbel.play.apply_interventions import apply_intervention
 from torbel.play.due import Claimed, Due, end_finished, find_due, pause_unattended
@@ -25,7 +26,7 @@ from torbel.play.takeovers import pass_on_takeovers
 from torbel.play.visit import Visit
 from torbel.sessions import lifecycle
 from torbel.sessions.models import PRESENT_SECONDS, Participant
-from torbel.storage.database import in_database, query, report
+from torbel.storage.database import PASSING, in_database, query, report
 from torbel.storage.models import Job, Log, Session
 from torbel_agents.player import Reply
 
@@ -77,7 +78,13 @@ class Sweeper:
 
     async def begin(self) -> None:
         """Before anyone reads a clock, take out the time during which nobody served it."""
-        await in_database(self._say_we_are_up)
+        try:
+            await in_database(self._say_we_are_up)
+        except PASSING as error:
+            if outage(error):
+                raise
+            # It lost a deadlock with another server's commit, which has gone through by now.
+            await in_database(self._say_we_are_up)
 
     async def _repeat(self, chore: Callable[[], Coroutine[Any, Any, None]]) -> None:
         while True:
