@@ -133,3 +133,10 @@ def test_a_large_body_is_refused_unread(server):
         refused = httpx2.post(f"{server.url}/api/sessions", content=body, timeout=60)
         assert refused.status_code == 413 and "2 MB" in refused.json()["error"]
         assert "default-src" in refused.headers["content-security-policy"]
+
+
+async def test_a_socket_opens_with_as_many_cookies_as_a_page_does(link):
+    """A university's other sites set them for its whole domain."""
+    cookies = {"Cookie": "theirs=" + "x" * 12_000}
+    async with connect(socket_of(link, "cookies"), additional_headers=cookies) as socket:
+        assert json.loads(await within(socket.recv()))["type"] == "view"

@@ -20,6 +20,7 @@ NESTING = 32
 BODY_BYTES = 2 * MB
 UPLOAD_MB = 10
 MULTIPART_BYTES = (UPLOAD_MB + 1) * MB
+SILENT_SECONDS = 60
 JOINS_AN_HOUR = 30_000
 
 # Wrong passwords and sign-in links

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import signal
 import socket
 import sys
@@ -10,9 +11,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import h11
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from torbel.infra import diagnostics
+from torbel.infra import diagnostics, limits
 from torbel.site import worker
 from torbel.site.application import Application
 from torbel.site.websocket import LimitedSocket
@@ -30,7 +33,10 @@ _KEEP_ALIVE_SECONDS = 300
 def listen(host: str, port: int) -> socket.socket:
     """Bind before anything else starts, so that a busy port is a plain `OSError`."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    bound = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    # Connections inherit it. Without uvloop, as on Windows, small writes would wait for each other.
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound
 
 
 def serve(bound: socket.socket, ready: Callable[[], None]) -> None:
@@ -45,7 +51,7 @@ def configured(application: Any) -> uvicorn.Config:
     return uvicorn.Config(
         application,
         interface="asgi3",
-        http="h11",
+        http=_Impatient,
         ws=LimitedSocket,
         lifespan="off",
         backlog=_BACKLOG,
@@ -58,6 +64,25 @@ def configured(application: Any) -> uvicorn.Config:
         log_config=None,
         log_level="error",
     )
+
+
+class _Impatient(H11Protocol):
+    """Uvicorn times a connection only between requests, so one that stalls would stay for ever."""
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self._expect_more()
+
+    def handle_events(self) -> None:
+        super().handle_events()
+        self._expect_more()
+
+    def _expect_more(self) -> None:
+        """Uvicorn cancels this timer when more comes. A socket has left `connections`."""
+        unfinished = self.conn.their_state in (h11.IDLE, h11.SEND_BODY)
+        if unfinished and self in self.connections and not self.timeout_keep_alive_task:
+            timer = self.loop.call_later(limits.SILENT_SECONDS, self.transport.abort)
+            self.timeout_keep_alive_task = timer
 
 
 class _Server(uvicorn.Server):
@@ -81,6 +106,10 @@ class _Server(uvicorn.Server):
         self._application.stop_chores()
         if self._drains:
             worker.leave(finished=await self._drain())
+        # Requests are about to be cancelled, and Uvicorn would take each for a fault of ours.
+        logging.getLogger("uvicorn.error").disabled = True
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
     async def _drain(self) -> bool:
         """Returns whether all that was in flight finished in time."""

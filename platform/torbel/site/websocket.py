@@ -10,6 +10,7 @@ from collections import deque
 from typing import Any, ClassVar, cast
 from urllib.parse import parse_qs, unquote
 
+from websockets import http11
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.http11 import Request, Response
 from websockets.protocol import SEND_EOF, State
@@ -20,6 +21,8 @@ from torbel.infra import limits
 logger = logging.getLogger(__name__)
 # The library would log what a client gets wrong, and the address, which is a credential.
 _silent = logging.Logger("websockets", logging.CRITICAL)
+# Its own 8 KB would refuse a socket to a browser whose cookies still get it the page.
+http11.MAX_LINE_LENGTH = 64 * limits.KB
 
 TOO_MUCH = 4429
 _LINGER_SECONDS = 5
@@ -42,7 +45,7 @@ class LimitedSocket(asyncio.Protocol):
         self._link = ("", "")
         self._inbox: deque[Message] = deque()
         self._waiting: asyncio.Future[None] | None = None
-        self._fragments: list[Frame] = []
+        self._opcode, self._fragments = Opcode.TEXT, bytearray()
         self._timer: asyncio.TimerHandle | None = None
         self._closing = self._flushes_soon = False
         self._pings = self._frames = self._queued_bytes = 0
@@ -155,11 +158,12 @@ class LimitedSocket(asyncio.Protocol):
                 return self._cut_off(TOO_MUCH, most)
             self._frames, self._counting_since = 0, now
         if frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
-            if frame.data or not self._fragments:
-                self._fragments.append(frame)
+            if frame.opcode is not Opcode.CONT:
+                self._opcode = frame.opcode
+            self._fragments += frame.data
             if frame.fin:
-                whole, self._fragments = self._fragments, []
-                self._deliver(whole[0].opcode, b"".join([each.data for each in whole]))
+                self._deliver(self._opcode, bytes(self._fragments))
+                self._fragments.clear()
         return None
 
     def _deliver(self, opcode: Opcode, data: bytes) -> None:

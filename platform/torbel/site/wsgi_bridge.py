@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -24,6 +25,7 @@ _THREADS = 16
 _LANES = 2
 _QUICK_SECONDS = 0.03
 _CHUNK_BYTES = 2**18
+_LINGER_SECONDS = 5
 # Django looks such a name up among Python's codecs, and fails on those that are not for text.
 _OTHER_CHARSET = re.compile(rb'\*\s*=|charset\s*=\s*+"?+(?!utf-?8\b|us-ascii|iso-8859-1\b)', re.I)
 
@@ -48,10 +50,27 @@ def _refusal_of(content_type: bytes, length: int) -> Refusal | None:
 
 async def reply(send: Any, status: int, body: bytes, kind: str = "text/plain") -> None:
     """For what does not pass through Django."""
-    headers = {"content-type": kind, "cache-control": "no-store", "content-security-policy": POLICY}
-    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
-    await send({"type": "http.response.start", "status": status, "headers": pairs})
+    await send(_start(status, kind, len(body)))
     await send({"type": "http.response.body", "body": body})
+
+
+def _start(status: int, kind: str, length: int, **more: str) -> dict[str, Any]:
+    headers = {"content-type": kind, "content-length": str(length), **more}
+    headers |= {"cache-control": "no-store", "content-security-policy": POLICY}
+    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+    return {"type": "http.response.start", "status": status, "headers": pairs}
+
+
+async def _refuse(refusal: Refusal, receive: Any, send: Any, more: bool) -> None:
+    status, body = refusal[0], refusal[1].encode()
+    await send(_start(status, "application/json", len(body), connection="close"))
+    await send({"type": "http.response.body", "body": body, "more_body": True})
+    # Most senders read no reply until they have sent it all, so it is thrown away for a while.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LINGER_SECONDS):
+            while more:
+                more = (await receive()).get("more_body", False)
+    await send({"type": "http.response.body"})
 
 
 class Pages:
@@ -75,7 +94,7 @@ class Pages:
             body.write(message.get("body", b""))
             more, refusal = message.get("more_body", False), _refusal_of(kind, body.tell())
         if refusal:
-            return await reply(send, refusal[0], refusal[1].encode(), "application/json")
+            return await _refuse(refusal, receive, send, more)
         length = body.tell()
         body.seek(0)
         # Daphne takes a root path from a header, with which any caller could move every link.
