@@ -72,7 +72,7 @@ class _Process:
             time.sleep(0.25)
 
     def crash(self) -> None:
-        assert self.process and self.process.poll() is None, f"{self._log.stem} ended by itself"
+        assert self.process
         self.process.kill()
         self.process.wait()
 
@@ -103,6 +103,13 @@ class Cluster:
             self.torbel.sql(";".join(map(TRIGGER.format, self.torbel.tables())))
         ours = [member for member in self.members.values() if isinstance(member, _Process)]
         await asyncio.gather(*(asyncio.to_thread(member.start) for member in ours))
+
+    def check(self) -> None:
+        """Between outages, every member must be there."""
+        for name, member in self.members.items():
+            assert member.process
+            code = member.process.poll()
+            assert code is None, f"{name} ended by itself, with the code {code}"
 
     def suffering(self, fault: Fault) -> AbstractContextManager[None]:
         match fault.kind, self.members.get(fault.member):

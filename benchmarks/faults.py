@@ -130,7 +130,9 @@ class _Trial:
             tasks.create_task(self._keep_paying())
             for outage in outages:
                 await asyncio.gather(self._until_play_is_fresh(), self._start_a_payment())
+                self._cluster.check()
                 await asyncio.gather(*(asyncio.to_thread(self._strike, f) for f in outage))
+                self._cluster.check()
             received = (each.received for each in self._cluster.prolific.submissions.values())
             self.report.paid_during_faults = sum(map(bool, received))
             self._striking = False
