@@ -1,3 +1,6 @@
+import shlex
+import shutil
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -42,6 +45,8 @@ class Command(base.Command):
             "console_url": one_time_link(session),
             "gallery_url": settings.TORBEL_URL + reverse("console:games"),
         }
+        # After `make demo`, the virtualenv is not active.
+        program = "torbel" if shutil.which("torbel") else f"{shlex.quote(sys.executable)} -m torbel"
         others = options.model or "scripted bots, not language models. --model seats a model"
         lines = [
             f"The other players are {others}.",
@@ -52,6 +57,6 @@ class Command(base.Command):
             "",
             "The console's link signs you in once. Then the gallery lets you play any game.",
             "Ctrl-C stops the server.",
-            f"For the data: torbel export {session.pk} --out demo-data",
+            f"For the data: {program} export {session.pk} --out demo-data",
         ]
         serve(bound, lambda: self.report(links, lines))
