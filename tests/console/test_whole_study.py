@@ -154,7 +154,8 @@ def earned(site):
     return [Decimal(row["total"]) for row in site.export(session)["payments"]]
 
 
-async def test_a_study_on_prolific(browser, site, prolific):
+# The browser comes last, so that its pages are closed before their server stops.
+async def test_a_study_on_prolific(site, prolific, browser):
     page = await first_visit(browser, site, {"OpenAI": KEY, "Prolific": prolific.TOKEN})
     await design(page, "prolific")
     sha256, run_tab = await find_again_and_open(page), page.url
@@ -188,7 +189,7 @@ async def test_a_study_on_prolific(browser, site, prolific):
     assert {each.status for each in submissions} == {"APPROVED"}
 
 
-async def test_a_study_in_the_lab(browser, site):
+async def test_a_study_in_the_lab(site, browser):
     page = await first_visit(browser, site, {"OpenAI": KEY})
     await design(page, "lab")
     sha256, run_tab = await find_again_and_open(page), page.url
