@@ -44,6 +44,11 @@ def tune_process() -> None:
     sys.setswitchinterval(0.001)
 
 
+def child_environment(**more: str) -> dict[str, str]:
+    """For a Python process that must find our packages: manage.py does so by a path of its own."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), **more}
+
+
 def say(words: str) -> None:
     """Progress and warnings, which are no part of the result."""
     print(words, file=sys.stderr, flush=True)

@@ -1,6 +1,5 @@
 """Dry runs of a large study, in a process of their own, so that nobody who plays waits for them."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from typing import TypeVar, cast
 import django
 
 from torbel.engine import GameError
+from torbel.infra.process import child_environment
 from torbel.studies.design import Design
 from torbel.studies.size import turns_of_a_society
 
@@ -33,8 +33,7 @@ def worked_out(work: Callable[[Design], T], design: Design) -> T:
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
-            # manage.py finds the packages by a path of its own.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
             input=pickle.dumps((work, design)),
             stdout=subprocess.PIPE,
             timeout=_SECONDS,

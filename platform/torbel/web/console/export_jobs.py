@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO
 
 from torbel.infra import home
+from torbel.infra.process import child_environment
 
 logger = logging.getLogger(__name__)
 
@@ -98,13 +99,11 @@ def _scratch() -> Iterator[Path]:
 
 
 def _run(folder: Path, command: str, *arguments: str) -> None:
-    # manage.py finds the packages by a path of its own.
-    where = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": str(folder)}
     try:
         done = subprocess.run(
             [sys.executable, "-m", "torbel", command, *arguments, "--json"],
             # The other cores are for those who are playing.
-            env=os.environ | where | {"TORBEL_PROCESSES": "1"},
+            env=child_environment(TMPDIR=str(folder), TORBEL_PROCESSES="1"),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=SECONDS,

@@ -9,15 +9,25 @@ from torbel.web.console.overview import Overview
 from torbel.web.console.templatetags.console import dollars
 
 
-class ResumeForm(forms.Form):
-    max_cost = forms.DecimalField(
-        label="New spending cap in US$",
-        required=False,
+def dollars_field(
+    label: str, required: bool = True, initial: str | None = None
+) -> forms.DecimalField:
+    return forms.DecimalField(
+        label=label,
+        required=required,
+        initial=initial,
         min_value=0,
         max_value=10**9 - 1,
         decimal_places=4,
         widget=forms.TextInput({"inputmode": "decimal", "autocomplete": "off"}),
         error_messages={"invalid": "Enter an amount in dollars, such as 12.50."},
+    )
+
+
+class ResumeForm(forms.Form):
+    max_cost = dollars_field(
+        label="New spending cap in US$",
+        required=False,
     )
 
     def __init__(self, overview: Overview, data: QueryDict | None = None) -> None:

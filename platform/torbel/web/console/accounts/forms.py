@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from torbel.funding.keys import SERVICES
 from torbel.sessions.interventions import Refused, as_meant
 from torbel.web.console.accounts import first
+from torbel.web.console.forms import dollars_field
 
 
 class SetupForm(UserCreationForm):  # type: ignore[type-arg]
@@ -38,14 +39,9 @@ class InviteForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class AllowanceForm(forms.Form):
-    dollars = forms.DecimalField(
+    dollars = dollars_field(
         label="Total allowance in US$",
         required=False,
-        min_value=0,
-        max_value=10**9 - 1,
-        decimal_places=4,
-        widget=forms.TextInput({"inputmode": "decimal", "autocomplete": "off"}),
-        error_messages={"invalid": "Enter an amount in dollars, such as 12.50."},
     )
     unlimited = forms.BooleanField(label="No limit on the server’s model keys", required=False)
     recruits = forms.BooleanField(

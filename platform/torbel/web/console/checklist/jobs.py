@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from torbel.infra.locks import exclusive
+from torbel.infra.process import child_environment
 from torbel.storage.models import Session
 from torbel.web.console.models.jobs import StudyJob
 from torbel.web.console.models.studies import StudyVersion
@@ -61,8 +62,7 @@ def _attend(id: int) -> None:
     try:
         subprocess.run(
             [sys.executable, "-P", "-m", "torbel.commands.jobs", str(id), str(os.getpid())],
-            # manage.py finds the packages by a path of its own.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             # Ctrl-C at the server must not cut off calls that are paid for.

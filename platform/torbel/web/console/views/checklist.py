@@ -22,6 +22,7 @@ from torbel.web.console.checklist import jobs, pilots
 from torbel.web.console.checklist.jobs import Kind, State
 from torbel.web.console.checklist.launch import Launch, launches
 from torbel.web.console.checklist.steps import Checklist
+from torbel.web.console.forms import dollars_field
 from torbel.web.console.models.studies import StoredStudy
 from torbel.web.console.overview import with_counts
 from torbel.web.console.studies import store
@@ -180,14 +181,9 @@ class CapForm(forms.Form):
         super().__init__(request.POST if request.method == "POST" else None, label_suffix="")
         self._above = above
         if usual is not None:
-            self.fields["max_cost"] = forms.DecimalField(
+            self.fields["max_cost"] = dollars_field(
                 label="Spending cap for models, in US$",
                 initial=dollars(usual).replace("$", "").replace(",", ""),
-                min_value=0,
-                max_value=10**9 - 1,
-                decimal_places=4,
-                widget=forms.TextInput({"inputmode": "decimal", "autocomplete": "off"}),
-                error_messages={"invalid": "Enter an amount in dollars, such as 12.50."},
             )
 
     def clean_max_cost(self) -> Decimal:
